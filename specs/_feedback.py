@@ -1,0 +1,54 @@
+"""The containers in which data is delivered. All are pytrees, and all pickle."""
+
+import dataclasses
+from typing import Any, NamedTuple, TypeAlias
+
+import jax
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True, eq=False)
+class DataPoint:
+    """One probe's values for a batch. Only `data` is a pytree leaf.
+
+    `data` is `[B, ...]` for inputs and outputs, `[T, B, ...]` for hints, and
+    `[chunk_length, B, ...]` in a chunk. `Location` and `Type` give the trailing axes.
+    """
+
+    name: str = dataclasses.field(metadata={"static": True})
+    location: str = dataclasses.field(metadata={"static": True})
+    type_: str = dataclasses.field(metadata={"static": True})
+    data: Any
+
+    def __repr__(self) -> str:
+        is_array = hasattr(self.data, "shape") and hasattr(self.data, "dtype")
+        data = f"{self.data.dtype}{list(self.data.shape)}" if is_array else repr(self.data)
+        return f"DataPoint({self.name!r}, {self.location}, {self.type_}, {data})"
+
+
+Trajectory: TypeAlias = tuple[DataPoint, ...]
+"""The probes of one stage."""
+
+
+class Features(NamedTuple):
+    """Whole trajectories: inputs `[B, ...]`, hints `[T, B, ...]`, zero past `lengths` `[B]`."""
+
+    inputs: Trajectory
+    hints: Trajectory
+    lengths: Any
+
+
+class FeaturesChunked(NamedTuple):
+    """A chunk: probes `[chunk_length, B, ...]`, and int32 markers `[chunk_length, B]`."""
+
+    inputs: Trajectory
+    hints: Trajectory
+    is_first: Any
+    is_last: Any
+
+
+class Feedback(NamedTuple):
+    """A batch: `Features` with outputs `[B, ...]`, or `FeaturesChunked` with repeated outputs."""
+
+    features: Any
+    outputs: Trajectory

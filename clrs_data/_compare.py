@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from clrs_data._dataset import known_size
 from clrs_data.specs import Type
 
 _T = TypeVar("_T")
@@ -55,7 +56,7 @@ def compare(
     ValueError, raised by this call itself if both know their size.
     """
     comparison = _Comparison(rtol, atol, check_dtypes)
-    size_a, size_b = _size(a), _size(b)
+    size_a, size_b = known_size(a), known_size(b)
     if None not in (size_a, size_b) and size_a != size_b:
         raise ValueError(f"The streams differ in size: {size_a} != {size_b} items.")
     return comparison.streams(a, b)
@@ -164,13 +165,6 @@ def _to_numpy(value: Any) -> np.ndarray:
 
 def _is_inexact(array: np.ndarray) -> bool:
     return jnp.issubdtype(array.dtype, jnp.inexact)  # Unlike NumPy's, this knows bfloat16.
-
-
-def _size(stream: Any) -> int | None:
-    try:
-        return len(stream)
-    except TypeError:
-        return None
 
 
 def _require_equal(path: str, what: str, a: Any, b: Any) -> None:

@@ -1,0 +1,91 @@
+"""The few protobuf messages we need, built at first use so that no generated code pins a version.
+
+A map is declared as what it is on the wire, a repeated key and value. Fields left out are skipped.
+"""
+
+import functools
+from typing import Any
+
+# Message -> field -> (number, "[repeated | oneof] type").
+_SCHEMA = {
+    "Example": {"features": (1, "Features")},
+    "Features": {"entries": (1, "repeated FeatureEntry")},
+    "FeatureEntry": {"key": (1, "string"), "value": (2, "Feature")},
+    "Feature": {
+        "bytes_list": (1, "oneof BytesList"),
+        "float_list": (2, "oneof FloatList"),
+        "int64_list": (3, "oneof Int64List"),
+    },
+    "BytesList": {"value": (1, "repeated bytes")},
+    "FloatList": {"value": (1, "repeated float")},
+    "Int64List": {"value": (1, "repeated int64")},
+    # An Example whose numbers are already packed: on the wire, a packed list is a bytes value.
+    "PackedExample": {"features": (1, "PackedFeatures")},
+    "PackedFeatures": {"entries": (1, "repeated PackedEntry")},
+    "PackedEntry": {"key": (1, "string"), "value": (2, "PackedFeature")},
+    "PackedFeature": {
+        "bytes_list": (1, "oneof BytesList"),
+        "float_list": (2, "oneof BytesList"),
+        "int64_list": (3, "oneof BytesList"),
+    },
+    "SavedModel": {"meta_graphs": (2, "repeated MetaGraphDef")},
+    "MetaGraphDef": {"meta_info": (1, "MetaInfoDef"), "signatures": (5, "repeated SignatureEntry")},
+    "MetaInfoDef": {"tags": (4, "repeated string")},
+    "SignatureEntry": {"key": (1, "string"), "value": (2, "SignatureDef")},
+    "SignatureDef": {
+        "inputs": (1, "repeated TensorEntry"),
+        "outputs": (2, "repeated TensorEntry"),
+        "method_name": (3, "string"),
+    },
+    "TensorEntry": {"key": (1, "string"), "value": (2, "TensorInfo")},
+    "TensorInfo": {
+        "name": (1, "oneof string"),
+        "coo_sparse": (4, "oneof CooSparse"),
+        "composite": (5, "oneof CompositeTensor"),
+        "dtype": (2, "int32"),
+        "shape": (3, "TensorShape"),
+    },
+    "CooSparse": {"values_name": (1, "string")},
+    "CompositeTensor": {"type_spec": (1, "TypeSpec"), "components": (2, "repeated TensorInfo")},
+    "TypeSpec": {"spec_class": (1, "int32")},
+    "TensorShape": {"dims": (2, "repeated Dim"), "unknown_rank": (3, "bool")},
+    "Dim": {"size": (1, "int64")},
+}
+
+
+def new_message(name: str) -> Any:
+    """An empty message of the schema."""
+    return _classes()[name]()
+
+
+def parse_message(name: str, data: bytes) -> Any:
+    """The message that `data` encodes, or None if it encodes no such message."""
+    from google.protobuf.message import DecodeError
+
+    try:
+        return _classes()[name].FromString(data)
+    except DecodeError:
+        return None
+
+
+@functools.cache
+def _classes() -> dict[str, Any]:
+    # Imported here because it is slow, and most programs never read a record.
+    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+    file = descriptor_pb2.FileDescriptorProto(name="records.proto", syntax="proto3")
+    for message_name, fields in _SCHEMA.items():
+        message = file.message_type.add(name=message_name)
+        for name, (number, declaration) in fields.items():
+            modifier, _, type_ = declaration.rpartition(" ")
+            field = message.field.add(name=name, number=number)
+            field.label = field.LABEL_REPEATED if modifier == "repeated" else field.LABEL_OPTIONAL
+            if type_ in _SCHEMA:
+                field.type, field.type_name = field.TYPE_MESSAGE, f".{type_}"
+            else:
+                field.type = field.Type.Value(f"TYPE_{type_.upper()}")
+            if modifier == "oneof":
+                field.oneof_index = 0
+        if any(field.HasField("oneof_index") for field in message.field):
+            message.oneof_decl.add(name="kind")
+    return message_factory.GetMessages([file], descriptor_pool.DescriptorPool())

@@ -1,13 +1,16 @@
 """`tf.train.Example` records to and from NumPy arrays."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax.numpy as jnp
 import numpy as np
 
 from clrs_data._columns import as_column
 from clrs_data.records._messages import new_message, parse_message
+from clrs_data.records._tfrecord import MAX_RECORD_BYTES
+
+_Pieces: TypeAlias = list[bytes | memoryview]  # Joined once, at the end.
 
 _WIRE_FLOAT = np.dtype("<f4")
 _ONE_BYTE_LIMIT = 128  # Integers from 0 up to here are their own varint. Most pointers are.
@@ -42,19 +45,11 @@ def serialize_example(features: Mapping[str, Any]) -> bytes:
     Each value, of any shape, is flattened in C order. Floats are rounded to float32, integers and
     booleans are stored as int64, and `str` as UTF-8. Equal features give equal bytes.
     """
-    example = new_message("PackedExample")
+    entries: _Pieces = []
     for key in sorted(features):
-        feature = example.features.entries.add(key=key).value
-        column = as_column(features[key]).reshape(-1)
-        if column.dtype.kind == "O":
-            _write_strings(feature.bytes_list, column, key)
-        elif column.dtype.kind in "biu":
-            _write_integers(feature.int64_list, column, key)
-        elif jnp.issubdtype(column.dtype, jnp.floating):
-            _write_floats(feature.float_list, column, key)
-        else:
-            raise _unstorable(key, f"dtype {column.dtype}")
-    return example.SerializeToString()
+        feature = _feature(as_column(features[key]).reshape(-1), key)
+        entries += _field(1, _field(1, [key.encode()]) + _field(2, feature))
+    return b"".join(_field(1, entries))
 
 
 def _read_strings(message: Any) -> np.ndarray:
@@ -75,51 +70,71 @@ def _read_integers(message: Any) -> np.ndarray:
     count = len(message.value)
     if count > _SHORT_LIST:
         packed = np.frombuffer(message.SerializeToString(), np.uint8)
-        if len(packed) == count + _run_prefix_bytes(count):  # Every value took one byte.
+        if len(packed) == len(_prefix(1, count)) + count:  # Every value took one byte.
             return packed[-count:].astype(np.int64)
     return np.array(message.value[:], np.int64)
-
-
-def _run_prefix_bytes(size: int) -> int:
-    """What precedes a packed run of `size` bytes: a one-byte tag, then `size` as a varint."""
-    return 1 + -(-size.bit_length() // 7)
 
 
 _READERS = {"bytes_list": _read_strings, "float_list": _read_floats, "int64_list": _read_integers}
 
 
-def _write_strings(message: Any, column: np.ndarray, key: str) -> None:
-    message.SetInParent()
+def _feature(column: np.ndarray, key: str) -> _Pieces:
+    if column.dtype.kind == "O":
+        return _field(1, _bytes_list(column, key))
+    if column.dtype.kind in "biu":
+        return _field(3, _int64_list(column, key))
+    if jnp.issubdtype(column.dtype, jnp.floating):
+        return _field(2, _float_list(column, key))
+    raise _unstorable(key, f"dtype {column.dtype}")
+
+
+def _bytes_list(column: np.ndarray, key: str) -> _Pieces:
+    pieces = []
     for value in column:
         if not isinstance(value, bytes | str):
             raise _unstorable(key, f"this {type(value).__name__}")
-        message.value.append(value.encode() if isinstance(value, str) else value)
+        pieces += _field(1, [value.encode() if isinstance(value, str) else value])
+    return pieces
 
 
-def _write_floats(message: Any, column: np.ndarray, key: str) -> None:
+def _float_list(column: np.ndarray, key: str) -> _Pieces:
     try:
         with np.errstate(over="raise"):
-            _write_run(message, column.astype(_WIRE_FLOAT, copy=False))
+            return _packed_run(column, _WIRE_FLOAT)
     except FloatingPointError:
         raise _unstorable(key, "a float this large") from None
 
 
-def _write_integers(message: Any, column: np.ndarray, key: str) -> None:
+def _int64_list(column: np.ndarray, key: str) -> _Pieces:
     lowest, highest = int(column.min(initial=0)), int(column.max(initial=0))
     if highest > np.iinfo(np.int64).max:
         raise _unstorable(key, str(highest))
     if lowest >= 0 and highest < _ONE_BYTE_LIMIT:
-        _write_run(message, column.astype(np.uint8))
-    else:
-        varints = new_message("Int64List")
-        varints.value.extend(column.tolist())
-        message.MergeFromString(varints.SerializeToString())
+        return _packed_run(column, np.dtype(np.uint8))
+    message = new_message("Int64List")
+    message.value.extend(column.tolist())
+    return [message.SerializeToString()]
 
 
-def _write_run(message: Any, packed: np.ndarray) -> None:
-    message.SetInParent()
-    if packed.size:
-        message.value.append(packed.tobytes())
+def _packed_run(column: np.ndarray, dtype: np.dtype) -> _Pieces:
+    raw = np.ascontiguousarray(column, dtype).view(np.uint8).data
+    return _field(1, [raw]) if raw else []
+
+
+def _field(number: int, pieces: _Pieces) -> _Pieces:
+    """Frames a field with no copy. Protobuf's encoder is several times slower on large arrays."""
+    return [_prefix(number, sum(map(len, pieces))), *pieces]
+
+
+def _prefix(number: int, size: int) -> bytes:
+    """The tag of a length-delimited field, then its size, seven bits to a byte."""
+    if size > MAX_RECORD_BYTES:
+        raise ValueError(f"An Example must be under 2 GiB, got {size} bytes or more. Split it.")
+    prefix = [number << 3 | 2]
+    while size >= _ONE_BYTE_LIMIT:
+        prefix.append(size & 0x7F | 0x80)
+        size >>= 7
+    return bytes([*prefix, size])
 
 
 def _unstorable(key: str, what: str) -> ValueError:

@@ -19,15 +19,6 @@ _SCHEMA = {
     "BytesList": {"value": (1, "repeated bytes")},
     "FloatList": {"value": (1, "repeated float")},
     "Int64List": {"value": (1, "repeated int64")},
-    # An Example whose numbers are already packed: on the wire, a packed list is a bytes value.
-    "PackedExample": {"features": (1, "PackedFeatures")},
-    "PackedFeatures": {"entries": (1, "repeated PackedEntry")},
-    "PackedEntry": {"key": (1, "string"), "value": (2, "PackedFeature")},
-    "PackedFeature": {
-        "bytes_list": (1, "oneof BytesList"),
-        "float_list": (2, "oneof BytesList"),
-        "int64_list": (3, "oneof BytesList"),
-    },
     "SavedModel": {"meta_graphs": (2, "repeated MetaGraphDef")},
     "MetaGraphDef": {"meta_info": (1, "MetaInfoDef"), "signatures": (5, "repeated SignatureEntry")},
     "MetaInfoDef": {"tags": (4, "repeated string")},

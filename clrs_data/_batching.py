@@ -4,10 +4,10 @@ import numbers
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 
 from clrs_data._columns import as_column
+from clrs_data.samplers._device import to_device
 from clrs_data.specs import DataPoint, Features, Feedback, Trajectory
 from clrs_data.specs._vocabulary import dtype_of
 
@@ -158,7 +158,7 @@ def _stack_feedback(samples: Sequence[Any]) -> Feedback:
         ),
         outputs=_stack_probes([sample.outputs for sample in samples], timed=False),
     )
-    return jax.device_put(batch)
+    return to_device(batch)
 
 
 def _stack_probes(trajectories: Sequence[Trajectory], *, timed: bool) -> Trajectory:

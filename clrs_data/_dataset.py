@@ -3,7 +3,6 @@
 import functools
 import itertools
 import math
-import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ import jax
 import numpy as np
 
 from clrs_data import _batching
+from clrs_data.samplers._arguments import integer
 from clrs_data.specs import Feedback
 
 _ENDLESS = math.inf
@@ -65,13 +65,13 @@ class Dataset:
 
     def take(self, count: int) -> "Dataset":
         """The first `count` elements, or all of them if there are fewer."""
-        count = at_least(0, count, "count")
+        count = integer("count", count, 0)
         size = None if self._size is None else min(self._size, count)
         return sized_dataset(functools.partial(itertools.islice, self, count), size)
 
     def repeat(self, count: int | None = None) -> "Dataset":
         """The elements `count` times over, or without end. An empty dataset stays empty."""
-        passes = _ENDLESS if count is None else at_least(0, count, "count")
+        passes = _ENDLESS if count is None else integer("count", count, 0)
         if 0 in (passes, self._size):
             size: float | None = 0
         else:
@@ -97,7 +97,7 @@ class Dataset:
                 end with `value`, which must fit the column's dtype exactly. None, for a size or
                 the whole shape, means the batch's longest. A larger element is a ValueError.
         """
-        size = at_least(1, size, "size")
+        size = integer("size", size, 1)
         paddings = _batching.parse_paddings(pad or {})
         batches = self._size
         if batches is not None and batches != _ENDLESS:
@@ -123,15 +123,6 @@ def known_size(stream: Any) -> int | None:
         return len(stream)
     except TypeError:
         return None
-
-
-def at_least(minimum: int, value: int, name: str) -> int:
-    """The argument `name` as an int, refused if it is below `minimum`."""
-    if not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be an integer, got {value!r}.")
-    if value < minimum:
-        raise ValueError(f"{name} must be at least {minimum}, got {value}.")
-    return operator.index(value)
 
 
 def _map(dataset: Dataset, function: Callable[[Any], Any]) -> Iterator[Any]:

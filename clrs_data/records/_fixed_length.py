@@ -3,8 +3,9 @@
 import dataclasses
 from collections.abc import Iterator
 
-from clrs_data._dataset import Dataset, at_least
+from clrs_data._dataset import Dataset
 from clrs_data.records._stream import Filenames, Stream, reader
+from clrs_data.samplers._arguments import integer
 
 
 class FixedLengthRecordDataset(Dataset):
@@ -31,9 +32,9 @@ class FixedLengthRecordDataset(Dataset):
         compression_type: str | None = None,
     ) -> None:
         layout = _Layout(
-            at_least(1, record_bytes, "record_bytes"),
-            at_least(0, header_bytes or 0, "header_bytes"),
-            at_least(0, footer_bytes or 0, "footer_bytes"),
+            integer("record_bytes", record_bytes, 1),
+            integer("header_bytes", header_bytes or 0, 0),
+            integer("footer_bytes", footer_bytes or 0, 0),
         )
         super().__init__(reader(layout.split, filenames, compression_type, buffer_size))
 

@@ -1,1 +1,14 @@
-"""How the data is made."""
+"""How the data is made. It offers the names of dm-clrs's module of the same name."""
+
+from clrs_data.samplers._sampler import Sampler, build_sampler
+from clrs_data.specs import CLRS30, Features, FeaturesChunked, Feedback, Trajectory
+
+__all__ = [
+    "CLRS30",
+    "Features",
+    "FeaturesChunked",
+    "Feedback",
+    "Sampler",
+    "Trajectory",
+    "build_sampler",
+]

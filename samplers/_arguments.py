@@ -1,0 +1,39 @@
+"""Checks of arguments, with errors that name the cause and the remedy."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+
+def integer(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    """Returns `value` as an int, if it is an integer within the bounds."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a Python or NumPy integer, got {value!r}.")
+    if not least <= int(value) <= most:
+        bounds = f"at least {least}" if most == math.inf else f"between {least} and {most}"
+        raise ValueError(f"{name} must be {bounds}, got {value}.")
+    return int(value)
+
+
+def real(name: str, value: Any, least: float, most: float) -> float:
+    """Returns `value` as a float, if it is a number within the bounds."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, got {value!r}.")
+    if not least <= float(value) <= most:
+        raise ValueError(f"{name} must be between {least:g} and {most:g}, got {value}.")
+    return float(value)
+
+
+def seed(value: Any) -> int:
+    """Returns a seed that fits 32 bits. JAX would silently wrap a larger one."""
+    return integer("seed", value, 0, 2**32 - 1)
+
+
+def unknown(kind: str, name: Any, choices: Iterable[str]) -> str:
+    """A message that suggests the nearest choice, or lists them all."""
+    choices = sorted(choices)
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    remedy = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."
+    return f"Unknown {kind} {name!r}. {remedy}"

@@ -1,0 +1,27 @@
+"""Where and in what precision data is computed, and how it reaches the default device."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import TypeVar
+
+import jax
+import numpy as np
+
+Tree = TypeVar("Tree")
+
+
+@contextlib.contextmanager
+def exact_arithmetic() -> Iterator[None]:
+    """Computes in float64 on the CPU, as dm-clrs does, so that every machine gets its data."""
+    with jax.enable_x64(True), jax.default_device(jax.local_devices(backend="cpu")[0]):
+        yield
+
+
+def to_device(tree: Tree) -> Tree:
+    """Puts NumPy leaves on the default device, uncommitted. No shape causes a compilation."""
+    return jax.device_put(tree)
+
+
+def from_cpu(tree: Tree) -> Tree:
+    """Moves what `exact_arithmetic` computed to the default device."""
+    return tree if jax.default_backend() == "cpu" else to_device(jax.tree.map(np.asarray, tree))

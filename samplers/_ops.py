@@ -1,0 +1,61 @@
+"""Index tricks for step machines. Ties go to the lowest index.
+
+Updates are written as selections, because XLA fuses those and runs scatters one by one.
+"""
+
+from typing import TypeAlias, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+# `init` may return Python numbers; the drivers turn them into arrays.
+Bool: TypeAlias = Array | bool
+Int: TypeAlias = Array | int
+Real: TypeAlias = Array | float
+Tree = TypeVar("Tree")
+
+
+def indices(n: int) -> Array:
+    return jnp.arange(n, dtype=jnp.int32)
+
+
+def select(condition: Bool, if_true: Tree, if_false: Tree) -> Tree:
+    """`where` over pytrees. A leaf that is the same on both sides costs nothing."""
+    return jax.tree.map(lambda a, b: a if a is b else jnp.where(condition, a, b), if_true, if_false)
+
+
+def put(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
+    """`values`, with `value` at `index` if `when` holds."""
+    return jnp.where((indices(len(values)) == index) & when, value, values)
+
+
+def first_true(mask: Array, axis: int = 0) -> Array:
+    """The index of the first true entry, or the length of the axis if there is none."""
+    positions = jax.lax.broadcasted_iota(jnp.int32, mask.shape, axis)
+    return jnp.min(jnp.where(mask, positions, mask.shape[axis]), axis)
+
+
+def first_min(values: Array, axis: int = 0) -> tuple[Array, Array]:
+    """The smallest value and its index."""
+    smallest = jnp.min(values, axis, keepdims=True)
+    return smallest.squeeze(axis), first_true(values == smallest, axis)
+
+
+def argsort(values: Array) -> Array:
+    return jnp.argsort(values, stable=True).astype(jnp.int32)
+
+
+def one_hot(index: Int, classes: int) -> Array:
+    """The value of a categorical probe: `[...]` becomes `[..., classes]`."""
+    return jax.nn.one_hot(index, classes, dtype=jnp.float32)
+
+
+def finite(values: Array) -> Array:
+    """Shows infinity, which stands for "not known yet", as the benchmark's zero."""
+    return jnp.where(values < jnp.inf, values, 0)
+
+
+def rounded(product: Array) -> Array:
+    """Keeps XLA from fusing a product into the sum after it, which would flip dm-clrs's ties."""
+    return jnp.where(jnp.isnan(product), 0, product)

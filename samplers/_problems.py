@@ -1,0 +1,63 @@
+"""The problems that the built-in algorithms solve. Fields are named as `trace` takes them."""
+
+from typing import NamedTuple
+
+from jax import Array
+
+
+class Keys(NamedTuple):
+    key: Array  # [n]
+
+
+class Search(NamedTuple):
+    key: Array  # [n] ascending
+    target: Array  # []
+
+
+class MatrixChain(NamedTuple):
+    p: Array  # [n] matrix i has p[i - 1] rows and p[i] columns
+
+
+class SearchFrequencies(NamedTuple):
+    p: Array  # [n - 1] of each key
+    q: Array  # [n] of the gaps around the keys
+
+
+class Activities(NamedTuple):
+    s: Array  # [n] start
+    f: Array  # [n] finish
+
+
+class Deadlines(NamedTuple):
+    d: Array  # [n] deadline
+    w: Array  # [n] penalty for missing it
+
+
+class StringPair(NamedTuple):
+    x: Array  # [any] symbols
+    y: Array  # [n - len(x)] symbols
+
+
+class TextAndPattern(NamedTuple):
+    """The split is data, not shape, since it can vary within a batch."""
+
+    symbols: Array  # [n] the text, then the pattern
+    split: Array  # [] the length of the text
+
+
+class Graph(NamedTuple):
+    A: Array  # [n, n] weights; zero is no edge
+
+
+class RootedGraph(NamedTuple):
+    A: Array  # [n, n] weights; zero is no edge
+    s: Array  # [] the source
+
+
+class Points(NamedTuple):
+    x: Array  # [n]
+    y: Array  # [n]
+
+
+ALPHABET_SIZE = 4
+"""The classes of a string's one-hot `key`."""

@@ -1,0 +1,45 @@
+"""Kadane's maximum subarray (CLRS exercise 4.1-5)."""
+
+from typing import NamedTuple
+
+from clrs_data.samplers._algorithm import Algorithm, Probes
+from clrs_data.samplers._ops import Bool, select
+from clrs_data.samplers._problems import Keys
+from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray
+from clrs_data.samplers.distributions.sequences import SignedKeys
+
+
+class State(NamedTuple):
+    current: Subarray  # The best that ends at the latest key.
+    best: Subarray
+
+
+class Kadane(Algorithm[Keys, State]):
+    name = "find_maximum_subarray_kadane"
+    problem = Keys
+    distribution = SignedKeys
+
+    def init(self, problem: Keys) -> State:
+        first = Subarray(0, 0, problem.key[0])
+        return State(current=first, best=first)
+
+    def step(self, problem: Keys, state: State) -> State:
+        j = state.current.high + 1
+        alone = Subarray(j, j, problem.key[j])
+        extended = Subarray(state.current.low, j, state.current.sum + alone.sum)
+        # Not `current.sum >= 0`, which rounds differently from the benchmark.
+        current = select(extended.sum >= alone.sum, extended, alone)
+        return State(current, best=select(current.sum > state.best.sum, current, state.best))
+
+    def done(self, problem: Keys, state: State) -> Bool:
+        return state.current.high == len(problem.key) - 1
+
+    def hints(self, problem: Keys, state: State) -> Probes:
+        i, j, total = state.current
+        return state.best.hints("best") | {"i": i, "j": j, "sum": total}
+
+    def outputs(self, problem: Keys, state: State) -> Probes:
+        return state.best.outputs()
+
+    def max_steps(self, n: int) -> int:
+        return n

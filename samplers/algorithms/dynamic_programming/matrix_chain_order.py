@@ -1,0 +1,57 @@
+"""Matrix-chain multiplication (CLRS 15.2). One step tries every split of every chain."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import finite, indices, rounded, select
+from clrs_data.samplers._problems import MatrixChain
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
+from clrs_data.samplers.distributions.sequences import MatrixSizes
+
+
+class Table(NamedTuple):
+    cost: Array  # [n, n] of the product of matrices i to j, counted from 1; infinite if unknown
+    split: Array  # [n, n] the last matrix of the left factor
+
+
+class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
+    name = "matrix_chain_order"
+    problem = MatrixChain
+    distribution = MatrixSizes
+    preconditions = (_preconditions.no_negative_value,)
+
+    def start(self, problem: MatrixChain) -> Table:
+        n = len(problem.p)
+        i, j = indices(n)[:, None], indices(n)[None, :]
+        cost = jnp.where((i == j) & (i > 0), 0, jnp.inf).astype(problem.p.dtype)
+        return Table(cost, split=jnp.zeros((n, n), jnp.int32))
+
+    def sweep(self, problem: MatrixChain, table: Table) -> Table:
+        p = problem.p
+        rows = jnp.roll(p, 1)
+
+        def try_split(k: Array, best: Table) -> Table:
+            product = rounded((rows * p[k])[:, None] * p[None, :])
+            cost = table.cost[:, k, None] + table.cost[None, k + 1, :] + product
+            return select(cost < best.cost, Table(cost, k), best)
+
+        return lax.fori_loop(jnp.int32(1), jnp.int32(len(p) - 1), try_split, table)
+
+    def watched(self, table: Table) -> Array:
+        # The benchmark cannot tell a new cost of zero from no change, and may stop early.
+        return finite(table.cost)
+
+    def hints(self, problem: MatrixChain, state: Sweep[Table]) -> Probes:
+        cost, split = state.shown
+        return {"m": finite(cost), "s_h": split, "msk": cost < jnp.inf}
+
+    def outputs(self, problem: MatrixChain, state: Sweep[Table]) -> Probes:
+        return {"s": state.after.split}
+
+    def max_steps(self, n: int) -> int:
+        # Row t has the final cost of every chain of t + 1 matrices, and there are n - 1.
+        return max(1, n - 1)

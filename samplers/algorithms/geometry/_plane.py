@@ -1,0 +1,36 @@
+"""What the geometry algorithms share."""
+
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Algorithm, Probes, State
+from clrs_data.samplers._ops import Int, first_min, rounded
+from clrs_data.samplers._problems import Points
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.distributions.geometry import PointsInDisk
+
+
+def cross(points: Points, origin: Int, a: Int, b: Int) -> Array:
+    """Positive if the way from `origin` through `a` to `b` turns left."""
+    x, y = points
+    return rounded((x[a] - x[origin]) * (y[b] - y[origin])) - rounded(
+        (y[a] - y[origin]) * (x[b] - x[origin])
+    )
+
+
+def lowest_point(points: Points) -> Array:
+    """The leftmost of the lowest points."""
+    return first_min(jnp.where(points.y == points.y.min(), points.x, jnp.inf))[1]
+
+
+class Hull(Algorithm[Points, State]):
+    """A convex hull algorithm, whose state has a mask named `in_hull`."""
+
+    problem = Points
+    distribution = PointsInDisk
+    preconditions = (_preconditions.general_position,)
+
+    def outputs(self, problem: Points, state: Any) -> Probes:
+        return {"in_hull": state.in_hull}

@@ -1,0 +1,75 @@
+"""Graham's scan (CLRS 33.3). After three rows of set-up, one step is one push or one pop."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, Int, argsort, indices, one_hot, put, select
+from clrs_data.samplers._problems import Points
+from clrs_data.samplers.algorithms.geometry._plane import Hull, cross, lowest_point
+
+START, PIVOT, SORT, POP, PUSH = range(5)
+
+
+class State(NamedTuple):
+    angle: Array  # [n] seen from the pivot
+    by_angle: Array  # [n] nodes, the pivot first
+    phase: Int
+    pushed: Int  # How many points have been on the stack.
+    below: Array  # [n] the stack, as pointers
+    top: Int
+    in_hull: Array  # [n]
+    candidate: Int
+
+
+class GrahamScan(Hull[State]):
+    name = "graham_scan"
+
+    def init(self, problem: Points) -> State:
+        (x, y), pivot = problem, lowest_point(problem)
+        angle = put(jnp.arctan2(y - y[pivot], x - x[pivot]), pivot, 0)
+        by_angle = argsort(put(angle, pivot, -jnp.inf))
+        return State(angle, by_angle, START, 0, indices(len(x)), 0, jnp.zeros(len(x), bool), 0)
+
+    def step(self, problem: Points, state: State) -> State:
+        candidate, top, second = state.by_angle[state.pushed], state.top, state.below[state.top]
+        first = state.phase == START
+        push = state._replace(
+            phase=jnp.where(first, PIVOT, PUSH),
+            pushed=state.pushed + 1,
+            below=put(state.below, candidate, jnp.where(first, candidate, top)),
+            top=candidate,
+            in_hull=put(state.in_hull, candidate, True),
+            candidate=candidate,
+        )
+        pop = state._replace(
+            phase=POP,
+            below=put(state.below, top, top),
+            top=second,
+            in_hull=put(state.in_hull, top, False),
+            candidate=candidate,
+        )
+        # The pivot and the point after it are on the hull, and are never popped.
+        poppable = (state.pushed >= 3) & (second != state.by_angle[0])
+        scanned = select(poppable & (cross(problem, second, top, candidate) <= 0), pop, push)
+        return select(state.phase == PIVOT, state._replace(phase=SORT), scanned)
+
+    def done(self, problem: Points, state: State) -> Bool:
+        return (state.pushed == len(problem.x)) & (state.phase >= SORT)
+
+    def hints(self, problem: Points, state: State) -> Probes:
+        return {
+            "best": jnp.where(state.phase >= PIVOT, state.by_angle[0], 0),
+            "atans": jnp.where(state.phase >= SORT, state.angle, 0),
+            "in_hull_h": state.in_hull,
+            "stack_prev": state.below,
+            "last_stack": state.top,
+            "i": state.candidate,
+            "phase": one_hot(state.phase, 5),
+        }
+
+    def max_steps(self, n: int) -> int:
+        # Three rows of set-up, n - 1 pushes, and pops that leave at least three points.
+        return n + 2 + max(0, n - 3)

@@ -1,0 +1,60 @@
+"""Jarvis's march (CLRS 33.3). One step opens a round, or tries one point as its next vertex."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, Int, one_hot, put, select
+from clrs_data.samplers._problems import Points
+from clrs_data.samplers.algorithms.geometry._plane import Hull, cross, lowest_point
+
+
+class State(NamedTuple):
+    started: Bool
+    start: Int  # The lowest point.
+    in_hull: Array  # [n]
+    vertex: Int  # The latest one found.
+    endpoint: Int  # The best candidate for the next.
+    tried: Int  # How many points this round has tried.
+
+
+class JarvisMarch(Hull[State]):
+    name = "jarvis_march"
+
+    def init(self, problem: Points) -> State:
+        n = len(problem.x)
+        # As if a round had just found the lowest point.
+        start = lowest_point(problem)
+        return State(False, start, jnp.zeros(n, bool), vertex=0, endpoint=start, tried=n)
+
+    def step(self, problem: Points, state: State) -> State:
+        vertex, endpoint, i = state.vertex, state.endpoint, state.tried
+        further_right = (i != vertex) & (cross(problem, vertex, endpoint, i) <= 0)
+        endpoint = jnp.where((endpoint == vertex) | further_right, i, endpoint)
+        in_hull = put(state.in_hull, state.endpoint, True)
+        new_round = State(True, state.start, in_hull, vertex=state.endpoint, endpoint=0, tried=0)
+        return select(
+            i == len(problem.x), new_round, state._replace(endpoint=endpoint, tried=i + 1)
+        )
+
+    def done(self, problem: Points, state: State) -> Bool:
+        return (state.tried == len(problem.x)) & state.in_hull[state.endpoint]
+
+    def hints(self, problem: Points, state: State) -> Probes:
+        nodes = {
+            "best": state.start,
+            "last_point": state.vertex,
+            "endpoint": state.endpoint,
+            "i": jnp.maximum(state.tried - 1, 0),
+        }
+        return {
+            **select(state.started, nodes, dict.fromkeys(nodes, 0)),
+            "in_hull_h": state.in_hull,
+            "phase": one_hot(jnp.int32(state.started), 2),
+        }
+
+    def max_steps(self, n: int) -> int:
+        # A round of n + 1 rows for each vertex.
+        return 1 + n * (n + 1)

@@ -1,0 +1,59 @@
+"""Whether segment 0-1 meets segment 2-3 (CLRS 33.1). One step tests one end."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Algorithm, Probes
+from clrs_data.samplers._ops import Bool, Int, indices, select
+from clrs_data.samplers._problems import Points
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms.geometry._plane import cross
+from clrs_data.samplers.distributions.geometry import SegmentPairs
+
+
+class State(NamedTuple):
+    tested: Int  # How many ends are shown.
+    direction: Array  # [4] the side of the other segment that each end is on
+    in_box: Array  # [4] whether it is in the other segment's bounding box
+
+
+class SegmentsIntersect(Algorithm[Points, State]):
+    name = "segments_intersect"
+    problem = Points
+    distribution = SegmentPairs
+    preconditions = (_preconditions.four_points,)
+
+    def init(self, problem: Points) -> State:
+        k = indices(4)
+        i, j = _other_segment(k)
+        x_within, y_within = (
+            (jnp.minimum(c[i], c[j]) <= c) & (c <= jnp.maximum(c[i], c[j])) for c in problem
+        )
+        return State(tested=0, direction=cross(problem, i, k, j), in_box=x_within & y_within)
+
+    def step(self, problem: Points, state: State) -> State:
+        return state._replace(tested=state.tested + 1)
+
+    def done(self, problem: Points, state: State) -> Bool:
+        return state.tested == 4
+
+    def hints(self, problem: Points, state: State) -> Probes:
+        shown, k = indices(4) < state.tested, state.tested - 1
+        i, j, k = select(state.tested > 0, (*_other_segment(k), k), (0, 0, 0))
+        direction = jnp.where(shown, state.direction, 0)
+        return {"i": i, "j": j, "k": k, "dir": direction, "on_seg": shown & state.in_box}
+
+    def outputs(self, problem: Points, state: State) -> Probes:
+        side = jnp.sign(state.direction)
+        straddle = (side[0] * side[1] < 0) & (side[2] * side[3] < 0)
+        return {"intersect": straddle | jnp.any((side == 0) & state.in_box)}
+
+    def max_steps(self, n: int) -> int:
+        return 5
+
+
+def _other_segment(end: Int) -> tuple[Int, Int]:
+    first = jnp.where(end < 2, 2, 0)
+    return first, first + 1

@@ -1,0 +1,59 @@
+"""The search with low links (CLRS problem 22-2) behind articulation points and bridges."""
+
+from typing import Any, NamedTuple, Self
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes, State
+from clrs_data.samplers._ops import Bool, indices, put
+from clrs_data.samplers._problems import Graph
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Event, Traversal, ticks
+from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
+from clrs_data.samplers.distributions.graphs import SparseGraphs
+
+
+class LowLinks(NamedTuple):
+    row: Traversal
+    clock: Clock
+    parent: Array  # [n]
+    low: Array  # [n] the earliest discovery that a node's subtree has an edge to
+
+    @classmethod
+    def start(cls, n: int) -> Self:
+        return cls(Traversal.start(n), Clock.start(n), indices(n), jnp.zeros(n, jnp.int32))
+
+    @property
+    def settled_children(self) -> Array:
+        """The children of the node that finishes on this row, `[n]`."""
+        children = (self.parent == self.row.u) & (indices(len(self.parent)) != self.row.u)
+        return children & (self.row.event == Event.FINISH)
+
+    def advance(self, edges: Array) -> "LowLinks":
+        row = self.row.advance(lambda u: edges[u], revisit=True)
+        clock = self.clock.record(row)
+        # The benchmark folds in the children's links only when their parent finishes.
+        through_children = jnp.min(jnp.where(self.parent == row.u, self.low, clock.time))
+        link = jnp.where(row.event == Event.FINISH, through_children, clock.discovered[row.v])
+        linking = (row.event == Event.FINISH) | (row.event == Event.REVISIT)
+        low = put(self.low, row.u, jnp.minimum(self.low, link), when=linking)
+        low = put(low, row.u, clock.time, when=row.event == Event.DISCOVER)
+        return LowLinks(row, clock, row.record_parent(self.parent), low)
+
+    def hints(self) -> Probes:
+        return self.row.hints() | self.clock.hints() | {"pi_h": self.parent, "low": ticks(self.low)}
+
+
+class LowLinkSearch(GraphAlgorithm[State]):
+    """An algorithm whose state has `LowLinks` named `links`."""
+
+    distribution = SparseGraphs
+    preconditions = (_preconditions.symmetric,)
+
+    def done(self, problem: Graph, state: Any) -> Bool:
+        return state.links.row.all_finished
+
+    def max_steps(self, n: int) -> int:
+        # The search's 3n rows, plus revisits; the complete graph with self loops attains this.
+        return (3 * n * n + n + 2) // 2

@@ -1,0 +1,43 @@
+"""Articulation points (CLRS problem 22-2): the nodes whose removal splits a component."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import put
+from clrs_data.samplers._problems import Graph
+from clrs_data.samplers.algorithms.graphs._depth_first import Event, ticks
+from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
+
+
+class State(NamedTuple):
+    links: LowLinks
+    children: Array  # [n] counts
+    is_cut: Array  # [n]
+
+
+class ArticulationPoints(LowLinkSearch[State]):
+    name = "articulation_points"
+
+    def init(self, problem: Graph) -> State:
+        n = len(problem.A)
+        return State(LowLinks.start(n), jnp.zeros(n, jnp.int32), is_cut=jnp.zeros(n, bool))
+
+    def step(self, problem: Graph, state: State) -> State:
+        links = state.links.advance(problem.A)
+        row = links.row
+        children = put(state.children, row.u, state.children + 1, when=row.event == Event.DESCEND)
+        strands_a_child = jnp.any(
+            links.settled_children & (links.low >= links.clock.discovered[row.u])
+        )
+        cuts = jnp.where(row.u == row.root, children > 1, strands_a_child)
+        is_cut = put(state.is_cut, row.u, cuts, when=row.event == Event.FINISH)
+        return State(links, children, is_cut)
+
+    def hints(self, problem: Graph, state: State) -> Probes:
+        return state.links.hints() | {"is_cut_h": state.is_cut, "child_cnt": ticks(state.children)}
+
+    def outputs(self, problem: Graph, state: State) -> Probes:
+        return {"is_cut": state.is_cut}

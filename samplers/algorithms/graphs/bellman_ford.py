@@ -1,0 +1,48 @@
+"""Bellman-Ford (CLRS 24.1). One step relaxes every edge at once."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import finite, first_min, indices, select
+from clrs_data.samplers._problems import RootedGraph
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
+from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
+from clrs_data.samplers.distributions.graphs import RootedWeightedGraphs
+
+
+class Paths(NamedTuple):
+    distance: Array  # [n] infinite until reached
+    parent: Array  # [n]
+
+
+class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Paths]):
+    name = "bellman_ford"
+    distribution = RootedWeightedGraphs
+    preconditions = (_preconditions.no_negative_cycle,)
+
+    def start(self, problem: RootedGraph) -> Paths:
+        node = indices(len(problem.A))
+        return Paths(jnp.where(node == problem.s, 0, jnp.inf).astype(problem.A.dtype), parent=node)
+
+    def sweep(self, problem: RootedGraph, table: Paths) -> Paths:
+        through = jnp.where(problem.A != 0, table.distance[:, None] + problem.A, jnp.inf)
+        best = Paths(*first_min(through, axis=0))
+        return select(best.distance < table.distance, best, table)
+
+    def watched(self, table: Paths) -> Array:
+        return table.distance
+
+    def hints(self, problem: RootedGraph, state: Sweep[Paths]) -> Probes:
+        distance, parent = state.shown
+        return {"pi_h": parent, "d": finite(distance), "msk": distance < jnp.inf}
+
+    def outputs(self, problem: RootedGraph, state: Sweep[Paths]) -> Probes:
+        return {"pi": state.after.parent}
+
+    def max_steps(self, n: int) -> int:
+        # Row t knows every shortest path of t edges, and none has more than n - 1.
+        return n

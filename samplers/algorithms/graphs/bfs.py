@@ -1,0 +1,46 @@
+"""Breadth-first search (CLRS 22.2). One step is one level; the lowest-numbered parent wins."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import first_true, indices
+from clrs_data.samplers._problems import RootedGraph
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
+from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
+from clrs_data.samplers.distributions.graphs import RootedGraphs
+
+
+class Tree(NamedTuple):
+    reached: Array  # [n]
+    parent: Array  # [n]
+
+
+class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
+    name = "bfs"
+    distribution = RootedGraphs
+    preconditions = (_preconditions.no_negative_weight,)
+
+    def start(self, problem: RootedGraph) -> Tree:
+        node = indices(len(problem.A))
+        return Tree(reached=node == problem.s, parent=node)
+
+    def sweep(self, problem: RootedGraph, table: Tree) -> Tree:
+        parent = first_true((problem.A != 0) & table.reached[:, None], axis=0)
+        new = (parent < len(parent)) & ~table.reached
+        return Tree(table.reached | new, jnp.where(new, parent, table.parent))
+
+    def watched(self, table: Tree) -> Array:
+        return table.reached
+
+    def hints(self, problem: RootedGraph, state: Sweep[Tree]) -> Probes:
+        return {"reach_h": state.shown.reached, "pi_h": state.shown.parent}
+
+    def outputs(self, problem: RootedGraph, state: Sweep[Tree]) -> Probes:
+        return {"pi": state.after.parent}
+
+    def max_steps(self, n: int) -> int:
+        return n

@@ -1,0 +1,98 @@
+"""Bipartite matching by Edmonds-Karp (CLRS 26.3), from node 0 to the last node.
+
+One step is one level of the search for an augmenting path, or one edge of that path.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, Int, first_true, indices, select
+from clrs_data.samplers._problems import Graph
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
+from clrs_data.samplers.distributions.partitioned_graphs import FlowNetworks
+from clrs_data.specs import OutputClass
+
+SOURCE = 0
+
+
+class State(NamedTuple):
+    residual: Array  # [n, n]
+    augmenting: Bool
+    level: Array  # [n] zero until reached
+    reached: Array  # [n]
+    parent: Array  # [n]
+    u: Int  # The node that the augmentation has got back to.
+
+
+class BipartiteMatching(GraphAlgorithm[State]):
+    name = "bipartite_matching"
+    distribution = FlowNetworks
+    preconditions = (_preconditions.flow_network,)
+
+    def init(self, problem: Graph) -> State:
+        return _new_search(problem.A != 0, u=len(problem.A) - 1)
+
+    def step(self, problem: Graph, state: State) -> State:
+        residual, sink, u = state.residual, len(problem.A) - 1, state.u
+        new, via = _frontier(state)
+        parent = jnp.where(new, via, state.parent)
+        level = jnp.where(new, state.level.max() + 1, state.level)
+        searching = State(residual, False, level, state.reached | new, parent, u=sink)
+        # While it augments, the benchmark shows `level` and `reached` one level behind `parent`.
+        found = state._replace(augmenting=True, parent=parent, u=sink)
+
+        before = state.parent[u]
+        i, j = indices(sink + 1)[:, None], indices(sink + 1)[None, :]
+        on_edge = (i == before) & (j == u) | (i == u) & (j == before)
+        flipping = state._replace(residual=residual ^ on_edge, u=before)
+        augmenting = select(u == SOURCE, _new_search(residual, u), flipping)
+        return select(state.augmenting, augmenting, select(new[sink], found, searching))
+
+    def done(self, problem: Graph, state: State) -> Bool:
+        new, _ = _frontier(state)
+        return ~(state.augmenting | new.any())
+
+    def inputs(self, problem: Graph) -> Probes:
+        return super().inputs(problem) | {"s": SOURCE, "t": len(problem.A) - 1}
+
+    def hints(self, problem: Graph, state: State) -> Probes:
+        return {
+            "in_matching_h": _flow(problem, state),
+            "A_h": state.residual,
+            "adj_h": adjacency(state.residual),
+            "d": state.level,
+            "msk": state.reached,
+            "pi": state.parent,
+            "u": state.u,
+            "phase": state.augmenting,
+        }
+
+    def outputs(self, problem: Graph, state: State) -> Probes:
+        return {"in_matching": _flow(problem, state)}
+
+    def max_steps(self, n: int) -> int:
+        # Path j, from 0, has at most 2j + 3 edges: a row for each to find it, one for each to
+        # flip it, and one between. The last, failing search has at most 2k + 2 levels.
+        k = (n - 2) // 2
+        return 2 * k * k + 7 * k + 2
+
+
+def _new_search(residual: Array, u: Int) -> State:
+    node = indices(len(residual))
+    return State(residual, False, jnp.zeros_like(node), node == SOURCE, node, u)
+
+
+def _frontier(state: State) -> tuple[Array, Array]:
+    """The nodes of the next level, and the lowest-numbered parent of each."""
+    via = first_true(state.residual & state.reached[:, None], axis=0)
+    return (via < len(via)) & ~state.reached, via
+
+
+def _flow(problem: Graph, state: State) -> Array:
+    """The benchmark marks the diagonal too, and a used edge only in its own direction."""
+    edges = adjacency(problem.A)
+    return jnp.where(edges | edges.T, edges & ~state.residual, int(OutputClass.MASKED))

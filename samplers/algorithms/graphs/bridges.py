@@ -1,0 +1,44 @@
+"""Bridges (CLRS problem 22-2): the edges whose removal splits a component."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import indices
+from clrs_data.samplers._problems import Graph
+from clrs_data.samplers.algorithms.graphs._graph import adjacency
+from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
+from clrs_data.specs import OutputClass
+
+
+class State(NamedTuple):
+    links: LowLinks
+    bridge_to: Array  # [n] a node's parent if the edge between them is a bridge, or -1
+
+
+class Bridges(LowLinkSearch[State]):
+    name = "bridges"
+
+    def init(self, problem: Graph) -> State:
+        n = len(problem.A)
+        return State(LowLinks.start(n), bridge_to=jnp.full(n, -1))
+
+    def step(self, problem: Graph, state: State) -> State:
+        links = state.links.advance(problem.A)
+        u = links.row.u
+        stranded = links.settled_children & (links.low > links.clock.discovered[u])
+        return State(links, bridge_to=jnp.where(stranded, u, state.bridge_to))
+
+    def hints(self, problem: Graph, state: State) -> Probes:
+        return state.links.hints() | {"is_bridge_h": _on_edges(problem, state)}
+
+    def outputs(self, problem: Graph, state: State) -> Probes:
+        return {"is_bridge": _on_edges(problem, state)}
+
+
+def _on_edges(problem: Graph, state: State) -> Array:
+    node, to = indices(len(problem.A)), state.bridge_to
+    is_bridge = (to[:, None] == node[None, :]) | (to[None, :] == node[:, None])
+    return jnp.where(adjacency(problem.A), is_bridge, int(OutputClass.MASKED))

@@ -1,0 +1,70 @@
+"""Shortest paths in a DAG (CLRS 24.2): sort what the source reaches, then relax in that order."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, finite, indices, put, select
+from clrs_data.samplers._problems import RootedGraph
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
+from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
+from clrs_data.samplers.distributions.graphs import RootedWeightedDags
+
+
+class State(NamedTuple):
+    relaxing: Bool
+    row: Traversal
+    order: FinishOrder  # While relaxing, its head is the next node to relax.
+    distance: Array  # [n] infinite until reached
+    parent: Array  # [n]
+
+
+class DagShortestPaths(RootedGraphAlgorithm[State]):
+    name = "dag_shortest_paths"
+    distribution = RootedWeightedDags
+    preconditions = (_preconditions.acyclic,)
+
+    def init(self, problem: RootedGraph) -> State:
+        n = len(problem.A)
+        unreached = jnp.full(n, jnp.inf, problem.A.dtype)
+        return State(
+            False, Traversal.start(n, problem.s), FinishOrder.start(n), unreached, indices(n)
+        )
+
+    def step(self, problem: RootedGraph, state: State) -> State:
+        row = state.row.advance(lambda u: problem.A[u], discover_children=False)
+        sorting = state._replace(row=row, order=state.order.record(row))
+        starting = state._replace(relaxing=True, distance=put(state.distance, problem.s, 0))
+
+        u = state.order.head
+        through_u = state.distance[u] + problem.A[u]
+        shorter = (problem.A[u] != 0) & (through_u < state.distance)
+        relaxing = state._replace(
+            order=state.order._replace(head=state.order.after[u]),
+            distance=jnp.where(shorter, through_u, state.distance),
+            parent=jnp.where(shorter, u, state.parent),
+        )
+        return select(state.relaxing, relaxing, select(state.row.tree_finished, starting, sorting))
+
+    def done(self, problem: RootedGraph, state: State) -> Bool:
+        return state.relaxing & (state.order.after[state.order.head] == state.order.head)
+
+    def hints(self, problem: RootedGraph, state: State) -> Probes:
+        return {
+            **state.row.hints(),
+            **state.order.hints(),
+            "pi_h": state.parent,
+            "d": finite(state.distance),
+            "mark": state.distance < jnp.inf,
+            "phase": state.relaxing,
+        }
+
+    def outputs(self, problem: RootedGraph, state: State) -> Probes:
+        return {"pi": state.parent}
+
+    def max_steps(self, n: int) -> int:
+        # Each node is reached, finished and relaxed, and the source is discovered.
+        return 3 * n + 1

@@ -1,0 +1,44 @@
+"""Depth-first search (CLRS 22.3)."""
+
+from typing import NamedTuple
+
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, indices
+from clrs_data.samplers._problems import Graph
+from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Traversal
+from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
+from clrs_data.samplers.distributions.graphs import Digraphs
+
+
+class State(NamedTuple):
+    row: Traversal
+    clock: Clock
+    parent: Array  # [n]
+
+
+class Dfs(GraphAlgorithm[State]):
+    name = "dfs"
+    distribution = Digraphs
+
+    def init(self, problem: Graph) -> State:
+        n = len(problem.A)
+        return State(Traversal.start(n), Clock.start(n), parent=indices(n))
+
+    def step(self, problem: Graph, state: State) -> State:
+        row = state.row.advance(lambda u: problem.A[u])
+        return State(row, state.clock.record(row), row.record_parent(state.parent))
+
+    def done(self, problem: Graph, state: State) -> Bool:
+        return state.row.all_finished
+
+    def hints(self, problem: Graph, state: State) -> Probes:
+        return state.row.hints() | state.clock.hints() | {"pi_h": state.parent}
+
+    def outputs(self, problem: Graph, state: State) -> Probes:
+        return {"pi": state.parent}
+
+    def max_steps(self, n: int) -> int:
+        # Each node is reached, discovered and finished.
+        return 3 * n

@@ -1,0 +1,63 @@
+"""Kosaraju's strongly connected components (CLRS 22.5): a search, then one of the transpose."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, indices, put, select
+from clrs_data.samplers._problems import Graph
+from clrs_data.samplers.algorithms.graphs._depth_first import WHITE, Clock, Event, Traversal
+from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
+from clrs_data.samplers.distributions.partitioned_graphs import Communities
+
+
+class State(NamedTuple):
+    transposed: Bool
+    row: Traversal
+    clock: Clock
+    component: Array  # [n] named by its root in the second search
+
+
+class StronglyConnectedComponents(GraphAlgorithm[State]):
+    name = "strongly_connected_components"
+    distribution = Communities
+
+    def init(self, problem: Graph) -> State:
+        n = len(problem.A)
+        return State(False, Traversal.start(n), Clock.start(n), component=indices(n))
+
+    def step(self, problem: Graph, state: State) -> State:
+        transposed, row, clock, component = state
+        first_search = jnp.logical_not(transposed)
+        finish = jnp.where(row.color == WHITE, clock.finished, 0)
+        advanced = row.advance(
+            lambda u: jnp.where(transposed, problem.A[:, u], problem.A[u]),
+            roots=first_search | (finish == finish.max()),
+            # In the benchmark's second search, only the roots get a new discovery time.
+            discover_children=first_search,
+        )
+        restarted = Traversal.start(len(component), root=row.u)  # The last node to finish.
+        transposed = transposed | row.all_finished
+        row = select(row.all_finished, restarted, advanced)
+        # The benchmark labels a node on the row after it is reached.
+        component = put(component, row.u, row.root, when=transposed & (row.event != Event.ROOT))
+        return State(transposed, row, clock.record(row), component)
+
+    def done(self, problem: Graph, state: State) -> Bool:
+        return state.transposed & state.row.all_finished
+
+    def inputs(self, problem: Graph) -> Probes:
+        return super().inputs(problem) | {"A_t": adjacency(problem.A.T)}
+
+    def hints(self, problem: Graph, state: State) -> Probes:
+        labels = {"scc_id_h": state.component, "phase": state.transposed}
+        return state.row.hints() | state.clock.hints() | labels
+
+    def outputs(self, problem: Graph, state: State) -> Probes:
+        return {"scc_id": state.component}
+
+    def max_steps(self, n: int) -> int:
+        # Three rows per node in the first search; two, and one per root, in the second.
+        return 6 * n

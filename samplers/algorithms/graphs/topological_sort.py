@@ -1,0 +1,43 @@
+"""Topological sort (CLRS 22.4): the nodes in the reverse of the order they finish in."""
+
+from typing import NamedTuple
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool
+from clrs_data.samplers._problems import Graph
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
+from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
+from clrs_data.samplers.distributions.graphs import Dags
+
+
+class State(NamedTuple):
+    row: Traversal
+    order: FinishOrder
+
+
+class TopologicalSort(GraphAlgorithm[State]):
+    name = "topological_sort"
+    distribution = Dags
+    preconditions = (_preconditions.acyclic,)
+
+    def init(self, problem: Graph) -> State:
+        n = len(problem.A)
+        return State(Traversal.start(n), FinishOrder.start(n))
+
+    def step(self, problem: Graph, state: State) -> State:
+        row = state.row.advance(lambda u: problem.A[u], discover_children=False)
+        return State(row, state.order.record(row))
+
+    def done(self, problem: Graph, state: State) -> Bool:
+        return state.row.all_finished
+
+    def hints(self, problem: Graph, state: State) -> Probes:
+        return state.row.hints() | state.order.hints()
+
+    def outputs(self, problem: Graph, state: State) -> Probes:
+        return {"topo": state.order.after, "topo_head": state.order.head}
+
+    def max_steps(self, n: int) -> int:
+        # Each node is reached and finished, and each root is discovered.
+        return 3 * n

@@ -1,0 +1,54 @@
+"""Scheduling unit tasks with deadlines (CLRS 16.5). One step considers one task."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Algorithm, Probes
+from clrs_data.samplers._ops import Bool, Int, argsort, put
+from clrs_data.samplers._problems import Deadlines
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.distributions.sequences import UniformDeadlines
+
+
+class State(NamedTuple):
+    by_penalty: Array  # [n] nodes, heaviest first
+    considered: Int  # A count.
+    selected: Array  # [n]
+    candidate: Int
+    time: Int  # How many are selected.
+
+
+class TaskScheduling(Algorithm[Deadlines, State]):
+    name = "task_scheduling"
+    problem = Deadlines
+    distribution = UniformDeadlines
+    preconditions = (_preconditions.positive_deadlines, _preconditions.no_negative_value)
+
+    def init(self, problem: Deadlines) -> State:
+        nothing = jnp.zeros(len(problem.w), bool)
+        return State(argsort(-problem.w), considered=0, selected=nothing, candidate=0, time=0)
+
+    def step(self, problem: Deadlines, state: State) -> State:
+        candidate = state.by_penalty[state.considered]
+        # The benchmark never reorders the tasks taken, so its schedule is feasible, not optimal.
+        fits = state.time < problem.d[candidate]
+        return state._replace(
+            considered=state.considered + 1,
+            selected=put(state.selected, candidate, fits),
+            candidate=candidate,
+            time=state.time + fits,
+        )
+
+    def done(self, problem: Deadlines, state: State) -> Bool:
+        return state.considered == len(problem.w)
+
+    def hints(self, problem: Deadlines, state: State) -> Probes:
+        return {"selected_h": state.selected, "i": state.candidate, "t": state.time}
+
+    def outputs(self, problem: Deadlines, state: State) -> Probes:
+        return {"selected": state.selected}
+
+    def max_steps(self, n: int) -> int:
+        return n + 1

@@ -1,0 +1,45 @@
+"""Binary search (CLRS exercise 2.3-5) for the first key that is not below the target."""
+
+from typing import NamedTuple
+
+from clrs_data.samplers._algorithm import Algorithm, Probes
+from clrs_data.samplers._ops import Bool, Int, select
+from clrs_data.samplers._problems import Search
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.distributions.sequences import SortedKeys
+
+
+class State(NamedTuple):
+    low: Int
+    high: Int
+
+    @property
+    def mid(self) -> Int:
+        return (self.low + self.high) >> 1
+
+
+class BinarySearch(Algorithm[Search, State]):
+    name = "binary_search"
+    problem = Search
+    distribution = SortedKeys
+    preconditions = (_preconditions.sorted_keys,)
+
+    def init(self, problem: Search) -> State:
+        # In the benchmark, a target above every key gives the last node.
+        return State(low=0, high=len(problem.key) - 1)
+
+    def step(self, problem: Search, state: State) -> State:
+        go_left = problem.target <= problem.key[state.mid]
+        return select(go_left, state._replace(high=state.mid), state._replace(low=state.mid + 1))
+
+    def done(self, problem: Search, state: State) -> Bool:
+        return state.low == state.high
+
+    def hints(self, problem: Search, state: State) -> Probes:
+        return {"low": state.low, "high": state.high, "mid": state.mid}
+
+    def outputs(self, problem: Search, state: State) -> Probes:
+        return {"return": state.high}
+
+    def max_steps(self, n: int) -> int:
+        return 1 + (n - 1).bit_length()

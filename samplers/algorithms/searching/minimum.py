@@ -1,0 +1,40 @@
+"""The minimum of an array (CLRS 9.1). The first of equal keys wins."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+
+from clrs_data.samplers._algorithm import Algorithm, Probes
+from clrs_data.samplers._ops import Bool, Int
+from clrs_data.samplers._problems import Keys
+from clrs_data.samplers.distributions.sequences import UniformKeys
+
+
+class State(NamedTuple):
+    i: Int
+    smallest: Int  # A node.
+
+
+class Minimum(Algorithm[Keys, State]):
+    name = "minimum"
+    problem = Keys
+    distribution = UniformKeys
+
+    def init(self, problem: Keys) -> State:
+        return State(i=0, smallest=0)
+
+    def step(self, problem: Keys, state: State) -> State:
+        i = state.i + 1
+        return State(i, jnp.where(problem.key[i] < problem.key[state.smallest], i, state.smallest))
+
+    def done(self, problem: Keys, state: State) -> Bool:
+        return state.i == len(problem.key) - 1
+
+    def hints(self, problem: Keys, state: State) -> Probes:
+        return {"min_h": state.smallest, "i": state.i}
+
+    def outputs(self, problem: Keys, state: State) -> Probes:
+        return {"min": state.smallest}
+
+    def max_steps(self, n: int) -> int:
+        return n

@@ -1,0 +1,46 @@
+"""Quickselect (CLRS 9.2) for the upper median, with the last key as the pivot."""
+
+import jax.numpy as jnp
+
+from clrs_data.samplers._algorithm import Algorithm, Probes
+from clrs_data.samplers._ops import Bool, select
+from clrs_data.samplers._problems import Keys
+from clrs_data.samplers.algorithms._arrangement import Arrangement, Partition
+from clrs_data.samplers.distributions.sequences import UniformKeys
+
+
+class Quickselect(Algorithm[Keys, Partition]):
+    name = "quickselect"
+    problem = Keys
+    distribution = UniformKeys
+
+    def init(self, problem: Keys) -> Partition:
+        n = len(problem.key)
+        # The benchmark has no row for the untouched array.
+        return Partition.of(Arrangement.identity(n), 0, n - 1).advance(problem.key)
+
+    def step(self, problem: Keys, state: Partition) -> Partition:
+        below = Partition.of(state.array, state.p, state.boundary - 1)
+        above = Partition.of(state.array, state.boundary + 1, state.r)
+        side = select(len(problem.key) // 2 < state.boundary, below, above)
+        return select(state.finished, side, state).advance(problem.key)
+
+    def done(self, problem: Keys, state: Partition) -> Bool:
+        return state.finished & (state.boundary == len(problem.key) // 2)
+
+    def hints(self, problem: Keys, state: Partition) -> Probes:
+        n = len(problem.key)
+        # The benchmark counts `i_rank` from slot 0, but from slot p on a partition's last row.
+        rank = state.boundary - jnp.where(state.finished, state.p, 0)
+        return state.hints() | {
+            "i_rank": rank.astype(float) / n,
+            "target": jnp.asarray(n // 2 - state.p, float) / n,
+            "pivot": state.array.node[jnp.where(state.finished, state.boundary, state.r)],
+        }
+
+    def outputs(self, problem: Keys, state: Partition) -> Probes:
+        return {"median": state.array.node[state.boundary]}
+
+    def max_steps(self, n: int) -> int:
+        # At worst, one partition at every size from n down to 1.
+        return n * (n + 1) // 2

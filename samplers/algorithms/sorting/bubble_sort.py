@@ -1,0 +1,45 @@
+"""Bubble sort (CLRS problem 2-2). One step is one comparison; there is no early exit."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, Int
+from clrs_data.samplers._problems import Keys
+from clrs_data.samplers.algorithms._arrangement import Arrangement
+from clrs_data.samplers.algorithms.sorting._sort import Sort
+
+
+class State(NamedTuple):
+    array: Arrangement
+    i: Int  # The slot that this pass fills; -1 before the first.
+    j: Int  # The slot just compared with the one before it.
+
+
+class BubbleSort(Sort[State]):
+    name = "bubble_sort"
+
+    def init(self, problem: Keys) -> State:
+        return State(Arrangement.identity(len(problem.key)), i=-1, j=0)
+
+    def step(self, problem: Keys, state: State) -> State:
+        key, node = problem.key, state.array.node
+        new_pass = state.j == state.i + 1
+        j = jnp.where(new_pass, len(key) - 1, state.j - 1)
+        array = state.array.swap(j - 1, j, when=key[node[j]] < key[node[j - 1]])
+        return State(array, i=state.i + new_pass, j=j)
+
+    def done(self, problem: Keys, state: State) -> Bool:
+        return state.i == len(problem.key) - 2
+
+    def hints(self, problem: Keys, state: State) -> Probes:
+        node = state.array.node
+        return {
+            "pred_h": state.array.predecessors(),
+            "i": node[jnp.maximum(state.i, 0)],
+            "j": node[state.j],
+        }
+
+    def max_steps(self, n: int) -> int:
+        return 1 + n * (n - 1) // 2

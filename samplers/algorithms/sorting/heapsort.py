@@ -1,0 +1,83 @@
+"""Heapsort (CLRS 6.4). One step is one level of MAX-HEAPIFY, or one extraction."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, Int, one_hot, select
+from clrs_data.samplers._problems import Keys
+from clrs_data.samplers.algorithms._arrangement import Arrangement
+from clrs_data.samplers.algorithms.sorting._sort import Sort
+
+BUILD, EXTRACT, RESTORE = range(3)
+
+
+class State(NamedTuple):
+    array: Arrangement
+    phase: Int
+    heap_size: Int
+    i: Int  # The slot of the outer loop.
+    j: Int  # The slot just heapified.
+    largest: Int  # The slot that it was swapped with, or j.
+
+    @property
+    def sifting(self) -> Bool:
+        return (self.largest != self.j) | (self.phase == EXTRACT)
+
+
+class Heapsort(Sort[State]):
+    name = "heapsort"
+
+    def init(self, problem: Keys) -> State:
+        n = len(problem.key)
+        return State(Arrangement.identity(n), BUILD, heap_size=n, i=n, j=n - 1, largest=n - 1)
+
+    def step(self, problem: Keys, state: State) -> State:
+        # The benchmark's build starts at the last leaf, not at the last parent.
+        i = jnp.where(state.sifting, state.i, state.i - 1)
+        j = jnp.where(state.sifting, state.largest, i)
+        heapify = state._replace(
+            phase=jnp.where(state.phase == BUILD, BUILD, RESTORE),
+            i=i,
+            j=j,
+            largest=_largest(problem.key, state, j),
+        )
+        last = state.heap_size - 1
+        extract = state._replace(phase=EXTRACT, heap_size=last, i=last, j=last, largest=0)
+        state = select(state.sifting | (state.phase == BUILD) & (state.i > 0), heapify, extract)
+        return state._replace(array=state.array.swap(state.j, state.largest))
+
+    def done(self, problem: Keys, state: State) -> Bool:
+        return (state.heap_size == 1) & ((state.phase == RESTORE) | (state.i == 0))
+
+    def hints(self, problem: Keys, state: State) -> Probes:
+        node, slot = state.array
+        extracting = state.phase == EXTRACT
+        parent_slot = jnp.where(slot < state.heap_size, jnp.maximum(slot - 1, 0) >> 1, slot)
+        return {
+            "pred_h": state.array.predecessors(),
+            "parent": node[parent_slot],
+            "i": node[jnp.where(extracting, 0, jnp.minimum(state.i, len(node) - 1))],
+            "j": node[state.j],
+            # On an extraction the benchmark marks node 0, not the node in slot 0.
+            "largest": jnp.where(extracting, 0, node[state.largest]),
+            "heap_size": node[state.heap_size - 1],
+            "phase": one_hot(state.phase, 3),
+        }
+
+    def max_steps(self, n: int) -> int:
+        # The build takes a step per node and per unit of height. Each extraction takes one, and
+        # one per level of the heap that is left.
+        build = 2 * n - n.bit_count()
+        return 1 + build + sum(1 + size.bit_length() for size in range(1, n))
+
+
+def _largest(key: Array, state: State, parent: Int) -> Int:
+    """The slot with the largest key among a parent and its children."""
+    node, largest = state.array.node, parent
+    for child in (2 * parent + 1, 2 * parent + 2):
+        larger = (child < state.heap_size) & (key[node[child]] > key[node[largest]])
+        largest = jnp.where(larger, child, largest)
+    return largest

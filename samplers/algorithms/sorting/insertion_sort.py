@@ -1,0 +1,44 @@
+"""Insertion sort (CLRS 2.1). One step is one whole insertion."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, Int, indices, put
+from clrs_data.samplers._problems import Keys
+from clrs_data.samplers.algorithms._arrangement import Arrangement
+from clrs_data.samplers.algorithms.sorting._sort import Sort
+
+
+class State(NamedTuple):
+    array: Arrangement
+    inserted: Int  # A node.
+    displaced: Int  # The node that held its slot.
+
+
+class InsertionSort(Sort[State]):
+    name = "insertion_sort"
+
+    def init(self, problem: Keys) -> State:
+        return State(Arrangement.identity(len(problem.key)), inserted=0, displaced=0)
+
+    def step(self, problem: Keys, state: State) -> State:
+        key, (node, slot), j = problem.key, state.array, state.inserted + 1
+        index = indices(len(key))
+        target = jnp.sum((index < j) & (key <= key[j]), dtype=jnp.int32)
+        shifted = Arrangement(
+            node=jnp.where((target < index) & (index <= j), jnp.roll(node, 1), node),
+            slot=slot + ((target <= slot) & (slot < j)),
+        )
+        array = Arrangement(put(shifted.node, target, j), put(shifted.slot, j, target))
+        return State(array, inserted=j, displaced=node[target])
+
+    def done(self, problem: Keys, state: State) -> Bool:
+        return state.inserted == len(problem.key) - 1
+
+    def hints(self, problem: Keys, state: State) -> Probes:
+        return {"pred_h": state.array.predecessors(), "i": state.displaced, "j": state.inserted}
+
+    def max_steps(self, n: int) -> int:
+        return n

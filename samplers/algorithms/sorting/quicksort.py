@@ -1,0 +1,63 @@
+"""Quicksort (CLRS 7.1). One step is one comparison, or the placing of a pivot.
+
+The recursion needs no stack: the next call always takes the leftmost run of two or more slots
+that hold no placed pivot.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, first_true, indices, put, select
+from clrs_data.samplers._problems import Keys
+from clrs_data.samplers.algorithms._arrangement import Arrangement, Partition
+from clrs_data.samplers.algorithms.sorting._sort import Sort
+
+
+class State(NamedTuple):
+    partition: Partition
+    placed: Array  # [n] the slots of the pivots placed so far
+
+    @property
+    def array(self) -> Arrangement:
+        return self.partition.array
+
+
+class Quicksort(Sort[State]):
+    name = "quicksort"
+
+    def init(self, problem: Keys) -> State:
+        n = len(problem.key)
+        # The benchmark has no row for the untouched array.
+        return _advance(
+            problem, Partition.of(Arrangement.identity(n), 0, n - 1), jnp.zeros(n, bool)
+        )
+
+    def step(self, problem: Keys, state: State) -> State:
+        p = _next_run(state.placed)
+        r = first_true(state.placed & (indices(len(state.placed)) > p)) - 1
+        partition = select(
+            state.partition.finished, Partition.of(state.array, p, r), state.partition
+        )
+        return _advance(problem, partition, state.placed)
+
+    def done(self, problem: Keys, state: State) -> Bool:
+        return _next_run(state.placed) == len(state.placed)
+
+    def hints(self, problem: Keys, state: State) -> Probes:
+        return state.partition.hints()
+
+    def max_steps(self, n: int) -> int:
+        # Sorted keys are partitioned at every size from n down to 2.
+        return max(1, n * (n + 1) // 2 - 1)
+
+
+def _advance(problem: Keys, partition: Partition, placed: Array) -> State:
+    partition = partition.advance(problem.key)
+    return State(partition, put(placed, partition.boundary, True, when=partition.finished))
+
+
+def _next_run(placed: Array) -> Array:
+    return first_true(~placed & ~jnp.append(placed[1:], True))

@@ -1,0 +1,92 @@
+"""The Knuth-Morris-Pratt matcher (CLRS 32.4).
+
+Both phases read one symbol after another, falling back along the prefix function until the symbol
+extends a prefix. A prefix is named by its last position in the pattern, and the empty one by -1.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, Int, indices, put, select
+from clrs_data.samplers._problems import TextAndPattern
+from clrs_data.samplers.algorithms.strings._matcher import Matcher
+
+
+class State(NamedTuple):
+    matching: Bool  # False while the prefix function is computed.
+    fallback: Array  # [n] the prefix function, on the pattern's nodes
+    computed: Int  # How many of its entries are final.
+    k: Int  # The prefix carried by the first phase.
+    q: Int  # The position just worked on; in the second phase, the prefix carried.
+    i: Int  # The position in the text.
+    shift: Int
+
+
+class KmpMatcher(Matcher[State]):
+    name = "kmp_matcher"
+
+    def init(self, problem: TextAndPattern) -> State:
+        fallback = put(indices(len(problem.symbols)) - problem.split, problem.split, -1)
+        q = jnp.minimum(1, _pattern_length(problem) - 1)
+        return State(False, fallback, computed=1, k=-1, q=q, i=0, shift=0)
+
+    def step(self, problem: TextAndPattern, state: State) -> State:
+        size, node = _pattern_length(problem), problem.split + state.computed
+        k, consumed = _read(problem, state.fallback, state.k, problem.symbols[node])
+        computing = state._replace(
+            fallback=put(state.fallback, node, k, when=consumed),
+            computed=state.computed + consumed,
+            k=k,
+            q=state.computed,
+        )
+        q, consumed = _read(problem, state.fallback, state.q, problem.symbols[state.i])
+        i = state.i + consumed
+        # The benchmark shows the shift at which the pattern would end at i, whatever has matched.
+        matching = state._replace(q=q, i=i, shift=jnp.maximum(i - size + 1, 0))
+        starting = state._replace(matching=True, q=-1)
+        return select(state.matching, matching, select(state.computed < size, computing, starting))
+
+    def done(self, problem: TextAndPattern, state: State) -> Bool:
+        # The comparison that completes the match has no row of its own.
+        one_to_go = state.q == _pattern_length(problem) - 2
+        return state.matching & one_to_go & (problem.symbols[state.i] == problem.symbols[-1])
+
+    def hints(self, problem: TextAndPattern, state: State) -> Probes:
+        node = indices(len(problem.symbols))
+        in_pattern = node >= problem.split
+
+        def shown(prefix: Int) -> Array:
+            """The benchmark shows -1 as the pattern's first node, with a flag."""
+            return problem.split + jnp.maximum(prefix, 0)
+
+        return {
+            "pi": jnp.where(in_pattern, shown(state.fallback), node),
+            "is_reset": in_pattern & (state.fallback < 0),
+            "k": shown(state.k),
+            "k_reset": state.k < 0,
+            "q": shown(state.q),
+            "q_reset": jnp.where(state.matching, state.q < 0, True),
+            "s": state.shift,
+            "i": state.i,
+            "phase": state.matching,
+        }
+
+    def max_steps(self, n: int) -> int:
+        # Each symbol has a row, and pays for at most one later fallback; the first two do not.
+        return 2 * n - 2
+
+
+def _pattern_length(problem: TextAndPattern) -> Array:
+    return len(problem.symbols) - problem.split
+
+
+def _read(
+    problem: TextAndPattern, fallback: Array, prefix: Int, symbol: Array
+) -> tuple[Array, Array]:
+    """The prefix after one comparison, and whether the symbol is used up."""
+    extends = problem.symbols[problem.split + prefix + 1] == symbol
+    consumed = extends | (prefix < 0)
+    return jnp.where(consumed, prefix + extends, fallback[problem.split + prefix]), consumed

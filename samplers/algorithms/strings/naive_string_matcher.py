@@ -1,0 +1,42 @@
+"""The naive string matcher (CLRS 32.1). One step is one comparison."""
+
+from typing import NamedTuple
+
+from jax import Array
+
+from clrs_data.samplers._algorithm import Probes
+from clrs_data.samplers._ops import Bool, Int, select
+from clrs_data.samplers._problems import TextAndPattern
+from clrs_data.samplers.algorithms.strings._matcher import Matcher
+
+
+class State(NamedTuple):
+    shift: Int
+    matched: Int  # How many symbols agree so far.
+
+
+class NaiveStringMatcher(Matcher[State]):
+    name = "naive_string_matcher"
+
+    def init(self, problem: TextAndPattern) -> State:
+        return State(shift=0, matched=0)
+
+    def step(self, problem: TextAndPattern, state: State) -> State:
+        further = state._replace(matched=state.matched + 1)
+        return select(_agrees(problem, state), further, State(state.shift + 1, matched=0))
+
+    def done(self, problem: TextAndPattern, state: State) -> Bool:
+        return _agrees(problem, state) & (problem.split + state.matched == len(problem.symbols) - 1)
+
+    def hints(self, problem: TextAndPattern, state: State) -> Probes:
+        shift, matched = state
+        return {"s": shift, "i": shift + matched, "j": problem.split + matched}
+
+    def max_steps(self, n: int) -> int:
+        # A pattern of m symbols is compared at n - 2m + 1 shifts.
+        return max(m * (n - 2 * m + 1) for m in range(n // 2 + 1))
+
+
+def _agrees(problem: TextAndPattern, state: State) -> Array:
+    symbols, split = problem
+    return symbols[state.shift + state.matched] == symbols[split + state.matched]

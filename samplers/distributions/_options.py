@@ -1,0 +1,36 @@
+"""Options that several distributions share."""
+
+import numbers
+from typing import Any
+
+from clrs_data.samplers import _arguments
+
+LARGEST = 1e12
+"""The bound on drawn values: a product of three still fits float32."""
+
+
+def interval(low: Any, high: Any) -> tuple[float, float]:
+    low = _arguments.real("low", low, -LARGEST, LARGEST)
+    high = _arguments.real("high", high, -LARGEST, LARGEST)
+    if low > high:
+        raise ValueError(f"low={low} is above high={high}. Swap them.")
+    return low, high
+
+
+def scaled(uniform: Any, low: float, high: float) -> Any:
+    return low + (high - low) * uniform
+
+
+def probabilities(p: Any) -> tuple[float, ...]:
+    """The edge probabilities, of which each sample picks one."""
+    if isinstance(p, numbers.Integral):  # dm-clrs reads p=1 as range(1), that is as no edges.
+        raise ValueError(f"p={p} is ambiguous. Give a tuple of probabilities, such as p=(0.5,).")
+    choices = (p,) if isinstance(p, numbers.Real) else tuple(p)
+    if not choices:
+        raise ValueError("p is empty. Give at least one probability, such as p=(0.5,).")
+    return tuple(_arguments.real("Each probability in p", each, 0, 1) for each in choices)
+
+
+def halves(length: int, length_2: int | None) -> tuple[int, int]:
+    """The sizes of two parts: as given, or `length` split in two."""
+    return (length - length // 2, length // 2) if length_2 is None else (length, length_2)

@@ -1,0 +1,119 @@
+"""Points in the plane."""
+
+import dataclasses
+import math
+from types import ModuleType
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from clrs_data.samplers import _arguments
+from clrs_data.samplers._distribution import Distribution, Random
+from clrs_data.samplers._ops import indices
+from clrs_data.samplers._problems import Points
+from clrs_data.samplers.distributions._options import LARGEST, interval, scaled
+
+_FLOAT32_EPS = 2.0**-23
+_NARROWEST = 1e-4  # A range's least width, as a share of its magnitude: 800 float32 values.
+
+
+@dataclasses.dataclass(frozen=True)
+class SegmentPairs(Distribution):
+    """Two segments that cross in half of the samples. `length` is ignored."""
+
+    low: float = 0.0
+    high: float = 1.0
+
+    def __post_init__(self) -> None:
+        low, high = interval(self.low, self.high)
+        if high - low <= _NARROWEST * max(abs(low), abs(high), 1e-8):
+            raise ValueError(
+                f"low={low} and high={high} leave no room for segments to cross. Widen the range."
+            )
+
+    @property
+    def num_nodes(self) -> int:
+        return 4
+
+    def draw(self, random: Random) -> Any:
+        should_cross = random.bernoulli(0.5)
+        return random.until(
+            lambda random: scaled(random.uniform((2, 4)), self.low, self.high),
+            lambda ends: _cross(ends[0], ends[1]) == should_cross,
+            attempts=1000,
+        )
+
+    def build(self, draws: Any, xp: ModuleType) -> Points:
+        return Points(x=draws[:, 0], y=draws[:, 1])
+
+
+def _cross(x: Any, y: Any) -> Any:
+    def turns_left(a: int, b: int, c: int) -> Any:
+        return (y[c] - y[a]) * (x[b] - x[a]) > (y[b] - y[a]) * (x[c] - x[a])
+
+    return (turns_left(0, 2, 3) ^ turns_left(1, 2, 3)) & (turns_left(0, 1, 2) ^ turns_left(0, 1, 3))
+
+
+@dataclasses.dataclass(frozen=True)
+class PointsInDisk(Distribution):
+    """Uniform points in a disk, no three of them on a line."""
+
+    origin_x: float = 0.0
+    origin_y: float = 0.0
+    radius: float = 2.0
+    collinearity_resampling_attempts: int = 1000
+    collineararity_eps: float = 1e-12  # dm-clrs's spelling.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        x = _arguments.real("origin_x", self.origin_x, -LARGEST, LARGEST)
+        y = _arguments.real("origin_y", self.origin_y, -LARGEST, LARGEST)
+        _arguments.real("radius", self.radius, _NARROWEST * max(abs(x), abs(y), 1e-8), LARGEST)
+        eps = _arguments.real("collineararity_eps", self.collineararity_eps, 0, LARGEST)
+        attempts = self.collinearity_resampling_attempts
+        _arguments.integer("collinearity_resampling_attempts", attempts, 1, 2**31 - 1)
+        # Three points of a unit disk have a cross product below eps about 2 * eps of the time.
+        flat_triples = math.comb(self.length, 3) * 2 * eps / self.radius**2
+        if (-math.expm1(-flat_triples)) ** attempts > 1e-3:
+            raise ValueError(
+                f"{attempts} attempts will often not find {self.length} points with no three "
+                f"within collineararity_eps={eps} of a line. Lower it, or raise the radius."
+            )
+
+    def draw(self, random: Random) -> Points:
+        # A tolerance finer than the arithmetic would reject on rounding alone.
+        too_fine = self.collineararity_eps < _FLOAT32_EPS * self.radius**2
+        if too_fine and random.xp.result_type(float) == np.float32:
+            return self._scatter(random)
+        return random.until(
+            self._scatter,
+            lambda points: _in_general_position(*points, self.collineararity_eps),
+            self.collinearity_resampling_attempts,
+        )
+
+    def _scatter(self, random: Random) -> Points:
+        xp = random.xp
+        turns, areas = random.uniform((2, self.length))
+        angles, radii = 2 * np.pi * turns, self.radius * xp.sqrt(areas)
+        # Truncated here and again with the whole problem, as in the benchmark. The second time
+        # can lower a last digit.
+        return Points(
+            x=random.truncate(radii * xp.cos(angles) + self.origin_x),
+            y=random.truncate(radii * xp.sin(angles) + self.origin_y),
+        )
+
+
+@jax.jit
+def _in_general_position(x: Array, y: Array, eps: float) -> Array:
+    node = indices(len(x))
+
+    def is_flat_from(first: Array) -> Array:
+        dx, dy = x - x[first], y - y[first]
+        cross = dx[:, None] * dy[None, :] - dy[:, None] * dx[None, :]
+        ascending = (first < node[:, None]) & (node[:, None] < node[None, :])
+        return jnp.any(ascending & (jnp.abs(cross) < eps))
+
+    return ~lax.map(is_flat_from, node).any()

@@ -1,0 +1,75 @@
+"""Strings over an alphabet of at most four symbols."""
+
+import dataclasses
+from types import ModuleType
+from typing import Any
+
+from clrs_data.samplers import _arguments
+from clrs_data.samplers._distribution import Distribution, Random
+from clrs_data.samplers._problems import ALPHABET_SIZE, StringPair, TextAndPattern
+from clrs_data.samplers.distributions._options import halves
+
+
+@dataclasses.dataclass(frozen=True)
+class TwoStrings(Distribution):
+    length_2: int | None = None
+    chars: int = ALPHABET_SIZE
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.length_2 is None:
+            _arguments.integer("length", self.length, 2)
+        else:
+            _arguments.integer("length_2", self.length_2, 1)
+        _arguments.integer("chars", self.chars, 1, ALPHABET_SIZE)
+
+    @property
+    def num_nodes(self) -> int:
+        return self.length + (self.length_2 or 0)
+
+    def draw(self, random: Random) -> Any:
+        return random.integers(self.chars, (self.num_nodes,))
+
+    def build(self, draws: Any, xp: ModuleType) -> StringPair:
+        split, _ = halves(self.length, self.length_2)
+        return StringPair(x=draws[:, :split], y=draws[:, split:])
+
+
+@dataclasses.dataclass(frozen=True)
+class NeedleInHaystack(Distribution):
+    """A pattern, planted in a text. A negative `length_needle` is the most that is drawn."""
+
+    length_needle: int | None = None
+    chars: int = ALPHABET_SIZE
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _arguments.integer("length", self.length, 3)
+        _arguments.integer("chars", self.chars, 1, ALPHABET_SIZE)
+        if self.length_needle is None:
+            return
+        longest = abs(_arguments.integer("length_needle", self.length_needle, -(2**31)))
+        if longest == 0:
+            raise ValueError("length_needle cannot be 0. Use None for a fifth of the length.")
+        if self.length <= 2 * longest:
+            raise ValueError(
+                f"length_needle={self.length_needle} cannot fit in length={self.length}, which "
+                f"counts the text and the needle. Use a length of at least {2 * longest + 1}."
+            )
+
+    def draw(self, random: Random) -> Any:
+        size = self.length_needle or max(1, self.length // 5)
+        if size < 0:
+            size = 1 + random.integers(-size)
+        needle_then_text = random.integers(self.chars, (self.length,))
+        # The benchmark never plants the needle at the last offset.
+        return size, needle_then_text, random.integers(self.length - 2 * size)
+
+    def build(self, draws: Any, xp: ModuleType) -> TextAndPattern:
+        size, needle_then_text, offset = draws
+        node = xp.arange(self.length)[None, :]
+        in_needle = node - offset[:, None]
+        planted = (in_needle >= 0) & (in_needle < size[:, None])
+        source = xp.where(planted, in_needle, (node + size[:, None]) % self.length)
+        symbols = xp.take_along_axis(needle_then_text, source, axis=1)
+        return TextAndPattern(symbols, split=self.length - size)

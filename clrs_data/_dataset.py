@@ -10,6 +10,7 @@ import jax
 import numpy as np
 
 from clrs_data import _batching
+from clrs_data._chunkify import chunkify
 from clrs_data.samplers._arguments import integer
 from clrs_data.specs import Feedback
 
@@ -104,6 +105,12 @@ class Dataset:
             batches = (batches if drop_remainder else batches + size - 1) // size
         start = functools.partial(_batch, self, size, drop_remainder, paddings)
         return sized_dataset(start, batches)
+
+    def chunkify(self, chunk_length: int) -> "Dataset":
+        """Cuts batches of `Feedback` into chunks `[chunk_length, B, ...]`, as `chunkify` does."""
+        chunk_length = integer("chunk_length", chunk_length, 1)
+        size = _ENDLESS if self._size == _ENDLESS else None
+        return sized_dataset(functools.partial(chunkify, self, chunk_length), size)
 
     def as_numpy_iterator(self) -> Iterator[Any]:
         """Iterates with each `jax.Array` turned into a read-only NumPy array."""

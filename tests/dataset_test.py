@@ -91,6 +91,7 @@ class DatasetTest(parameterized.TestCase):
         (lambda: Dataset([]).map(None), TypeError, "needs a function"),
         (lambda: Dataset([]).batch(0), ValueError, "at least 1"),
         (lambda: Dataset([]).batch(2.0), TypeError, "integer"),
+        (lambda: Dataset([]).chunkify(0), ValueError, "at least 1"),
         (lambda: Dataset([]).take(-1), ValueError, "at least 0"),
         (lambda: Dataset([]).repeat(-1), ValueError, "at least 0"),
         (lambda: Dataset([]).batch(1, pad={"x": (4, 0)}), ValueError, "shape, value"),
@@ -176,3 +177,9 @@ class BatchTest(parameterized.TestCase):
                 self.assertIsInstance(leaf, leaf_type)
         with self.assertRaisesRegex(ValueError, "already a batch"):
             list(dataset.batch(1))
+
+    def test_chunkify(self):
+        chunks = Dataset([sample(steps) for steps in (1, 2, 3, 1)]).batch(2).chunkify(2)
+        for _ in range(2):
+            rows = [chunk.features.hints[0].data[..., 0].tolist() for chunk in chunks]
+            self.assertEqual(rows, [[[1, 2], [3, 2]], [[3, 1], [3, 0]]])

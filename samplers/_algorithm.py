@@ -38,6 +38,12 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
     problem: ClassVar[Any]
     preconditions: ClassVar[Sequence[Callable[[Any], None]]] = ()
 
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other)  # It has no state, so an unpickled copy is the same.
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
     @property
     def spec(self) -> Spec:
         """The probes. An algorithm that is not built in sets this as a class attribute."""

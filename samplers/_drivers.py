@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from clrs_data.samplers._machine import Machine
-from clrs_data.samplers._ops import select
+from clrs_data.samplers._ops import select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
 
 
@@ -49,7 +49,7 @@ def trace(machine: Machine, problems: Any, rows: int | None) -> Feedback:
         row = () if rows is None else jax.eval_shape(jax.vmap(machine.hints), problems, states)
         blank = jax.tree.map(lambda leaf: jnp.zeros((rows, *leaf.shape), leaf.dtype), row)
         start = _Run(jnp.int32(0), states, running, jnp.zeros_like(running, jnp.int32), blank)
-        end = lax.while_loop(unfinished, advance, start)
+        end = lax.while_loop(unfinished, advance, varying_like(jax.tree.leaves(problems)[0], start))
         outputs = jax.vmap(machine.outputs)(problems, end.states)
     return Feedback(Features(inputs, end.hints, end.lengths), outputs)
 

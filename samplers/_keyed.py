@@ -12,7 +12,7 @@ from jax import Array, lax
 
 from clrs_data.samplers import _threefry
 from clrs_data.samplers._distribution import Distribution, Random, Shape
-from clrs_data.samplers._ops import argsort
+from clrs_data.samplers._ops import argsort, varying_like
 
 
 class KeyedRandom:
@@ -58,7 +58,7 @@ class KeyedRandom:
             return carry[0] + 1, accept(candidate), candidate
 
         blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(lambda: draw(KeyedRandom(None))))
-        start = jnp.int32(0), jnp.bool_(False), blank
+        start = varying_like(key, (jnp.int32(0), jnp.bool_(False), blank))
         return lax.while_loop(lambda carry: (carry[0] < attempts) & ~carry[1], attempt, start)[2]
 
     def truncate(self, values: Any) -> Any:

@@ -25,6 +25,12 @@ def select(condition: Bool, if_true: Tree, if_false: Tree) -> Tree:
     return jax.tree.map(lambda a, b: a if a is b else jnp.where(condition, a, b), if_true, if_false)
 
 
+def varying_like(source: Array, tree: Tree) -> Tree:
+    """`tree`, typed as varying wherever `source` does: `shard_map` needs that of a loop's carry."""
+    anything = source.ravel()[0] == 0
+    return jax.tree.map(lambda leaf: jnp.where(anything, leaf, leaf), tree)
+
+
 def put(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
     """`values`, with `value` at `index` if `when` holds."""
     return jnp.where((indices(len(values)) == index) & when, value, values)

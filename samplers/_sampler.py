@@ -43,7 +43,7 @@ class Sampler:
         self._pool = None  # Only problems are kept: running them again is cheaper than hints.
         self.max_steps = 0
         with exact_arithmetic():
-            self._sizes = _sizes.of_distribution(self._machine, distribution)
+            self._sizes = _sizes.of_problem(self._machine, _sizes.abstract_problem(distribution))
         self._sizes.require_one()
         if num_samples > 0:
             request = f"A pool of {num_samples} {algorithm.name} problems"
@@ -71,15 +71,10 @@ class Sampler:
                 f"batch_size={batch_size} is more than the pool's {self._num_samples} samples. "
                 "Use a smaller batch or a larger num_samples."
             )
-        self._sizes.require(batch_size or self._num_samples, self.max_steps)
-        chosen = (
-            self._random.integers(self._num_samples, (batch_size,)) if batch_size else slice(None)
-        )
-        return self._from_pool(chosen)
-
-    def _from_pool(self, chosen: Any) -> Feedback:
-        problems = jax.tree.map(lambda leaf: leaf[chosen], self._pool)
-        return _exact.record(self._machine, problems, self.max_steps)
+        if not batch_size:
+            return pool_samples(self, np.arange(self._num_samples))
+        self._sizes.require(batch_size, self.max_steps)  # Before the generator moves on.
+        return pool_samples(self, self._random.integers(self._num_samples, (batch_size,)))
 
     def _fresh_batch(self, batch_size: int) -> Feedback:
         rows = self.max_steps if self._track_max_steps else self._capacity
@@ -112,6 +107,13 @@ class Sampler:
     def _draw(self, count: int) -> Any:
         with exact_arithmetic():
             return draw_problems(self._distribution, self._random, count)
+
+
+def pool_samples(sampler: Sampler, numbers: np.ndarray) -> Feedback:
+    """The samples of a pool with these numbers, `[B]`, padded as the whole pool is."""
+    sampler._sizes.require(len(numbers), sampler.max_steps)
+    problems = jax.tree.map(lambda leaf: leaf[numbers], sampler._pool)
+    return _exact.record(sampler._machine, problems, sampler.max_steps)
 
 
 def build_sampler(

@@ -34,10 +34,11 @@ class Sizes(NamedTuple):
         """Refuses at once a size that is too large to be worth running for its true length."""
         self.require(1, min(self.machine.max_steps, self.machine.num_nodes))
 
-    def require_chunk(self, batch_size: int, chunk_length: int) -> None:
+    def require_chunk(self, batch_size: int, chunk_length: int, window: int) -> None:
+        solved = self.working + self.inputs_and_outputs
         name, n = self.machine.algorithm.name, self.machine.num_nodes
         _memory.require(
-            batch_size * (2 * self.working + chunk_length * (self.inputs_and_outputs + self.row)),
+            batch_size * (window * solved + chunk_length * (self.inputs_and_outputs + self.row)),
             f"A chunk of {chunk_length} rows and {batch_size} lanes for {name} on {n} nodes",
             "Use a shorter chunk or a smaller batch",
         )
@@ -53,13 +54,13 @@ def of_problem(machine: Machine, problem: Any) -> Sizes:
         return Sizes(machine, *map(_memory.size_of, jax.eval_shape(everything, problem)))
 
 
-def of_distribution(machine: Machine, distribution: Distribution) -> Sizes:
+def abstract_problem(distribution: Distribution) -> Any:
+    """The shapes and dtypes of one problem."""
+
     def first_problem(keys: jax.Array) -> Any:
         return jax.tree.map(lambda leaf: leaf[0], _keyed.draw_problems(distribution, keys))
 
     # The draws come first: building and solving may make host constants as large as they are.
-    request = f"One {machine.algorithm.name} problem on {machine.num_nodes} nodes"
+    request = f"One problem on {distribution.num_nodes} nodes"
     _memory.require(8 * _keyed.count_words(distribution.draw), request, "Use a smaller length")
-    return of_problem(
-        machine, jax.eval_shape(first_problem, jax.ShapeDtypeStruct((1, 2), jnp.uint32))
-    )
+    return jax.eval_shape(first_problem, jax.ShapeDtypeStruct((1, 2), jnp.uint32))

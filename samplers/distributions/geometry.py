@@ -28,15 +28,12 @@ class SegmentPairs(Distribution):
     high: float = 1.0
 
     def __post_init__(self) -> None:
+        self._set("length", 4)
         low, high = interval(self.low, self.high)
         if high - low <= _NARROWEST * max(abs(low), abs(high), 1e-8):
             raise ValueError(
                 f"low={low} and high={high} leave no room for segments to cross. Widen the range."
             )
-
-    @property
-    def num_nodes(self) -> int:
-        return 4
 
     def draw(self, random: Random) -> Any:
         should_cross = random.bernoulli(0.5)

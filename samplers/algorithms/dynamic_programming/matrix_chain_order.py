@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import finite, indices, rounded, select
+from clrs_data.samplers._ops import finite, indices, rounded, select, varying_like
 from clrs_data.samplers._problems import MatrixChain
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
@@ -39,7 +39,7 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
             cost = table.cost[:, k, None] + table.cost[None, k + 1, :] + product
             return select(cost < best.cost, Table(cost, k), best)
 
-        return lax.fori_loop(jnp.int32(1), jnp.int32(len(p) - 1), try_split, table)
+        return lax.fori_loop(jnp.int32(1), jnp.int32(len(p) - 1), try_split, varying_like(p, table))
 
     def watched(self, table: Table) -> Array:
         # The benchmark cannot tell a new cost of zero from no change, and may stop early.

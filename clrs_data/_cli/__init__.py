@@ -1,0 +1,38 @@
+"""The `clrs-data` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from clrs_data._cli import list_, sample, spec, trace
+
+_COMMANDS = {
+    "list": list_,
+    "spec": spec,
+    "sample": sample,
+    "trace": trace,
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one subcommand. The exit status is 2 for bad input, and otherwise the subcommand's."""
+    parser = argparse.ArgumentParser(prog="clrs-data", description="CLRS data, made with JAX.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        module.add_arguments(
+            commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        )
+    arguments = parser.parse_args(argv)
+    try:
+        status = _COMMANDS[arguments.command].run(arguments) or 0
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ImportError, OSError, TypeError, ValueError) as error:
+        print(f"clrs-data {arguments.command}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,16 @@
+"""Show an algorithm's probes."""
+
+import argparse
+
+from clrs_data._cli._tables import print_table
+from clrs_data.samplers import _registry
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the algorithm")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    spec = _registry.lookup(arguments.name).spec
+    rows = [(stage, name, location, type_) for name, (stage, location, type_) in spec.items()]
+    print_table(("stage", "probe", "location", "type"), *rows)

@@ -1,0 +1,79 @@
+"""Run an algorithm on your own problems, read from JSON or JSON Lines."""
+
+import argparse
+import json
+import pathlib
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from clrs_data._cli._tables import print_summary
+from clrs_data._files import atomic_path
+from clrs_data._problem_file import read_problems
+from clrs_data.samplers import _registry
+from clrs_data.samplers._trace import trace
+from clrs_data.specs import Feedback, Type
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the algorithm")
+    parser.add_argument(
+        "file", metavar="FILE", help='problems such as {"key": [3, 1, 2]}; - is standard input'
+    )
+    parser.add_argument(
+        "--out", metavar="FILE", help="save every probe as JSON Lines; - is standard output"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace --out if it exists")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    _registry.lookup(arguments.name)
+    out = arguments.out
+    if out not in (None, "-") and pathlib.Path(out).exists() and not arguments.overwrite:
+        raise FileExistsError(f"{out} exists. Choose another name, or pass --overwrite.")
+    results = _traced(arguments.name, arguments.file)
+    if out is None:
+        for number, feedback in enumerate(list(results)):
+            print(end="\n" if number else "")
+            print_summary(feedback)
+            _print_outputs(feedback)
+    elif out == "-":
+        sys.stdout.writelines(_json_lines(results))
+    else:
+        with atomic_path(out) as path, path.open("w", encoding="utf-8") as file:
+            file.writelines(_json_lines(results))
+
+
+def _traced(name: str, file: str) -> Iterator[Feedback]:
+    """One result per problem, so that their sizes may differ."""
+    for where, problem in read_problems(file):
+        try:
+            yield trace(name, **problem)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{where}: {error}") from None
+
+
+def _print_outputs(feedback: Feedback) -> None:
+    for probe in feedback.outputs:
+        for values in np.asarray(probe.data):
+            shown = f"node {values.argmax()}" if probe.type_ == Type.MASK_ONE else _plain(values)
+            print(f"{probe.name}: {shown}")
+
+
+def _json_lines(results: Iterator[Feedback]) -> Iterator[str]:
+    for (inputs, hints, lengths), outputs in results:
+        for lane, length in enumerate(lengths.tolist()):
+            record = {
+                "length": length,
+                "inputs": {p.name: _plain(np.asarray(p.data)[lane]) for p in inputs},
+                "hints": {p.name: _plain(np.asarray(p.data)[:length, lane]) for p in hints},
+                "outputs": {p.name: _plain(np.asarray(p.data)[lane]) for p in outputs},
+            }
+            yield json.dumps(record) + "\n"
+
+
+def _plain(values: np.ndarray) -> Any:
+    """Nested lists. A float32 keeps its shortest digits: 0.1, not 0.10000000149."""
+    return (values.astype(str).astype(float) if values.dtype.kind == "f" else values).tolist()

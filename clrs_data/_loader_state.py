@@ -1,0 +1,88 @@
+"""The stored form of a `Loader`'s state. docs/reproducibility.md describes it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from clrs_data.samplers import _arguments, _task
+from clrs_data.samplers._stream import Position
+from clrs_data.samplers._task import Task
+
+VERSION = 1
+
+
+def settings(tasks: Sequence[Task], **arguments: Any) -> dict[str, Any]:
+    """Everything that determines a loader's data, flat and as JSON would return it."""
+    flat = {
+        **arguments,
+        "x64": jax.dtypes.canonicalize_dtype(float) == np.float64,
+        "tasks": len(tasks),
+    }
+    for number, task in enumerate(tasks):
+        flat |= {f"tasks[{number}].{name}": value for name, value in _task.settings(task).items()}
+    return json.loads(json.dumps(flat, default=_plain))
+
+
+def encode(settings: dict[str, Any], step: int, positions: list[Position | None]) -> dict[str, Any]:
+    lanes = [each and jax.tree.map(np.ndarray.tolist, each._asdict()) for each in positions]
+    return {
+        "version": VERSION,
+        "settings": json.loads(json.dumps(settings)),
+        "step": step,
+        "lanes": lanes,
+    }
+
+
+def decode(
+    state: Any, settings: dict[str, Any], tasks: Sequence[Task]
+) -> tuple[int, list[Position | None]]:
+    if not isinstance(state, Mapping) or "version" not in state:
+        raise ValueError("This is not a Loader's state. Pass the dict that get_state() returned.")
+    if state["version"] != VERSION:
+        raise ValueError(
+            f"The state has version {state['version']!r}, and this clrs-data reads version "
+            f"{VERSION}. Upgrade clrs-data."
+        )
+    try:
+        differences = _differences(state["settings"], settings)
+        if not differences:
+            step = _arguments.integer("step", state["step"], 0, len(tasks) * 2**32 - 2)
+            lanes = zip(state["lanes"], tasks, strict=True)
+            return step, [
+                each and _position(each, task, settings["batch_size"]) for each, task in lanes
+            ]
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"The state is damaged ({error!r}). Use another checkpoint.") from None
+    raise ValueError(
+        f"The state comes from other settings: {'; '.join(differences)}. "
+        "Build the Loader as it was, or start afresh."
+    )
+
+
+def _differences(stored: Mapping[str, Any], current: dict[str, Any]) -> list[str]:
+    return [
+        f"{name} was {stored.get(name)!r} and is {current.get(name)!r}"
+        for name in {**stored, **current}
+        if stored.get(name) != current.get(name)
+    ]
+
+
+def _position(stored: Mapping[str, Any], task: Task, lanes: int) -> Position:
+    def per_lane(name: str, most: int) -> Any:
+        if len(stored[name]) != lanes:
+            raise ValueError(f"{name} has {len(stored[name])} lanes, not {lanes}.")
+        return np.array(
+            [_arguments.integer(name, each, 0, most) for each in stored[name]], np.int32
+        )
+
+    return Position(per_lane("problem", 2**31 - 1), per_lane("row", task.max_steps - 1))
+
+
+def _plain(value: Any) -> Any:
+    """NumPy numbers by value, and functions by name: a `repr` with an address would not resume."""
+    if isinstance(value, np.generic):
+        return value.item()
+    return getattr(value, "__qualname__", None) or repr(value)

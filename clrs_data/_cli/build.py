@@ -1,0 +1,65 @@
+"""Store splits as TFDS folders: all of CLRS-30, unless told otherwise."""
+
+import argparse
+import re
+
+from clrs_data._folders import _metadata, _writing
+from clrs_data._splits import Split
+from clrs_data.specs import CLRS30, CLRS_30_ALGS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER", help="the root, created if need be")
+    parser.add_argument(
+        "--algorithms", nargs="+", default=CLRS_30_ALGS, metavar="NAME", help="(default: CLRS-30)"
+    )
+    parser.add_argument(
+        "--splits", nargs="+", default=list(CLRS30), choices=list(CLRS30), help="(default: all)"
+    )
+    parser.add_argument("--length", type=int, help="the problem size (default: the split's)")
+    parser.add_argument("--num-samples", type=int, help="in each split (default: the split's)")
+    parser.add_argument("--seed", type=int, help="of a single split (default: the split's)")
+    parser.add_argument(
+        "--share", default="1/1", metavar="I/N", help="build part I of N, counting from 1"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace existing splits")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    import tqdm
+
+    splits = {
+        _metadata.split_folder(arguments.folder, split.algorithm, split.name): split
+        for split in _requested(arguments)[_share(arguments.share)]
+    }
+    # A conflict is reported now, not an hour into the build.
+    pending = {
+        folder: split
+        for folder, split in splits.items()
+        if arguments.overwrite or not _writing.is_done(folder, split)
+    }
+    total = sum(split.num_samples for split in pending.values())
+    with tqdm.tqdm(total=total, unit=" samples", disable=not pending) as bar:
+        for folder, split in pending.items():
+            bar.set_description(folder.parent.name)
+            _writing.build(folder, split, arguments.overwrite, bar.update)
+    print(f"{arguments.folder}: {len(pending)} built, {len(splits) - len(pending)} already there.")
+
+
+def _requested(arguments: argparse.Namespace) -> list[Split]:
+    """In one order on every machine, and with the costly test splits together to be dealt out."""
+    names = [name for name in CLRS30 if name in arguments.splits]
+    if arguments.seed is not None and len(names) > 1:
+        raise ValueError(
+            "With one --seed the splits would share samples. Choose one with --splits."
+        )
+    settings = {name: getattr(arguments, name) for name in ("length", "num_samples", "seed")}
+    algorithms = sorted(set(arguments.algorithms))
+    return [Split.of(algorithm, name, **settings) for name in names for algorithm in algorithms]
+
+
+def _share(text: str) -> slice:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise ValueError(f"--share must be I/N with I from 1 to N, such as 2/4, got {text!r}.")
+    return slice(int(match[1]) - 1, None, int(match[2]))

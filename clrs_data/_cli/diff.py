@@ -1,0 +1,65 @@
+"""Compare two stored datasets. The exit status is 0 if they are equal and 1 if they differ."""
+
+import argparse
+import itertools
+import pathlib
+from collections.abc import Iterator
+
+from clrs_data._compare import compare_trees
+from clrs_data._flat import Flat
+from clrs_data._folders import _metadata, _reading
+from clrs_data._folders._metadata import DATASET, INFO_FILE, VERSION, Stored
+
+_LONE = ""  # The name of a split that is given by its own folder.
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("a", metavar="A", type=pathlib.Path, help="a root, or one split's folder")
+    parser.add_argument("b", metavar="B", type=pathlib.Path, help="another of the same kind")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    a, b = _splits(arguments.a), _splits(arguments.b)
+    if (_LONE in a) != (_LONE in b):
+        raise ValueError("One is a root and the other a split's folder. Give two of a kind.")
+    for name in sorted(a.keys() ^ b.keys()):
+        print(f"{name}: only in {arguments.a if name in a else arguments.b}")
+        return 1
+    for name in a:
+        if difference := _first_difference(a[name], b[name]):
+            print(f"{name}: {difference}" if name else difference)
+            return 1
+    print(f"Equal: {sum(stored.num_samples for stored in a.values())} samples.")
+    return 0
+
+
+def _splits(path: pathlib.Path) -> dict[str, Stored]:
+    for folder in (path, path / VERSION):
+        if (folder / INFO_FILE).exists():
+            return {_LONE: _metadata.read(folder)}
+    configs = path / DATASET if (path / DATASET).is_dir() else path
+    if folders := sorted(filter(_metadata.is_built, configs.glob(f"*/{VERSION}"))):
+        return {folder.parent.name: _metadata.read(folder) for folder in folders}
+    raise FileNotFoundError(
+        f"{path} holds no dataset. Give a folder that holds {DATASET}/, or a split's within that."
+    )
+
+
+def _first_difference(a: Stored, b: Stored) -> str | None:
+    if a.num_samples != b.num_samples:
+        return f"{a.num_samples} samples != {b.num_samples} samples"
+    for key in sorted(a.shapes | b.shapes):
+        if a.shapes.get(key) != b.shapes.get(key):
+            return f"{key}: shape {a.shapes.get(key, 'absent')} != {b.shapes.get(key, 'absent')}"
+    for number, pair in enumerate(zip(_samples(a), _samples(b), strict=True)):
+        try:  # Around the comparison alone: damage is bad input, not a difference.
+            compare_trees(*pair, check_dtypes=False)
+        except ValueError as difference:
+            return f"record {number}: {difference}"
+    return None
+
+
+def _samples(stored: Stored) -> Iterator[Flat]:
+    """Shard after shard, which gives one order however many there are."""
+    shards = (_reading.shard_samples(stored, shard) for shard in stored.shards)
+    return itertools.chain.from_iterable(shards)

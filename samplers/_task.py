@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -16,6 +17,7 @@ from clrs_data.samplers._sharding import Lanes
 from clrs_data.samplers._source import Source
 from clrs_data.samplers._stream import ChunkState
 from clrs_data.samplers._transforms import TransformedMachine
+from clrs_data.samplers.distributions import graph_families
 from clrs_data.specs import Feedback, Spec
 from clrs_data.specs._signature import Signature, signature_of
 
@@ -144,6 +146,7 @@ def make(
     name: str,
     length: int,
     *,
+    graph: str | Callable[[Array, int], Any] = "erdos_renyi",
     random_pos: bool = False,
     pred_as_input: bool = False,
     permutations: bool = False,
@@ -154,6 +157,11 @@ def make(
     Args:
       name: The algorithm.
       length: The size of a problem; for most algorithms, its number of nodes.
+      graph: For a graph algorithm, the family: "erdos_renyi" (the benchmark's own graphs), or the
+        connected "sparse_erdos_renyi" (option `p`), "watts_strogatz" (`k`, `p`), "barabasi_albert"
+        (`m`), "delaunay", "tree", "grid" (`columns`) or "path". Or a pure function of a JAX key
+        and `n` that returns `[n, n]`, read as undirected and unweighted: any nonzero entry off the
+        diagonal is an edge. Weights and directions are drawn as the algorithm needs them.
       random_pos: Replace `pos` by sorted random numbers, as `process_random_pos` does.
       pred_as_input: Make a constant `pred_h` the input `pred`, as `process_pred_as_input` does.
       permutations: Give a sort's output as a cycle `[B, n, n]` and its first node `[B, n]`, as
@@ -161,10 +169,15 @@ def make(
       **options: The distribution's own, such as `p`. An unknown one is an error.
     """
     algorithm = _registry.lookup(name)
-    known = option_names(algorithm.distribution)
+    build: Callable[..., Distribution]
+    if isinstance(graph, str) and graph == graph_families.DEFAULT:
+        build, known = algorithm.distribution, option_names(algorithm.distribution)
+    else:
+        build, known = graph_families.builder(name, algorithm.distribution, graph)
     for option in options.keys() - known:
-        raise TypeError(_arguments.unknown(f"{name} option", option, [*known, *_TRANSFORMS]))
-    distribution = algorithm.distribution(length, **options)
+        choices = [*known, "graph", *_TRANSFORMS]
+        raise TypeError(_arguments.unknown(f"{name} option", option, choices))
+    distribution = build(length, **options)
     if pred_as_input and reorders(algorithm, distribution):
         raise ValueError(f"{name}'s pred_h changes from step to step. Use pred_as_input=False.")
     machine = TransformedMachine(
@@ -191,10 +204,13 @@ def settings(task: Task) -> dict[str, Any]:
     """Everything that determines a task's data."""
     source = task._source
     flags = source.random_pos, source.machine.pred_as_input, source.machine.permutations
-    options = {
-        option: getattr(source.distribution, option)
-        for option in option_names(type(source.distribution))
-    }
+    if isinstance(source.distribution, graph_families.FamilyGraphs):
+        options = source.distribution.options
+    else:
+        options = {
+            option: getattr(source.distribution, option)
+            for option in option_names(type(source.distribution))
+        }
     return {"name": task.name, **options, **dict(zip(_TRANSFORMS, flags, strict=True))}
 
 

@@ -19,9 +19,8 @@ def evaluate(
     predicted = _by_name(predictions.values())
     scores = {}
     for name, truth in _by_name(outputs).items():
-        scores[name] = _SCORES[truth.type_](
-            _matching(predicted, truth, truth.data.shape), truth.data
-        )
+        prediction = _matching(predicted, truth, truth.data.shape)
+        scores[name] = _SCORES[truth.type_](prediction, truth.data)
     return scores | {"score": np.mean(list(scores.values()))}
 
 

@@ -110,11 +110,6 @@ def pattern_occurs(problem: Any) -> None:
         )
 
 
-def four_points(problem: Any) -> None:
-    if len(problem.x) != 4:
-        raise ValueError(f"Two segments have 4 ends, but there are {len(problem.x)}. Give 4.")
-
-
 def general_position(problem: Any) -> None:
     """No two points are equal, and no three see each other in the same direction."""
     for i in range(len(problem.x)):

@@ -8,7 +8,6 @@ from jax import Array
 from clrs_data.samplers._algorithm import Algorithm, Probes
 from clrs_data.samplers._ops import Bool, Int, indices, select
 from clrs_data.samplers._problems import Points
-from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.geometry._plane import cross
 from clrs_data.samplers.distributions.geometry import SegmentPairs
 
@@ -19,11 +18,16 @@ class State(NamedTuple):
     in_box: Array  # [4] whether it is in the other segment's bounding box
 
 
+def _pose(x: Array, y: Array) -> Points:
+    if len(x) != 4 or len(y) != 4:
+        raise ValueError(f"Two segments have 4 ends, but x has {len(x)} and y {len(y)}. Give 4.")
+    return Points(x, y)
+
+
 class SegmentsIntersect(Algorithm[Points, State]):
     name = "segments_intersect"
-    problem = Points
+    problem = staticmethod(_pose)
     distribution = SegmentPairs
-    preconditions = (_preconditions.four_points,)
 
     def init(self, problem: Points) -> State:
         k = indices(4)

@@ -26,13 +26,13 @@ class Topology(abc.ABC):
     length: int
 
     @abc.abstractmethod
-    def edges(self, random: KeyedRandom) -> Array:
-        """A symmetric mask `[n, n]`, with the nodes in the order of construction."""
-
     def draw(self, random: KeyedRandom) -> Array:
-        """The same with shuffled labels, which say nothing of the structure."""
-        labels = random.permutation(self.length)
-        return self.edges(random)[labels][:, labels]
+        """A symmetric mask `[n, n]`."""
+
+    def _shuffled(self, random: KeyedRandom, tails: Array, heads: Array) -> Array:
+        """The graph with these edges, under labels that say nothing of its structure."""
+        label = random.permutation(self.length)
+        return _joining(self.length, label[tails], label[heads])
 
     def _set(self, option: str, value: Any) -> None:
         object.__setattr__(self, option, value)
@@ -55,7 +55,7 @@ class SparseErdosRenyi(Topology):
                 f"Use more than {least:.3g}, or leave p out."
             )
 
-    def edges(self, random: KeyedRandom) -> Array:
+    def draw(self, random: KeyedRandom) -> Array:
         n = self.length
         if self.p is None:
             p = (1 + random.uniform().astype(jnp.float32)) * (math.log(n) / n)
@@ -66,9 +66,6 @@ class SparseErdosRenyi(Topology):
             _is_connected,
             _ATTEMPTS,
         )
-
-    def draw(self, random: KeyedRandom) -> Array:
-        return self.edges(random)  # Its labels are random already.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,7 +84,7 @@ class WattsStrogatz(Topology):
                 "Raise the length or lower k."
             )
 
-    def edges(self, random: KeyedRandom) -> Array:
+    def draw(self, random: KeyedRandom) -> Array:
         p = random.choice(self.p)
         return random.until(lambda random: self._rewired(random, p), _is_connected, _ATTEMPTS)
 
@@ -103,11 +100,10 @@ class WattsStrogatz(Topology):
             ends = jnp.stack([u, old, u, new]), jnp.stack([old, u, new, u])
             return edges.at[ends].set(jnp.stack([new == old] * 2 + [True] * 2)), None
 
-        edge = indices(n * (self.k // 2))
-        tails, heads = edge % n, (edge + edge // n + 1) % n
-        words = random.words(edge.shape)
-        ring = varying_like(words, _joining(n, tails, heads))
-        return lax.scan(rewire, ring, (tails, heads, random.bernoulli(p, edge.shape), words))[0]
+        edge, label = indices(n * (self.k // 2)), random.permutation(n)
+        tails, heads = label[edge % n], label[(edge + edge // n + 1) % n]
+        moves = tails, heads, random.bernoulli(p, edge.shape), random.words(edge.shape)
+        return lax.scan(rewire, _joining(n, tails, heads), moves)[0]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -124,7 +120,7 @@ class BarabasiAlbert(Topology):
                 "Raise the length or lower m."
             )
 
-    def edges(self, random: KeyedRandom) -> Array:
+    def draw(self, random: KeyedRandom) -> Array:
         n, m, node = self.length, self.m, indices(self.length)
 
         def attach(degree: Array, arrival: tuple[Array, Array]) -> tuple[Array, Array]:
@@ -138,29 +134,31 @@ class BarabasiAlbert(Topology):
         degree = jnp.where((node >= 1) & (node <= m), 1, m).astype(jnp.float32)  # On arrival.
         uniform = random.uniform((n, n)).astype(jnp.float32)
         _, targets = lax.scan(attach, varying_like(uniform, degree), (later, uniform[m + 1 :]))
-        return _joining(n, leaves, 0) | _joining(n, later[:, None], targets)
+        tails = jnp.concatenate([leaves, later.repeat(m)])
+        heads = jnp.concatenate([jnp.zeros_like(leaves), targets.ravel()])
+        return self._shuffled(random, tails, heads)
 
 
 class Delaunay(Topology):
     """The Delaunay triangulation of uniform points in a square, which SciPy finds on the host."""
 
-    def edges(self, random: KeyedRandom) -> Array:
+    def draw(self, random: KeyedRandom) -> Array:
         n = self.length
         if n <= 3:
             return ~jnp.eye(n, dtype=bool)
         points = random.uniform((n, 2)).astype(jnp.float32)
         shape = jax.ShapeDtypeStruct((2 * n, 3), jnp.int32)
         corners = jax.pure_callback(_triangles, shape, points, vmap_method="sequential")
-        return _joining(n, corners, jnp.roll(corners, 1, axis=1))
+        return self._shuffled(random, corners, jnp.roll(corners, 1, axis=1))
 
 
 class Tree(Topology):
     """Uniform over the labelled trees, by Aldous's construction (1990)."""
 
-    def edges(self, random: KeyedRandom) -> Array:
+    def draw(self, random: KeyedRandom) -> Array:
         child = indices(self.length)[1:]
         parent = jnp.minimum(random.integers(self.length, child.shape), child - 1)
-        return _joining(self.length, child, parent)
+        return self._shuffled(random, child, parent)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -173,27 +171,33 @@ class Grid(Topology):
         columns = math.isqrt(self.length - 1) + 1 if self.columns is None else self.columns
         self._set("columns", _arguments.integer("columns", columns, 1, self.length))
 
-    def edges(self, random: KeyedRandom) -> Array:
-        row, column = jnp.divmod(indices(self.length), self.columns or 1)
-        return abs(row[:, None] - row[None, :]) + abs(column[:, None] - column[None, :]) == 1
+    def draw(self, random: KeyedRandom) -> Array:
+        node, columns = indices(self.length), self.columns or 1
+        left = jnp.where(node % columns > 0, node - 1, node)
+        above = jnp.where(node >= columns, node - columns, node)
+        return self._shuffled(random, jnp.stack([node, node]), jnp.stack([left, above]))
 
 
 class Path(Topology):
-    def edges(self, random: KeyedRandom) -> Array:
-        return _undirected(jnp.eye(self.length, k=1, dtype=bool))
+    def draw(self, random: KeyedRandom) -> Array:
+        node = indices(self.length)
+        return self._shuffled(random, node[:-1], node[1:])
 
 
 @dataclasses.dataclass(frozen=True)
 class FromFunction(Topology):
-    """The user's `graph(key, n)`. A nonzero entry in either direction is an edge."""
+    """The user's `graph(key, n)`. A nonzero entry in either direction is an edge.
+
+    The labels stay: the function has a key to shuffle with, but could not undo our shuffle.
+    """
 
     graph: Callable[[Array, int], Any]
 
     def __post_init__(self) -> None:
         with jax.numpy_dtype_promotion("standard"):
-            jax.eval_shape(lambda: self.edges(KeyedRandom(None)))
+            jax.eval_shape(lambda: self.draw(KeyedRandom(None)))
 
-    def edges(self, random: KeyedRandom) -> Array:
+    def draw(self, random: KeyedRandom) -> Array:
         n = self.length
         matrix = self.graph(jax.random.wrap_key_data(random.words((2,)), impl="threefry2x32"), n)
         if (shape := getattr(matrix, "shape", None)) != (n, n):
@@ -202,9 +206,6 @@ class FromFunction(Topology):
                 f"{type(matrix).__name__ if shape is None else shape}."
             )
         return _undirected(jnp.asarray(matrix != 0))
-
-    def draw(self, random: KeyedRandom) -> Array:
-        return self.edges(random)  # The user has a key to shuffle with, but could not unshuffle.
 
 
 FAMILIES: dict[str, type[Topology]] = {
@@ -222,8 +223,10 @@ def _undirected(edges: Array) -> Array:
     return (edges | edges.T) & ~jnp.eye(len(edges), dtype=bool)
 
 
-def _joining(n: int, tails: Any, heads: Any) -> Array:
-    return _undirected(jnp.zeros((n, n), bool).at[tails, heads].set(True))
+def _joining(n: int, tails: Array, heads: Array) -> Array:
+    """The graph with these edges, less any self loops."""
+    ends = jnp.stack([tails, heads])
+    return jnp.zeros((n, n), bool).at[ends, ends[::-1]].set(ends != ends[::-1])
 
 
 def _is_connected(edges: Array) -> Array:

@@ -1,0 +1,36 @@
+"""Ready distributions for your own algorithms, and the problems that they draw.
+
+`Keys` has `key` `[n]`. `Graph` has weights `A` `[n, n]`, where zero is no edge. `RootedGraph` has
+`A` and the index `s` `[]` of a source. All three are NamedTuples.
+"""
+
+from clrs_data.samplers._problems import Graph, Keys, RootedGraph
+from clrs_data.samplers.distributions import graphs as _graphs
+from clrs_data.samplers.distributions import sequences as _sequences
+
+__all__ = ["Graph", "Keys", "RandomGraphs", "RandomKeys", "RandomWeightedGraphs", "RootedGraph"]
+
+
+class RandomKeys(_sequences.UniformKeys):
+    """Draws `Keys`: `key` `[n]`, uniform between the options `low=0.0` and `high=1.0`."""
+
+
+class RandomGraphs(_graphs.RandomGraphs):
+    """Draws a `Graph` with boolean `A` `[n, n]`: the benchmark's, or any family that `make` has.
+
+    The benchmark's graphs can have self loops and be disconnected. Each picks one probability from
+    the option `p=(0.5,)`, and an undirected edge comes up with the square of it.
+
+    Attributes:
+      directed: Set it to true in a subclass for a digraph.
+      acyclic: Set it as well as `directed` for a DAG.
+      rooted: Set it for a `RootedGraph`, whose `s` `[]` is uniform over the nodes.
+    """
+
+
+class RandomWeightedGraphs(_graphs.WeightedGraphs):
+    """As `RandomGraphs`, with float weights in `A` `[n, n]` and options `low=0.0` and `high=1.0`.
+
+    A directed weight is uniform between them. An undirected one is `sqrt(a * b + 0.001)` of two
+    such draws, as in the benchmark.
+    """

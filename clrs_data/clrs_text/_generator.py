@@ -1,0 +1,148 @@
+"""Seeded records, generated a batch at a time."""
+
+import dataclasses
+import itertools
+import random
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from clrs_data.clrs_text._format import format_batch
+from clrs_data.clrs_text._layout import layout_of
+from clrs_data.samplers import _arguments, _exact, _memory, _registry, _sizes
+from clrs_data.samplers._algorithm import Algorithm
+from clrs_data.samplers._device import exact_arithmetic
+from clrs_data.samplers._distribution import Distribution
+from clrs_data.samplers._machine import Machine
+from clrs_data.samplers._seeded import SeededRandom, draw_problems
+from clrs_data.specs import Trajectory, Type
+
+_LARGEST_BATCH = 256
+_BATCH_BYTES = 2**22
+_ROWS_PER_NODE = 8  # Enough for most trajectories, so that most streams compile once.
+_PRINTING_COST = 8  # Indices, words and text take about this many times a probe's own bytes.
+
+
+def clrs_generator(
+    algos_and_lengths: Mapping[str, Iterable[int]],
+    num_samples: int | None = None,
+    use_hints: bool = False,
+    seed: int | None = 0,
+    num_decimals_in_float: int | None = 3,
+) -> Iterator[dict[str, Any]]:
+    """The records that dm-clrs 2.0.3's generator gives for the same arguments.
+
+    Args:
+      algos_and_lengths: Such as `{"bfs": [4, 8]}`. Each record picks one algorithm and length,
+        and all such pairs are equally likely.
+      num_samples: How many records, or `None` for no end.
+      use_hints: Whether answers show the steps.
+      seed: Decides both the picks and the problems.
+      num_decimals_in_float: How many decimals float inputs keep. `None` or 0 keeps all.
+
+    Returns:
+      An iterator of dicts with `text`, `question`, `answer`, `algo_name`, `length` and `use_hints`.
+      `text` is the question followed by the answer.
+    """
+    pairs = _pairs(algos_and_lengths)
+    batch_size = _LARGEST_BATCH
+    if num_samples is not None:
+        num_samples = _arguments.integer("num_samples", num_samples, 0, 2**63 - 1)
+        batch_size = min(batch_size, 1 << (num_samples // len(pairs)).bit_length())
+    if seed is not None:
+        seed = _arguments.seed(seed)
+    decimals = num_decimals_in_float
+    if decimals is not None:
+        decimals = _arguments.integer("num_decimals_in_float", decimals, -12, 100)
+    streams = [
+        _records(
+            algorithm,
+            algorithm.distribution(length),
+            SeededRandom(seed, decimals),
+            {"algo_name": algorithm.name, "length": length, "use_hints": bool(use_hints)},
+            batch_size,
+        )
+        for algorithm, length in pairs
+    ]
+    pick = random.Random(seed).choice
+    turns = itertools.count() if num_samples is None else range(num_samples)
+    return (next(pick(streams)) for _ in turns)
+
+
+def _pairs(algos_and_lengths: Mapping[str, Iterable[int]]) -> list[tuple[Algorithm, int]]:
+    if not isinstance(algos_and_lengths, Mapping) or not all(
+        isinstance(lengths, Iterable) for lengths in algos_and_lengths.values()
+    ):
+        raise TypeError(
+            "algos_and_lengths must map names to lists of lengths, such as {'bfs': [4, 8]}, "
+            f"got {algos_and_lengths!r}."
+        )
+    pairs = [
+        (_registry.lookup(name), _arguments.integer(f"{name}'s length", length, 1))
+        for name, lengths in algos_and_lengths.items()
+        for length in lengths
+    ]
+    if not pairs:
+        raise ValueError("algos_and_lengths is empty. Give at least one algorithm and length.")
+    return pairs
+
+
+@dataclasses.dataclass(frozen=True)
+class _TextMachine(Machine):
+    """Shows only the probes that are printed, and scalar inputs with all their digits."""
+
+    shown: frozenset[str]
+
+    def inputs(self, problem: Any) -> Trajectory:
+        exact = self.constants(problem)
+        return tuple(
+            dataclasses.replace(probe, data=jnp.asarray(exact[probe.name], float))
+            if probe.type_ == Type.SCALAR
+            else probe
+            for probe in super().inputs(problem)
+            if probe.name in self.shown
+        )
+
+    def hints(self, problem: Any, state: Any) -> Trajectory:
+        return tuple(hint for hint in super().hints(problem, state) if hint.name in self.shown)
+
+
+def _records(
+    algorithm: Algorithm,
+    distribution: Distribution,
+    source: SeededRandom,
+    fields: dict[str, Any],
+    batch_size: int,
+) -> Iterator[dict[str, Any]]:
+    """One algorithm and length's endless records. They do not depend on the batch size."""
+    layout, n = layout_of(algorithm, fields["use_hints"]), distribution.num_nodes
+    machine = _TextMachine(algorithm, n, frozenset([*layout.inputs, *layout.trace]))
+    with exact_arithmetic():
+        sizes = _sizes.of_problem(machine, _sizes.abstract_problem(distribution))
+
+    def bytes_for(rows: int) -> int:
+        return sizes.working + sizes.inputs_and_outputs + rows * sizes.row
+
+    def require(rows: int) -> None:
+        request = f"{algorithm.name}'s text on {n} nodes, with {rows} steps,"
+        remedy = "Use a smaller length" + " or no hints" * bool(rows)
+        _memory.require(batch_size * bytes_for(rows) * _PRINTING_COST, request, remedy)
+
+    rows = min(machine.max_steps, _ROWS_PER_NODE * n) if layout.trace else 0
+    batch_size = max(1, min(batch_size, _BATCH_BYTES // bytes_for(rows)))
+    require(rows)
+    while True:
+        with exact_arithmetic():  # Left before yielding: the caller's code must not run under it.
+            problems = draw_problems(distribution, source, batch_size)
+            batch = _exact.record(machine, problems, rows or None)
+            longest = int(_exact.checked_lengths(machine, batch.features.lengths).max())
+            if layout.trace and longest > rows:
+                require(rows := _exact.bucket(machine, longest))
+                batch = _exact.record(machine, problems, rows)
+        examples = format_batch(layout, jax.tree.map(np.asarray, batch))
+        del problems, batch  # Hundreds of streams may be waiting their turn.
+        for question, answer in examples:
+            yield {"text": question + answer, "question": question, "answer": answer, **fields}

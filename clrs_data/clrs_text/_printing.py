@@ -1,0 +1,49 @@
+"""Probes as text, many at a time: NumPy looks the words up, and Python only joins them."""
+
+import numpy as np
+
+from clrs_data._linked_lists import in_list_order
+from clrs_data.specs import Type
+
+
+def printed(values: np.ndarray, type_: str, keys: np.ndarray | None = None) -> list[str]:
+    """One string for each of `values`, `[N, ...]`. A permutation lists its `keys`, `[N, n]`."""
+    if type_ == Type.SHOULD_BE_PERMUTATION:
+        order = in_list_order(values.astype(int))
+        words = _integers(order) if keys is None else np.take_along_axis(keys, order, axis=1)
+    elif type_ == Type.SCALAR:
+        words = numerals(values)
+    elif type_ in (Type.MASK, Type.POINTER):
+        words = _integers(values.astype(int))
+    else:  # One-hot on the last axis.
+        masked = np.einsum("...k->...", values) < 0  # Far quicker than `sum` on a short axis.
+        words = _integers(np.where(masked, -1, values.argmax(axis=-1)))
+    return joined(words)
+
+
+def numerals(values: np.ndarray, whole: bool = False) -> np.ndarray:
+    """Each number's shortest digits, in an array of strings. `whole` turns 1.0 into 1."""
+    # Compared as bits, so that -0.0 keeps its sign.
+    bits, where = np.unique(values.view(f"i{values.itemsize}"), return_inverse=True)
+    distinct = bits.view(values.dtype)
+    if values.dtype == np.float32:  # Its own digits: 0.1, not 0.10000000149.
+        distinct = distinct.astype(str).astype(float)
+    words = list(map(str, distinct.tolist()))
+    if whole:
+        words = [word.removesuffix(".0") for word in words]
+    return np.array(words, object)[where.reshape(values.shape)]
+
+
+def joined(words: np.ndarray) -> list[str]:
+    """`[N]` words as they are, `[N, n]` as `[a b]`, and `[N, n, n]` as `[[a b], [c d]]`."""
+    if words.ndim == 1:
+        return words.tolist()
+    if words.ndim == 2:
+        return [f"[{' '.join(row)}]" for row in words.tolist()]
+    return [f"[[{'], ['.join(map(' '.join, matrix))}]]" for matrix in words.tolist()]
+
+
+def _integers(values: np.ndarray) -> np.ndarray:
+    """For node numbers, masks and classes, whose range is small."""
+    least, most = values.min(), values.max()
+    return np.array(list(map(str, range(least, most + 1))), object)[values - least]

@@ -1,0 +1,41 @@
+"""CLRS-Text in Hugging Face's datasets."""
+
+import itertools
+import os
+
+import pytest
+from absl.testing import parameterized
+
+from clrs_data import _cli
+from clrs_data.clrs_text import clrs_generator
+from tests import temporary
+
+os.environ["HF_HUB_OFFLINE"] = os.environ["HF_DATASETS_OFFLINE"] = "1"
+
+import datasets
+
+_OPTIONS = {"algos_and_lengths": {"minimum": [4, 5]}, "num_samples": 20, "use_hints": True}
+
+pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")  # It leaves JSON files open.
+
+
+class HuggingFaceTest(parameterized.TestCase):
+    def test_from_generator(self):
+        cache = str(temporary.folder(self))
+        dataset = datasets.Dataset.from_generator(
+            clrs_generator, gen_kwargs=_OPTIONS, cache_dir=cache
+        )
+        self.assertEqual(dataset.to_list(), list(clrs_generator(**_OPTIONS)))
+
+    def test_endless(self):
+        options = _OPTIONS | {"num_samples": None}
+        dataset = datasets.IterableDataset.from_generator(clrs_generator, gen_kwargs=options)
+        self.assertEqual(list(itertools.islice(dataset, 20)), list(clrs_generator(**_OPTIONS)))
+
+    @parameterized.parameters("text.jsonl", "text.jsonl.gz")
+    def test_reads_our_files(self, name):
+        folder = temporary.folder(self)
+        line = "text minimum --lengths 4 5 --count 20 --hints --out"
+        self.assertEqual(_cli.main([*line.split(), path := str(folder / name)]), 0)
+        dataset = datasets.load_dataset("json", data_files=path, cache_dir=str(folder / "cache"))
+        self.assertEqual(dataset["train"].to_list(), list(clrs_generator(**_OPTIONS)))

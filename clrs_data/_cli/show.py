@@ -1,0 +1,72 @@
+"""Draw a trajectory as a strip of steps or an animation, or a chunk as its lanes."""
+
+import argparse
+import itertools
+import pathlib
+import shutil
+import tempfile
+
+from clrs_data._chunkify import chunkify
+from clrs_data._files import atomic_path
+from clrs_data._plot import animate, plot, require_matplotlib
+from clrs_data._plot._story import require_drawable
+from clrs_data.samplers import _arguments, _registry, build_sampler
+
+_FORMATS = ("png", "svg", "pdf", "gif")
+_LANES = 4
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", help="the algorithm")
+    add("--out", metavar="FILE", required=True, help=".png, .svg or .pdf; .gif to animate")
+    add("--length", type=int, default=8, help="the problem size (default: 8)")
+    add("--seed", type=int, default=0, help="(default: 0)")
+    add("--steps", type=steps, help="how many steps (default: 7), or which, such as 0,2,5")
+    add("--chunk-length", type=int, help="draw a first chunk of this many rows")
+    add("--batch-size", type=int, help=f"the chunk's lanes (default: {_LANES})")
+    add("--overwrite", action="store_true", help="replace --out if it exists")
+
+
+def steps(text: str) -> int | list[int]:
+    return [int(step) for step in text.split(",") if step] if "," in text else int(text)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    name, out = arguments.name, pathlib.Path(arguments.out)
+    kind = out.suffix.lower().removeprefix(".")
+    _check(arguments, out, kind)
+    sampler, _ = build_sampler(
+        name, -1, arguments.length, seed=arguments.seed, track_max_steps=False
+    )
+    with atomic_path(out) as path:
+        if arguments.chunk_length is None:
+            feedback = sampler.next(1)
+        else:
+            batches = map(sampler.next, itertools.repeat(arguments.batch_size or _LANES))
+            feedback = next(chunkify(batches, arguments.chunk_length))
+        if kind == "gif":
+            with tempfile.TemporaryDirectory() as folder:  # The writer goes by the suffix.
+                animate(name, feedback).save(gif := f"{folder}/frames.gif", writer="pillow")
+                shutil.copyfile(gif, path)
+        else:
+            plot(name, feedback, steps=arguments.steps).savefig(path, format=kind, dpi=130)
+
+
+def _check(arguments: argparse.Namespace, out: pathlib.Path, kind: str) -> None:
+    """Refuses what cannot be drawn or written, before anything is generated."""
+    require_matplotlib()
+    if kind not in _FORMATS:
+        raise ValueError(f"Cannot write {out}. End its name in .png, .svg, .pdf or .gif.")
+    if out.exists() and not arguments.overwrite:
+        raise FileExistsError(f"{out} exists. Choose another name, or pass --overwrite.")
+    if kind == "gif" and (arguments.steps, arguments.chunk_length) != (None, None):
+        raise ValueError("A GIF shows every step of one sample. Drop --steps and --chunk-length.")
+    distribution = _registry.lookup(arguments.name).distribution(arguments.length)
+    require_drawable("nodes", distribution.num_nodes)
+    if arguments.chunk_length is not None:
+        require_drawable("chunk rows", arguments.chunk_length)
+    if arguments.batch_size is not None:
+        if arguments.chunk_length is None:
+            raise ValueError("--batch-size counts a chunk's lanes. Add --chunk-length.")
+        require_drawable("lanes", _arguments.integer("--batch-size", arguments.batch_size, 1))

@@ -1,0 +1,116 @@
+"""One sample as a series of frames, each a dict of plain arrays."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from clrs_data._sample import sample_of
+from clrs_data.samplers import _registry
+from clrs_data.specs import DataPoint, Location, OutputClass, Stage, Type
+from clrs_data.specs._vocabulary import names_in
+
+Frame: TypeAlias = dict[str, np.ndarray]
+
+_LIMITS = {
+    "nodes": (128, "Use a smaller length"),
+    "steps": (48, "Choose fewer, or animate them"),
+    "frames": (500, "Use a smaller length, or a strip of steps"),
+    "lanes": (128, "Use a smaller batch"),
+    "chunk rows": (512, "Use a shorter chunk"),
+}
+
+
+class Story(NamedTuple):
+    """Every one-hot is an index, or -1 if masked. The hint `x_h` goes by its output's name, `x`."""
+
+    name: str
+    num_nodes: int
+    length: int
+    kinds: dict[str, tuple[str, str]]  # Location and type: outputs first, then hints, then inputs.
+    inputs: Frame
+    hints: Frame  # [rows, ...]
+    outputs: Frame
+
+    @property
+    def rows(self) -> int:
+        """The steps that can be drawn. Without hints there is one, which shows the input."""
+        return min(map(len, self.hints.values()), default=1)
+
+    def frame(self, step: int | None) -> Frame:
+        """The inputs with a step's hints, or for `None` with the outputs."""
+        if step is None:
+            return self.inputs | self.outputs
+        return self.inputs | {name: rows[step] for name, rows in self.hints.items()}
+
+    def title(self, step: int | None) -> str:
+        return "output" if step is None else f"step {step}" if self.hints else "input"
+
+    def given(self, location: str, *types: str) -> list[str]:
+        """The inputs of these kinds."""
+        return [name for name in self._named(location, types) if name in self.inputs]
+
+    def computed(self, location: str, *types: str) -> list[str]:
+        """The outputs and hints of these kinds."""
+        return [name for name in self._named(location, types) if name not in self.inputs]
+
+    def values(self, name: str) -> np.ndarray:
+        """Every finite value that a probe takes, and zero, so that all frames share a scale."""
+        stages = self.inputs, self.hints, self.outputs
+        values = np.concatenate([[0], *(stage[name].ravel() for stage in stages if name in stage)])
+        return values[np.isfinite(values)]
+
+    def _named(self, location: str, types: Iterable[str]) -> list[str]:
+        wanted = [(location, type_) for type_ in types]
+        return [name for name, kind in self.kinds.items() if kind in wanted and name != "pos"]
+
+
+def require_drawable(what: str, count: int) -> None:
+    most, remedy = _LIMITS[what]
+    if count > most:
+        raise ValueError(f"{count} {what} are too many to draw; the limit is {most}. {remedy}.")
+
+
+def story_of(name: str, feedback: Any, index: int) -> Story:
+    spec = _registry.lookup(name).spec
+    (inputs, hints, lengths), outputs = sample_of(feedback, index)
+    output_names = {probe.name for probe in outputs}
+    if missing := sorted(set(names_in(spec, Stage.OUTPUT)) - output_names):
+        raise ValueError(f"The batch lacks {name}'s outputs {missing}. Is it another algorithm's?")
+    placed = (probe for probe in (*inputs, *outputs) if probe.location != Location.GRAPH)
+    num_nodes = next((probe.data.shape[1] for probe in placed), 0)
+    require_drawable("nodes", num_nodes)
+    kinds: dict[str, tuple[str, str]] = {}
+
+    def read(probes: Iterable[DataPoint], *lane: slice | int) -> Frame:
+        frame = {}
+        for probe, type_, values in _decoded({p.name: p for p in probes}):
+            stem = probe.name.removesuffix("_h")
+            shown = stem if stem in output_names else probe.name
+            kinds[shown], frame[shown] = (probe.location, type_), values[lane]
+        return frame
+
+    results, steps, given = read(outputs, 0), read(hints, slice(None), 0), read(inputs, 0)
+    return Story(name, num_nodes, int(lengths[0]), kinds, given, steps, results)
+
+
+def _decoded(probes: dict[str, DataPoint]) -> Iterable[tuple[DataPoint, str, np.ndarray]]:
+    """Each probe's values as numbers or indices, and its type, with all pointers made alike."""
+    cycles = [name for name, probe in probes.items() if probe.type_ == Type.PERMUTATION_POINTER]
+    heads = {name: probes.pop(f"{name}_mask", None) for name in cycles}
+    for name, probe in probes.items():
+        data = probe.data
+        if probe.type_ == Type.SCALAR:
+            yield probe, probe.type_, data
+        elif probe.type_ == Type.MASK:
+            yield probe, probe.type_, data.astype(int)
+        elif probe.type_ in (Type.MASK_ONE, Type.CATEGORICAL):
+            masked = data.min(axis=-1) == OutputClass.MASKED
+            yield probe, probe.type_, np.where(masked, -1, data.argmax(axis=-1))
+        elif probe.type_ in (Type.POINTER, Type.SHOULD_BE_PERMUTATION):
+            yield probe, Type.POINTER, data.astype(int)
+        else:
+            pointers = data.argmax(axis=-1)
+            if head := heads.get(name):  # Opens the cycle: the first node points to itself.
+                pointers = np.where(head.data, head.data.argmax(axis=-1, keepdims=True), pointers)
+            yield probe, Type.POINTER, pointers

@@ -33,14 +33,13 @@ def run(arguments: argparse.Namespace) -> None:
         for split in _requested(arguments)[_share(arguments.share)]
     }
     # A conflict is reported now, not an hour into the build.
-    pending = {
-        folder: split
+    pending = [
+        split.num_samples
         for folder, split in splits.items()
         if arguments.overwrite or not _writing.is_done(folder, split)
-    }
-    total = sum(split.num_samples for split in pending.values())
-    with tqdm.tqdm(total=total, unit=" samples", disable=not pending) as bar:
-        for folder, split in pending.items():
+    ]
+    with tqdm.tqdm(total=sum(pending), unit=" samples", disable=not pending) as bar:
+        for folder, split in splits.items():
             bar.set_description(folder.parent.name)
             _writing.build(folder, split, arguments.overwrite, bar.update)
     print(f"{arguments.folder}: {len(pending)} built, {len(splits) - len(pending)} already there.")

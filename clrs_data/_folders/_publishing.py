@@ -38,6 +38,10 @@ def staged(folder: pathlib.Path, overwrite: bool) -> Iterator[pathlib.Path]:
         _discard(scratch)
 
 
+def has_leftovers(folder: pathlib.Path) -> bool:
+    return os.path.lexists(folder.with_name(_REPLACED)) or any(folder.parent.glob(f"{_SCRATCH}*"))
+
+
 def _settle(folder: pathlib.Path) -> None:
     """Drops a replaced folder, or brings it back if its successor never arrived."""
     replaced = folder.with_name(_REPLACED)

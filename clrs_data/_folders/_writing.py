@@ -62,7 +62,8 @@ def build(
     progress: Callable[[], object] = lambda: None,
 ) -> None:
     """As `save_dataset`, calling `progress` for each sample written."""
-    if overwrite or not is_done(folder, split):  # Checked first, since locking needs write access.
+    # A finished split is left without locking it, which would need write access.
+    if overwrite or _publishing.has_leftovers(folder) or not is_done(folder, split):
         with _publishing.exclusive(folder):
             if overwrite or not is_done(folder, split):
                 _write(folder, split, overwrite, progress)

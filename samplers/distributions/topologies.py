@@ -102,8 +102,9 @@ class WattsStrogatz(Topology):
 
         edge, label = indices(n * (self.k // 2)), random.permutation(n)
         tails, heads = label[edge % n], label[(edge + edge // n + 1) % n]
-        moves = tails, heads, random.bernoulli(p, edge.shape), random.words(edge.shape)
-        return lax.scan(rewire, _joining(n, tails, heads), moves)[0]
+        chosen = random.bernoulli(p, edge.shape)
+        ring = varying_like(chosen, _joining(n, tails, heads))
+        return lax.scan(rewire, ring, (tails, heads, chosen, random.words(edge.shape)))[0]
 
 
 @dataclasses.dataclass(frozen=True)

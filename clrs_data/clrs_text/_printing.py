@@ -38,9 +38,11 @@ def joined(words: np.ndarray) -> list[str]:
     """`[N]` words as they are, `[N, n]` as `[a b]`, and `[N, n, n]` as `[[a b], [c d]]`."""
     if words.ndim == 1:
         return words.tolist()
+    # One item at a time: all the lists at once would keep the garbage collector busy.
+    items = map(np.ndarray.tolist, words)
     if words.ndim == 2:
-        return [f"[{' '.join(row)}]" for row in words.tolist()]
-    return [f"[[{'], ['.join(map(' '.join, matrix))}]]" for matrix in words.tolist()]
+        return [f"[{' '.join(row)}]" for row in items]
+    return [f"[[{'], ['.join(map(' '.join, matrix))}]]" for matrix in items]
 
 
 def _integers(values: np.ndarray) -> np.ndarray:

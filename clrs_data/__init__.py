@@ -1,13 +1,24 @@
 """The CLRS algorithmic reasoning benchmark's data, generated with JAX."""
 
-from clrs_data import records, samplers, specs
+from clrs_data import clrs_text, dataset, distributions, records, samplers, specs, testing
 from clrs_data._chunkify import chunkify
 from clrs_data._compare import compare, compare_trees
 from clrs_data._dataset import Dataset
+from clrs_data._edge_list import EdgeList, to_edge_list
 from clrs_data._evaluate import evaluate, evaluate_hints
+from clrs_data._folders._writing import save_dataset
 from clrs_data._loader import Loader
+from clrs_data._plot import animate, plot
 from clrs_data._process import process_permutations, process_pred_as_input, process_random_pos
+from clrs_data._random_access import FolderSource, TaskSource
 from clrs_data._recipe import training_tasks
+from clrs_data._splits import benchmark_batches, benchmark_split
+from clrs_data.dataset import (
+    create_chunked_dataset,
+    create_dataset,
+    get_clrs_folder,
+    get_dataset_gcp_url,
+)
 from clrs_data.samplers._algorithm import Algorithm
 from clrs_data.samplers._distribution import Distribution, Random
 from clrs_data.samplers._memory import set_memory_limit
@@ -45,9 +56,11 @@ __all__ = [
     "DataPoint",
     "Dataset",
     "Distribution",
+    "EdgeList",
     "Features",
     "FeaturesChunked",
     "Feedback",
+    "FolderSource",
     "Loader",
     "Location",
     "OutputClass",
@@ -57,16 +70,28 @@ __all__ = [
     "Spec",
     "Stage",
     "Task",
+    "TaskSource",
     "TensorInfo",
     "Trajectory",
     "Type",
+    "animate",
+    "benchmark_batches",
+    "benchmark_split",
     "build_sampler",
     "chunkify",
+    "clrs_text",
     "compare",
     "compare_trees",
+    "create_chunked_dataset",
+    "create_dataset",
+    "dataset",
+    "distributions",
     "evaluate",
     "evaluate_hints",
+    "get_clrs_folder",
+    "get_dataset_gcp_url",
     "make",
+    "plot",
     "predecessor_to_cyclic_predecessor_and_first",
     "process_permutations",
     "process_pred_as_input",
@@ -74,8 +99,11 @@ __all__ = [
     "records",
     "register",
     "samplers",
+    "save_dataset",
     "set_memory_limit",
     "specs",
+    "testing",
+    "to_edge_list",
     "trace",
     "training_tasks",
 ]

@@ -1,15 +1,15 @@
-"""The loops that run a machine on a batch of problems."""
+"""The loop that runs a machine on a batch of problems."""
 
 import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from clrs_data.samplers._algorithm import Probes
 from clrs_data.samplers._machine import Machine
-from clrs_data.samplers._ops import select, varying_like
+from clrs_data.samplers._ops import indices, select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
 
 
@@ -18,7 +18,7 @@ class _Run(NamedTuple):
     states: Any  # [B, ...]
     running: Array  # [B]
     lengths: Array  # [B]
-    hints: Trajectory  # [T, B, ...]
+    recorded: Probes  # [T, B, ...] compact hints; arbitrary past each length
 
 
 @functools.partial(jax.jit, static_argnames=("machine", "rows"))
@@ -28,30 +28,38 @@ def trace(machine: Machine, problems: Any, rows: int | None) -> Feedback:
     With `rows=None` there are no hints, and memory does not depend on the lengths.
     """
 
-    def record(run: _Run) -> Trajectory:
-        if not rows:
-            return run.hints
-        shown = jax.vmap(_row(machine))(problems, run.states, run.running)
-        return jax.tree.map(functools.partial(_write, run.row), run.hints, shown)
+    def compact(states: Any) -> Probes:
+        return jax.vmap(machine.compact)(problems, states) if rows else {}
+
+    def write(row: Array, buffer: Array, values: Array) -> Array:
+        if len(buffer) < machine.max_steps:  # An index past the end would mean the last row.
+            last = lax.dynamic_index_in_dim(
+                buffer, row, keepdims=False, allow_negative_indices=False
+            )
+            values = jnp.where(row < len(buffer), values, last)
+        return lax.dynamic_update_index_in_dim(buffer, values, row, 0, allow_negative_indices=False)
 
     def advance(run: _Run) -> _Run:
+        recorded = jax.tree.map(
+            functools.partial(write, run.row), run.recorded, compact(run.states)
+        )
         states, done = jax.vmap(machine.advance)(problems, run.states)
-        return _Run(run.row + 1, states, ~done, run.lengths + run.running, record(run))
+        return _Run(run.row + 1, states, ~done, run.lengths + run.running, recorded)
 
     def unfinished(run: _Run) -> Array:
         # One row past the bound, so that a wrong bound shows in `lengths` and cannot hang.
-        return run.running.any() & (run.row <= machine.max_steps)
+        return run.running.any() & (run.row <= min(machine.max_steps, 2**31 - 2))
 
     with jax.numpy_dtype_promotion("standard"):
-        inputs = jax.vmap(machine.inputs)(problems)
         states = jax.vmap(machine.init)(problems)
-        running = jnp.ones(batch_size(problems), bool)
-        row = () if rows is None else jax.eval_shape(jax.vmap(machine.hints), problems, states)
-        blank = jax.tree.map(lambda leaf: jnp.zeros((rows, *leaf.shape), leaf.dtype), row)
+        running = jnp.ones(len(some_leaf := jax.tree.leaves(problems)[0]), bool)
+        row = jax.eval_shape(compact, states)
+        blank = jax.tree.map(lambda leaf: lax.empty((rows, *leaf.shape), leaf.dtype), row)
         start = _Run(jnp.int32(0), states, running, jnp.zeros_like(running, jnp.int32), blank)
-        end = lax.while_loop(unfinished, advance, varying_like(jax.tree.leaves(problems)[0], start))
-        outputs = jax.vmap(machine.outputs)(problems, end.states)
-    return Feedback(Features(inputs, end.hints, end.lengths), outputs)
+        end = lax.while_loop(unfinished, advance, varying_like(some_leaf, start))
+        hints = _padded_hints(machine, problems, end, rows) if rows else ()
+        features = Features(jax.vmap(machine.inputs)(problems), hints, end.lengths)
+        return Feedback(features, jax.vmap(machine.outputs)(problems, end.states))
 
 
 def solve(machine: Machine, problems: Any) -> Feedback:
@@ -59,17 +67,12 @@ def solve(machine: Machine, problems: Any) -> Feedback:
     return trace(machine, problems, None)
 
 
-def batch_size(tree: Any) -> int:
-    return jax.tree.leaves(tree)[0].shape[0]
+def _padded_hints(machine: Machine, problems: Any, end: _Run, rows: int) -> Trajectory:
+    """Expands and pads in one pass, which XLA spreads over the cores as it cannot a loop."""
 
+    def one_row(problem: Any, compact: Probes, live: Array) -> Trajectory:
+        hints = machine.expanded(problem, compact)
+        return select(live, hints, jax.tree.map(jnp.zeros_like, hints))
 
-def _row(machine: Machine) -> Callable[[Any, Any, Array], Trajectory]:
-    def hints_or_zeros(problem: Any, state: Any, running: Array) -> Trajectory:
-        hints = machine.hints(problem, state)
-        return select(running, hints, jax.tree.map(jnp.zeros_like, hints))
-
-    return hints_or_zeros
-
-
-def _write(row: Array, buffer: Array, values: Array) -> Array:
-    return buffer.at[row].set(values, mode="drop")
+    live = indices(rows)[:, None] < end.lengths[None, :]
+    return jax.vmap(jax.vmap(one_row), (None, 0, 0))(problems, end.recorded, live)

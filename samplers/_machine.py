@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import one_hot, select
+from clrs_data.samplers._ops import OneOf, one_hot, select
 from clrs_data.specs import DataPoint, Stage, Trajectory, Type
 from clrs_data.specs._vocabulary import dtype_of, names_in
 
@@ -43,8 +43,14 @@ class Machine:
         return self._probes(Stage.INPUT, self.constants(problem))
 
     def hints(self, problem: Any, state: Any) -> Trajectory:
-        values = self.constants(problem) | self.algorithm.hints(problem, state)
-        return self._probes(Stage.HINT, values)
+        return self.expanded(problem, self.compact(problem, state))
+
+    def compact(self, problem: Any, state: Any) -> Probes:
+        """The hints that change, as small as the algorithm gives them: an index, not a one-hot."""
+        return jax.tree.map(_narrowed, self.algorithm.hints(problem, state))
+
+    def expanded(self, problem: Any, compact: Probes) -> Trajectory:
+        return self._probes(Stage.HINT, self.constants(problem) | compact)
 
     def outputs(self, problem: Any, state: Any) -> Trajectory:
         return self._probes(Stage.OUTPUT, self.algorithm.outputs(problem, state))
@@ -62,6 +68,8 @@ class Machine:
             value = values[name]
             if type_ == Type.MASK_ONE:
                 value = one_hot(value, self.num_nodes)
+            elif isinstance(value, OneOf):
+                value = one_hot(value.index, value.classes)
             probes.append(DataPoint(name, location, type_, jnp.asarray(value, dtype_of(type_))))
         return tuple(probes)
 
@@ -70,3 +78,8 @@ def _as_carry(leaf: Any) -> Array:
     """A strongly typed array. Integers are 32 bits wide even under x64."""
     dtype = jnp.result_type(leaf)
     return jnp.asarray(leaf, jnp.int32 if dtype == jnp.int64 else dtype)
+
+
+def _narrowed(leaf: Any) -> Array:
+    leaf = _as_carry(leaf)
+    return leaf.astype(jnp.float32) if leaf.dtype == jnp.float64 else leaf

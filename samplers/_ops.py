@@ -3,6 +3,7 @@
 Updates are written as selections, because XLA fuses those and runs scatters one by one.
 """
 
+import dataclasses
 from typing import TypeAlias, TypeVar
 
 import jax
@@ -14,6 +15,15 @@ Bool: TypeAlias = Array | bool
 Int: TypeAlias = Array | int
 Real: TypeAlias = Array | float
 Tree = TypeVar("Tree")
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class OneOf:
+    """A categorical hint in compact form: the drivers make it one-hot after the loop."""
+
+    index: Int
+    classes: int = dataclasses.field(metadata={"static": True})
 
 
 def indices(n: int) -> Array:

@@ -41,6 +41,7 @@ class Sampler:
         self._track_max_steps = track_max_steps
         self._capacity = 0  # The rows that an untracked batch is recorded in, before it is cut.
         self._pool = None  # Only problems are kept: running them again is cheaper than hints.
+        self._ahead = None  # Problems drawn early, while the batch before them was computed.
         self.max_steps = 0
         with exact_arithmetic():
             self._sizes = _sizes.of_problem(self._machine, _sizes.abstract_problem(distribution))
@@ -49,11 +50,12 @@ class Sampler:
             request = f"A pool of {num_samples} {algorithm.name} problems"
             remedy = "Use fewer, or num_samples=-1 to draw them on the fly"
             _memory.require(num_samples * self._sizes.problem, request, remedy)
-            blocks = list(self._survey(num_samples))
-            self._pool = jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
+            self._pool = _joined(list(self._survey(num_samples)))
         elif track_max_steps:
             for _ in self._survey(_WARM_UP):
                 pass
+        else:
+            self._draw_ahead(1)  # So that options which give no problem fail now.
 
     def next(self, batch_size: int | None = None) -> Feedback:
         """The next batch: inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`.
@@ -79,8 +81,9 @@ class Sampler:
     def _fresh_batch(self, batch_size: int) -> Feedback:
         rows = self.max_steps if self._track_max_steps else self._capacity
         self._sizes.require(batch_size, rows)
-        problems = self._draw(batch_size)
+        problems = self._take(batch_size)
         feedback = _exact.record(self._machine, problems, rows or None)
+        self._draw_ahead(batch_size)
         longest = int(_exact.checked_lengths(self._machine, feedback.features.lengths).max())
         if longest > rows:
             del feedback
@@ -104,9 +107,31 @@ class Sampler:
             self._sizes.require(1, self.max_steps)
             yield problems
 
+    def _take(self, count: int) -> Any:
+        self._draw_ahead(count)
+        ahead, self._ahead = self._ahead, None
+        if _count(ahead) > count:
+            self._ahead = jax.tree.map(lambda leaf: leaf[count:], ahead)
+            return jax.tree.map(lambda leaf: leaf[:count], ahead)
+        return ahead
+
+    def _draw_ahead(self, count: int) -> None:
+        if self._ahead is None:
+            self._ahead = self._draw(count)
+        elif (missing := count - _count(self._ahead)) > 0:
+            self._ahead = _joined([self._ahead, self._draw(missing)])
+
     def _draw(self, count: int) -> Any:
         with exact_arithmetic():
             return draw_problems(self._distribution, self._random, count)
+
+
+def _count(problems: Any) -> int:
+    return len(jax.tree.leaves(problems)[0])
+
+
+def _joined(blocks: list[Any]) -> Any:
+    return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
 
 
 def pool_samples(sampler: Sampler, numbers: np.ndarray) -> Feedback:

@@ -30,10 +30,12 @@ class SeededRandom:
         return uniform > 1 - p if p <= 0.5 else uniform <= p
 
     def integers(self, high: Any, shape: Shape = ()) -> Any:
-        if shape or not 1 <= high <= 2**32:
-            return self._state.randint(0, high, shape)
         # `randint` masks 32-bit words until one fits, and draws none when there is no choice.
         mask = (1 << int(high - 1).bit_length()) - 1
+        if shape and 1 < high == mask + 1 <= 2**32:
+            return self._bits.random_raw(shape).view(np.int64) & mask
+        if shape or not 1 <= high <= 2**32:
+            return self._state.randint(0, high, shape)
         while (value := mask and self._bits.random_raw() & mask) >= high:
             pass
         return value

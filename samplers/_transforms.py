@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers._algorithm import Probes
 from clrs_data.samplers._machine import Machine
 from clrs_data.samplers._ops import one_hot
 from clrs_data.specs import DataPoint, Location, Spec, Stage, Trajectory, Type
@@ -86,8 +87,8 @@ class TransformedMachine(Machine):
             inputs += (pred_input(jnp.asarray(self.constants(problem)["pred_h"], jnp.int32)),)
         return self._permuted(inputs)
 
-    def hints(self, problem: Any, state: Any) -> Trajectory:
-        hints = super().hints(problem, state)
+    def expanded(self, problem: Any, compact: Probes) -> Trajectory:
+        hints = super().expanded(problem, compact)
         moved = "pred_h" if self.pred_as_input else None
         return self._permuted(tuple(hint for hint in hints if hint.name != moved))
 

@@ -5,13 +5,17 @@ import os
 import sys
 from collections.abc import Sequence
 
-from clrs_data._cli import list_, sample, spec, trace
+from clrs_data._cli import build, diff, list_, sample, show, spec, text, trace
 
 _COMMANDS = {
     "list": list_,
     "spec": spec,
     "sample": sample,
     "trace": trace,
+    "show": show,
+    "build": build,
+    "diff": diff,
+    "text": text,
 }
 
 

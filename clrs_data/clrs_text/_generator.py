@@ -106,8 +106,8 @@ class _TextMachine(Machine):
             if probe.name in self.shown
         )
 
-    def hints(self, problem: Any, state: Any) -> Trajectory:
-        return tuple(hint for hint in super().hints(problem, state) if hint.name in self.shown)
+    def expanded(self, problem: Any, compact: Any) -> Trajectory:
+        return tuple(hint for hint in super().expanded(problem, compact) if hint.name in self.shown)
 
 
 def _records(

@@ -17,6 +17,7 @@ class State(NamedTuple):
     cost: Array  # [n, n] of the tree on keys i to j - 1; infinite if unknown
     weight: Array  # [n, n]
     root: Array  # [n, n]
+    right: Array  # [n, n] cost[r + 1, j] at [i, r], for the j of the next width
 
 
 def _pose(p: Any, q: Any) -> SearchFrequencies:
@@ -40,18 +41,21 @@ class OptimalBst(Algorithm[SearchFrequencies, State]):
         n = len(problem.q)
         weight = jnp.diag(problem.q)
         cost = jnp.where(jnp.eye(n, dtype=bool), weight, jnp.inf)
-        return State(width=0, cost=cost, weight=weight, root=jnp.zeros((n, n), jnp.int32))
+        right = _next_right(jnp.full_like(cost, jnp.inf), problem.q)
+        return State(0, cost, weight, jnp.zeros((n, n), jnp.int32), right)
 
     def step(self, problem: SearchFrequencies, state: State) -> State:
         width, i = state.width + 1, indices(len(problem.q))
         j = i + width
         weight = state.weight[i, j - 1] + jnp.append(problem.p, 0)[j - 1] + problem.q[j]
         # Entry [i, r] has r as the root. Any r outside the range meets an infinite cost.
-        left, right = state.cost, state.cost.T[j]
-        right = jnp.pad(right[:, 1:], ((0, 0), (0, 1)), constant_values=jnp.inf)
-        cost, root = first_min(left + right + weight[:, None], axis=1)
-        solved = State(width, cost[:, None], weight[:, None], root[:, None])
-        return select(j[:, None] == i[None, :], solved, state._replace(width=width))
+        cost, root = first_min(state.cost + state.right + weight[:, None], axis=1)
+        tables = select(
+            j[:, None] == i[None, :],
+            (cost[:, None], weight[:, None], root[:, None]),
+            (state.cost, state.weight, state.root),
+        )
+        return State(width, *tables, right=_next_right(state.right, cost))
 
     def done(self, problem: SearchFrequencies, state: State) -> Bool:
         return state.width == len(problem.p)
@@ -72,3 +76,9 @@ class OptimalBst(Algorithm[SearchFrequencies, State]):
 
     def max_steps(self, n: int) -> int:
         return n
+
+
+def _next_right(right: Array, latest_costs: Array) -> Array:
+    """One key wider, range i has the right subtrees of range i + 1, and that range itself."""
+    itself = jnp.eye(len(right), k=-1, dtype=bool)
+    return jnp.roll(jnp.where(itself, latest_costs[:, None], right), -1, axis=0)

@@ -6,11 +6,10 @@ Each edge takes a step to open, one per hop from its ends up to their roots, and
 from typing import NamedTuple, Self
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, argsort, indices, one_hot, put, select
+from clrs_data.samplers._ops import Bool, Int, OneOf, first_min, indices, put, select
 from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
@@ -33,20 +32,37 @@ class Find(NamedTuple):
     def hop(self, parent: Array) -> tuple["Find", Array]:
         """Goes one node up, and hangs the whole path on it."""
         above = parent[self.at]
-        return Find(self.start, above, put(self.path, above, True)), jnp.where(
-            self.path, above, parent
-        )
+        compressed = jnp.where(self.path, above, parent)
+        return Find(self.start, above, put(self.path, above, True)), compressed
+
+
+class Edges(NamedTuple):
+    """The edges not yet opened, lightest first. Only each node's next one is known."""
+
+    weight: Array  # [n] infinite if none is left
+    to: Array  # [n] a higher-numbered node
+
+    @classmethod
+    def of(cls, weights: Array) -> Self:
+        node = indices(len(weights))
+        upward = (weights > 0) & (node[:, None] < node[None, :])
+        return cls(*first_min(jnp.where(upward, weights, jnp.inf), axis=1))
+
+    def pop(self, weights: Array) -> tuple[Array, Array, "Edges"]:
+        lightest, u = first_min(self.weight)
+        row, v, node = weights[u], self.to[u], indices(len(weights))
+        later = (row > lightest) | (row == lightest) & (node > v)
+        weight, to = first_min(jnp.where(later & (node > u), row, jnp.inf))
+        return u, v, Edges(put(self.weight, u, weight), put(self.to, u, to))
 
 
 class State(NamedTuple):
-    by_weight: Array  # [n (n - 1) / 2] each pair as u * n + v with u < v; the edges come first
-    num_edges: Int
-    opened: Int  # A count of edges.
+    edges: Edges
     phase: Int
     u: Find
     v: Find
     parent: Array  # [n] the disjoint-set forest
-    joined_by: Array  # [n] the edge that ended a node's time as a root, or -1
+    chosen: Array  # [n, ceil(n / 32)] the edges of the result, as bits
 
 
 class MstKruskal(GraphAlgorithm[State]):
@@ -56,19 +72,14 @@ class MstKruskal(GraphAlgorithm[State]):
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
-        u, v = np.triu_indices(n, min(1, n - 1))  # A lone node's pair keeps the list non-empty.
-        pairs = jnp.asarray(u * n + v, jnp.int32)
-        weights = problem.A.ravel()[pairs]
-        is_edge = (weights > 0) & (n > 1)
-        by_weight = pairs[argsort(jnp.where(is_edge, weights, jnp.inf))]
-        idle = Find(0, 0, jnp.zeros(n, bool))
-        return State(by_weight, is_edge.sum(), 0, JOIN, idle, idle, indices(n), jnp.full(n, -1))
+        idle, nothing = Find(0, 0, jnp.zeros(n, bool)), jnp.zeros((n, -(-n // 32)), jnp.int32)
+        return State(Edges.of(problem.A), JOIN, idle, idle, indices(n), nothing)
 
     def step(self, problem: Graph, state: State) -> State:
         n, u, v, parent = len(problem.A), state.u, state.v, state.parent
-        first, second = jnp.divmod(state.by_weight[state.opened], n)
+        first, second, edges = state.edges.pop(problem.A)
         opening = state._replace(
-            opened=state.opened + 1, phase=FIND_U, u=Find.begin(first, n), v=Find.begin(second, n)
+            edges=edges, phase=FIND_U, u=Find.begin(first, n), v=Find.begin(second, n)
         )
 
         hopped_u, parent_u = u.hop(parent)
@@ -81,7 +92,9 @@ class MstKruskal(GraphAlgorithm[State]):
         joining = state._replace(
             phase=JOIN,
             parent=put(parent, lower, higher),
-            joined_by=put(state.joined_by, lower, u.start * n + v.start, when=lower != higher),
+            chosen=jnp.where(
+                lower != higher, _with_edge(state.chosen, u.start, v.start), state.chosen
+            ),
         )
         searching = select(
             hopped_u.at != u.at, finding_u, select(hopped_v.at != v.at, finding_v, joining)
@@ -89,7 +102,7 @@ class MstKruskal(GraphAlgorithm[State]):
         return select(state.phase == JOIN, opening, searching)
 
     def done(self, problem: Graph, state: State) -> Bool:
-        return (state.phase == JOIN) & (state.opened == state.num_edges)
+        return (state.phase == JOIN) & (state.edges.weight.min() == jnp.inf)
 
     def hints(self, problem: Graph, state: State) -> Probes:
         u, v = state.u, state.v
@@ -102,7 +115,7 @@ class MstKruskal(GraphAlgorithm[State]):
             "root_v": v.at,
             "mask_u": u.path,
             "mask_v": v.path,
-            "phase": one_hot(state.phase, 3),
+            "phase": OneOf(state.phase, 3),
         }
 
     def outputs(self, problem: Graph, state: State) -> Probes:
@@ -114,9 +127,14 @@ class MstKruskal(GraphAlgorithm[State]):
         return 1 + 2 * n * (n - 1) + (n - 1) * (n - 2) // 2
 
 
+def _with_edge(bits: Array, u: Int, v: Int) -> Array:
+    row, word = indices(bits.shape[0])[:, None], indices(bits.shape[1])[None, :]
+    for a, b in ((u, v), (v, u)):
+        bits |= jnp.where((row == a) & (word == b >> 5), 1 << (b & 31), 0)
+    return bits
+
+
 def _forest(state: State) -> Array:
     n = len(state.parent)
-    u, v = jnp.divmod(state.joined_by, n)
-    both_ways = jnp.concatenate([u * n + v, v * n + u])
-    entries = jnp.where(jnp.tile(state.joined_by >= 0, 2), both_ways, n * n)
-    return jnp.zeros(n * n, bool).at[entries].set(True, mode="drop").reshape(n, n)
+    unpacked = state.chosen[:, :, None] >> indices(32)[None, None, :] & 1
+    return unpacked.reshape(n, -1)[:, :n] == 1

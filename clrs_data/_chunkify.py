@@ -103,11 +103,10 @@ class _Backlog:
         lengths = self._checked_lengths(batch)
         inputs, hints, _ = batch.features
         lane, step = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
-        live = [np.asarray(hint.data)[step, lane] for hint in hints]
-        self.rows.extend(lane, step, _packed([*live, step == 0, step == lengths[lane] - 1]))
-        (lane,) = np.nonzero(lengths)
-        samples = _packed([np.asarray(probe.data) for probe in (*inputs, *batch.outputs)])
-        self._samples.extend(lane, np.zeros_like(lane), samples[lane])
+        live = [_merged(hint.data).take(step * len(lengths) + lane, axis=0) for hint in hints]
+        self.rows.extend(lane, step, [*live, step == 0, step == lengths[lane] - 1])
+        samples = [np.asarray(probe.data) for probe in (*inputs, *batch.outputs)]
+        self._samples.extend(np.arange(len(lengths)), np.zeros_like(lengths), samples)
 
     def take(self) -> Feedback:
         rows = self.rows.peek(np.arange(self._length)[:, None])
@@ -133,6 +132,8 @@ class _Backlog:
                 f"A batch of {len(lengths)} follows a first batch of {len(self.rows.sizes)}, which "
                 "set the number of lanes. Keep the batch size."
             )
+        if lengths.min() < 1:
+            raise ValueError(f"A trajectory has length {lengths.min()}. Leave that sample out.")
         for hint in batch.features.hints:
             if lengths.max() > len(hint.data):
                 raise ValueError(
@@ -142,9 +143,10 @@ class _Backlog:
         return lengths
 
 
-def _packed(columns: list[np.ndarray]) -> np.ndarray:
-    flat = [column.reshape(len(column), math.prod(column.shape[1:])) for column in columns]
-    return np.concatenate(flat, axis=1, dtype=np.float32)
+def _merged(hint: Any) -> np.ndarray:
+    """`[T, B, ...]` as `[T * B, ...]`."""
+    rows, lanes, *shape = hint.shape
+    return np.asarray(hint).reshape(rows * lanes, *shape)
 
 
 @functools.partial(jax.jit, static_argnames="layout")

@@ -141,7 +141,8 @@ class _Check:
 
         def row(state: Any, _: None) -> tuple[Any, Any]:
             after, done = machine.advance(problem, state)
-            return after, (probes(Stage.HINT, constants | algorithm.hints(problem, state)), done)
+            hints = machine.hint_values(problem, algorithm.hints(problem, state))
+            return after, (probes(Stage.HINT, hints), done)
 
         end, (hints, done) = lax.scan(row, start, length=machine.max_steps)
         inputs = probes(Stage.INPUT, constants)

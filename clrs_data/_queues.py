@@ -1,5 +1,7 @@
 """The buffer in which chunkify's lanes wait."""
 
+import math
+
 import numpy as np
 
 from clrs_data.samplers import _memory
@@ -11,20 +13,26 @@ class Queues:
     def __init__(self, lanes: int, width: int) -> None:
         self.sizes = np.zeros(lanes, np.int64)
         self._heads = np.zeros(lanes, np.int64)
-        self._ring = np.zeros((lanes, 1, width), np.float32)
+        self._capacity = 1
+        self._ring = np.zeros((lanes, width), np.float32)  # Each lane has `_capacity` rows in turn.
 
-    def extend(self, lane: np.ndarray, offset: np.ndarray, rows: np.ndarray) -> None:
-        """Puts each row `offset` places past the end of its lane's queue."""
+    def extend(self, lane: np.ndarray, offset: np.ndarray, columns: list[np.ndarray]) -> None:
+        """Puts each row, given in parts `[rows, ...]`, `offset` past its lane's last."""
         sizes = self.sizes + np.bincount(lane, minlength=len(self.sizes))
-        if sizes.max() > self._ring.shape[1]:
+        if sizes.max() > self._capacity:
             self._grow(int(sizes.max() * 1.5))
-        ends = self._heads + self.sizes
-        self._ring[lane, (ends[lane] + offset) % self._ring.shape[1]] = rows
+        places, start = self._places(lane, self.sizes[lane] + offset), 0
+        for part in columns:
+            width = math.prod(part.shape[1:])
+            self._ring[places, start : start + width] = part.reshape(len(places), width)
+            start += width
         self.sizes = sizes
 
     def peek(self, offsets: np.ndarray) -> np.ndarray:
         """The rows at offsets `[length, lanes]` from the front. Those past the end are zero."""
-        rows = self._ring[np.arange(len(self.sizes)), (self._heads + offsets) % self._ring.shape[1]]
+        places = self._places(np.arange(len(self.sizes)), offsets)
+        rows = _aligned((*places.shape, self._ring.shape[1]))
+        self._ring.take(places, 0, rows, "clip")
         rows[offsets >= self.sizes] = 0
         return rows
 
@@ -32,11 +40,22 @@ class Queues:
         self._heads += counts
         self.sizes -= counts
 
+    def _places(self, lane: np.ndarray, offset: np.ndarray) -> np.ndarray:
+        return lane * self._capacity + (self._heads[lane] + offset) % self._capacity
+
     def _grow(self, capacity: int) -> None:
-        lanes, old_capacity, width = self._ring.shape
+        lanes, width = len(self.sizes), self._ring.shape[1]
         remedy = "Its lanes have drifted apart: shuffle the samples, or use Task.next_chunk"
         _memory.require(4 * lanes * capacity * width, "chunkify's backlog", remedy)
-        ring = np.zeros((lanes, capacity, width), np.float32)
-        lane, offset = np.nonzero(np.arange(old_capacity) < self.sizes[:, None])
-        ring[lane, offset] = self._ring[lane, (self._heads[lane] + offset) % old_capacity]
-        self._ring, self._heads = ring, np.zeros_like(self._heads)
+        ring = np.empty((lanes * capacity, width), np.float32)
+        lane, offset = np.nonzero(np.arange(self._capacity) < self.sizes[:, None])
+        ring[lane * capacity + offset] = self._ring[self._places(lane, offset)]
+        self._ring, self._capacity, self._heads = ring, capacity, np.zeros_like(self._heads)
+
+
+def _aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """An empty array on a 64-byte boundary, which JAX's CPU back end reads without a copy."""
+    size = math.prod(shape)
+    buffer = np.empty(size + 16, np.float32)
+    start = -buffer.ctypes.data % 64 // 4
+    return buffer[start : start + size].reshape(shape)

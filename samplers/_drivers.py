@@ -32,11 +32,6 @@ def trace(machine: Machine, problems: Any, rows: int | None) -> Feedback:
         return jax.vmap(machine.compact)(problems, states) if rows else {}
 
     def write(row: Array, buffer: Array, values: Array) -> Array:
-        if len(buffer) < machine.max_steps:  # An index past the end would mean the last row.
-            last = lax.dynamic_index_in_dim(
-                buffer, row, keepdims=False, allow_negative_indices=False
-            )
-            values = jnp.where(row < len(buffer), values, last)
         return lax.dynamic_update_index_in_dim(buffer, values, row, 0, allow_negative_indices=False)
 
     def advance(run: _Run) -> _Run:
@@ -54,7 +49,9 @@ def trace(machine: Machine, problems: Any, rows: int | None) -> Feedback:
         states = jax.vmap(machine.init)(problems)
         running = jnp.ones(len(some_leaf := jax.tree.leaves(problems)[0]), bool)
         row = jax.eval_shape(compact, states)
-        blank = jax.tree.map(lambda leaf: lax.empty((rows, *leaf.shape), leaf.dtype), row)
+        # Rows past the end of a buffer land on its last, so one that may be too short has a spare.
+        capacity = rows and rows + (rows < machine.max_steps)
+        blank = jax.tree.map(lambda leaf: lax.empty((capacity, *leaf.shape), leaf.dtype), row)
         start = _Run(jnp.int32(0), states, running, jnp.zeros_like(running, jnp.int32), blank)
         end = lax.while_loop(unfinished, advance, varying_like(some_leaf, start))
         hints = _padded_hints(machine, problems, end, rows) if rows else ()
@@ -75,4 +72,5 @@ def _padded_hints(machine: Machine, problems: Any, end: _Run, rows: int) -> Traj
         return select(live, hints, jax.tree.map(jnp.zeros_like, hints))
 
     live = indices(rows)[:, None] < end.lengths[None, :]
-    return jax.vmap(jax.vmap(one_row), (None, 0, 0))(problems, end.recorded, live)
+    recorded = jax.tree.map(lambda buffer: buffer[:rows], end.recorded)
+    return jax.vmap(jax.vmap(one_row), (None, 0, 0))(problems, recorded, live)

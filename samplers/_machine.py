@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import OneOf, one_hot, select
+from clrs_data.samplers._ops import Deferred, one_hot, select
 from clrs_data.specs import DataPoint, Stage, Trajectory, Type
 from clrs_data.specs._vocabulary import dtype_of, names_in
 
@@ -47,13 +47,36 @@ class Machine:
 
     def compact(self, problem: Any, state: Any) -> Probes:
         """The hints that change, as small as the algorithm gives them: an index, not a one-hot."""
-        return jax.tree.map(_narrowed, self.algorithm.hints(problem, state))
+        spec = self.algorithm.spec
+        return {
+            name: value if isinstance(value, Deferred) else self._narrowed(spec[name][2], value)
+            for name, value in self.algorithm.hints(problem, state).items()
+            if name in spec
+        }
 
     def expanded(self, problem: Any, compact: Probes) -> Trajectory:
-        return self._probes(Stage.HINT, self.constants(problem) | compact)
+        return self._probes(Stage.HINT, self.hint_values(problem, compact))
+
+    def hint_values(self, problem: Any, hints: Probes) -> Probes:
+        """The constant hints, and the given ones with nothing deferred."""
+        return self.constants(problem) | {
+            name: hint.expand(problem, hint.values, *hint.constants)
+            if isinstance(hint, Deferred)
+            else hint
+            for name, hint in hints.items()
+        }
 
     def outputs(self, problem: Any, state: Any) -> Trajectory:
         return self._probes(Stage.OUTPUT, self.algorithm.outputs(problem, state))
+
+    def _narrowed(self, type_: str, value: Any) -> Array:
+        """Recording is bound by memory traffic, so it takes the smallest dtype that will do."""
+        value = _as_carry(value)
+        if value.dtype.kind == "f":
+            return value.astype(jnp.float32)
+        if value.dtype.kind == "i" and type_ in (Type.POINTER, Type.MASK):
+            return value.astype(np.min_scalar_type(-self.num_nodes))
+        return value
 
     def _probes(self, stage: Stage, values: Probes) -> Trajectory:
         spec = self.algorithm.spec
@@ -68,8 +91,6 @@ class Machine:
             value = values[name]
             if type_ == Type.MASK_ONE:
                 value = one_hot(value, self.num_nodes)
-            elif isinstance(value, OneOf):
-                value = one_hot(value.index, value.classes)
             probes.append(DataPoint(name, location, type_, jnp.asarray(value, dtype_of(type_))))
         return tuple(probes)
 
@@ -78,8 +99,3 @@ def _as_carry(leaf: Any) -> Array:
     """A strongly typed array. Integers are 32 bits wide even under x64."""
     dtype = jnp.result_type(leaf)
     return jnp.asarray(leaf, jnp.int32 if dtype == jnp.int64 else dtype)
-
-
-def _narrowed(leaf: Any) -> Array:
-    leaf = _as_carry(leaf)
-    return leaf.astype(jnp.float32) if leaf.dtype == jnp.float64 else leaf

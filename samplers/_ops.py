@@ -4,7 +4,8 @@ Updates are written as selections, because XLA fuses those and runs scatters one
 """
 
 import dataclasses
-from typing import TypeAlias, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -19,11 +20,12 @@ Tree = TypeVar("Tree")
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
-class OneOf:
-    """A categorical hint in compact form: the drivers make it one-hot after the loop."""
+class Deferred:
+    """The hint `expand(problem, values, *constants)`. Only `values` pass through the loop."""
 
-    index: Int
-    classes: int = dataclasses.field(metadata={"static": True})
+    expand: Callable[..., Array] = dataclasses.field(metadata={"static": True})
+    values: Any
+    constants: tuple[int, ...] = dataclasses.field(default=(), metadata={"static": True})
 
 
 def indices(n: int) -> Array:
@@ -65,6 +67,15 @@ def argsort(values: Array) -> Array:
 def one_hot(index: Int, classes: int) -> Array:
     """The value of a categorical probe: `[...]` becomes `[..., classes]`."""
     return jax.nn.one_hot(index, classes, dtype=jnp.float32)
+
+
+def one_of(index: Int, classes: int) -> Deferred:
+    """A categorical hint, recorded as its class."""
+    return Deferred(_expand_class, jnp.asarray(index, jnp.int8), (classes,))
+
+
+def _expand_class(problem: Any, index: Array, classes: int) -> Array:
+    return one_hot(index, classes)
 
 
 def finite(values: Array) -> Array:

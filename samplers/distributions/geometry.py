@@ -39,7 +39,7 @@ class SegmentPairs(Distribution):
         should_cross = random.bernoulli(0.5)
         return random.until(
             lambda random: scaled(random.uniform((2, 4)), self.low, self.high),
-            lambda ends: _cross(ends[0], ends[1]) == should_cross,
+            lambda ends: _cross(*map(list, ends)) == should_cross,
             attempts=1000,
         )
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int, OneOf, Real, put, select
+from clrs_data.samplers._ops import Bool, Int, Real, one_of, put, select
 from clrs_data.samplers._problems import Keys
 from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray
 from clrs_data.samplers.distributions.sequences import SignedKeys
@@ -115,7 +115,7 @@ class FindMaximumSubarray(Algorithm[Keys, State]):
             "sum": crossing.sum,
             "left_x_sum": crossing.left_sum,
             "right_x_sum": crossing.right_sum,
-            "phase": OneOf(phase, 3),
+            "phase": one_of(phase, 3),
         }
 
     def outputs(self, problem: Keys, state: State) -> Probes:

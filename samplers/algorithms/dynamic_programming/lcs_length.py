@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 
 from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import first_true, indices, one_hot, select
+from clrs_data.samplers._ops import Deferred, first_true, indices, one_hot, select
 from clrs_data.samplers._problems import StringPair
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms._strings import encode, string_inputs
@@ -55,10 +55,14 @@ class LcsLength(FixedPoint[StringPair, Table]):
         return string_inputs(jnp.concatenate(problem), split=len(problem.x))
 
     def hints(self, problem: StringPair, state: Sweep[Table]) -> Probes:
-        return {"b_h": _arrows(state.shown), "c": _on_edges(state.shown.length, 0)}
+        length, arrow = state.shown
+        return {
+            "b_h": Deferred(_arrows, _on_edges(arrow.astype(jnp.int8), OUTSIDE)),
+            "c": Deferred(_lengths, length),
+        }
 
     def outputs(self, problem: StringPair, state: Sweep[Table]) -> Probes:
-        return {"b": _arrows(state.after)}
+        return {"b": _arrows(problem, _on_edges(state.after.arrow, OUTSIDE))}
 
     def max_steps(self, n: int) -> int:
         # Row t has every cell with i + j <= t + 1 right, and the last has i + j = n - 2.
@@ -71,6 +75,10 @@ def _on_edges(cells: Array, outside: int) -> Array:
     return jnp.pad(cells, ((0, columns), (rows, 0)), constant_values=outside)
 
 
-def _arrows(table: Table) -> Array:
+def _lengths(problem: StringPair, length: Array) -> Array:
+    return _on_edges(length, 0)
+
+
+def _arrows(problem: StringPair, arrow: Array) -> Array:
     signs = np.array([[[1, 1, 1, OutputClass.MASKED]]], np.float32)
-    return jnp.where(one_hot(_on_edges(table.arrow, OUTSIDE), 4) > 0, signs, 0)
+    return jnp.where(one_hot(arrow, 4) > 0, signs, 0)

@@ -37,9 +37,10 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
         def try_split(k: Array, best: Table) -> Table:
             product = rounded((rows * p[k])[:, None] * p[None, :])
             cost = table.cost[:, k, None] + table.cost[None, k + 1, :] + product
-            return select(cost < best.cost, Table(cost, k), best)
+            return select(cost < best.cost, Table(cost, k.astype(jnp.int32)), best)
 
-        return lax.fori_loop(jnp.int32(1), jnp.int32(len(p) - 1), try_split, varying_like(p, table))
+        # Unrolled, eight splits share one pass over the table.
+        return lax.fori_loop(1, len(p) - 1, try_split, varying_like(p, table), unroll=8)
 
     def watched(self, table: Table) -> Array:
         # The benchmark cannot tell a new cost of zero from no change, and may stop early.

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, OneOf, argsort, indices, put, select
+from clrs_data.samplers._ops import Bool, Int, argsort, indices, one_of, put, select
 from clrs_data.samplers._problems import Points
 from clrs_data.samplers.algorithms.geometry._plane import Hull, cross, lowest_point
 
@@ -67,7 +67,7 @@ class GrahamScan(Hull[State]):
             "stack_prev": state.below,
             "last_stack": state.top,
             "i": state.candidate,
-            "phase": OneOf(state.phase, 5),
+            "phase": one_of(state.phase, 5),
         }
 
     def max_steps(self, n: int) -> int:

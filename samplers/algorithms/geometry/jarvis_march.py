@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, OneOf, put, select
+from clrs_data.samplers._ops import Bool, Int, one_of, put, select
 from clrs_data.samplers._problems import Points
 from clrs_data.samplers.algorithms.geometry._plane import Hull, cross, lowest_point
 
@@ -52,7 +52,7 @@ class JarvisMarch(Hull[State]):
         return {
             **select(state.started, nodes, dict.fromkeys(nodes, 0)),
             "in_hull_h": state.in_hull,
-            "phase": OneOf(jnp.int32(state.started), 2),
+            "phase": one_of(state.started, 2),
         }
 
     def max_steps(self, n: int) -> int:

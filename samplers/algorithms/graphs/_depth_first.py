@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, OneOf, first_true, indices, put, select
+from clrs_data.samplers._ops import Bool, Int, first_true, indices, one_of, put, select
 
 WHITE, GRAY, BLACK = range(3)
 TICK = 0.01  # The benchmark shows counts in hundredths.
@@ -104,7 +104,7 @@ class Traversal(NamedTuple):
 
     def hints(self) -> Probes:
         return {
-            "color": OneOf(self.color, 3),
+            "color": one_of(self.color, 3),
             "s_prev": self.below,
             "s": self.root,
             "u": self.u,

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import indices
+from clrs_data.samplers._ops import Deferred, indices
 from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms.graphs._graph import adjacency
 from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
@@ -32,13 +32,13 @@ class Bridges(LowLinkSearch[State]):
         return State(links, bridge_to=jnp.where(stranded, u, state.bridge_to))
 
     def hints(self, problem: Graph, state: State) -> Probes:
-        return state.links.hints() | {"is_bridge_h": _on_edges(problem, state)}
+        return state.links.hints() | {"is_bridge_h": Deferred(_on_edges, state.bridge_to)}
 
     def outputs(self, problem: Graph, state: State) -> Probes:
-        return {"is_bridge": _on_edges(problem, state)}
+        return {"is_bridge": _on_edges(problem, state.bridge_to)}
 
 
-def _on_edges(problem: Graph, state: State) -> Array:
-    node, to = indices(len(problem.A)), state.bridge_to
+def _on_edges(problem: Graph, to: Array) -> Array:
+    node = indices(len(to))
     is_bridge = (to[:, None] == node[None, :]) | (to[None, :] == node[:, None])
     return jnp.where(adjacency(problem.A), is_bridge, int(OutputClass.MASKED))

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, OneOf, first_min, indices, put, select
+from clrs_data.samplers._ops import Bool, Deferred, Int, first_min, indices, one_of, put, select
 from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
@@ -107,7 +107,7 @@ class MstKruskal(GraphAlgorithm[State]):
     def hints(self, problem: Graph, state: State) -> Probes:
         u, v = state.u, state.v
         return {
-            "in_mst_h": _forest(state),
+            "in_mst_h": Deferred(_forest, state.chosen),
             "pi": state.parent,
             "u": u.start,
             "v": v.start,
@@ -115,11 +115,11 @@ class MstKruskal(GraphAlgorithm[State]):
             "root_v": v.at,
             "mask_u": u.path,
             "mask_v": v.path,
-            "phase": OneOf(state.phase, 3),
+            "phase": one_of(state.phase, 3),
         }
 
     def outputs(self, problem: Graph, state: State) -> Probes:
-        return {"in_mst": _forest(state)}
+        return {"in_mst": _forest(problem, state.chosen)}
 
     def max_steps(self, n: int) -> int:
         # Per edge: opening, joining and each walk's first hop. Any later hop raises some node's
@@ -134,7 +134,7 @@ def _with_edge(bits: Array, u: Int, v: Int) -> Array:
     return bits
 
 
-def _forest(state: State) -> Array:
-    n = len(state.parent)
-    unpacked = state.chosen[:, :, None] >> indices(32)[None, None, :] & 1
+def _forest(problem: Graph, bits: Array) -> Array:
+    n = len(problem.A)
+    unpacked = bits[:, :, None] >> indices(min(n, 32))[None, None, :] & 1
     return unpacked.reshape(n, -1)[:, :n] == 1

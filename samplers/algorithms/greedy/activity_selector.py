@@ -6,15 +6,14 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int, argsort, put
+from clrs_data.samplers._ops import Bool, Int, first_min, put
 from clrs_data.samplers._problems import Activities
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions.sequences import Intervals
 
 
 class State(NamedTuple):
-    by_finish: Array  # [n] nodes
-    considered: Int  # A count.
+    waiting: Array  # [n] finish times; infinite once considered
     selected: Array  # [n]
     candidate: Int  # The textbook's m.
     latest: Int  # The textbook's k: the last one selected.
@@ -28,20 +27,21 @@ class ActivitySelector(Algorithm[Activities, State]):
 
     def init(self, problem: Activities) -> State:
         nothing = jnp.zeros(len(problem.f), bool)
-        return State(argsort(problem.f), considered=0, selected=nothing, candidate=0, latest=0)
+        return State(waiting=problem.f, selected=nothing, candidate=0, latest=0)
 
     def step(self, problem: Activities, state: State) -> State:
-        candidate = state.by_finish[state.considered]
-        fits = (state.considered == 0) | (problem.s[candidate] >= problem.f[state.latest])
-        return state._replace(
-            considered=state.considered + 1,
+        _, candidate = first_min(state.waiting)
+        is_first = ~state.selected[state.latest]
+        fits = is_first | (problem.s[candidate] >= problem.f[state.latest])
+        return State(
+            waiting=put(state.waiting, candidate, jnp.inf),
             selected=put(state.selected, candidate, fits),
             candidate=candidate,
             latest=jnp.where(fits, candidate, state.latest),
         )
 
     def done(self, problem: Activities, state: State) -> Bool:
-        return state.considered == len(problem.f)
+        return state.waiting.min() == jnp.inf
 
     def hints(self, problem: Activities, state: State) -> Probes:
         return {"selected_h": state.selected, "m": state.candidate, "k": state.latest}

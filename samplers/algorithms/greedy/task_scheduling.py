@@ -6,15 +6,14 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int, argsort, put
+from clrs_data.samplers._ops import Bool, Int, first_min, put
 from clrs_data.samplers._problems import Deadlines
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions.sequences import UniformDeadlines
 
 
 class State(NamedTuple):
-    by_penalty: Array  # [n] nodes, heaviest first
-    considered: Int  # A count.
+    waiting: Array  # [n] penalties, negated; infinite once considered
     selected: Array  # [n]
     candidate: Int
     time: Int  # How many are selected.
@@ -28,21 +27,21 @@ class TaskScheduling(Algorithm[Deadlines, State]):
 
     def init(self, problem: Deadlines) -> State:
         nothing = jnp.zeros(len(problem.w), bool)
-        return State(argsort(-problem.w), considered=0, selected=nothing, candidate=0, time=0)
+        return State(waiting=-problem.w, selected=nothing, candidate=0, time=0)
 
     def step(self, problem: Deadlines, state: State) -> State:
-        candidate = state.by_penalty[state.considered]
+        _, candidate = first_min(state.waiting)
         # The benchmark never reorders the tasks taken, so its schedule is feasible, not optimal.
         fits = state.time < problem.d[candidate]
-        return state._replace(
-            considered=state.considered + 1,
+        return State(
+            waiting=put(state.waiting, candidate, jnp.inf),
             selected=put(state.selected, candidate, fits),
             candidate=candidate,
             time=state.time + fits,
         )
 
     def done(self, problem: Deadlines, state: State) -> Bool:
-        return state.considered == len(problem.w)
+        return state.waiting.min() == jnp.inf
 
     def hints(self, problem: Deadlines, state: State) -> Probes:
         return {"selected_h": state.selected, "i": state.candidate, "t": state.time}

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, OneOf, select
+from clrs_data.samplers._ops import Bool, Int, one_of, select
 from clrs_data.samplers._problems import Keys
 from clrs_data.samplers.algorithms._arrangement import Arrangement
 from clrs_data.samplers.algorithms.sorting._sort import Sort
@@ -64,7 +64,7 @@ class Heapsort(Sort[State]):
             # On an extraction the benchmark marks node 0, not the node in slot 0.
             "largest": jnp.where(extracting, 0, node[state.largest]),
             "heap_size": node[state.heap_size - 1],
-            "phase": OneOf(state.phase, 3),
+            "phase": one_of(state.phase, 3),
         }
 
     def max_steps(self, n: int) -> int:

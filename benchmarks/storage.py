@@ -1,147 +1,68 @@
-"""Building and reading stored splits, beside dm-clrs. Compiling is timed, importing is not.
+"""Building CLRS-30 and reading stored splits. Compiling is timed, importing is not."""
 
-Each side of each job runs in a process of its own. Peak memory is read from Linux's /proc.
-"""
-
-import argparse
 import collections
 import itertools
-import json
-import pathlib
-import re
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-_SIDES = ("ours", "dm_clrs")
+import clrs_data as cd
+from benchmarks import timing
+from benchmarks.timing import Row
+
 _BATCH_SIZE = 32
-_LATER_SECONDS = 1.0
+# Small records, edge hints, and a split too large to keep in memory.
+_READ = (("bfs", "train"), ("floyd_warshall", "train"), ("quickselect", "test"))
 
 
-def measure(
-    algorithms: Sequence[str] | None = None,
-    splits: Sequence[str] = ("train", "val", "test"),
-    read: Sequence[str] | None = None,
-) -> list[dict[str, Any]]:
-    """A row for the whole build, then two for each split read: its first pass, and a later one.
-
-    Both sides read what dm-clrs built. The matchers are built at dm-clrs's lengths on both sides.
-
-    Args:
-      algorithms: What to build; by default, CLRS-30.
-      splits: Which splits of each to build and read.
-      read: The algorithms to read; by default, all that were built.
-
-    Returns:
-      Dicts of `job`, seconds `ours` and `dm_clrs`, their `ratio`, and peak memory `ours_mib` and
-      `dm_clrs_mib`.
-    """
-    from clrs_data import CLRS_30_ALGS
-
-    algorithms = algorithms or CLRS_30_ALGS
-    if unbuilt := set(read or ()) - set(algorithms):
-        raise ValueError(f"Cannot read {sorted(unbuilt)}: add them to the algorithms.")
-    chosen = list(itertools.product(algorithms, splits))
+def measure(names: Sequence[str]) -> Iterator[Row]:
+    """Both sides read what dm-clrs built."""
     with tempfile.TemporaryDirectory() as scratch:
-        root, builds = f"{scratch}/root", []
-        for side in _SIDES:
-            shutil.rmtree(root, ignore_errors=True)  # Only one copy is on disk at a time.
-            builds.append(_in_subprocess(side, "build", root, chosen))
-        rows = [_row(f"build {len(chosen)} splits", "seconds", *builds)]
-        for name, split in itertools.product(read or algorithms, splits):
-            reads = [_in_subprocess(side, "read", root, name, split) for side in _SIDES]
-            rows.append(_row(f"read {name} {split}, first pass", "first", *reads))
-            rows.append(_row(f"read {name} {split}, later pass", "later", *reads))
-    return rows
+        root = f"{scratch}/root"
+        ours = timing.isolated(_our_build, root, names)
+        shutil.rmtree(root)  # Only one copy is on disk at a time.
+        yield _row(
+            f"build {3 * len(names)} splits", "s", ours, timing.isolated(_their_build, root, names)
+        )
+        for name, split in (each for each in _READ if each[0] in names):
+            reads = [timing.isolated(_read, theirs, root, name, split) for theirs in (False, True)]
+            yield _row(f"read {name} {split}, first pass", "first", *reads)
+            yield _row(f"read {name} {split}, later passes", "later", *reads)
 
 
-def _row(job: str, key: str, ours: dict[str, float], theirs: dict[str, float]) -> dict[str, Any]:
-    seconds = {"ours": ours[key], "dm_clrs": theirs[key], "ratio": theirs[key] / ours[key]}
-    return {"job": job, **seconds, "ours_mib": ours["mib"], "dm_clrs_mib": theirs["mib"]}
+def _row(job: str, key: str, ours: Row, theirs: Row) -> Row:
+    seconds = {"s": ours[key], "dm-clrs s": theirs[key], "ratio": theirs[key] / ours[key]}
+    return {"job": job, **seconds, "peak MB": ours["peak MB"], "dm-clrs peak MB": theirs["peak MB"]}
 
 
-def _in_subprocess(*arguments: Any) -> dict[str, float]:
-    code = f"from benchmarks import storage; storage._work(*{arguments!r})"
-    root = pathlib.Path(__file__).parents[1]
-    result = subprocess.run([sys.executable, "-c", code], cwd=root, capture_output=True, text=True)
-    if result.returncode:
-        raise RuntimeError(f"{arguments[:2]} failed:\n{result.stderr[-2000:]}")
-    return json.loads(result.stdout.splitlines()[-1])
+def _our_build(root: str, names: Sequence[str]) -> Row:
+    def build() -> None:
+        for name, split in itertools.product(names, cd.CLRS30):
+            # dm-clrs's length, which for the matchers is not the published one.
+            cd.save_dataset(root, name, split, length=cd.CLRS30[split]["length"])
+
+    return {"s": timing.seconds(build)}
 
 
-def _work(side: str, job: str, *arguments: Any) -> None:
-    save, create_dataset = _ours() if side == "ours" else _dm_clrs()
-    result = _build(save, *arguments) if job == "build" else _read(create_dataset, *arguments)
-    peak = re.findall(r"VmHWM:\s*(\d+)", pathlib.Path("/proc/self/status").read_text())
-    print("\n" + json.dumps(result | {"mib": int(peak[0]) / 1024}))
+def _their_build(root: str, names: Sequence[str]) -> Row:
+    clrs = timing.import_dm_clrs()
+
+    def build() -> None:
+        for name, split in itertools.product(names, cd.CLRS30):
+            clrs.CLRSDataset(data_dir=root, config=f"{name}_{split}").download_and_prepare()
+
+    return {"s": timing.seconds(build)}
 
 
-def _ours() -> tuple[Any, Any]:
-    from clrs_data._folders._writing import save_dataset
-    from clrs_data.dataset import create_dataset
-    from clrs_data.specs import CLRS30
+def _read(theirs: bool, root: str, name: str, split: str) -> Row:
+    library: Any = timing.import_dm_clrs() if theirs else cd
 
-    def save(root: str, name: str, split: str) -> None:
-        save_dataset(root, name, split, length=CLRS30[split]["length"])
+    def passes() -> Iterator[Any]:
+        dataset, num_samples, _ = library.create_dataset(root, name, split, _BATCH_SIZE)
+        batches = dataset.as_numpy_iterator()
+        while True:
+            yield collections.deque(itertools.islice(batches, -(-num_samples // _BATCH_SIZE)), 0)
 
-    return save, create_dataset
-
-
-def _dm_clrs() -> tuple[Any, Any]:
-    import clrs
-    from tensorflow_datasets.core.utils import gcs_utils
-
-    gcs_utils._is_gcs_disabled = True  # Or it looks for the dataset in a cloud bucket.
-
-    def save(root: str, name: str, split: str) -> None:
-        clrs.CLRSDataset(data_dir=root, config=f"{name}_{split}").download_and_prepare()
-
-    return save, clrs.create_dataset
-
-
-def _build(save: Any, root: str, chosen: list[tuple[str, str]]) -> dict[str, float]:
-    start = time.perf_counter()
-    for name, split in chosen:
-        save(root, name, split)
-    return {"seconds": time.perf_counter() - start}
-
-
-def _read(create_dataset: Any, root: str, name: str, split: str) -> dict[str, float]:
-    start = time.perf_counter()
-    dataset, num_samples, _ = create_dataset(root, name, split, _BATCH_SIZE)
-    batches = dataset.as_numpy_iterator()
-
-    def one_pass() -> None:
-        collections.deque(itertools.islice(batches, -(-num_samples // _BATCH_SIZE)), maxlen=0)
-
-    one_pass()
-    first = time.perf_counter() - start
-    passes, start = 0, time.perf_counter()
-    while (seconds := time.perf_counter() - start) < _LATER_SECONDS:
-        one_pass()
-        passes += 1
-    return {"first": first, "later": seconds / passes}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--algorithms", nargs="+", metavar="NAME", help="(default: CLRS-30)")
-    parser.add_argument("--splits", nargs="+", default=["train", "val", "test"], metavar="SPLIT")
-    parser.add_argument("--read", nargs="+", metavar="NAME", help="(default: all that are built)")
-    rows = measure(**vars(parser.parse_args()))
-    print("| Job | Ours, s | dm-clrs, s | Ratio | Ours, MiB | dm-clrs, MiB |")
-    print("|---|--:|--:|--:|--:|--:|")
-    line = (
-        "| {job} | {ours:.4g} | {dm_clrs:.4g} | {ratio:.1f}x "
-        "| {ours_mib:,.0f} | {dm_clrs_mib:,.0f} |"
-    )
-    for row in rows:
-        print(line.format_map(row))
-
-
-if __name__ == "__main__":
-    main()
+    one_pass = passes().__next__
+    return {"first": timing.seconds(one_pass), "later": timing.median_seconds(one_pass)}

@@ -9,7 +9,6 @@ from clrs_data._evaluate import evaluate, evaluate_hints
 from clrs_data._folders._writing import save_dataset
 from clrs_data._loader import Loader
 from clrs_data._plot import animate, plot
-from clrs_data._process import process_permutations, process_pred_as_input, process_random_pos
 from clrs_data._random_access import FolderSource, TaskSource
 from clrs_data._recipe import training_tasks
 from clrs_data._splits import benchmark_batches, benchmark_split
@@ -22,6 +21,11 @@ from clrs_data.dataset import (
 from clrs_data.samplers._algorithm import Algorithm
 from clrs_data.samplers._distribution import Distribution, Random
 from clrs_data.samplers._memory import set_memory_limit
+from clrs_data.samplers._process import (
+    process_permutations,
+    process_pred_as_input,
+    process_random_pos,
+)
 from clrs_data.samplers._registry import register
 from clrs_data.samplers._sampler import Sampler, build_sampler
 from clrs_data.samplers._task import Task, make

@@ -1,12 +1,12 @@
 """The stored form of a `Loader`'s state. docs/reproducibility.md describes it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
+from clrs_data import _settings
 from clrs_data.samplers import _arguments, _task
 from clrs_data.samplers._stream import Position
 from clrs_data.samplers._task import Task
@@ -23,14 +23,14 @@ def settings(tasks: Sequence[Task], **arguments: Any) -> dict[str, Any]:
     }
     for number, task in enumerate(tasks):
         flat |= {f"tasks[{number}].{name}": value for name, value in _task.settings(task).items()}
-    return json.loads(json.dumps(flat, default=_plain))
+    return _settings.as_json(flat)
 
 
 def encode(settings: dict[str, Any], step: int, positions: list[Position | None]) -> dict[str, Any]:
     lanes = [each and jax.tree.map(np.ndarray.tolist, each._asdict()) for each in positions]
     return {
         "version": VERSION,
-        "settings": json.loads(json.dumps(settings)),
+        "settings": _settings.as_json(settings),
         "step": step,
         "lanes": lanes,
     }
@@ -47,27 +47,22 @@ def decode(
             f"{VERSION}. Upgrade clrs-data."
         )
     try:
-        differences = _differences(state["settings"], settings)
+        differences = _settings.differences(state["settings"], settings)
         if not differences:
             step = _arguments.integer("step", state["step"], 0, len(tasks) * 2**32 - 2)
-            lanes = zip(state["lanes"], tasks, strict=True)
-            return step, [
-                each and _position(each, task, settings["batch_size"]) for each, task in lanes
-            ]
+            positions: list[Position | None] = []
+            for turn, (stored, task) in enumerate(zip(state["lanes"], tasks, strict=True)):
+                streaming = settings["chunk_length"] is not None and turn < step
+                positions.append(
+                    _position(stored, task, settings["batch_size"]) if streaming else None
+                )
+            return step, positions
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"The state is damaged ({error!r}). Use another checkpoint.") from None
     raise ValueError(
-        f"The state comes from other settings: {'; '.join(differences)}. "
+        f"The state comes from other settings: {differences}. "
         "Build the Loader as it was, or start afresh."
     )
-
-
-def _differences(stored: Mapping[str, Any], current: dict[str, Any]) -> list[str]:
-    return [
-        f"{name} was {stored.get(name)!r} and is {current.get(name)!r}"
-        for name in {**stored, **current}
-        if stored.get(name) != current.get(name)
-    ]
 
 
 def _position(stored: Mapping[str, Any], task: Task, lanes: int) -> Position:
@@ -79,10 +74,3 @@ def _position(stored: Mapping[str, Any], task: Task, lanes: int) -> Position:
         )
 
     return Position(per_lane("problem", 2**31 - 1), per_lane("row", task.max_steps - 1))
-
-
-def _plain(value: Any) -> Any:
-    """NumPy numbers by value, and functions by name: a `repr` with an address would not resume."""
-    if isinstance(value, np.generic):
-        return value.item()
-    return getattr(value, "__qualname__", None) or repr(value)

@@ -1,8 +1,4 @@
-"""Ready distributions for your own algorithms, and the problems that they draw.
-
-`Keys` has `key` `[n]`. `Graph` has weights `A` `[n, n]`, where zero is no edge. `RootedGraph` has
-`A` and the index `s` `[]` of a source. All three are NamedTuples.
-"""
+"""Ready distributions for your own algorithms, and the problems that they draw."""
 
 from clrs_data.samplers._problems import Graph, Keys, RootedGraph
 from clrs_data.samplers.distributions import graphs as _graphs

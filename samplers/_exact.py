@@ -55,6 +55,9 @@ def first_rows(feedback: Feedback, rows: int) -> Feedback:
     return feedback._replace(features=feedback.features._replace(hints=cut))
 
 
-@functools.partial(jax.jit, static_argnames="machine")
+# It runs for less time than it takes to compile.
+@functools.partial(
+    jax.jit, static_argnames="machine", compiler_options={"xla_backend_optimization_level": 1}
+)
 def _lengths(machine: Machine, problems: Any) -> jax.Array:
     return _drivers.solve(machine, problems).features.lengths

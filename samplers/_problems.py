@@ -6,7 +6,9 @@ from jax import Array
 
 
 class Keys(NamedTuple):
-    key: Array  # [n]
+    """An array of numbers, `key` `[n]`."""
+
+    key: Array
 
 
 class Search(NamedTuple):
@@ -46,12 +48,16 @@ class TextAndPattern(NamedTuple):
 
 
 class Graph(NamedTuple):
-    A: Array  # [n, n] weights; zero is no edge
+    """Weights `A` `[n, n]`, where zero is no edge."""
+
+    A: Array
 
 
 class RootedGraph(NamedTuple):
-    A: Array  # [n, n] weights; zero is no edge
-    s: Array  # [] the source
+    """Weights `A` `[n, n]`, where zero is no edge, and the index `s` `[]` of a source."""
+
+    A: Array
+    s: Array
 
 
 class Points(NamedTuple):

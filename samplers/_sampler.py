@@ -16,7 +16,7 @@ from clrs_data.samplers._seeded import SeededRandom, draw_problems
 from clrs_data.specs import Feedback, Spec
 
 _WARM_UP = 1000  # dm-clrs draws and drops this many problems to choose its first padding.
-_BLOCK_BYTES = 2**22  # Problems are drawn and solved in blocks of about this size.
+_BLOCK_SIZE, _BLOCK_BYTES = 32, 2**22  # Lengths are found in blocks no larger than these.
 
 
 class Sampler:
@@ -97,8 +97,7 @@ class Sampler:
 
     def _survey(self, count: int) -> Iterator[Any]:
         """Yields the next `count` problems in blocks, raising `max_steps` to the longest."""
-        blocks = -(-count * self._sizes.problem // _BLOCK_BYTES)
-        size = -(-count // blocks)
+        size = max(1, min(count, _BLOCK_SIZE, _BLOCK_BYTES // self._sizes.problem))
         for start in range(0, count, size):
             problems = self._draw(min(size, count - start))
             # A short last block is filled up with repeats, so that one size is compiled.

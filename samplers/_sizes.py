@@ -62,5 +62,6 @@ def abstract_problem(distribution: Distribution) -> Any:
 
     # The draws come first: building and solving may make host constants as large as they are.
     request = f"One problem on {distribution.num_nodes} nodes"
+    _memory.require(8 * distribution.num_nodes, request, "Use a smaller length")
     _memory.require(8 * _keyed.count_words(distribution.draw), request, "Use a smaller length")
     return jax.eval_shape(first_problem, jax.ShapeDtypeStruct((1, 2), jnp.uint32))

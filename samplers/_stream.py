@@ -72,9 +72,12 @@ class Stream(NamedTuple):
         )
 
     def chunk(self, stream: ChunkState, length: int) -> tuple[ChunkState, Feedback]:
+        def ran_out(stream: ChunkState) -> Array:
+            return jnp.any(stream.slot == self.window)
+
         def next_row(stream: ChunkState, _: None) -> tuple[ChunkState, Feedback]:
-            ran_out = jnp.any(stream.slot == self.window)
-            return self._show(lax.cond(ran_out, self._refilled, lambda same: same, stream))
+            # It runs at most once. A `cond` would run on every row under the caller's `vmap`.
+            return self._show(lax.while_loop(ran_out, self._refilled, stream))
 
         return lax.scan(next_row, stream, length=length)
 

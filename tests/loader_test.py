@@ -1,6 +1,7 @@
 import itertools
 import json
 import socket
+import zlib
 
 import jax
 import numpy as np
@@ -32,10 +33,10 @@ def over(*shape, spec=("a",), axis_type=AxisType.Auto):
     return NamedSharding(mesh, PartitionSpec(*spec))
 
 
-def shard_bytes(feedback):
-    """The bytes of each shard that this process holds, by leaf and place."""
+def shard_checksums(feedback):
+    """A checksum of each shard that this process holds, by leaf and place."""
     return {
-        f"{number} {shard.index}": np.asarray(shard.data).tobytes().hex()
+        f"{number} {shard.index}": zlib.crc32(np.asarray(shard.data).tobytes())
         for number, leaf in enumerate(jax.tree.leaves(feedback))
         for shard in leaf.addressable_shards
     }
@@ -168,13 +169,15 @@ class ShardingTest(parameterized.TestCase):
             batches = loader(chunk_length, over(4))
             take(batches, 5)
             states[mode] = batches.get_state()
-            expected[mode] = shard_bytes(take(batches, 4)), batches.get_state()
+            expected[mode] = shard_checksums(take(batches, 4)), batches.get_state()
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         workers = [child.start(_WORKER, port, rank, json.dumps(states)) for rank in range(2)]
         for worker in workers:
             self.addCleanup(worker.kill)
-        first, second = (json.loads(child.finish(each).splitlines()[-1]) for each in workers)
+        first, second = (
+            json.loads(child.finish(each, timeout=120).splitlines()[-1]) for each in workers
+        )
         for mode, (shards, state) in expected.items():
             self.assertNoCommonElements(first[mode][0], second[mode][0])
             self.assertEqual(first[mode][0] | second[mode][0], shards)
@@ -197,13 +200,13 @@ address = f"127.0.0.1:{port}"
 jax.distributed.initialize(
     address, 2, rank, coordinator_bind_address=address, cluster_detection_method="deactivate"
 )
-from tests.loader_test import MODES, loader, over, shard_bytes, take
+from tests.loader_test import MODES, loader, over, shard_checksums, take
 
 results = {}
 for mode, chunk_length in MODES:
     batches = loader(chunk_length, over(4))
     batches.set_state(states[mode])
-    results[mode] = shard_bytes(take(batches, 4)), batches.get_state()
+    results[mode] = shard_checksums(take(batches, 4)), batches.get_state()
 print(json.dumps(results))
 """
 

@@ -25,7 +25,7 @@ def samples(feedback):
 
 def digest(feedback, scalars=True):
     """A hash of names, shapes and float32 values, the same for our data and dm-clrs's."""
-    sha = hashlib.sha256(np.asarray(feedback.features.lengths, "<i4").tobytes())
+    sha = hashlib.sha256(np.asarray(feedback.features[2:], "<i4").tobytes())  # Lengths or markers.
     for probe in all_probes(feedback):
         values = np.asarray(probe.data, "<f4") + 0  # Makes -0.0 zero.
         sha.update(f"{probe.name} {probe.location} {probe.type_} {values.shape}".encode())

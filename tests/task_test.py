@@ -1,5 +1,6 @@
 import functools
 import itertools
+import json
 import pickle
 
 import jax
@@ -12,6 +13,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 import clrs_data as cd
 from clrs_data.samplers import _exact, _keyed, _threefry
 from tests import compilations, probes, solvers
+from tests.child import ROOT
 
 BATCH = 8
 
@@ -70,6 +72,13 @@ class EveryAlgorithmTest(parameterized.TestCase):
         )
         expected = _exact.record(task._source.machine, wide, task.max_steps)
         cd.compare_trees(task.sample(key(), BATCH), expected, rtol=1e-5, atol=1e-6)
+
+    @parameterized.parameters(*cd.SPECS)
+    def test_digest(self, name):
+        stored = json.loads((ROOT / "tests/stored/keyed_digests.json").read_text())
+        self.assertEqual(
+            probes.digest(next(batches(varied_task(name))), scalars=False), stored[name]
+        )
 
     @parameterized.parameters(*cd.SPECS)
     def test_outputs_agree_with_an_independent_solver(self, name):

@@ -1,7 +1,6 @@
 """Generates a split into a folder, a block of samples at a time."""
 
 import itertools
-import json
 import os
 import pathlib
 from collections.abc import Callable, Iterator
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from clrs_data import _flat
+from clrs_data import _flat, _settings
 from clrs_data._flat import Flat
 from clrs_data._folders import _metadata, _order, _publishing
 from clrs_data._splits import Split, host_batches
@@ -81,13 +80,11 @@ def is_done(folder: pathlib.Path, split: Split) -> bool:
     """Whether `folder` holds this split. If it holds anything else, that is an error."""
     if not _metadata.is_built(folder):
         return False
-    stored, wanted = _metadata.read(folder).settings, _settings(split)
+    stored = _metadata.read(folder).settings
     if stored is None:
         conflict = "by another program, with unknown settings"
-    elif changed := [name for name in stored | wanted if stored.get(name) != wanted.get(name)]:
-        conflict = "with " + "; ".join(
-            f"{name}={stored.get(name)!r}, not {wanted.get(name)!r}" for name in changed
-        )
+    elif changed := _settings.differences(stored, _settings_of(split)):
+        conflict = f"with other settings: {changed}"
     else:
         return True
     raise FileExistsError(
@@ -95,21 +92,14 @@ def is_done(folder: pathlib.Path, split: Split) -> bool:
     )
 
 
-def _settings(split: Split) -> dict[str, Any]:
-    """Flat, and as JSON would return them."""
+def _settings_of(split: Split) -> dict[str, Any]:
     settings = split.options | {
         "algorithm": split.algorithm,
         "split": split.name,
         "num_samples": split.num_samples,
         "seed": split.seed,
     }
-    return json.loads(json.dumps(settings, default=_plain))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return getattr(value, "__qualname__", None) or repr(value)
+    return _settings.as_json(settings)
 
 
 def _write(
@@ -130,7 +120,7 @@ def _write(
                 for sample in itertools.islice(samples, count):
                     writer.write(serialize_example(sample))
                     progress()
-        _metadata.write(scratch, first, shards, _settings(split))
+        _metadata.write(scratch, first, shards, _settings_of(split))
 
 
 def _samples(split: Split) -> Iterator[Flat]:

@@ -36,7 +36,7 @@ class BuildTest(CommandTest):
     def test_build_rerun_and_overwrite(self):
         self.assert_gives(0, "(?s)4/4.*1 built, 0 already", "build", self.root, *SMALL)
         self.assert_gives(0, "0 built, 1 already", "build", self.root, *SMALL)
-        self.assert_gives(2, "seed=2, not 9", "build", self.root, *SMALL, "--seed", 9)
+        self.assert_gives(2, "seed was 2 and is 9", "build", self.root, *SMALL, "--seed", 9)
         self.assert_gives(0, "1 built", "build", self.root, *SMALL, "--overwrite")
         self.assert_gives(0, "Equal: 4 samples", "diff", self.root, small.STORED)
 

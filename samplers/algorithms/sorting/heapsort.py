@@ -70,8 +70,8 @@ class Heapsort(Sort[State]):
     def max_steps(self, n: int) -> int:
         # The build takes a step per node and per unit of height. Each extraction takes one, and
         # one per level of the heap that is left.
-        build = 2 * n - n.bit_count()
-        return 1 + build + sum(1 + size.bit_length() for size in range(1, n))
+        build, levels = 2 * n - n.bit_count(), (n - 1).bit_length()
+        return 1 + build + n * (1 + levels) - 2**levels
 
 
 def _largest(key: Array, state: State, parent: Int) -> Int:

@@ -33,8 +33,9 @@ class NaiveStringMatcher(Matcher[State]):
         return {"s": shift, "i": shift + matched, "j": problem.split + matched}
 
     def max_steps(self, n: int) -> int:
-        # A pattern of m symbols is compared at n - 2m + 1 shifts.
-        return max(m * (n - 2 * m + 1) for m in range(n // 2 + 1))
+        # A pattern of m symbols is compared at n - 2m + 1 shifts, most of all near m = n / 4.
+        m = (n + 3) // 4
+        return m * (n - 2 * m + 1)
 
 
 def _agrees(problem: TextAndPattern, state: State) -> Array:

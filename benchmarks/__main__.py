@@ -1,0 +1,49 @@
+"""Measures clrs-data, dm-clrs and the memory limit in one run, and writes a report."""
+
+import argparse
+import json
+import os
+import pathlib
+from collections.abc import Callable, Iterable
+
+from benchmarks import generation, report, sizes, startup, storage, text, timing
+from benchmarks.timing import Row
+from clrs_data import CLRS_30_ALGS
+
+_SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
+    "generation": lambda given: generation.measure(given.algorithms, given.large_batches),
+    "medium": lambda given: sizes.measure_medium(given.algorithms),
+    "large": lambda given: sizes.measure_large(given.algorithms),
+    "startup": lambda given: startup.measure(given.algorithms),
+    "text": lambda given: text.measure(given.algorithms),
+    "storage": lambda given: storage.measure(given.algorithms),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--sections", nargs="+", choices=list(_SECTIONS), default=list(_SECTIONS))
+    parser.add_argument(
+        "--algorithms", nargs="+", choices=CLRS_30_ALGS, default=CLRS_30_ALGS, metavar="NAME"
+    )
+    parser.add_argument("--large-batches", nargs="*", type=int, default=[1024], metavar="SIZE")
+    parser.add_argument(
+        "--out", type=pathlib.Path, default=pathlib.Path("build/benchmark"), metavar="FOLDER"
+    )
+    arguments = parser.parse_args()
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Processes share a GPU.
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    print(report.table([timing.isolated(report.machine)]))
+    for section in arguments.sections:
+        rows = list(_SECTIONS[section](arguments))
+        (arguments.out / f"{section}.json").write_text(json.dumps(rows, indent=1))
+        print(f"\n## {section}\n\n{report.table(rows)}", flush=True)
+        if section == "generation":
+            print(f"\n{report.table(report.summary(rows, 'path'))}", flush=True)
+            report.plot(rows).savefig(arguments.out / "speed.png", dpi=110)
+        elif section == "text":
+            print(f"\n{report.table(report.summary(rows, 'hints'))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+"""The six ways to get a batch of 32, each beside dm-clrs's."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import jax
+
+import clrs_data as cd
+from benchmarks import timing
+from benchmarks.timing import Row
+
+BATCH_SIZE = 32
+CHUNK_LENGTH = 16
+_CHUNKS_PER_RUN = 64  # Enough to include the chunks that draw and solve new problems.
+
+
+def measure(names: Sequence[str], large_batches: Sequence[int]) -> Iterator[Row]:
+    for name in names:
+        ours = timing.isolated(_ours, name, large_batches)
+        theirs = timing.by_dm_clrs(_theirs, name)
+        for path, row in ours["paths"].items():
+            reference = theirs[row.pop("against")] * row.pop("batches", 1)
+            ratio = {"dm-clrs ms": 1e3 * reference, "ratio": 1e3 * reference / row["ms"]}
+            yield {"path": path, "algorithm": name, **row, **ratio, "peak MB": ours["peak MB"]}
+
+
+def sampling(name: str, length: int, batch_size: int) -> Callable[[], cd.Feedback]:
+    """A jitted `Task.sample`, with `max_steps` at the batch's longest."""
+    task, key = cd.make(name, length), jax.random.key(0)
+    longest = int(task.sample(key, batch_size, hints=False).features.lengths.max())
+    return functools.partial(
+        jax.jit(lambda key: task.sample(key, batch_size, max_steps=longest)), key
+    )
+
+
+def streaming(task: cd.Task, batch_size: int, chunk_length: int) -> Callable[[], cd.Feedback]:
+    state = task.init_chunks(jax.random.key(0), batch_size)
+    advance = jax.jit(lambda state: task.next_chunk(state, chunk_length), donate_argnums=0)
+
+    def next_chunk() -> cd.Feedback:
+        nonlocal state
+        state, chunk = advance(state)
+        return chunk
+
+    return next_chunk
+
+
+def timed(call: Callable[[], Any], calls: int = 1) -> Row:
+    first = timing.seconds(call)
+    shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), call())
+    steady, limit = timing.median_seconds(call, calls), timing.fill_seconds(shapes)
+    return {
+        "ms": 1e3 * steady,
+        "MB": timing.megabytes(shapes),
+        "over limit": steady / limit,
+        "compile s": max(first - steady, 0),
+    }
+
+
+def _ours(name: str, large_batches: Sequence[int]) -> Row:
+    paths = {}
+    for length in (16, 64):
+        sampler, _ = cd.build_sampler(name, -1, length, seed=0)
+        paths[f"Sampler.next, n={length}"] = timed(
+            functools.partial(sampler.next, BATCH_SIZE), 1 if length > 16 else 32
+        ) | {"against": length}
+        paths[f"Task.sample, n={length}"] = timed(sampling(name, length, BATCH_SIZE)) | {
+            "against": length
+        }
+    paths["chunkify"] = timed(_chunking(cd, _pool(cd, name)), _CHUNKS_PER_RUN) | {
+        "against": "chunkify"
+    }
+    next_chunk = streaming(cd.make(name, 16), BATCH_SIZE, CHUNK_LENGTH)
+    paths["Task.next_chunk"] = timed(next_chunk, _CHUNKS_PER_RUN) | {"against": "both"}
+    for size in large_batches:
+        against = {"against": 16, "batches": size / BATCH_SIZE}
+        paths[f"Task.sample, n=16, batch {size}"] = timed(sampling(name, 16, size)) | against
+    return {"paths": paths}
+
+
+def _theirs(clrs: Any, name: str) -> dict[Any, float]:
+    times: dict[Any, float] = {}
+    for length in (16, 64):
+        sampler, _ = clrs.build_sampler(name, -1, length, seed=0, track_max_steps=False)
+        times[length] = timing.median_seconds(functools.partial(sampler.next, BATCH_SIZE))
+    batches = _pool(clrs, name)
+    times["chunkify"] = timing.median_seconds(_chunking(clrs, batches), 16)
+    # A chunk needs its share of a batch: both parts are linear, so they are timed apart.
+    mean_length = sum(batch.features.lengths.mean() for batch in batches) / len(batches)
+    return times | {"both": times["chunkify"] + times[16] * CHUNK_LENGTH / mean_length}
+
+
+def _pool(library: Any, name: str) -> list[Any]:
+    sampler, _ = library.build_sampler(name, 2 * BATCH_SIZE, 16, seed=0)
+    return [sampler.next(BATCH_SIZE) for _ in range(61)]
+
+
+def _chunking(library: Any, batches: list[Any]) -> Callable[[], Any]:
+    return functools.partial(next, library.chunkify(itertools.cycle(batches), CHUNK_LENGTH))

@@ -1,0 +1,86 @@
+"""How everything is timed: medians of blocked calls, in processes that share nothing."""
+
+import functools
+import multiprocessing
+import os
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+
+from benchmarks.memory import peak_bytes
+
+Row: TypeAlias = dict[str, Any]
+
+
+def seconds(call: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    jax.block_until_ready(call())
+    return time.perf_counter() - start
+
+
+def median_seconds(call: Callable[[], Any], calls: int = 1) -> float:
+    """Over 0.3 s and at least five runs, unless those would pass 2 s.
+
+    Work that comes in bursts needs `calls` to span a burst: a run is the mean of that many calls.
+    """
+    times: list[float] = []
+    while (spent := calls * sum(times)) < 0.3 or (len(times) < 5 and spent < 2):
+        times.append(statistics.mean(seconds(call) for _ in range(calls)))
+    return statistics.median(times)
+
+
+def fill_seconds(like: Any) -> float:
+    """The limit: the time that `jit` takes to fill arrays of the same shapes."""
+    leaves = [(leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(like)]
+    fill = jax.jit(
+        lambda x: [jnp.full(shape, x + i, dtype) for i, (shape, dtype) in enumerate(leaves)]
+    )
+    call = functools.partial(fill, jnp.int32(1))
+    seconds(call)
+    return median_seconds(call)
+
+
+def megabytes(tree: Any) -> float:
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree)) / 1e6
+
+
+def isolated(function: Callable[..., Row], *arguments: Any) -> Row:
+    """The function's row, from a new process, with that process's `peak MB`."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_with_peak, function, *arguments).result()
+
+
+def by_dm_clrs(function: Callable[..., Any], *arguments: Any) -> Any:
+    """`function(clrs, *arguments)`, in the one process that has imported dm-clrs."""
+    return _dm_clrs_process().submit(_with_dm_clrs, function, *arguments).result()
+
+
+def import_dm_clrs() -> Any:
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Or TensorFlow takes the GPU's memory.
+    import clrs
+    import tensorflow_datasets as tfds
+    from absl import logging
+    from tensorflow_datasets.core.utils import gcs_utils
+
+    tfds.disable_progress_bar()
+    gcs_utils._is_gcs_disabled = True  # Or it looks for datasets in a cloud bucket.
+    logging.set_verbosity(logging.ERROR)
+    return clrs
+
+
+@functools.cache
+def _dm_clrs_process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def _with_dm_clrs(function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(import_dm_clrs(), *arguments)
+
+
+def _with_peak(function: Callable[..., Row], *arguments: Any) -> Row:
+    return function(*arguments) | {"peak MB": peak_bytes() / 1e6}

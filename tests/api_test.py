@@ -1,0 +1,103 @@
+"""The public API, which can grow but never change, and the package's structure."""
+
+import argparse
+import ast
+import enum
+import inspect
+import tomllib
+
+from absl.testing import absltest, parameterized
+
+import clrs_data as cd
+from clrs_data import _cli
+from tests import child
+from tests.child import ROOT
+
+_BUILT_BY_A_FUNCTION = (cd.Task, cd.Sampler, cd.Random)
+
+
+def public(owner=cd, prefix=""):
+    """Each public name with its value: modules' `__all__`, and the members of classes."""
+    if inspect.ismodule(owner):
+        names = owner.__all__
+    else:
+        ours = [base for base in owner.__mro__ if base.__module__.startswith("clrs_data")]
+        declared = [[*vars(base), *inspect.get_annotations(base)] for base in ours]
+        names = sorted({name for each in declared for name in each if not name.startswith("_")})
+    for name in names:
+        value = getattr(owner, name, None)
+        yield prefix + name, value
+        if inspect.ismodule(value) or (
+            inspect.isclass(value) and not prefix.startswith(("samplers.", "specs."))
+        ):
+            yield from public(value, f"{prefix}{name}.")
+
+
+def is_ours(value):
+    return callable(value) and getattr(value, "__module__", "").startswith("clrs_data")
+
+
+def described():
+    for name, value in public():
+        if (
+            is_ours(value)
+            and value not in _BUILT_BY_A_FUNCTION
+            and not isinstance(value, enum.EnumType)
+        ):
+            parameters = inspect.signature(value).parameters.values()
+            name += str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+        yield name
+    for command, module in _cli._COMMANDS.items():
+        module.add_arguments(parser := argparse.ArgumentParser(add_help=False))
+        flags = [
+            " ".join(action.option_strings) or action.dest.upper() for action in parser._actions
+        ]
+        yield " ".join(["clrs-data", command, *flags])
+
+
+class ApiTest(parameterized.TestCase):
+    def test_names_and_signatures_are_pinned(self):
+        self.assertEqual(
+            list(described()), (ROOT / "tests/stored/api.txt").read_text().splitlines()
+        )
+
+    def test_every_function_and_class_has_a_docstring(self):
+        self.assertEmpty(
+            [name for name, value in public() if is_ours(value) and not inspect.getdoc(value)]
+        )
+
+    @parameterized.parameters(("specs", ["specs"]), ("samplers", ["specs", "samplers"]))
+    def test_imports_run_one_way(self, folder, allowed):
+        imported = {
+            node.module
+            for path in (ROOT / folder).rglob("*.py")
+            for node in ast.walk(ast.parse(path.read_text("utf-8")))
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("clrs_data")
+        }
+        self.assertEqual(
+            {module.partition(".")[2].partition(".")[0] for module in imported}, set(allowed)
+        )
+
+    def test_every_package_is_shipped(self):
+        found = {
+            ".".join(["clrs_data", *path.parent.relative_to(ROOT).parts]).replace(
+                "clrs_data.clrs_data", "clrs_data"
+            )
+            for folder in ("clrs_data", "samplers", "specs")
+            for path in (ROOT / folder).rglob("__init__.py")
+        }
+        settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
+        self.assertCountEqual(settings["tool"]["setuptools"]["packages"], found)
+
+    def test_importing_is_light(self):
+        code = """
+            import sys, jax, clrs_data
+            from jax._src import xla_bridge
+            heavy = {"tensorflow", "matplotlib", "scipy.spatial", "google.protobuf", "torch"}
+            print(xla_bridge.backends_are_initialized(), heavy & sys.modules.keys())
+        """
+        self.assertEqual(child.run(code), "False set()\n")
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -23,7 +23,7 @@ _IMPORT = (
 def measure(names: Sequence[str]) -> Iterator[Row]:
     imports = [float(subprocess.check_output([sys.executable, "-c", _IMPORT])) for _ in range(5)]
     yield {"job": "import clrs_data, after jax", "s": statistics.median(imports)}
-    firsts = [timing.isolated(_first_batch, name) | {"name": name} for name in names]
+    firsts: list[Row] = [timing.isolated(_first_batch, name) | {"name": name} for name in names]
     slowest = max(firsts, key=lambda row: row["s"])
     yield {"job": "first batch at n=16, median", "s": statistics.median(row["s"] for row in firsts)}
     yield {"job": f"first batch at n=16, slowest ({slowest.pop('name')})", **slowest}

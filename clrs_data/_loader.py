@@ -65,16 +65,19 @@ class Loader:
             max_steps=max_steps,
             hints=hints,
         )
-        self._restart(0, [None] * len(self._tasks))
+        self._step = 0
+        self._streams: list[ChunkState | None] = [None] * len(self._tasks)
+        self._ahead: tuple[ChunkState | None, Feedback] | None = None
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> tuple[Task, Feedback]:
-        turn = self._step % len(self._tasks)
-        self._streams[turn], feedback = self._ahead or self._generate()
-        self._step, self._ahead = self._step + 1, None
-        self._ahead = self._generate()  # JAX dispatches it and returns at once.
+        turn, streams = self._step % len(self._tasks), [*self._streams]
+        streams[turn], feedback = self._ahead or self._generate(self._step, streams)
+        ahead = self._generate(self._step + 1, streams)  # JAX dispatches it and returns at once.
+        # Only now, so that an interrupted compilation skips no batch.
+        self._step, self._streams, self._ahead = self._step + 1, streams, ahead
         return self._tasks[turn], feedback
 
     def get_state(self) -> dict[str, Any]:
@@ -91,22 +94,22 @@ class Loader:
         Raises:
           ValueError: Naming the settings that differ, or the damage. The loader is unchanged.
         """
-        self._restart(*_loader_state.decode(state, self._settings, self._tasks))
-
-    def _restart(self, step: int, positions: list[Position | None]) -> None:
+        step, positions = _loader_state.decode(state, self._settings, self._tasks)
         self._streams = [
             position and self._stream_at(turn, position) for turn, position in enumerate(positions)
         ]
         self._step = step
-        self._ahead: tuple[ChunkState | None, Feedback] | None = None
+        self._ahead = None
 
-    def _generate(self) -> tuple[ChunkState | None, Feedback]:
-        number, turn = divmod(self._step, len(self._tasks))
+    def _generate(
+        self, step: int, streams: list[ChunkState | None]
+    ) -> tuple[ChunkState | None, Feedback]:
+        number, turn = divmod(step, len(self._tasks))
         task, rows = self._tasks[turn], self._rows[turn]
         if not self._chunked:
             path = np.array([self._seed, turn, number], np.uint32)
             return None, _batch(task._source, path, self._lanes, rows)
-        stream = self._streams[turn] or self._stream_at(turn, None)
+        stream = streams[turn] or self._stream_at(turn, None)
         return task.next_chunk(stream, rows, sharding=self._lanes.sharding)
 
     def _stream_at(self, turn: int, position: Position | None) -> ChunkState:

@@ -137,7 +137,12 @@ def train(task: cd.Task, key: Array, steps: int, chunk_length: int | None) -> Pa
     params_key, data_key = jax.random.split(key)
     params = init_params(params_key, task.spec)
     stream = task.init_chunks(data_key, BATCH_SIZE) if chunk_length else None
-    state = [params, optimizer.init(params), stream, jnp.zeros((BATCH_SIZE, task.num_nodes, WIDTH))]
+    state: list[Any] = [
+        params,
+        optimizer.init(params),
+        stream,
+        jnp.zeros((BATCH_SIZE, task.num_nodes, WIDTH)),
+    ]
     for number in (progress := tqdm.trange(steps, desc="training")):
         *state, value = step(*state, jax.random.fold_in(data_key, number))
         if number % 20 == 0:

@@ -32,6 +32,8 @@ def record(machine: Machine, problems: Any, rows: int | None) -> Feedback:
     """Feedback with exactly `rows` rows of hints. Each new `rows` is compiled."""
     with exact_arithmetic():
         feedback = _drivers.trace(machine, problems, rows)
+    if isinstance(feedback.features.lengths, jax.core.Tracer):
+        raise TypeError("Samplers and trace run on the host, not under jit. Use a Task there.")
     return from_cpu(feedback)
 
 

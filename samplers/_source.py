@@ -32,7 +32,7 @@ class Source:
 
     @property
     def window(self) -> int:
-        return min(max(_WINDOW_BYTES // self.sizes.working, 2), 8)
+        return min(max(_WINDOW_BYTES // self.sizes.inputs_and_outputs, 2), 8)
 
     def pose(self, keys: Array) -> tuple[Any, Trajectory]:
         """The problems and inputs of samples with keys `[B, 2]`."""

@@ -32,7 +32,13 @@ class Position(NamedTuple):
     row: Array  # [B] how many rows of the next it has shown
 
 
+@jax.tree_util.register_static
+class Label(str):
+    """A string that is part of a pytree's structure."""
+
+
 class ChunkState(NamedTuple):
+    algorithm: Label  # Two algorithms' states can have the same shapes.
     key: Array  # [B, 2] the stream's, repeated so that every leaf is split by lane
     lane: Array  # [B]
     position: Position
@@ -53,9 +59,9 @@ class Stream(NamedTuple):
         shapes = jax.eval_shape(self._solve_windows, keys, lanes, zeros)
         window = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), shapes)
         state = _pick(window.first_state, zeros)
-        position = Position(zeros, zeros)
+        name, position = Label(self.machine.algorithm.name), Position(zeros, zeros)
         return varying_like(
-            key, ChunkState(keys, lanes, position, state, window, zeros + self.window)
+            key, ChunkState(name, keys, lanes, position, state, window, zeros + self.window)
         )
 
     def seek(self, key: Array, lanes: Array, position: Position) -> ChunkState:

@@ -103,6 +103,8 @@ class Task:
         """The stream's next state, and a chunk: every probe is `[chunk_length, B, ...]`."""
         if not isinstance(state, ChunkState):
             raise TypeError(f"state must come from init_chunks or next_chunk, got {type(state)}.")
+        if state.algorithm != self.name:
+            raise ValueError(f"This state is {state.algorithm}'s. Give each task its own state.")
         lanes = Lanes(len(state.lane), sharding)
         return _next_chunk(
             self._source,

@@ -33,7 +33,7 @@ def from_jax_key(key: Array) -> Array:
     data = jax.random.key_data(key)
     if data.ndim != 1:
         raise ValueError(f"key must be one key, got {data.shape[:-1]} of them. Use jax.vmap.")
-    result = jnp.resize(data, 2)
+    result = jnp.resize(data, (2,))
     for word in data[2:]:
         result = fold_in(result, word)
     return result

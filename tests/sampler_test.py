@@ -138,6 +138,11 @@ class SamplerTest(parameterized.TestCase):
                 **{"name": "minimum", "num_samples": 2, "length": 4, "seed": 0} | changes
             )
 
+    def test_one_batch_cannot_be_baked_into_a_jitted_step(self):
+        sampler, _ = cd.build_sampler("minimum", 6, 4, seed=3)
+        with self.assertRaisesRegex(TypeError, "Use a Task"):
+            jax.jit(lambda: sampler.next(6))()
+
     def test_a_misspelt_name_raises_what_dm_clrs_does(self):
         with self.assertRaisesRegex(NotImplementedError, "Did you mean 'dijkstra'"):
             cd.build_sampler("djikstra", 2, 4)

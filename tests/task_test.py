@@ -139,6 +139,11 @@ class TaskTest(parameterized.TestCase):
         with self.assertRaisesRegex(ValueError, "one key"):
             task.sample(jax.random.split(key()), BATCH)
 
+    def test_another_algorithms_state_is_refused(self):
+        state = pickle.loads(pickle.dumps(varied_task("dijkstra").init_chunks(key(), BATCH)))
+        with self.assertRaisesRegex(ValueError, "This state is dijkstra's"):
+            varied_task("mst_prim").next_chunk(state, 4)
+
     def test_the_hash_is_threefry(self):
         words = jax.random.bits(key(), (12,))
         ours = _threefry.hash_pair(words[:2], words[2:7], words[7:])

@@ -6,6 +6,8 @@ import jax
 import numpy as np
 import pytest
 
+jax.config.update("jax_num_cpu_devices", 1)  # Its models fail on several.
+
 with warnings.catch_warnings(action="ignore"):
     import clrs  # noqa: F401
     from tensorflow_datasets.core.utils import gcs_utils

@@ -99,7 +99,9 @@ class Stream(NamedTuple):
         return stream, Feedback(FeaturesChunked(inputs, hints, is_first, is_last), outputs)
 
     def _refilled(self, stream: ChunkState) -> ChunkState:
-        window = self._solve_windows(stream.key, stream.lane, stream.position.problem)
+        # Always true. Unless the work seems to depend on `slot`, XLA hoists it and always does it.
+        first = jnp.where(stream.slot >= 0, stream.position.problem, 0)
+        window = self._solve_windows(stream.key, stream.lane, first)
         return stream._replace(
             window=varying_like(stream.key, window), slot=jnp.zeros_like(stream.slot)
         )

@@ -122,14 +122,16 @@ class TaskTest(parameterized.TestCase):
         task.spec.clear()
         self.assertEqual(task.spec, cd.SPECS["optimal_bst"])
 
-    @parameterized.parameters("dijkstra", "segments_intersect")
-    def test_a_sample_depends_on_the_key_and_its_number_alone(self, name):
+    @parameterized.parameters(("task_scheduling", "w"), ("segments_intersect", "x"))
+    def test_a_sample_depends_on_the_key_and_its_number_alone(self, name, real_input):
         task = varied_task(name)
         cd.compare_trees(task.sample(key(), 3), lanes(task.sample(key(), BATCH), slice(3)))
-        first_inputs = [
-            batch.features.inputs[2].data for batch in itertools.islice(batches(task), 9)
-        ]
-        self.assertLen({sample.tobytes() for sample in np.concatenate(first_inputs)}, 9 * BATCH)
+        drawn = {
+            getattr(sample, real_input).tobytes()
+            for batch in itertools.islice(batches(task), 9)
+            for sample in probes.samples(batch)
+        }
+        self.assertLen(drawn, 9 * BATCH)
 
     def test_raw_keys_and_other_generators(self):
         task = varied_task("minimum")

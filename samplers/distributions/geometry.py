@@ -84,7 +84,7 @@ class PointsInDisk(Distribution):
         # A tolerance finer than the arithmetic would reject on rounding alone.
         too_fine = self.collineararity_eps < _FLOAT32_EPS * self.radius**2
         if too_fine and random.xp.result_type(float) == np.float32:
-            return self._scatter(random)
+            return random.until(self._scatter, lambda _: True, 1)  # The words that x64 takes.
         return random.until(
             self._scatter,
             lambda points: _in_general_position(*points, self.collineararity_eps),

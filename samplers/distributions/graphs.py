@@ -43,7 +43,7 @@ class RandomGraphs(Distribution):
         return GraphDraws(
             edges=random.bernoulli(random.choice(self.p), (n, n)),
             labels=random.permutation(n) if self.acyclic else None,
-            weights=self.draw_weights(random),
+            weights=self._draw_weights(random),
             source=random.integers(n) if self.rooted else None,
         )
 
@@ -53,13 +53,13 @@ class RandomGraphs(Distribution):
             edges = edges & edges.mT
         if self.acyclic:
             edges = relabelled(xp.triu(edges, 1), draws.labels, xp)
-        matrix = self.weighted(edges, draws.weights, xp)
+        matrix = self._weighted(edges, draws.weights, xp)
         return RootedGraph(matrix, draws.source) if self.rooted else Graph(matrix)
 
-    def draw_weights(self, random: Random) -> Any:
+    def _draw_weights(self, random: Random) -> Any:
         return None
 
-    def weighted(self, edges: Any, uniform: Any, xp: ModuleType) -> Any:
+    def _weighted(self, edges: Any, uniform: Any, xp: ModuleType) -> Any:
         return edges
 
 
@@ -77,10 +77,10 @@ class WeightedGraphs(RandomGraphs):
                 "a product of two draws. Use low >= 0."
             )
 
-    def draw_weights(self, random: Random) -> Any:
+    def _draw_weights(self, random: Random) -> Any:
         return random.uniform((self.length, self.length))
 
-    def weighted(self, edges: Any, uniform: Any, xp: ModuleType) -> Any:
+    def _weighted(self, edges: Any, uniform: Any, xp: ModuleType) -> Any:
         weights = scaled(uniform, self.low, self.high)
         if not self.directed:
             weights = xp.sqrt(weights * weights.mT + _WEIGHT_FLOOR)

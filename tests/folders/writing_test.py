@@ -85,7 +85,7 @@ class WritingTest(parameterized.TestCase):
     @parameterized.parameters(
         ({"seed": 7}, "seed was 2 and is 7"),
         ({"length": 5, "num_samples": 3}, "length was 4 and is 5; num_samples was 40 and is 3"),
-        ({"p": (0.1,)}, r"p=\[0.5\], not \[0.1\]"),
+        ({"p": (0.1,)}, r"p was \[0.5\] and is \[0.1\]"),
     )
     def test_other_settings_are_refused(self, changes, message):
         before = contents(save(self.root))

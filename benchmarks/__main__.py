@@ -6,6 +6,8 @@ import os
 import pathlib
 from collections.abc import Callable, Iterable
 
+from tqdm import tqdm
+
 from benchmarks import generation, report, sizes, startup, storage, text, timing
 from benchmarks.timing import Row
 from clrs_data import CLRS_30_ALGS
@@ -35,7 +37,7 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     print(report.table([timing.isolated(report.machine)]))
     for section in arguments.sections:
-        rows = list(_SECTIONS[section](arguments))
+        rows = list(tqdm(_SECTIONS[section](arguments), section, unit=" rows", disable=None))
         (arguments.out / f"{section}.json").write_text(json.dumps(rows, indent=1))
         print(f"\n## {section}\n\n{report.table(rows)}", flush=True)
         if section == "generation":

@@ -24,12 +24,12 @@ def seconds(call: Callable[[], Any]) -> float:
 
 
 def median_seconds(call: Callable[[], Any], calls: int = 1) -> float:
-    """Over 0.3 s and at least five runs, unless those would pass 2 s.
+    """Over 0.3 s and at least five runs, unless those would pass 4 s.
 
     Work that comes in bursts needs `calls` to span a burst: a run is the mean of that many calls.
     """
     times: list[float] = []
-    while (spent := calls * sum(times)) < 0.3 or (len(times) < 5 and spent < 2):
+    while (spent := calls * sum(times)) < 0.3 or (len(times) < 5 and spent < 4):
         times.append(statistics.mean(seconds(call) for _ in range(calls)))
     return statistics.median(times)
 

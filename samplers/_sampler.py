@@ -39,7 +39,7 @@ class Sampler:
         self._random = random
         self._num_samples = num_samples
         self._track_max_steps = track_max_steps
-        self._capacity = 0  # The rows that an untracked batch is recorded in, before it is cut.
+        self._capacity = 0  # The rows recorded before the cut, once `max_steps` has been passed.
         self._pool = None  # Only problems are kept: running them again is cheaper than hints.
         self._ahead = None  # Problems drawn early, while the batch before them was computed.
         self.max_steps = 0
@@ -79,7 +79,7 @@ class Sampler:
         return pool_samples(self, self._random.integers(self._num_samples, (batch_size,)))
 
     def _fresh_batch(self, batch_size: int) -> Feedback:
-        rows = self.max_steps if self._track_max_steps else self._capacity
+        rows = self._capacity or self.max_steps
         self._sizes.require(batch_size, rows)
         problems = self._take(batch_size)
         feedback = _exact.record(self._machine, problems, rows or None)
@@ -88,12 +88,11 @@ class Sampler:
         if longest > rows:
             del feedback
             self._sizes.require(batch_size, longest)
-            if self._track_max_steps:
-                rows = self.max_steps = longest
-            else:
-                rows = self._capacity = _exact.bucket(self._machine, longest)
-            feedback = _exact.record(self._machine, problems, rows)
-        return _exact.first_rows(feedback, max(longest, self.max_steps))
+            self._capacity = _exact.bucket(self._machine, longest)
+            feedback = _exact.record(self._machine, problems, self._capacity)
+        if self._track_max_steps:
+            longest = self.max_steps = max(longest, self.max_steps)
+        return _exact.first_rows(feedback, longest)
 
     def _survey(self, count: int) -> Iterator[Any]:
         """Yields the next `count` problems in blocks, raising `max_steps` to the longest."""

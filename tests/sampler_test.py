@@ -52,14 +52,16 @@ class SamplerTest(parameterized.TestCase):
         expected = np.random.RandomState(3).uniform(size=(skipped + len(drawn), 4))[skipped:]
         np.testing.assert_array_equal(drawn, expected.astype(np.float32))
 
-    def test_tracked_padding_only_grows(self):
-        sampler, _ = cd.build_sampler("quicksort", -1, 12, seed=0)
-        longest = first = sampler.max_steps
-        for _ in range(12):
-            features = sampler.next(2000).features
-            longest = max(longest, int(features.lengths.max()))
-            self.assertEqual({len(hint.data) for hint in features.hints}, {longest})
-        self.assertGreater(longest, first)
+    def test_tracked_padding_only_grows_and_seldom_recompiles(self):
+        sampler, _ = cd.build_sampler("quicksort", -1, 12, seed=5)
+        paddings = [sampler.max_steps]
+        with compilations.counted() as compiled:
+            for _ in range(12):
+                features = sampler.next(2000).features
+                paddings.append(max(paddings[-1], np.asarray(features.lengths).max()))
+                self.assertEqual({len(hint.data) for hint in features.hints}, {paddings[-1]})
+        self.assertGreater(len(set(paddings)), 4)
+        self.assertLessEqual(len(compiled), 2)
 
     def test_untracked_padding_is_each_batchs_own_and_does_not_recompile(self):
         sampler, _ = cd.build_sampler("quicksort", -1, 12, seed=0, track_max_steps=False)

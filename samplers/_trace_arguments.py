@@ -1,7 +1,8 @@
 """The arguments of `trace`: their forms, and their conversion to NumPy."""
 
 import inspect
-from typing import Any
+import reprlib
+from typing import Any, NoReturn
 
 import jax
 import numpy as np
@@ -46,11 +47,13 @@ class Argument:
             ) from None
         if array.size == 0:
             raise ValueError(f"{self.name} is empty. Give at least one value.")
-        if array.dtype.kind not in "biuf" or array.ndim != self.rank:
+        if array.ndim != self.rank:
             raise ValueError(
                 f"{self.name} must be {_FORMS[self.rank]}, or a batch of such, but has shape "
                 f"{array.shape} and dtype {array.dtype}."
             )
+        if array.dtype.kind not in "biuf":
+            self._refuse_entries(np.asarray(value, object))
         numbers = array.astype(np.float64, copy=False)
         if (unfit := ~(np.abs(numbers) <= _FLOAT32_MAX)).any():
             raise ValueError(
@@ -74,6 +77,15 @@ class Argument:
                 f"Use a whole number from 0 to {choices - 1}."
             )
         return numbers.astype(bool if self.type_ == Type.MASK else np.int32)
+
+    def _refuse_entries(self, entries: np.ndarray) -> NoReturn:
+        unfit = np.vectorize(lambda entry: np.asarray(entry).dtype.kind not in "biuf")(entries)
+        if not unfit.any():
+            raise ValueError(f"{self.name} has no numeric dtype. Convert it with astype(float).")
+        raise ValueError(
+            f"{self._entry(unfit)} is {reprlib.repr(entries[unfit][0])}. Use a float or an "
+            "integer below 2**53, without quotes; a missing edge is 0."
+        )
 
     def _entry(self, mask: np.ndarray) -> str:
         return self.name + "".join(f"[{index}]" for index in np.argwhere(mask)[0])

@@ -44,7 +44,8 @@ def init_params(key: Array, spec: cd.Spec) -> Params:
 
 
 def dense(weights: Array, *inputs: Array) -> Array:
-    return jnp.concatenate(inputs, -1) @ weights[1:] + 0.1 * weights[0]
+    linear = jnp.concatenate(inputs, -1) @ weights[1:]
+    return linear + 0.1 * jnp.broadcast_to(weights[0], linear.shape)
 
 
 def process(params: Params, inputs: cd.Trajectory, hidden: Array) -> tuple[Array, Array]:
@@ -108,7 +109,7 @@ def loss(params: Params, hidden: Array, chunk: cd.Feedback, live: Array) -> tupl
 def as_chunk(batch: cd.Feedback) -> tuple[cd.Feedback, Array]:
     """Whole trajectories as one chunk, with a mask `[T, B]` of the rows that are not padding."""
     inputs, hints, lengths = batch.features
-    row = jnp.arange(len(hints[0].data))[:, None] + jnp.zeros_like(lengths)
+    row, lengths = jnp.meshgrid(jnp.arange(len(hints[0].data)), lengths, indexing="ij")
     inputs, outputs = jax.tree.map(
         lambda x: jnp.broadcast_to(x, (len(row), *x.shape)), (inputs, batch.outputs)
     )

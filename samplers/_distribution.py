@@ -23,10 +23,10 @@ class Random(Protocol):
         """Floats of the given shape in [0, 1)."""
 
     def bernoulli(self, p: Any, shape: Shape = ()) -> Any:
-        """Booleans of the given shape, each true with probability `p`."""
+        """Booleans of the given shape, each true with probability `p`, which is broadcast."""
 
     def integers(self, high: Any, shape: Shape = ()) -> Any:
-        """Integers of the given shape in [0, high)."""
+        """Integers of the given shape in [0, high), where `high` is broadcast."""
 
     def choice(self, options: Sequence[float]) -> Any:
         """One of the options."""

@@ -35,10 +35,10 @@ class KeyedRandom:
         return (self.words(shape) >> 8).astype(jnp.int32).astype(float) * 2.0**-24
 
     def bernoulli(self, p: Any, shape: Shape = ()) -> Array:
-        return self.uniform(shape).astype(jnp.float32) < jnp.asarray(p, jnp.float32)
+        return self.uniform(shape).astype(jnp.float32) < jnp.full(shape, p, jnp.float32)
 
     def integers(self, high: Any, shape: Shape = ()) -> Array:
-        return (self.words(shape) % jnp.asarray(high, jnp.uint32)).astype(jnp.int32)
+        return (self.words(shape) % jnp.full(shape, high, jnp.uint32)).astype(jnp.int32)
 
     def choice(self, options: Sequence[float]) -> Any:
         if len(options) == 1:

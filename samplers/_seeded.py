@@ -27,18 +27,21 @@ class SeededRandom:
     def bernoulli(self, p: Any, shape: Shape = ()) -> Any:
         # `binomial(1, p)` inverts one uniform number, counting from the likelier outcome.
         uniform = self._state.random_sample(shape)
-        return uniform > 1 - p if p <= 0.5 else uniform <= p
+        if isinstance(p, float):
+            return uniform > 1 - p if p <= 0.5 else uniform <= p
+        return np.where(p <= 0.5, uniform > 1 - p, uniform <= p)
 
     def integers(self, high: Any, shape: Shape = ()) -> Any:
-        # `randint` masks 32-bit words until one fits, and draws none when there is no choice.
-        mask = (1 << int(high - 1).bit_length()) - 1
-        if shape and 1 < high == mask + 1 <= 2**32:
-            return self._bits.random_raw(shape).view(np.int64) & mask
-        if shape or not 1 <= high <= 2**32:
-            return self._state.randint(0, high, shape)
-        while (value := mask and self._bits.random_raw() & mask) >= high:
-            pass
-        return value
+        if isinstance(high, int) and 1 <= high <= 2**32:
+            # `randint` masks 32-bit words until one fits, and draws none when there is no choice.
+            mask = (1 << (high - 1).bit_length()) - 1
+            if not shape:
+                while (value := mask and self._bits.random_raw() & mask) >= high:
+                    pass
+                return value
+            if 1 < high == mask + 1:
+                return self._bits.random_raw(shape).view(np.int64) & mask
+        return self._state.randint(0, high, shape)
 
     def choice(self, options: Sequence[float]) -> Any:
         return options[self.integers(len(options))]

@@ -69,6 +69,17 @@ class DistributionsTest(parameterized.TestCase):
         drawn_from = distribution(name, **options)
         self.assertGreater(smallest_p_value(keyed(drawn_from), seeded(drawn_from)), SIGNIFICANCE)
 
+    @parameterized.parameters(keyed, seeded)
+    def test_bounds_and_probabilities_can_be_arrays(self, source):
+        class Ramps(cd.Distribution):
+            def draw(self, random):
+                steps = random.xp.arange(1, 4)
+                return random.integers(steps, (2, 3)), random.bernoulli(steps / 4, (2, 3))
+
+        integers, booleans = map(np.asarray, source(Ramps(3)))
+        np.testing.assert_array_equal(integers.max(axis=0), [[0, 1, 2]] * 2)
+        np.testing.assert_allclose(booleans.mean(axis=0), [[0.25, 0.5, 0.75]] * 2, atol=0.03)
+
     def test_the_comparison_tells_p_from_p_squared(self):
         squared, plain = distribution("bfs", p=(0.8,)), distribution("bfs", p=(0.8**0.5,))
         self.assertLess(smallest_p_value(keyed(squared), seeded(plain)), SIGNIFICANCE**4)

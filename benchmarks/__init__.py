@@ -1,1 +1,1 @@
-"""Benchmarks. Run each as `python -m benchmarks.NAME`."""
+"""Benchmarks against dm-clrs. Run them with `python -m benchmarks`."""

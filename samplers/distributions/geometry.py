@@ -17,6 +17,7 @@ from clrs_data.samplers._problems import Points
 from clrs_data.samplers.distributions._options import LARGEST, interval, scaled
 
 _FLOAT32_EPS = 2.0**-23
+_TRIPLES_AT_ONCE = 2**15  # Bounds the memory of the test for collinear points.
 _NARROWEST = 1e-4  # A range's least width, as a share of its magnitude: 800 float32 values.
 
 
@@ -113,4 +114,5 @@ def _in_general_position(x: Array, y: Array, eps: float) -> Array:
         ascending = (first < node[:, None]) & (node[:, None] < node[None, :])
         return jnp.any(ascending & (jnp.abs(cross) < eps))
 
-    return ~lax.map(is_flat_from, node).any()
+    firsts_at_once = max(1, _TRIPLES_AT_ONCE // len(x) ** 2)
+    return ~lax.map(is_flat_from, node, batch_size=min(firsts_at_once, len(x))).any()

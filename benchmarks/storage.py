@@ -1,6 +1,8 @@
 """Building CLRS-30 and reading stored splits. Compiling is timed, importing is not."""
 
 import collections
+import contextlib
+import io
 import itertools
 import shutil
 import tempfile
@@ -26,6 +28,7 @@ def measure(names: Sequence[str]) -> Iterator[Row]:
             f"build {3 * len(names)} splits", "s", ours, timing.isolated(_their_build, root, names)
         )
         for name, split in (each for each in _READ if each[0] in names):
+            timing.isolated(_read, False, root, name, split)  # Brings it into the page cache.
             reads = [timing.isolated(_read, theirs, root, name, split) for theirs in (False, True)]
             yield _row(f"read {name} {split}, first pass", "first", *reads)
             yield _row(f"read {name} {split}, later passes", "later", *reads)
@@ -52,7 +55,8 @@ def _their_build(root: str, names: Sequence[str]) -> Row:
         for name, split in itertools.product(names, cd.CLRS30):
             clrs.CLRSDataset(data_dir=root, config=f"{name}_{split}").download_and_prepare()
 
-    return {"s": timing.seconds(build)}
+    with contextlib.redirect_stdout(io.StringIO()):  # TFDS announces every split.
+        return {"s": timing.seconds(build)}
 
 
 def _read(theirs: bool, root: str, name: str, split: str) -> Row:

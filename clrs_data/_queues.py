@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from clrs_data.samplers import _memory
+from clrs_data.samplers._device import aligned_empty
 
 
 class Queues:
@@ -31,7 +32,7 @@ class Queues:
     def peek(self, offsets: np.ndarray) -> np.ndarray:
         """The rows at offsets `[length, lanes]` from the front. Those past the end are zero."""
         places = self._places(np.arange(len(self.sizes)), offsets)
-        rows = _aligned((*places.shape, self._ring.shape[1]))
+        rows = aligned_empty((*places.shape, self._ring.shape[1]), self._ring.dtype)
         self._ring.take(places, 0, rows, "clip")
         rows[offsets >= self.sizes] = 0
         return rows
@@ -51,11 +52,3 @@ class Queues:
         lane, offset = np.nonzero(np.arange(self._capacity) < self.sizes[:, None])
         ring[lane * capacity + offset] = self._ring[self._places(lane, offset)]
         self._ring, self._capacity, self._heads = ring, capacity, np.zeros_like(self._heads)
-
-
-def _aligned(shape: tuple[int, ...]) -> np.ndarray:
-    """An empty array on a 64-byte boundary, which JAX's CPU back end reads without a copy."""
-    size = math.prod(shape)
-    buffer = np.empty(size + 16, np.float32)
-    start = -buffer.ctypes.data % 64 // 4
-    return buffer[start : start + size].reshape(shape)

@@ -1,6 +1,7 @@
 """Where and in what precision data is computed, and how it reaches the default device."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -20,6 +21,14 @@ def exact_arithmetic() -> Iterator[None]:
 def to_device(tree: Tree) -> Tree:
     """Puts NumPy leaves on the default device, uncommitted. No shape causes a compilation."""
     return jax.device_put(tree)
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An empty array on a 64-byte boundary, which JAX's CPU back end takes without a copy."""
+    size = math.prod(shape) * dtype.itemsize
+    buffer = np.empty(size + 64, np.uint8)
+    start = -buffer.ctypes.data % 64
+    return buffer[start : start + size].view(dtype).reshape(shape)
 
 
 def from_cpu(tree: Tree) -> Tree:

@@ -15,6 +15,7 @@ from clrs_data._folders import _order
 from clrs_data._folders._metadata import Shard, Stored, damaged
 from clrs_data.records import TFRecordDataset, parse_example
 from clrs_data.samplers import _memory, _registry
+from clrs_data.samplers._device import aligned_empty
 from clrs_data.specs import Feedback, Spec, Stage
 
 Item = TypeVar("Item")
@@ -126,7 +127,7 @@ def _empty_batch(stored: Stored, spec: Spec, count: int) -> Flat:
     for key, dtype in _flat.dtypes_of(spec).items():
         shape = stored.shapes[key]
         if _flat.is_hint(key):
-            batch[key] = np.empty((shape[0], count, *shape[1:]), dtype).swapaxes(0, 1)
+            batch[key] = aligned_empty((shape[0], count, *shape[1:]), dtype).swapaxes(0, 1)
         else:
-            batch[key] = np.empty((count, *shape), dtype)
+            batch[key] = aligned_empty((count, *shape), dtype)
     return batch

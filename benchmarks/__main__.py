@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 from tqdm import tqdm
 
-from benchmarks import generation, report, sizes, startup, storage, text, timing
+from benchmarks import generation, report, sizes, startup, storage, text, timing, training
 from benchmarks.timing import Row
 from clrs_data import CLRS_30_ALGS
 
@@ -19,6 +19,7 @@ _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "startup": lambda given: startup.measure(given.algorithms),
     "text": lambda given: text.measure(given.algorithms),
     "storage": lambda given: storage.measure(given.algorithms),
+    "training": lambda given: training.measure(given.algorithms),
 }
 
 

@@ -8,6 +8,7 @@ from scipy import stats
 import clrs_data as cd
 from clrs_data.samplers import _keyed, _seeded
 from clrs_data.samplers._device import exact_arithmetic
+from clrs_data.samplers.distributions.geometry import _in_general_position
 
 COUNT = 3000
 SIGNIFICANCE = 1e-5  # Each test makes dozens of comparisons.
@@ -98,6 +99,15 @@ class DistributionsTest(parameterized.TestCase):
         x, y = map(np.asarray, keyed(distribution("graham_scan", collineararity_eps=0.02)))
         corners = np.stack([x[:, -3:], y[:, -3:], np.ones((COUNT, 3))], axis=1)
         self.assertBetween(np.abs(np.linalg.det(corners)).min(), 0.0199, 0.03)
+
+    @parameterized.parameters((0, 25, 49), (20, 21, 22), (47, 48, 49))
+    def test_a_collinear_triple_is_found_in_any_group_of_points(self, first, middle, last):
+        # Fifty points are tested in three groups and a remainder.
+        angles = np.linspace(0, 2 * np.pi, 50, endpoint=False)
+        points = np.stack([np.cos(angles), np.sin(angles)])
+        self.assertTrue(_in_general_position(*points, 1e-5))
+        points[:, middle] = (points[:, first] + points[:, last]) / 2
+        self.assertFalse(_in_general_position(*points, 1e-5))
 
 
 if __name__ == "__main__":

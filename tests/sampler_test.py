@@ -63,6 +63,14 @@ class SamplerTest(parameterized.TestCase):
         self.assertGreater(len(set(paddings)), 4)
         self.assertLessEqual(len(compiled), 2)
 
+    def test_a_batch_one_row_longer_than_the_warm_up_keeps_that_row(self):
+        sampler, _ = cd.build_sampler("bfs", -1, 8, seed=3)
+        rows = sampler.max_steps + 1
+        features = sampler.next(1000).features
+        self.assertEqual(features.lengths.max(), rows)
+        pool = cd.build_sampler("bfs", 2000, 8, seed=3)[0].next().features
+        cd.compare_trees(features.hints, jax.tree.map(lambda hint: hint[:, 1000:], pool.hints))
+
     def test_untracked_padding_is_each_batchs_own_and_does_not_recompile(self):
         sampler, _ = cd.build_sampler("quicksort", -1, 12, seed=0, track_max_steps=False)
         paddings = set()

@@ -39,6 +39,11 @@ class GeneratorTest(parameterized.TestCase):
         self.assertLen({record["text"] for record in endless}, 300)
         self.assertEmpty(list(clrs_generator({"minimum": [4]}, 0)))
 
+    def test_a_trace_one_row_longer_than_the_first_guess_keeps_that_row(self):
+        # The first guess is 8 rows per node, 136. The first of the 137 is in the question.
+        (record,) = clrs_generator({"bubble_sort": [17]}, 1, use_hints=True)
+        self.assertEqual(record["answer"].count("["), 136)
+
     def test_global_state_is_left_alone(self):
         before = random.getstate()
         records = clrs_generator({"minimum": [4]})

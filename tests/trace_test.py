@@ -36,6 +36,8 @@ RIGHT_ANSWERS = [
     ("quicksort", {"key": [5]}, "pred", [0]),
     ("insertion_sort", {"key": [1, 1, 1]}, "pred", [0, 0, 1]),
     ("bubble_sort", {"key": [1, 1, 1]}, "pred", [0, 0, 1]),
+    ("binary_search", {"key": [1, 2, 2, 3], "target": 2}, "return", [0, 1, 0, 0]),
+    ("task_scheduling", {"d": [1, 2], "w": [1, 0]}, "selected", [1, 1]),
     ("minimum", {"key": [1 + 1e-12, 1, 2]}, "min", [0, 1, 0]),
     ("kmp_matcher", {"text": "GATTACA", "pattern": "TAC"}, "match", np.eye(10)[3]),
     ("naive_string_matcher", {"text": [0, 3], "pattern": [0, 3]}, "match", [1, 0, 0, 0]),

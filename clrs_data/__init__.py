@@ -1,36 +1,35 @@
 """The CLRS algorithmic reasoning benchmark's data, generated with JAX."""
 
 from clrs_data import clrs_text, dataset, distributions, records, samplers, specs, testing
-from clrs_data._chunkify import chunkify
-from clrs_data._compare import compare, compare_trees
-from clrs_data._dataset import Dataset
+from clrs_data._checking import compare, compare_trees
 from clrs_data._edge_list import EdgeList, to_edge_list
-from clrs_data._evaluate import evaluate, evaluate_hints
-from clrs_data._folders._writing import save_dataset
-from clrs_data._loader import Loader
+from clrs_data._loading import Dataset, Loader, chunkify, training_tasks
 from clrs_data._plot import animate, plot
-from clrs_data._random_access import FolderSource, TaskSource
-from clrs_data._recipe import training_tasks
-from clrs_data._splits import benchmark_batches, benchmark_split
+from clrs_data._scoring import evaluate, evaluate_hints
+from clrs_data._storage import (
+    FolderSource,
+    TaskSource,
+    benchmark_batches,
+    benchmark_split,
+    save_dataset,
+)
 from clrs_data.dataset import (
     create_chunked_dataset,
     create_dataset,
     get_clrs_folder,
     get_dataset_gcp_url,
 )
-from clrs_data.samplers._algorithm import Algorithm
-from clrs_data.samplers._distribution import Distribution, Random
-from clrs_data.samplers._memory import set_memory_limit
-from clrs_data.samplers._process import (
+from clrs_data.samplers.algorithms import register
+from clrs_data.samplers.engine import Algorithm
+from clrs_data.samplers.random import Distribution, Random
+from clrs_data.samplers.runtime import set_memory_limit
+from clrs_data.samplers.sources import Sampler, Task, build_sampler, make, trace
+from clrs_data.samplers.transforms import (
+    predecessor_to_cyclic_predecessor_and_first,
     process_permutations,
     process_pred_as_input,
     process_random_pos,
 )
-from clrs_data.samplers._registry import register
-from clrs_data.samplers._sampler import Sampler, build_sampler
-from clrs_data.samplers._task import Task, make
-from clrs_data.samplers._trace import trace
-from clrs_data.samplers._transforms import predecessor_to_cyclic_predecessor_and_first
 from clrs_data.specs import (
     ALGO_IDX_INPUT_NAME,
     CLRS30,
@@ -43,12 +42,13 @@ from clrs_data.specs import (
     Feedback,
     Location,
     OutputClass,
+    Signature,
     Spec,
     Stage,
+    TensorInfo,
     Trajectory,
     Type,
 )
-from clrs_data.specs._signature import Signature, TensorInfo
 
 __all__ = [
     "ALGO_IDX_INPUT_NAME",

@@ -6,8 +6,17 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from clrs_data.specs import DataPoint, Feedback, Location, OutputClass, Spec, Stage, Type
-from clrs_data.specs._vocabulary import NODE_INDEX_TYPES
+from clrs_data.specs import (
+    NODE_INDEX_TYPES,
+    DataPoint,
+    Feedback,
+    Location,
+    OutputClass,
+    Spec,
+    Stage,
+    Type,
+    is_chunk,
+)
 
 
 class EdgeList(NamedTuple):
@@ -83,7 +92,7 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
     Args:
       feedback: Inputs and outputs `[B, ...]` and hints `[T, B, ...]`.
     """
-    if not hasattr(feedback.features, "lengths"):
+    if is_chunk(feedback):
         raise TypeError("A chunk's graphs change from row to row. Pass whole trajectories.")
     (inputs, hints, lengths), outputs = jax.device_get(feedback)
     stages = {Stage.INPUT: inputs, Stage.HINT: hints, Stage.OUTPUT: outputs}

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from clrs_data._chunkify import chunkify
-from clrs_data._dataset import Dataset
-from clrs_data._folders import _metadata, _reading, _writing
-from clrs_data.samplers import _arguments
+from clrs_data._loading import Dataset, chunkify
+from clrs_data._storage import metadata, reading, writing
+from clrs_data.samplers.runtime import checks
 from clrs_data.specs import Feedback, Spec
 
 __all__ = [
@@ -34,26 +33,26 @@ def create_dataset(
       hint that the folder lacks. Inputs and outputs are `[B, ...]`, hints `[T, B, ...]`. As in
       dm-clrs, batches wrap round the end of the split and probes are sorted by name.
     """
-    batch_size = _arguments.integer("batch_size", batch_size, 1)
-    path = _metadata.split_folder(folder, algorithm, split)
-    _writing.build_if_missing(path, algorithm, split)
-    stored = _metadata.read(path)
-    spec = _reading.spec_of(stored, algorithm)
-    return _reading.endless_batches(stored, spec, batch_size), stored.num_samples, spec
+    batch_size = checks.integer("batch_size", batch_size, 1)
+    path = metadata.split_folder(folder, algorithm, split)
+    writing.build_if_missing(path, algorithm, split)
+    stored = metadata.read(path)
+    spec = reading.spec_of(stored, algorithm)
+    return reading.endless_batches(stored, spec, batch_size), stored.num_samples, spec
 
 
 def create_chunked_dataset(
     folder: str | os.PathLike[str], algorithm: str, split: str, batch_size: int, chunk_length: int
 ) -> tuple[Iterator[Feedback], Spec]:
     """`chunkify` of `create_dataset`: endless chunks `[chunk_length, B, ...]`, and the spec."""
-    _arguments.integer("chunk_length", chunk_length, 1)  # Before a missing split is generated.
+    checks.integer("chunk_length", chunk_length, 1)  # Before a missing split is generated.
     batches, _, spec = create_dataset(folder, algorithm, split, batch_size)
     return chunkify(batches, chunk_length), spec
 
 
 def get_clrs_folder() -> str:
     """The name of the root folder in the published CLRS-30 archive."""
-    return f"CLRS30_v{_metadata.VERSION}"
+    return f"CLRS30_v{metadata.VERSION}"
 
 
 def get_dataset_gcp_url() -> str:

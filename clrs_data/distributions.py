@@ -1,17 +1,16 @@
 """Ready distributions for your own algorithms, and the problems that they draw."""
 
-from clrs_data.samplers._problems import Graph, Keys, RootedGraph
-from clrs_data.samplers.distributions import graphs as _graphs
-from clrs_data.samplers.distributions import sequences as _sequences
+from clrs_data.samplers import distributions as _built_in
+from clrs_data.samplers.distributions import Graph, Keys, RootedGraph
 
 __all__ = ["Graph", "Keys", "RandomGraphs", "RandomKeys", "RandomWeightedGraphs", "RootedGraph"]
 
 
-class RandomKeys(_sequences.UniformKeys):
+class RandomKeys(_built_in.UniformKeys):
     """Draws `Keys`: `key` `[n]`, uniform between the options `low=0.0` and `high=1.0`."""
 
 
-class RandomGraphs(_graphs.RandomGraphs):
+class RandomGraphs(_built_in.RandomGraphs):
     """Draws a `Graph` with boolean `A` `[n, n]`: the benchmark's, or any family that `make` has.
 
     The benchmark's graphs can have self loops and be disconnected. Each picks one probability from
@@ -24,7 +23,7 @@ class RandomGraphs(_graphs.RandomGraphs):
     """
 
 
-class RandomWeightedGraphs(_graphs.WeightedGraphs):
+class RandomWeightedGraphs(_built_in.WeightedGraphs):
     """As `RandomGraphs`, with float weights in `A` `[n, n]` and options `low=0.0` and `high=1.0`.
 
     A directed weight is uniform between them. An undirected one is `sqrt(a * b + 0.001)` of two

@@ -1,5 +1,5 @@
 """The conformance check for your own algorithms, which the built-in ones also pass."""
 
-from clrs_data._conformance import check_algorithm
+from clrs_data._checking import check_algorithm
 
 __all__ = ["check_algorithm"]

@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Iterator
 
 import clrs_data as cd
-from clrs_data.samplers import _registry
-from clrs_data.specs._families import FAMILIES
+from clrs_data.samplers.algorithms import registry
+from clrs_data.specs import FAMILIES
 
 _INTRODUCTION = """\
 # Algorithms and their probes
@@ -24,7 +24,7 @@ segments_intersect always four. `length_2` adds the nodes of a second string or 
 
 
 def _section(name: str) -> Iterator[str]:
-    algorithm = _registry.lookup(name)
+    algorithm = registry.lookup(name)
     fields = dataclasses.fields(algorithm.distribution)[1:]
     options = ", ".join(f"`{field.name}={field.default}`" for field in fields) or "none"
     arguments = ", ".join(f"`{each}`" for each in inspect.signature(algorithm.problem).parameters)

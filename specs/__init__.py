@@ -1,4 +1,7 @@
-"""What the data is: probes, their containers, and the benchmark's constants."""
+"""What the data is: probes, their containers, and the benchmark's constants.
+
+The names outside `__all__` are for the other folders.
+"""
 
 from clrs_data.specs._benchmark import (
     ALGO_IDX_INPUT_NAME,
@@ -6,9 +9,32 @@ from clrs_data.specs._benchmark import (
     CLRS_30_ALGS,
     CLRS_30_ALGS_SETTINGS,
 )
-from clrs_data.specs._families import SPECS
-from clrs_data.specs._feedback import DataPoint, Features, FeaturesChunked, Feedback, Trajectory
-from clrs_data.specs._vocabulary import Location, OutputClass, Spec, Stage, Type
+from clrs_data.specs._families import FAMILIES as FAMILIES, SPECS
+from clrs_data.specs._feedback import (
+    DataPoint,
+    Features,
+    FeaturesChunked,
+    Feedback,
+    Trajectory,
+    is_chunk as is_chunk,
+)
+from clrs_data.specs._probe_rules import probe_fault as probe_fault
+from clrs_data.specs._signature import (
+    Signature as Signature,
+    TensorInfo as TensorInfo,
+    signature_of as signature_of,
+)
+from clrs_data.specs._vocabulary import (
+    NODE_AXES as NODE_AXES,
+    NODE_INDEX_TYPES as NODE_INDEX_TYPES,
+    Location,
+    OutputClass,
+    Spec,
+    Stage,
+    Type,
+    dtype_of as dtype_of,
+    names_in as names_in,
+)
 
 __all__ = [
     "ALGO_IDX_INPUT_NAME",

@@ -52,3 +52,11 @@ class Feedback(NamedTuple):
 
     features: Any
     outputs: Trajectory
+
+
+def is_chunk(feedback: Any) -> bool:
+    """Whether a Feedback, ours or dm-clrs's, is a chunk. Anything else is a TypeError."""
+    fields = getattr(getattr(feedback, "features", None), "_fields", None)
+    if fields not in (Features._fields, FeaturesChunked._fields):
+        raise TypeError(f"Expected a Feedback, got {type(feedback).__name__}.")
+    return fields == FeaturesChunked._fields

@@ -50,6 +50,7 @@ class OutputClass(enum.IntEnum):
 Spec: TypeAlias = dict[str, tuple[str, str, str]]
 """An algorithm's probes, in order: name to `(Stage, Location, Type)`."""
 
+NODE_AXES: dict[str, int] = {Location.GRAPH: 0, Location.NODE: 1, Location.EDGE: 2}
 NODE_INDEX_TYPES = (Type.POINTER, Type.SHOULD_BE_PERMUTATION)
 
 

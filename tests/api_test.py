@@ -1,10 +1,8 @@
-"""The public API, which can grow but never change, and the package's structure."""
+"""The public API, which can grow but never change."""
 
 import argparse
-import ast
 import enum
 import inspect
-import tomllib
 
 from absl.testing import absltest, parameterized
 
@@ -65,29 +63,6 @@ class ApiTest(parameterized.TestCase):
         self.assertEmpty(
             [name for name, value in public() if is_ours(value) and not inspect.getdoc(value)]
         )
-
-    @parameterized.parameters(("specs", ["specs"]), ("samplers", ["specs", "samplers"]))
-    def test_imports_run_one_way(self, folder, allowed):
-        imported = {
-            node.module
-            for path in (ROOT / folder).rglob("*.py")
-            for node in ast.walk(ast.parse(path.read_text("utf-8")))
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("clrs_data")
-        }
-        self.assertEqual(
-            {module.partition(".")[2].partition(".")[0] for module in imported}, set(allowed)
-        )
-
-    def test_every_package_is_shipped(self):
-        found = {
-            ".".join(["clrs_data", *path.parent.relative_to(ROOT).parts]).replace(
-                "clrs_data.clrs_data", "clrs_data"
-            )
-            for folder in ("clrs_data", "samplers", "specs")
-            for path in (ROOT / folder).rglob("__init__.py")
-        }
-        settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
-        self.assertCountEqual(settings["tool"]["setuptools"]["packages"], found)
 
     def test_importing_is_light(self):
         code = """

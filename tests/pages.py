@@ -6,7 +6,7 @@ import shlex
 from unittest import mock
 
 from clrs_data._cli import main
-from clrs_data.samplers import _registry
+from clrs_data.samplers.algorithms import registry
 from tests import temporary
 from tests.child import ROOT
 
@@ -30,7 +30,7 @@ def commands(page):
 def run(test, page, samples, commands=()):
     """Runs a page's samples in one namespace and an empty folder, and then its commands."""
     test.enterContext(contextlib.chdir(temporary.folder(test)))
-    test.enterContext(mock.patch.dict(_registry._algorithms))
+    test.enterContext(mock.patch.dict(registry._algorithms))
     namespace = {"__name__": "__main__"}
     for sample in samples:
         exec(compile(sample, page, "exec"), namespace)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from clrs_data._cli import build, diff, list_, sample, show, spec, text, trace
 
+__all__ = ["main"]
+
 _COMMANDS = {
     "list": list_,
     "spec": spec,

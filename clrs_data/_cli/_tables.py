@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clrs_data.specs import Feedback, Stage
+from clrs_data.specs import Feedback, Stage, is_chunk
 
 
 def print_table(*rows: Sequence[object]) -> None:
@@ -37,7 +37,7 @@ def print_summary(feedback: Feedback) -> None:
             for probe in probes
         ),
     )
-    if hasattr(features, "lengths"):
+    if not is_chunk(feedback):
         print("\nlengths:", *features.lengths.tolist())
         return
     print("\nmarkers: [ is_first, ] is_last, | both")

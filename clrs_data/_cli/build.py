@@ -3,8 +3,7 @@
 import argparse
 import re
 
-from clrs_data._folders import _metadata, _writing
-from clrs_data._splits import Split
+from clrs_data._storage import Split, metadata, writing
 from clrs_data.specs import CLRS30, CLRS_30_ALGS
 
 
@@ -29,19 +28,19 @@ def run(arguments: argparse.Namespace) -> None:
     import tqdm
 
     splits = {
-        _metadata.split_folder(arguments.folder, split.algorithm, split.name): split
+        metadata.split_folder(arguments.folder, split.algorithm, split.name): split
         for split in _requested(arguments)[_share(arguments.share)]
     }
     # A conflict is reported now, not an hour into the build.
     pending = [
         split.num_samples
         for folder, split in splits.items()
-        if arguments.overwrite or not _writing.is_done(folder, split)
+        if arguments.overwrite or not writing.is_done(folder, split)
     ]
     with tqdm.tqdm(total=sum(pending), unit=" samples", disable=not pending) as bar:
         for folder, split in splits.items():
             bar.set_description(folder.parent.name)
-            _writing.build(folder, split, arguments.overwrite, bar.update)
+            writing.build(folder, split, arguments.overwrite, bar.update)
     print(f"{arguments.folder}: {len(pending)} built, {len(splits) - len(pending)} already there.")
 
 

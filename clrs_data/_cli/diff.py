@@ -5,10 +5,9 @@ import itertools
 import pathlib
 from collections.abc import Iterator
 
-from clrs_data._compare import compare_trees
-from clrs_data._flat import Flat
-from clrs_data._folders import _metadata, _reading
-from clrs_data._folders._metadata import DATASET, INFO_FILE, VERSION, Stored
+from clrs_data._batches import Flat
+from clrs_data._checking import compare_trees
+from clrs_data._storage import DATASET, INFO_FILE, VERSION, Stored, metadata, reading
 
 _LONE = ""  # The name of a split that is given by its own folder.
 
@@ -36,10 +35,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _splits(path: pathlib.Path) -> dict[str, Stored]:
     for folder in (path, path / VERSION):
         if (folder / INFO_FILE).exists():
-            return {_LONE: _metadata.read(folder)}
+            return {_LONE: metadata.read(folder)}
     configs = path / DATASET if (path / DATASET).is_dir() else path
-    if folders := sorted(filter(_metadata.is_built, configs.glob(f"*/{VERSION}"))):
-        return {folder.parent.name: _metadata.read(folder) for folder in folders}
+    if folders := sorted(filter(metadata.is_built, configs.glob(f"*/{VERSION}"))):
+        return {folder.parent.name: metadata.read(folder) for folder in folders}
     raise FileNotFoundError(
         f"{path} holds no dataset. Give a folder that holds {DATASET}/, or a split's within that."
     )
@@ -61,5 +60,5 @@ def _first_difference(a: Stored, b: Stored) -> str | None:
 
 def _samples(stored: Stored) -> Iterator[Flat]:
     """Shard after shard, which gives one order however many there are."""
-    shards = (_reading.shard_samples(stored, shard) for shard in stored.shards)
+    shards = (reading.shard_samples(stored, shard) for shard in stored.shards)
     return itertools.chain.from_iterable(shards)

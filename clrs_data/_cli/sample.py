@@ -3,9 +3,10 @@
 import argparse
 import itertools
 
-from clrs_data._chunkify import chunkify
 from clrs_data._cli._tables import print_summary
-from clrs_data.samplers import _arguments, build_sampler
+from clrs_data._loading import chunkify
+from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.sources import build_sampler
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    batch_size = _arguments.integer("--batch-size", arguments.batch_size, 1)
+    batch_size = checks.integer("--batch-size", arguments.batch_size, 1)
     sampler, _ = build_sampler(
         arguments.name, -1, arguments.length, seed=arguments.seed, track_max_steps=False
     )

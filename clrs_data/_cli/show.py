@@ -6,11 +6,12 @@ import pathlib
 import shutil
 import tempfile
 
-from clrs_data._chunkify import chunkify
 from clrs_data._files import atomic_path
-from clrs_data._plot import animate, plot, require_matplotlib
-from clrs_data._plot._story import require_drawable
-from clrs_data.samplers import _arguments, _registry, build_sampler
+from clrs_data._loading import chunkify
+from clrs_data._plot import animate, plot, require_drawable, require_matplotlib
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.sources import build_sampler
 
 _FORMATS = ("png", "svg", "pdf", "gif")
 _LANES = 4
@@ -62,11 +63,11 @@ def _check(arguments: argparse.Namespace, out: pathlib.Path, kind: str) -> None:
         raise FileExistsError(f"{out} exists. Choose another name, or pass --overwrite.")
     if kind == "gif" and (arguments.steps, arguments.chunk_length) != (None, None):
         raise ValueError("A GIF shows every step of one sample. Drop --steps and --chunk-length.")
-    distribution = _registry.lookup(arguments.name).distribution(arguments.length)
+    distribution = registry.lookup(arguments.name).distribution(arguments.length)
     require_drawable("nodes", distribution.num_nodes)
     if arguments.chunk_length is not None:
         require_drawable("chunk rows", arguments.chunk_length)
     if arguments.batch_size is not None:
         if arguments.chunk_length is None:
             raise ValueError("--batch-size counts a chunk's lanes. Add --chunk-length.")
-        require_drawable("lanes", _arguments.integer("--batch-size", arguments.batch_size, 1))
+        require_drawable("lanes", checks.integer("--batch-size", arguments.batch_size, 1))

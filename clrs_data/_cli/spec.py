@@ -3,7 +3,7 @@
 import argparse
 
 from clrs_data._cli._tables import print_table
-from clrs_data.samplers import _registry
+from clrs_data.samplers.algorithms import registry
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    spec = _registry.lookup(arguments.name).spec
+    spec = registry.lookup(arguments.name).spec
     rows = [(stage, name, location, type_) for name, (stage, location, type_) in spec.items()]
     print_table(("stage", "probe", "location", "type"), *rows)

@@ -9,7 +9,7 @@ import pathlib
 
 from clrs_data._files import atomic_path
 from clrs_data.clrs_text import clrs_generator
-from clrs_data.samplers import _arguments
+from clrs_data.samplers.runtime import checks
 from clrs_data.specs import CLRS_30_ALGS
 
 
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise IsADirectoryError(f"{out} is a folder. Name a file.")
     if out.exists() and not arguments.overwrite:
         raise FileExistsError(f"{out} exists. Choose another name, or pass --overwrite.")
-    count = _arguments.integer("--count", arguments.count, 1)
+    count = checks.integer("--count", arguments.count, 1)
     names = CLRS_30_ALGS if arguments.names == ["all"] else arguments.names
     lengths = list(dict.fromkeys(arguments.lengths))  # A repeated length would repeat records.
     mixes = [dict.fromkeys(names, lengths)]

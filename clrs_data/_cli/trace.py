@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from clrs_data._cli._tables import print_summary
-from clrs_data._files import atomic_path
-from clrs_data._problem_file import read_problems
-from clrs_data.samplers import _registry
-from clrs_data.samplers._trace import trace
+from clrs_data._files import atomic_path, read_problems
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.sources import trace
 from clrs_data.specs import Feedback, Type
 
 
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    _registry.lookup(arguments.name)
+    registry.lookup(arguments.name)
     out = arguments.out
     if out not in (None, "-") and pathlib.Path(out).exists() and not arguments.overwrite:
         raise FileExistsError(f"{out} exists. Choose another name, or pass --overwrite.")

@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clrs_data._plot._story import Story, require_drawable, story_of
-from clrs_data.samplers import _arguments, _registry
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.runtime import checks
+from clrs_data.specs import is_chunk
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
     from matplotlib.figure import Figure
+
+__all__ = ["animate", "plot", "require_drawable", "require_matplotlib"]
 
 _DEFAULT_STEPS = 7
 
@@ -35,10 +39,10 @@ def plot(
     require_matplotlib()
     from clrs_data._plot import _figures, _lanes
 
-    if hasattr(getattr(feedback, "features", None), "is_first"):
+    if is_chunk(feedback):
         if index != 0 or steps is not None:
             raise ValueError("A chunk is drawn whole. Leave out index and steps.")
-        return _lanes.lanes(_registry.lookup(name).name, feedback.features)
+        return _lanes.lanes(registry.lookup(name).name, feedback.features)
     story = story_of(name, feedback, index)
     return _figures.strip(story, _chosen(story, _DEFAULT_STEPS if steps is None else steps))
 
@@ -72,8 +76,8 @@ def require_matplotlib() -> None:
 
 def _chosen(story: Story, steps: int | Sequence[int]) -> list[int]:
     if isinstance(steps, numbers.Number):
-        count = min(_arguments.integer("steps", steps, 1), story.rows)
+        count = min(checks.integer("steps", steps, 1), story.rows)
         steps = np.linspace(0, story.rows - 1, count).round().astype(int).tolist()
-    chosen = [_arguments.integer("Each step", step, 0, story.rows - 1) for step in steps]  # type: ignore[union-attr]
+    chosen = [checks.integer("Each step", step, 0, story.rows - 1) for step in steps]  # type: ignore[union-attr]
     require_drawable("steps", len(chosen))
     return chosen

@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
-from clrs_data._linked_lists import in_list_order
+from clrs_data._batches import in_list_order
 from clrs_data._plot import _style
 from clrs_data._plot._story import Frame
 from clrs_data._plot._view import View, stacked

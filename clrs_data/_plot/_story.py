@@ -5,10 +5,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from clrs_data._sample import sample_of
-from clrs_data.samplers import _registry
-from clrs_data.specs import DataPoint, Location, OutputClass, Stage, Type
-from clrs_data.specs._vocabulary import names_in
+from clrs_data._batches import sample_of
+from clrs_data.samplers.algorithms import registry
+from clrs_data.specs import DataPoint, Location, OutputClass, Stage, Type, names_in
 
 Frame: TypeAlias = dict[str, np.ndarray]
 
@@ -72,7 +71,7 @@ def require_drawable(what: str, count: int) -> None:
 
 
 def story_of(name: str, feedback: Any, index: int) -> Story:
-    spec = _registry.lookup(name).spec
+    spec = registry.lookup(name).spec
     (inputs, hints, lengths), outputs = sample_of(feedback, index)
     output_names = {probe.name for probe in outputs}
     if missing := sorted(set(names_in(spec, Stage.OUTPUT)) - output_names):

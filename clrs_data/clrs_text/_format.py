@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from clrs_data._sample import sample_of
+from clrs_data._batches import sample_of
 from clrs_data.clrs_text._layout import Layout, layout_of
 from clrs_data.clrs_text._printing import joined, numerals, printed
-from clrs_data.samplers import _registry
+from clrs_data.samplers.algorithms import registry
 from clrs_data.specs import Feedback, Type
 
 
@@ -25,7 +25,7 @@ def format_clrs_example(
       use_hints: Whether the question gives the first step, and the answer the steps after it.
       index: Which sample of the batch. It may be left out when `B` is 1.
     """
-    layout = layout_of(_registry.lookup(algo), use_hints)
+    layout = layout_of(registry.lookup(algo), use_hints)
     if index is None and np.size(getattr(getattr(sample, "features", None), "lengths", 0)) > 1:
         raise ValueError(
             f"The batch has {len(sample.features.lengths)} samples. Choose one with index=."

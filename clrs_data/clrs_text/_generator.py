@@ -12,12 +12,10 @@ import numpy as np
 
 from clrs_data.clrs_text._format import format_batch
 from clrs_data.clrs_text._layout import layout_of
-from clrs_data.samplers import _arguments, _exact, _memory, _registry, _sizes
-from clrs_data.samplers._algorithm import Algorithm
-from clrs_data.samplers._device import exact_arithmetic
-from clrs_data.samplers._distribution import Distribution
-from clrs_data.samplers._machine import Machine
-from clrs_data.samplers._seeded import SeededRandom, draw_problems
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.engine import Algorithm, Machine, abstract_problem, host, sizes_of
+from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded
+from clrs_data.samplers.runtime import checks, exact_arithmetic, memory
 from clrs_data.specs import Trajectory, Type
 
 _LARGEST_BATCH = 256
@@ -50,13 +48,13 @@ def clrs_generator(
     pairs = _pairs(algos_and_lengths)
     batch_size = _LARGEST_BATCH
     if num_samples is not None:
-        num_samples = _arguments.integer("num_samples", num_samples, 0, 2**63 - 1)
+        num_samples = checks.integer("num_samples", num_samples, 0, 2**63 - 1)
         batch_size = min(batch_size, 1 << (num_samples // len(pairs)).bit_length())
     if seed is not None:
-        seed = _arguments.seed(seed)
+        seed = checks.seed(seed)
     decimals = num_decimals_in_float
     if decimals is not None:
-        decimals = _arguments.integer("num_decimals_in_float", decimals, -12, 100)
+        decimals = checks.integer("num_decimals_in_float", decimals, -12, 100)
     streams = [
         _records(
             algorithm,
@@ -81,7 +79,7 @@ def _pairs(algos_and_lengths: Mapping[str, Iterable[int]]) -> list[tuple[Algorit
             f"got {algos_and_lengths!r}."
         )
     pairs = [
-        (_registry.lookup(name), _arguments.integer(f"{name}'s length", length, 1))
+        (registry.lookup(name), checks.integer(f"{name}'s length", length, 1))
         for name, lengths in algos_and_lengths.items()
         for length in lengths
     ]
@@ -121,7 +119,7 @@ def _records(
     layout, n = layout_of(algorithm, fields["use_hints"]), distribution.num_nodes
     machine = _TextMachine(algorithm, n, frozenset([*layout.inputs, *layout.trace]))
     with exact_arithmetic():
-        sizes = _sizes.of_problem(machine, _sizes.abstract_problem(distribution))
+        sizes = sizes_of(machine, abstract_problem(distribution))
 
     def bytes_for(rows: int) -> int:
         return sizes.working + sizes.inputs_and_outputs + rows * sizes.row
@@ -129,19 +127,19 @@ def _records(
     def require(rows: int) -> None:
         request = f"{algorithm.name}'s text on {n} nodes, with {rows} steps,"
         remedy = "Use a smaller length" + " or no hints" * bool(rows)
-        _memory.require(batch_size * bytes_for(rows) * _PRINTING_COST, request, remedy)
+        memory.require(batch_size * bytes_for(rows) * _PRINTING_COST, request, remedy)
 
     rows = min(machine.max_steps, _ROWS_PER_NODE * n) if layout.trace else 0
     batch_size = max(1, min(batch_size, _BATCH_BYTES // bytes_for(rows)))
     require(rows)
     while True:
         with exact_arithmetic():  # Left before yielding: the caller's code must not run under it.
-            problems = draw_problems(distribution, source, batch_size)
-            batch = _exact.record(machine, problems, rows or None)
-            longest = int(_exact.checked_lengths(machine, batch.features.lengths).max())
+            problems = draw_seeded(distribution, source, batch_size)
+            batch = host.record(machine, problems, rows or None)
+            longest = int(host.checked_lengths(machine, batch.features.lengths).max())
             if layout.trace and longest > rows:
-                require(rows := _exact.bucket(machine, longest))
-                batch = _exact.record(machine, problems, rows)
+                require(rows := host.bucket(machine, longest))
+                batch = host.record(machine, problems, rows)
         examples = format_batch(layout, jax.tree.map(np.asarray, batch))
         del problems, batch  # Hundreds of streams may be waiting their turn.
         for question, answer in examples:

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from clrs_data.samplers._algorithm import Algorithm
-from clrs_data.specs import Spec, Stage
-from clrs_data.specs._vocabulary import names_in
+from clrs_data.samplers.engine import Algorithm
+from clrs_data.specs import Spec, Stage, names_in
 
 
 class _Quirks(NamedTuple):

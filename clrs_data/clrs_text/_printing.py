@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clrs_data._linked_lists import in_list_order
+from clrs_data._batches import in_list_order
 from clrs_data.specs import Type
 
 

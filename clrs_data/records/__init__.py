@@ -4,7 +4,13 @@ from clrs_data.records._example import parse_example, serialize_example
 from clrs_data.records._fixed_length import FixedLengthRecordDataset
 from clrs_data.records._saved_model import read_signatures, signature_from_proto
 from clrs_data.records._text import TextLineDataset
-from clrs_data.records._tfrecord import TFRecordDataset, TFRecordWriter
+from clrs_data.records._tfrecord import (
+    FRAMING_BYTES as FRAMING_BYTES,
+    TFRecordDataset,
+    TFRecordWriter,
+    read_record_at as read_record_at,
+    record_offsets as record_offsets,
+)
 
 __all__ = [
     "FixedLengthRecordDataset",

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import jax.numpy as jnp
 import numpy as np
 
-from clrs_data._columns import as_column
+from clrs_data._loading import as_column
 from clrs_data.records._messages import new_message, parse_message
 from clrs_data.records._tfrecord import MAX_RECORD_BYTES
 

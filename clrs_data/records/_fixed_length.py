@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Iterator
 
-from clrs_data._dataset import Dataset
+from clrs_data._loading import Dataset
 from clrs_data.records._stream import Filenames, Stream, reader
-from clrs_data.samplers._arguments import integer
+from clrs_data.samplers.runtime import checks
 
 
 class FixedLengthRecordDataset(Dataset):
@@ -32,9 +32,9 @@ class FixedLengthRecordDataset(Dataset):
         compression_type: str | None = None,
     ) -> None:
         layout = _Layout(
-            integer("record_bytes", record_bytes, 1),
-            integer("header_bytes", header_bytes or 0, 0),
-            integer("footer_bytes", footer_bytes or 0, 0),
+            checks.integer("record_bytes", record_bytes, 1),
+            checks.integer("header_bytes", header_bytes or 0, 0),
+            checks.integer("footer_bytes", footer_bytes or 0, 0),
         )
         super().__init__(reader(layout.split, filenames, compression_type, buffer_size))
 

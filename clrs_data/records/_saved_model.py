@@ -6,7 +6,7 @@ from typing import Any
 
 from clrs_data.records._messages import parse_message
 from clrs_data.records._stream import Filename
-from clrs_data.specs._signature import Signature, TensorInfo
+from clrs_data.specs import Signature, TensorInfo
 
 # By TensorFlow's DataType number. Quantized types appear as the integers that store them.
 _DTYPES = {

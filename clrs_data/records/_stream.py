@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, TypeAlias
 
 from clrs_data.records import _compression
-from clrs_data.samplers._arguments import integer
+from clrs_data.samplers.runtime import checks
 
 Filename: TypeAlias = str | os.PathLike[str]
 Filenames: TypeAlias = Filename | Iterable[Filename]
@@ -83,7 +83,7 @@ def reader(
         filenames = [filenames]
     paths = [pathlib.Path(os.fsdecode(name)) for name in filenames]
     compression = _compression.parse_compression(compression_type)
-    buffer_size = integer("buffer_size", buffer_size or _DEFAULT_BUFFER_BYTES, 0)
+    buffer_size = checks.integer("buffer_size", buffer_size or _DEFAULT_BUFFER_BYTES, 0)
     buffer_size = min(max(buffer_size, _compression.HEAD_BYTES), _LARGEST_READ)
     return functools.partial(_read_files, split, paths, compression, buffer_size)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clrs_data._dataset import Dataset
+from clrs_data._loading import Dataset
 from clrs_data.records._stream import Filenames, Stream, reader
 
 

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO, Self
 import google_crc32c
 import numpy as np
 
-from clrs_data._dataset import Dataset
 from clrs_data._files import atomic_path
+from clrs_data._loading import Dataset
 from clrs_data.records._compression import WINDOW_BITS, parse_compression
 from clrs_data.records._stream import Filename, Filenames, Stream, open_stream, reader
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, indices, put
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, Int, indices, put
 
 
 class Arrangement(NamedTuple):

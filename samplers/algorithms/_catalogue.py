@@ -1,6 +1,5 @@
 """The list of built-in algorithms."""
 
-from clrs_data.samplers._algorithm import Algorithm
 from clrs_data.samplers.algorithms.divide_and_conquer.find_maximum_subarray import (
     FindMaximumSubarray,
 )
@@ -37,6 +36,7 @@ from clrs_data.samplers.algorithms.sorting.insertion_sort import InsertionSort
 from clrs_data.samplers.algorithms.sorting.quicksort import Quicksort
 from clrs_data.samplers.algorithms.strings.kmp_matcher import KmpMatcher
 from clrs_data.samplers.algorithms.strings.naive_string_matcher import NaiveStringMatcher
+from clrs_data.samplers.engine import Algorithm
 
 BUILT_IN: tuple[Algorithm, ...] = (
     BubbleSort(),

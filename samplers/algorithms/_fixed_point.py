@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Algorithm, Problem
+from clrs_data.samplers.engine import Algorithm, Problem
 
 Table = TypeVar("Table")
 

@@ -6,9 +6,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Int, indices, one_hot
-from clrs_data.samplers._problems import ALPHABET_SIZE
+from clrs_data.samplers.distributions import ALPHABET_SIZE
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Int, indices, one_hot
 
 
 def string_inputs(symbols: Array, split: Int) -> Probes:

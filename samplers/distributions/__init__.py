@@ -1,1 +1,80 @@
 """The benchmark's problem distributions. The order of their draws is dm-clrs's."""
+
+from clrs_data.samplers.distributions import graph_families
+from clrs_data.samplers.distributions._problems import (
+    ALPHABET_SIZE,
+    Activities,
+    Deadlines,
+    Graph,
+    Keys,
+    MatrixChain,
+    Points,
+    RootedGraph,
+    Search,
+    SearchFrequencies,
+    StringPair,
+    TextAndPattern,
+)
+from clrs_data.samplers.distributions.geometry import PointsInDisk, SegmentPairs
+from clrs_data.samplers.distributions.graph_families import FamilyGraphs
+from clrs_data.samplers.distributions.graphs import (
+    Dags,
+    Digraphs,
+    RandomGraphs,
+    RootedGraphs,
+    RootedWeightedDags,
+    RootedWeightedGraphs,
+    SparseGraphs,
+    SparseWeightedGraphs,
+    WeightedGraphs,
+)
+from clrs_data.samplers.distributions.partitioned_graphs import Communities, FlowNetworks
+from clrs_data.samplers.distributions.sequences import (
+    Frequencies,
+    Intervals,
+    MatrixSizes,
+    SignedKeys,
+    SortedKeys,
+    UniformDeadlines,
+    UniformKeys,
+)
+from clrs_data.samplers.distributions.strings import NeedleInHaystack, TwoStrings
+
+__all__ = [
+    "ALPHABET_SIZE",
+    "Activities",
+    "Communities",
+    "Dags",
+    "Deadlines",
+    "Digraphs",
+    "FamilyGraphs",
+    "FlowNetworks",
+    "Frequencies",
+    "Graph",
+    "Intervals",
+    "Keys",
+    "MatrixChain",
+    "MatrixSizes",
+    "NeedleInHaystack",
+    "Points",
+    "PointsInDisk",
+    "RandomGraphs",
+    "RootedGraph",
+    "RootedGraphs",
+    "RootedWeightedDags",
+    "RootedWeightedGraphs",
+    "Search",
+    "SearchFrequencies",
+    "SegmentPairs",
+    "SignedKeys",
+    "SortedKeys",
+    "SparseGraphs",
+    "SparseWeightedGraphs",
+    "StringPair",
+    "TextAndPattern",
+    "TwoStrings",
+    "UniformDeadlines",
+    "UniformKeys",
+    "WeightedGraphs",
+    "graph_families",
+]

@@ -3,15 +3,15 @@
 import numbers
 from typing import Any
 
-from clrs_data.samplers import _arguments
+from clrs_data.samplers.runtime import checks
 
 LARGEST = 1e12
 """The bound on drawn values: a product of three still fits float32."""
 
 
 def interval(low: Any, high: Any) -> tuple[float, float]:
-    low = _arguments.real("low", low, -LARGEST, LARGEST)
-    high = _arguments.real("high", high, -LARGEST, LARGEST)
+    low = checks.real("low", low, -LARGEST, LARGEST)
+    high = checks.real("high", high, -LARGEST, LARGEST)
     if low > high:
         raise ValueError(f"low={low} is above high={high}. Swap them.")
     return low, high
@@ -28,7 +28,7 @@ def probabilities(p: Any) -> tuple[float, ...]:
     choices = (p,) if isinstance(p, numbers.Real) else tuple(p)
     if not choices:
         raise ValueError("p is empty. Give at least one probability, such as p=(0.5,).")
-    return tuple(_arguments.real("Each probability in p", each, 0, 1) for each in choices)
+    return tuple(checks.real("Each probability in p", each, 0, 1) for each in choices)
 
 
 def halves(length: int, length_2: int | None) -> tuple[int, int]:

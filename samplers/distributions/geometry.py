@@ -10,11 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from clrs_data.samplers import _arguments
-from clrs_data.samplers._distribution import Distribution, Random
-from clrs_data.samplers._ops import indices
-from clrs_data.samplers._problems import Points
 from clrs_data.samplers.distributions._options import LARGEST, interval, scaled
+from clrs_data.samplers.distributions._problems import Points
+from clrs_data.samplers.ops import indices
+from clrs_data.samplers.random import Distribution, Random
+from clrs_data.samplers.runtime import checks
 
 _FLOAT32_EPS = 2.0**-23
 _TRIPLES_AT_ONCE = 2**15  # Bounds the memory of the test for collinear points.
@@ -67,12 +67,12 @@ class PointsInDisk(Distribution):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        x = _arguments.real("origin_x", self.origin_x, -LARGEST, LARGEST)
-        y = _arguments.real("origin_y", self.origin_y, -LARGEST, LARGEST)
-        _arguments.real("radius", self.radius, _NARROWEST * max(abs(x), abs(y), 1e-8), LARGEST)
-        eps = _arguments.real("collineararity_eps", self.collineararity_eps, 0, LARGEST)
+        x = checks.real("origin_x", self.origin_x, -LARGEST, LARGEST)
+        y = checks.real("origin_y", self.origin_y, -LARGEST, LARGEST)
+        checks.real("radius", self.radius, _NARROWEST * max(abs(x), abs(y), 1e-8), LARGEST)
+        eps = checks.real("collineararity_eps", self.collineararity_eps, 0, LARGEST)
         attempts = self.collinearity_resampling_attempts
-        _arguments.integer("collinearity_resampling_attempts", attempts, 1, 2**31 - 1)
+        checks.integer("collinearity_resampling_attempts", attempts, 1, 2**31 - 1)
         # Three points of a unit disk have a cross product below eps about 2 * eps of the time.
         flat_triples = math.comb(self.length, 3) * 2 * eps / self.radius**2
         if (-math.expm1(-flat_triples)) ** attempts > 1e-3:

@@ -8,12 +8,12 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers import _arguments
-from clrs_data.samplers._distribution import Distribution, Random
-from clrs_data.samplers._ops import argsort
 from clrs_data.samplers.distributions.graphs import Digraphs, GraphDraws, RandomGraphs
 from clrs_data.samplers.distributions.partitioned_graphs import Communities
 from clrs_data.samplers.distributions.topologies import FAMILIES, FromFunction, Topology
+from clrs_data.samplers.ops import argsort
+from clrs_data.samplers.random import Distribution, Random
+from clrs_data.samplers.runtime import checks
 
 DEFAULT = "erdos_renyi"
 
@@ -82,7 +82,7 @@ def _family(graph: Any) -> type[Topology]:
             f"{type(graph).__name__}. To run an algorithm on one given graph, use trace()."
         )
     if graph not in FAMILIES:
-        raise ValueError(_arguments.unknown("graph family", graph, [DEFAULT, *FAMILIES]))
+        raise ValueError(checks.unknown("graph family", graph, [DEFAULT, *FAMILIES]))
     return FAMILIES[graph]
 
 

@@ -4,9 +4,9 @@ import dataclasses
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
 
-from clrs_data.samplers._distribution import Distribution, Random
-from clrs_data.samplers._problems import Graph, RootedGraph
 from clrs_data.samplers.distributions._options import interval, probabilities, scaled
+from clrs_data.samplers.distributions._problems import Graph, RootedGraph
+from clrs_data.samplers.random import Distribution, Random
 
 _WEIGHT_FLOOR = 1e-3  # Added under the root of an undirected weight, to keep it off zero.
 

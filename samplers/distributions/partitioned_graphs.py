@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from clrs_data.samplers import _arguments
-from clrs_data.samplers._distribution import Distribution, Random
-from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.distributions._options import halves, probabilities
+from clrs_data.samplers.distributions._problems import Graph
 from clrs_data.samplers.distributions.graphs import relabelled
+from clrs_data.samplers.random import Distribution, Random
+from clrs_data.samplers.runtime import checks
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Communities(Distribution):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("p", probabilities(self.p))
-        _arguments.real("eps", self.eps, 0, 1)
-        if _arguments.integer("k", self.k, 1) > self.length:
+        checks.real("eps", self.eps, 0, 1)
+        if checks.integer("k", self.k, 1) > self.length:
             raise ValueError(
                 f"length={self.length} is too small for k={self.k} communities. "
                 "Raise the length or lower k."
@@ -67,7 +67,7 @@ class FlowNetworks(Distribution):
         super().__post_init__()
         self._set("p", probabilities(self.p))
         if self.length_2 is not None:
-            _arguments.integer("length_2", self.length_2, 0)
+            checks.integer("length_2", self.length_2, 0)
 
     @property
     def num_nodes(self) -> int:

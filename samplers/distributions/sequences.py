@@ -4,9 +4,10 @@ import dataclasses
 from types import ModuleType
 from typing import Any
 
-from clrs_data.samplers import _arguments, _problems
-from clrs_data.samplers._distribution import Distribution, Random
+from clrs_data.samplers.distributions import _problems
 from clrs_data.samplers.distributions._options import interval, scaled
+from clrs_data.samplers.random import Distribution, Random
+from clrs_data.samplers.runtime import checks
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,7 +77,7 @@ class UniformDeadlines(Distribution):
         super().__post_init__()
         interval(self.low, self.high)
         if self.max_deadline is not None:  # Larger integers are not exact in float32.
-            _arguments.integer("max_deadline", self.max_deadline, 1, 2**24)
+            checks.integer("max_deadline", self.max_deadline, 1, 2**24)
 
     def draw(self, random: Random) -> Any:
         shape = (self.length,)

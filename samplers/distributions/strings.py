@@ -4,10 +4,10 @@ import dataclasses
 from types import ModuleType
 from typing import Any
 
-from clrs_data.samplers import _arguments
-from clrs_data.samplers._distribution import Distribution, Random
-from clrs_data.samplers._problems import ALPHABET_SIZE, StringPair, TextAndPattern
 from clrs_data.samplers.distributions._options import halves
+from clrs_data.samplers.distributions._problems import ALPHABET_SIZE, StringPair, TextAndPattern
+from clrs_data.samplers.random import Distribution, Random
+from clrs_data.samplers.runtime import checks
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,10 +18,10 @@ class TwoStrings(Distribution):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.length_2 is None:
-            _arguments.integer("length", self.length, 2)
+            checks.integer("length", self.length, 2)
         else:
-            _arguments.integer("length_2", self.length_2, 1)
-        _arguments.integer("chars", self.chars, 1, ALPHABET_SIZE)
+            checks.integer("length_2", self.length_2, 1)
+        checks.integer("chars", self.chars, 1, ALPHABET_SIZE)
 
     @property
     def num_nodes(self) -> int:
@@ -44,11 +44,11 @@ class NeedleInHaystack(Distribution):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _arguments.integer("length", self.length, 3)
-        _arguments.integer("chars", self.chars, 1, ALPHABET_SIZE)
+        checks.integer("length", self.length, 3)
+        checks.integer("chars", self.chars, 1, ALPHABET_SIZE)
         if self.length_needle is None:
             return
-        longest = abs(_arguments.integer("length_needle", self.length_needle, -(2**31)))
+        longest = abs(checks.integer("length_needle", self.length_needle, -(2**31)))
         if longest == 0:
             raise ValueError("length_needle cannot be 0. Use None for a fifth of the length.")
         if self.length <= 2 * longest:

@@ -11,10 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from clrs_data.samplers import _arguments
-from clrs_data.samplers._keyed import KeyedRandom
-from clrs_data.samplers._ops import first_true, indices, put, varying_like
 from clrs_data.samplers.distributions._options import probabilities
+from clrs_data.samplers.ops import first_true, indices, put, varying_like
+from clrs_data.samplers.random import KeyedRandom
+from clrs_data.samplers.runtime import checks
 
 _ATTEMPTS = 10_000  # Ample: at worst, accepted options connect about one graph in a hundred.
 
@@ -76,7 +76,7 @@ class WattsStrogatz(Topology):
     p: tuple[float, ...] = (0.1,)
 
     def __post_init__(self) -> None:
-        self._set("k", _arguments.integer("k", self.k, 2))
+        self._set("k", checks.integer("k", self.k, 2))
         self._set("p", probabilities(self.p))
         if self.k > self.length:
             raise ValueError(
@@ -114,7 +114,7 @@ class BarabasiAlbert(Topology):
     m: int = 2
 
     def __post_init__(self) -> None:
-        self._set("m", _arguments.integer("m", self.m, 1))
+        self._set("m", checks.integer("m", self.m, 1))
         if self.m >= self.length:
             raise ValueError(
                 f"length={self.length} is too small for m={self.m} edges per node. "
@@ -170,7 +170,7 @@ class Grid(Topology):
 
     def __post_init__(self) -> None:
         columns = math.isqrt(self.length - 1) + 1 if self.columns is None else self.columns
-        self._set("columns", _arguments.integer("columns", columns, 1, self.length))
+        self._set("columns", checks.integer("columns", columns, 1, self.length))
 
     def draw(self, random: KeyedRandom) -> Array:
         node, columns = indices(self.length), self.columns or 1

@@ -10,8 +10,8 @@ import torch
 from absl.testing import parameterized
 
 from clrs_data import compare_trees, make
-from clrs_data._random_access import FolderSource, TaskSource
-from tests.folders import small
+from clrs_data._storage._random_access import FolderSource, TaskSource
+from tests.storage import small
 
 
 def new_source(kind):

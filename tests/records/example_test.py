@@ -5,7 +5,7 @@ from absl.testing import parameterized
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from clrs_data._compare import compare_trees
+from clrs_data._checking._compare import compare_trees
 from clrs_data.records import parse_example, serialize_example
 
 sizes = st.sampled_from([0, 1, 32, 33, 127, 128, 16383, 16384])

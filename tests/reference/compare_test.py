@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from absl.testing import absltest
 
-from clrs_data._compare import compare_trees
+from clrs_data._checking._compare import compare_trees
 from clrs_data.specs import DataPoint, Features, FeaturesChunked, Feedback
 from clrs_data.specs._vocabulary import dtype_of
 

@@ -12,9 +12,9 @@ from tensorflow_datasets.core.utils import shard_utils
 
 from clrs_data import CLRS_30_ALGS, compare_trees, dataset
 from clrs_data._cli import main
-from clrs_data._folders import _metadata, _order
-from clrs_data._folders._writing import save_dataset
-from clrs_data._splits import Split, benchmark_split
+from clrs_data._storage import _order, metadata
+from clrs_data._storage._splits import Split, benchmark_split
+from clrs_data._storage.writing import save_dataset
 from tests import temporary
 
 
@@ -51,7 +51,7 @@ class FoldersTest(parameterized.TestCase):
         self.assert_read_alike(ours, theirs, name, "val", count - 1)
         self.assert_read_alike(theirs, ours, name, "val", count - 1)
         for root in (ours, theirs):
-            self.assertLen(_metadata.read(_metadata.split_folder(root, name, "val")).shards, shards)
+            self.assertLen(metadata.read(metadata.split_folder(root, name, "val")).shards, shards)
         self.assertEqual(main(["diff", str(ours), str(theirs)]), 0)
 
     def test_chunks(self):

@@ -11,8 +11,8 @@ from tensorflow.core.framework import types_pb2
 from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
 
 from clrs_data import records
-from clrs_data._compare import compare, compare_trees
-from clrs_data._dataset import Dataset
+from clrs_data._checking._compare import compare, compare_trees
+from clrs_data._loading._dataset import Dataset
 from clrs_data.specs._signature import TensorInfo
 from tests import temporary
 

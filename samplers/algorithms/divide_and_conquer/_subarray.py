@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Int, Real
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Int, Real
 
 
 class Subarray(NamedTuple):

@@ -6,11 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int, Real, one_of, put, select
-from clrs_data.samplers._problems import Keys
 from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray
-from clrs_data.samplers.distributions.sequences import SignedKeys
+from clrs_data.samplers.distributions import Keys, SignedKeys
+from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.ops import Bool, Int, Real, one_of, put, select
 
 # The rows of one call, in order. The two scans repeat; a call on one key has only RETURN.
 ENTER, GOT_LEFT, GOT_RIGHT, START_LEFT, SCAN_LEFT, START_RIGHT, SCAN_RIGHT, RETURN = range(8)

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, select
-from clrs_data.samplers._problems import Keys
 from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray
-from clrs_data.samplers.distributions.sequences import SignedKeys
+from clrs_data.samplers.distributions import Keys, SignedKeys
+from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.ops import Bool, select
 
 
 class State(NamedTuple):

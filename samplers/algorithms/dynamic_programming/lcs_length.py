@@ -6,12 +6,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Deferred, first_true, indices, one_hot, select
-from clrs_data.samplers._problems import StringPair
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms._strings import encode, string_inputs
-from clrs_data.samplers.distributions.strings import TwoStrings
+from clrs_data.samplers.distributions import StringPair, TwoStrings
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Deferred, first_true, indices, one_hot, select
 from clrs_data.specs import OutputClass
 
 DIAGONAL, UP, LEFT, OUTSIDE = range(4)

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import finite, indices, rounded, select, varying_like
-from clrs_data.samplers._problems import MatrixChain
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
-from clrs_data.samplers.distributions.sequences import MatrixSizes
+from clrs_data.samplers.distributions import MatrixChain, MatrixSizes
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import finite, indices, rounded, select, varying_like
 
 
 class Table(NamedTuple):

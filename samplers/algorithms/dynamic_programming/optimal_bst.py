@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int, finite, first_min, indices, select
-from clrs_data.samplers._problems import SearchFrequencies
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.distributions.sequences import Frequencies
+from clrs_data.samplers.distributions import Frequencies, SearchFrequencies
+from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.ops import Bool, Int, finite, first_min, indices, select
 
 
 class State(NamedTuple):

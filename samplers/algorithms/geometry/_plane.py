@@ -5,11 +5,10 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Algorithm, Probes, State
-from clrs_data.samplers._ops import Int, first_min, rounded
-from clrs_data.samplers._problems import Points
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.distributions.geometry import PointsInDisk
+from clrs_data.samplers.distributions import Points, PointsInDisk
+from clrs_data.samplers.engine import Algorithm, Probes, State
+from clrs_data.samplers.ops import Int, first_min, rounded
 
 
 def cross(points: Points, origin: Int, a: Int, b: Int) -> Array:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, argsort, indices, one_of, put, select
-from clrs_data.samplers._problems import Points
 from clrs_data.samplers.algorithms.geometry._plane import Hull, cross, lowest_point
+from clrs_data.samplers.distributions import Points
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, Int, argsort, indices, one_of, put, select
 
 START, PIVOT, SORT, POP, PUSH = range(5)
 

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int, indices, select
-from clrs_data.samplers._problems import Points
 from clrs_data.samplers.algorithms.geometry._plane import cross
-from clrs_data.samplers.distributions.geometry import SegmentPairs
+from clrs_data.samplers.distributions import Points, SegmentPairs
+from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.ops import Bool, Int, indices, select
 
 
 class State(NamedTuple):

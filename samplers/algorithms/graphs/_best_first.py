@@ -6,11 +6,10 @@ from typing import ClassVar, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, finite, first_min, indices, put, select
-from clrs_data.samplers._problems import RootedGraph
 from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
-from clrs_data.samplers.distributions.graphs import RootedWeightedGraphs
+from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, Int, finite, first_min, indices, put, select
 
 
 class State(NamedTuple):

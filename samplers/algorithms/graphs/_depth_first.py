@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, first_true, indices, one_of, put, select
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, Int, first_true, indices, one_of, put, select
 
 WHITE, GRAY, BLACK = range(3)
 TICK = 0.01  # The benchmark shows counts in hundredths.

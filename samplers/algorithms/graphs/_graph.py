@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Algorithm, Probes, State
-from clrs_data.samplers._problems import Graph, RootedGraph
+from clrs_data.samplers.distributions import Graph, RootedGraph
+from clrs_data.samplers.engine import Algorithm, Probes, State
 
 
 def adjacency(weights: Array) -> Array:

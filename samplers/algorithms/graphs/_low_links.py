@@ -5,13 +5,12 @@ from typing import Any, NamedTuple, Self
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes, State
-from clrs_data.samplers._ops import Bool, indices, put
-from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Event, Traversal, ticks
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
-from clrs_data.samplers.distributions.graphs import SparseGraphs
+from clrs_data.samplers.distributions import Graph, SparseGraphs
+from clrs_data.samplers.engine import Probes, State
+from clrs_data.samplers.ops import Bool, indices, put
 
 
 class LowLinks(NamedTuple):

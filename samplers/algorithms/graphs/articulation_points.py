@@ -5,11 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import put
-from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms.graphs._depth_first import Event, ticks
 from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
+from clrs_data.samplers.distributions import Graph
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import put
 
 
 class State(NamedTuple):

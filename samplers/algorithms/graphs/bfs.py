@@ -5,13 +5,12 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import first_true, indices
-from clrs_data.samplers._problems import RootedGraph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
-from clrs_data.samplers.distributions.graphs import RootedGraphs
+from clrs_data.samplers.distributions import RootedGraph, RootedGraphs
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import first_true, indices
 
 
 class Tree(NamedTuple):

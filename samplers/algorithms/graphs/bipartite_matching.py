@@ -8,12 +8,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, first_true, indices, select
-from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
-from clrs_data.samplers.distributions.partitioned_graphs import FlowNetworks
+from clrs_data.samplers.distributions import FlowNetworks, Graph
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, Int, first_true, indices, select
 from clrs_data.specs import OutputClass
 
 SOURCE = 0

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Deferred, indices
-from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms.graphs._graph import adjacency
 from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
+from clrs_data.samplers.distributions import Graph
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Deferred, indices
 from clrs_data.specs import OutputClass
 
 

@@ -5,13 +5,12 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, finite, indices, put, select
-from clrs_data.samplers._problems import RootedGraph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
-from clrs_data.samplers.distributions.graphs import RootedWeightedDags
+from clrs_data.samplers.distributions import RootedGraph, RootedWeightedDags
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, finite, indices, put, select
 
 
 class State(NamedTuple):

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, indices
-from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
-from clrs_data.samplers.distributions.graphs import Digraphs
+from clrs_data.samplers.distributions import Digraphs, Graph
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, indices
 
 
 class State(NamedTuple):

@@ -8,12 +8,11 @@ from typing import NamedTuple, Self
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Deferred, Int, first_min, indices, one_of, put, select
-from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
-from clrs_data.samplers.distributions.graphs import SparseWeightedGraphs
+from clrs_data.samplers.distributions import Graph, SparseWeightedGraphs
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, Deferred, Int, first_min, indices, one_of, put, select
 
 JOIN, FIND_U, FIND_V = range(3)
 

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, indices, put, select
-from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms.graphs._depth_first import WHITE, Clock, Event, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
-from clrs_data.samplers.distributions.partitioned_graphs import Communities
+from clrs_data.samplers.distributions import Communities, Graph
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, indices, put, select
 
 
 class State(NamedTuple):

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool
-from clrs_data.samplers._problems import Graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
-from clrs_data.samplers.distributions.graphs import Dags
+from clrs_data.samplers.distributions import Dags, Graph
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool
 
 
 class State(NamedTuple):

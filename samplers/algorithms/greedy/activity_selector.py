@@ -5,11 +5,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int, first_min, put
-from clrs_data.samplers._problems import Activities
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.distributions.sequences import Intervals
+from clrs_data.samplers.distributions import Activities, Intervals
+from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.ops import Bool, Int, first_min, put
 
 
 class State(NamedTuple):

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int, first_min, put
-from clrs_data.samplers._problems import Deadlines
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.distributions.sequences import UniformDeadlines
+from clrs_data.samplers.distributions import Deadlines, UniformDeadlines
+from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.ops import Bool, Int, first_min, put
 
 
 class State(NamedTuple):

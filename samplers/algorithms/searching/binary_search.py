@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int, select
-from clrs_data.samplers._problems import Search
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.distributions.sequences import SortedKeys
+from clrs_data.samplers.distributions import Search, SortedKeys
+from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.ops import Bool, Int, select
 
 
 class State(NamedTuple):

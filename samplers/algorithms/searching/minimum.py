@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 
-from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, Int
-from clrs_data.samplers._problems import Keys
-from clrs_data.samplers.distributions.sequences import UniformKeys
+from clrs_data.samplers.distributions import Keys, UniformKeys
+from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.ops import Bool, Int
 
 
 class State(NamedTuple):

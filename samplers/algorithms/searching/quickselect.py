@@ -2,11 +2,10 @@
 
 import jax.numpy as jnp
 
-from clrs_data.samplers._algorithm import Algorithm, Probes
-from clrs_data.samplers._ops import Bool, select
-from clrs_data.samplers._problems import Keys
 from clrs_data.samplers.algorithms._arrangement import Arrangement, Partition
-from clrs_data.samplers.distributions.sequences import UniformKeys
+from clrs_data.samplers.distributions import Keys, UniformKeys
+from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.ops import Bool, select
 
 
 class Quickselect(Algorithm[Keys, Partition]):

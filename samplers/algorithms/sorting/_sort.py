@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from clrs_data.samplers._algorithm import Algorithm, Probes, State
-from clrs_data.samplers._problems import Keys
-from clrs_data.samplers.distributions.sequences import UniformKeys
+from clrs_data.samplers.distributions import Keys, UniformKeys
+from clrs_data.samplers.engine import Algorithm, Probes, State
 
 
 class Sort(Algorithm[Keys, State]):

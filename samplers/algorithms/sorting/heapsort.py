@@ -5,11 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, one_of, select
-from clrs_data.samplers._problems import Keys
 from clrs_data.samplers.algorithms._arrangement import Arrangement
 from clrs_data.samplers.algorithms.sorting._sort import Sort
+from clrs_data.samplers.distributions import Keys
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, Int, one_of, select
 
 BUILD, EXTRACT, RESTORE = range(3)
 

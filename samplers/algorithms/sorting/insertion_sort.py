@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, indices, put
-from clrs_data.samplers._problems import Keys
 from clrs_data.samplers.algorithms._arrangement import Arrangement
 from clrs_data.samplers.algorithms.sorting._sort import Sort
+from clrs_data.samplers.distributions import Keys
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, Int, indices, put
 
 
 class State(NamedTuple):

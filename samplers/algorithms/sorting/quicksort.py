@@ -9,11 +9,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, first_true, indices, put, select
-from clrs_data.samplers._problems import Keys
 from clrs_data.samplers.algorithms._arrangement import Arrangement, Partition
 from clrs_data.samplers.algorithms.sorting._sort import Sort
+from clrs_data.samplers.distributions import Keys
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, first_true, indices, put, select
 
 
 class State(NamedTuple):

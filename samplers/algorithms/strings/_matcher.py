@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from clrs_data.samplers._algorithm import Algorithm, Probes, State
-from clrs_data.samplers._problems import TextAndPattern
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._strings import encode, string_inputs
-from clrs_data.samplers.distributions.strings import NeedleInHaystack
+from clrs_data.samplers.distributions import NeedleInHaystack, TextAndPattern
+from clrs_data.samplers.engine import Algorithm, Probes, State
 
 
 def _pose(text: Any, pattern: Any) -> TextAndPattern:

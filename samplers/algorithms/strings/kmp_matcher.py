@@ -9,10 +9,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers._algorithm import Probes
-from clrs_data.samplers._ops import Bool, Int, indices, put, select
-from clrs_data.samplers._problems import TextAndPattern
 from clrs_data.samplers.algorithms.strings._matcher import Matcher
+from clrs_data.samplers.distributions import TextAndPattern
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool, Int, indices, put, select
 
 
 class State(NamedTuple):

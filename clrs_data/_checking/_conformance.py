@@ -1,0 +1,245 @@
+"""Runs an algorithm alone and through the drivers, and holds both to the spec."""
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from clrs_data.samplers.distributions import FamilyGraphs
+from clrs_data.samplers.engine import Machine, abstract_problem, drivers, sizes_of
+from clrs_data.samplers.random import Distribution, SeededRandom, draw_keyed, draw_seeded
+from clrs_data.samplers.runtime import checks, exact_arithmetic
+from clrs_data.samplers.sources import make
+from clrs_data.specs import Feedback, Stage, Type, names_in, probe_fault
+
+
+def check_algorithm(
+    name: str,
+    *,
+    lengths: Sequence[int] = (4, 9),
+    batch_size: int = 8,
+    seed: int = 0,
+    **options: Any,
+) -> None:
+    """Checks that a registered algorithm keeps the rules that samplers and tasks rely on.
+
+    The rules: its distribution draws repeatably from both sources of random numbers, and within
+    the preconditions; states keep their shapes and dtypes; every probe has its spec's shape and
+    valid values; no run passes `max_steps`; a batch equals single runs, repeats exactly, and is
+    zero past `lengths`. Whether the answers are right is left to your own tests.
+
+    Args:
+      name: The algorithm.
+      lengths: The sizes to try. Each compiles three small programs.
+      batch_size: How many problems each source draws at each size.
+      seed: For both sources.
+      **options: As for `make`, such as `p` or `graph`.
+
+    Raises:
+      AssertionError: Naming the first broken rule, with its sample, probe and step.
+    """
+    batch_size, seed = checks.integer("batch_size", batch_size, 1), checks.seed(seed)
+    if np.ndim(lengths) != 1 or len(lengths) == 0:
+        raise ValueError(f"lengths must list at least one size, such as (4, 9), got {lengths!r}.")
+    for length in lengths:
+        source = make(name, length, **options)._source
+        machine = Machine(source.machine.algorithm, source.machine.num_nodes)
+        with jax.numpy_dtype_promotion("standard"):
+            _Check(machine, source.distribution).run(batch_size, seed)
+
+
+class _Run(NamedTuple):
+    """One problem's values by stage and name, as the algorithm gave them."""
+
+    values: dict[str, dict[str, Any]]  # Hints are [max_steps, ...].
+    done: Any  # [max_steps]
+
+    @property
+    def length(self) -> int:
+        return self.done.argmax() + 1
+
+
+@dataclasses.dataclass(frozen=True)
+class _Check:
+    machine: Machine
+    distribution: Distribution
+
+    def run(self, batch_size: int, seed: int) -> None:
+        machine, rows = self.machine, self.machine.max_steps
+        with self._blaming("its distribution fails on JAX's random numbers"):
+            abstract = abstract_problem(self.distribution)
+        with self._blaming("it cannot be traced"):
+            sizes = sizes_of(machine, abstract)
+        sizes.require(2 * batch_size, rows)
+
+        problems = self._problems(batch_size, seed)
+        alone = _compiled(self._run_alone)
+        with self._blaming("it cannot be traced"):
+            runs = [jax.device_get(alone(problem)) for problem in _each(problems)]
+        for sample, run in enumerate(runs):
+            self._check_values(sample, run)
+
+        together = _compiled(lambda problems: drivers.trace(machine, problems, rows))
+        with self._blaming("it fails under vmap"):
+            batch, again = jax.device_get((together(problems), together(problems)))
+        for sample, run in enumerate(runs):
+            if (length := batch.features.lengths[sample]) != run.length:
+                self._fail(f"sample {sample} has {length} rows under vmap but {run.length} alone")
+            shown = _sample_of(batch, sample)
+            self._check_same(sample, shown, _sample_of(again, sample), "between two runs", 0)
+            self._check_same(sample, shown, self._expanded(run), "between vmap and a single run")
+            self._check_padding(sample, batch)
+
+    def _problems(self, count: int, seed: int) -> Any:
+        """The keyed source's problems and then the seeded one's, in the dtypes of the first."""
+        keys = np.random.default_rng(seed).integers(2**32, size=(count, 2), dtype=np.uint32)
+        keyed = _compiled(functools.partial(draw_keyed, self.distribution))
+
+        def seeded() -> Any:
+            with exact_arithmetic():
+                return draw_seeded(self.distribution, SeededRandom(seed), count)
+
+        problems = self._drawn("JAX", lambda: jax.device_get(keyed(keys)))
+        if isinstance(self.distribution, FamilyGraphs):  # Only tasks have families.
+            return problems
+        exact = self._drawn("NumPy", seeded)
+        shapes = [jax.tree.map(np.shape, each) for each in (problems, exact)]
+        if shapes[0] != shapes[1]:
+            self._fail(f"its distribution draws {shapes[0]} with JAX but {shapes[1]} with NumPy")
+        with self._blaming("it fails in float64, which samplers use"), exact_arithmetic():
+            jax.eval_shape(self._run_alone, next(_each(exact)))
+        return jax.tree.map(lambda a, b: np.concatenate([a, b.astype(a.dtype)]), problems, exact)
+
+    def _drawn(self, source: str, draw: Callable[[], Any]) -> Any:
+        with self._blaming(f"its distribution fails on {source}'s random numbers"):
+            problems, again = draw(), draw()
+        same = jax.tree.map(functools.partial(np.array_equal, equal_nan=True), problems, again)
+        if not jax.tree.all(same):
+            self._fail("its distribution is not repeatable. Draw from the given `random` alone")
+        for problem in _each(problems):
+            for precondition in self.machine.algorithm.preconditions:
+                with self._blaming(f"a problem drawn with {source} fails a precondition"):
+                    precondition(problem)
+        return problems
+
+    def _run_alone(self, problem: Any) -> _Run:
+        machine, algorithm = self.machine, self.machine.algorithm
+        constants, start = machine.constants(problem), machine.init(problem)
+        self._check_state(start, algorithm.step(problem, start))
+
+        def probes(stage: Stage, values: dict[str, Any]) -> dict[str, Any]:
+            return {name: jnp.asarray(values[name]) for name in names_in(algorithm.spec, stage)}
+
+        def row(state: Any, _: None) -> tuple[Any, Any]:
+            after, done = machine.advance(problem, state)
+            hints = machine.hint_values(problem, algorithm.hints(problem, state))
+            return after, (probes(Stage.HINT, hints), done)
+
+        end, (hints, done) = lax.scan(row, start, length=machine.max_steps)
+        inputs = probes(Stage.INPUT, constants)
+        outputs = probes(Stage.OUTPUT, algorithm.outputs(problem, end))
+        return _Run({Stage.INPUT: inputs, Stage.HINT: hints, Stage.OUTPUT: outputs}, done)
+
+    def _check_state(self, start: Any, stepped: Any) -> None:
+        def check(path: Any, before: Any, after: Any) -> None:
+            after = jnp.asarray(after)
+            # The drivers cast to the first state's dtypes, which would round without a word.
+            rounds = after.dtype.kind == "f" and before.dtype.kind != "f"
+            if rounds or before.shape != after.shape:
+                self._fail(
+                    f"state{jax.tree_util.keystr(path)} is {before.dtype}{list(before.shape)} "
+                    f"after init but {after.dtype}{list(after.shape)} after step"
+                )
+
+        jax.tree.map_with_path(check, start, stepped)
+
+    def _check_values(self, sample: int, run: _Run) -> None:
+        spec, n = self.machine.algorithm.spec, self.machine.num_nodes
+        if run.done.ndim != 1:
+            self._fail(f"done() must give one boolean, but has shape {list(run.done.shape[1:])}")
+        if not run.done.any():
+            self._fail(f"sample {sample} is not done after max_steps({n}) = {len(run.done)} rows")
+        for name, step, value in _in_order(run):
+            if fault := probe_fault(value, *spec[name][1:], n):
+                self._fail(f"{self._place(sample, name, step)} {fault}")
+
+    def _expanded(self, run: _Run) -> dict[tuple[str, int | None], np.ndarray]:
+        spec, nodes = self.machine.algorithm.spec, np.arange(self.machine.num_nodes)
+        return {
+            (name, step): nodes == value if spec[name][2] == Type.MASK_ONE else value
+            for name, step, value in _in_order(run)
+        }
+
+    def _check_same(
+        self, sample: int, ours: dict, theirs: dict, between: str, tolerance: float = 1e-5
+    ) -> None:
+        for place, value in ours.items():
+            other = theirs.get(place, np.nan)  # That run may have ended sooner.
+            if not np.allclose(value, other, rtol=tolerance, atol=tolerance):
+                self._fail(
+                    f"{self._place(sample, *place)} differs {between}. "
+                    "Make every method a pure function of one problem"
+                )
+
+    def _check_padding(self, sample: int, batch: Feedback) -> None:
+        length = batch.features.lengths[sample]
+        for hint in batch.features.hints:
+            for step, *_ in np.argwhere(hint.data[length:, sample])[:1]:
+                place = self._place(sample, hint.name, length + step)
+                self._fail(f"{place} is not zero, though the trajectory has {length} rows")
+
+    def _place(self, sample: int, name: str, step: int | None) -> str:
+        at_step = "" if step is None else f" at step {step}"
+        return f"sample {sample}'s {self.machine.algorithm.spec[name][0]} {name!r}{at_step}"
+
+    def _fail(self, message: str) -> None:
+        name = self.machine.algorithm.name
+        raise AssertionError(f"{name}, length {self.distribution.length}: {message.rstrip('.')}.")
+
+    @contextlib.contextmanager
+    def _blaming(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except AssertionError:
+            raise
+        except Exception as error:
+            self._fail(f"{what}: {type(error).__name__}: {error}")
+
+
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The problems are tiny, so compiling is all that takes time."""
+    return jax.jit(function, compiler_options={"xla_backend_optimization_level": 0})
+
+
+def _each(problems: Any) -> Iterator[Any]:
+    leaves, structure = jax.tree.flatten(problems)
+    for each in zip(*leaves, strict=True):
+        yield jax.tree.unflatten(structure, map(np.asarray, each))
+
+
+def _in_order(run: _Run) -> Iterator[tuple[str, int | None, np.ndarray]]:
+    """Each value with its name and step, from the inputs to the outputs."""
+    yield from ((name, None, value) for name, value in run.values[Stage.INPUT].items())
+    for step in range(run.length):
+        yield from ((name, step, rows[step]) for name, rows in run.values[Stage.HINT].items())
+    yield from ((name, None, value) for name, value in run.values[Stage.OUTPUT].items())
+
+
+def _sample_of(batch: Feedback, sample: int) -> dict[tuple[str, int | None], np.ndarray]:
+    """One sample's values by name and step."""
+    (inputs, hints, lengths), outputs = batch
+    return {
+        **{(probe.name, None): probe.data[sample] for probe in inputs},
+        **{
+            (probe.name, step): row
+            for probe in hints
+            for step, row in enumerate(probe.data[: lengths[sample], sample])
+        },
+        **{(probe.name, None): probe.data[sample] for probe in outputs},
+    }

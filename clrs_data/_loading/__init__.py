@@ -1,0 +1,17 @@
+"""Streams of batches: the `Loader`, chunks, and the small `Dataset`."""
+
+from clrs_data._loading._chunkify import chunkify
+from clrs_data._loading._columns import as_column
+from clrs_data._loading._dataset import Dataset, known_size, sized_dataset
+from clrs_data._loading._loader import Loader
+from clrs_data._loading._recipe import training_tasks
+
+__all__ = [
+    "Dataset",
+    "Loader",
+    "as_column",
+    "chunkify",
+    "known_size",
+    "sized_dataset",
+    "training_tasks",
+]

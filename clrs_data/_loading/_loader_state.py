@@ -1,0 +1,73 @@
+"""The stored form of a `Loader`'s state. docs/reproducibility.md describes it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from clrs_data.samplers.engine import Position
+from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.sources import Task, as_json, settings_differences, settings_of
+
+VERSION = 1
+
+
+def settings(tasks: Sequence[Task], **arguments: Any) -> dict[str, Any]:
+    """Everything that determines a loader's data, flat and as JSON would return it."""
+    flat = {
+        **arguments,
+        "x64": jax.dtypes.canonicalize_dtype(float) == np.float64,
+        "tasks": len(tasks),
+    }
+    for number, task in enumerate(tasks):
+        flat |= {f"tasks[{number}].{name}": value for name, value in settings_of(task).items()}
+    return as_json(flat)
+
+
+def encode(settings: dict[str, Any], step: int, positions: list[Position | None]) -> dict[str, Any]:
+    lanes = [each and jax.tree.map(np.ndarray.tolist, each._asdict()) for each in positions]
+    return {
+        "version": VERSION,
+        "settings": as_json(settings),
+        "step": step,
+        "lanes": lanes,
+    }
+
+
+def decode(
+    state: Any, settings: dict[str, Any], tasks: Sequence[Task]
+) -> tuple[int, list[Position | None]]:
+    if not isinstance(state, Mapping) or "version" not in state:
+        raise ValueError("This is not a Loader's state. Pass the dict that get_state() returned.")
+    if state["version"] != VERSION:
+        raise ValueError(
+            f"The state has version {state['version']!r}, and this clrs-data reads version "
+            f"{VERSION}. Upgrade clrs-data."
+        )
+    try:
+        differences = settings_differences(state["settings"], settings)
+        if not differences:
+            step = checks.integer("step", state["step"], 0, len(tasks) * 2**32 - 2)
+            positions: list[Position | None] = []
+            for turn, (stored, task) in enumerate(zip(state["lanes"], tasks, strict=True)):
+                streaming = settings["chunk_length"] is not None and turn < step
+                positions.append(
+                    _position(stored, task, settings["batch_size"]) if streaming else None
+                )
+            return step, positions
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"The state is damaged ({error!r}). Use another checkpoint.") from None
+    raise ValueError(
+        f"The state comes from other settings: {differences}. "
+        "Build the Loader as it was, or start afresh."
+    )
+
+
+def _position(stored: Mapping[str, Any], task: Task, lanes: int) -> Position:
+    def per_lane(name: str, most: int) -> Any:
+        if len(stored[name]) != lanes:
+            raise ValueError(f"{name} has {len(stored[name])} lanes, not {lanes}.")
+        return np.array([checks.integer(name, each, 0, most) for each in stored[name]], np.int32)
+
+    return Position(per_lane("problem", 2**31 - 1), per_lane("row", task.max_steps - 1))

@@ -1,0 +1,23 @@
+"""The benchmark's splits, and the TensorFlow Datasets (TFDS) folders that dm-clrs reads."""
+
+from clrs_data._storage import metadata, reading, writing
+from clrs_data._storage._random_access import FolderSource, TaskSource
+from clrs_data._storage._splits import Split, benchmark_batches, benchmark_split
+from clrs_data._storage.metadata import DATASET, INFO_FILE, VERSION, Stored
+from clrs_data._storage.writing import save_dataset
+
+__all__ = [
+    "DATASET",
+    "INFO_FILE",
+    "VERSION",
+    "FolderSource",
+    "Split",
+    "Stored",
+    "TaskSource",
+    "benchmark_batches",
+    "benchmark_split",
+    "metadata",
+    "reading",
+    "save_dataset",
+    "writing",
+]

@@ -1,0 +1,142 @@
+"""Generates a split into a folder, a block of samples at a time."""
+
+import itertools
+import os
+import pathlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from clrs_data._batches import Flat, flat
+from clrs_data._storage import _order, _publishing, metadata
+from clrs_data._storage._splits import Split, host_batches
+from clrs_data.records import FRAMING_BYTES, TFRecordWriter, serialize_example
+from clrs_data.samplers.sources import as_json, settings_differences
+from clrs_data.specs import Stage
+
+BLOCK_BYTES = 2**24
+
+
+def save_dataset(
+    folder: str | os.PathLike[str],
+    name: str,
+    split: str,
+    *,
+    length: int | None = None,
+    num_samples: int | None = None,
+    seed: int | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> pathlib.Path:
+    """Stores a split as a TFDS folder that `create_dataset` opens, ours or dm-clrs's.
+
+    The split appears whole or not at all. If it is already there with the same settings nothing is
+    done, and with other settings that is a FileExistsError.
+
+    Args:
+      folder: The root, which holds any number of splits.
+      name: The algorithm.
+      split: "train", "val" or "test". It gives the defaults of the next three.
+      length: The size of a problem.
+      num_samples: How many samples to store.
+      seed: For `build_sampler`.
+      overwrite: Whether to replace an existing split, once the new one is complete.
+      **options: `truncate_decimals` and the distribution's options. An unknown one is an error.
+
+    Returns:
+      The split's own folder, `FOLDER/clrs_dataset/NAME_SPLIT/1.0.0`.
+    """
+    chosen = Split.of(name, split, length=length, num_samples=num_samples, seed=seed, **options)
+    destination = metadata.split_folder(folder, name, split)
+    build(destination, chosen, overwrite)
+    return destination
+
+
+def build(
+    folder: pathlib.Path,
+    split: Split,
+    overwrite: bool,
+    progress: Callable[[], object] = lambda: None,
+) -> None:
+    """As `save_dataset`, calling `progress` for each sample written."""
+    # A finished split is left without locking it, which would need write access.
+    if overwrite or _publishing.has_leftovers(folder) or not is_done(folder, split):
+        with _publishing.exclusive(folder):
+            if overwrite or not is_done(folder, split):
+                _write(folder, split, overwrite, progress)
+
+
+def build_if_missing(folder: pathlib.Path, algorithm: str, split: str) -> None:
+    """Keeps whatever is there, whoever built it and however."""
+    if not metadata.is_built(folder):
+        with _publishing.exclusive(folder):
+            if not metadata.is_built(folder):
+                _write(folder, Split.of(algorithm, split), overwrite=False, progress=lambda: None)
+
+
+def is_done(folder: pathlib.Path, split: Split) -> bool:
+    """Whether `folder` holds this split. If it holds anything else, that is an error."""
+    if not metadata.is_built(folder):
+        return False
+    stored = metadata.read(folder).settings
+    if stored is None:
+        conflict = "by another program, with unknown settings"
+    elif changed := settings_differences(stored, _settings_of(split)):
+        conflict = f"with other settings: {changed}"
+    else:
+        return True
+    raise FileExistsError(
+        f"{folder} was built {conflict}. Use another folder, or replace it with overwrite."
+    )
+
+
+def _settings_of(split: Split) -> dict[str, Any]:
+    settings = split.options | {
+        "algorithm": split.algorithm,
+        "split": split.name,
+        "num_samples": split.num_samples,
+        "seed": split.seed,
+    }
+    return as_json(settings)
+
+
+def _write(
+    folder: pathlib.Path, split: Split, overwrite: bool, progress: Callable[[], object]
+) -> None:
+    samples = _samples(split)
+    first = next(samples)
+    num_bytes = split.num_samples * (FRAMING_BYTES + len(serialize_example(first)))
+    lengths = _order.shard_lengths(split.num_samples, num_bytes)
+    samples = itertools.chain([first], samples)
+    with _publishing.staged(folder, overwrite) as scratch:
+        shards = [
+            metadata.Shard(scratch / metadata.shard_name(split.name, number, len(lengths)), count)
+            for number, count in enumerate(lengths)
+        ]
+        for path, count in shards:
+            with TFRecordWriter(path) as writer:
+                for sample in itertools.islice(samples, count):
+                    writer.write(serialize_example(sample))
+                    progress()
+        metadata.write(scratch, first, shards, _settings_of(split))
+
+
+def _samples(split: Split) -> Iterator[Flat]:
+    sampler = split.sampler()
+    sizes = sampler._sizes
+    sample_bytes = sizes.working + sizes.inputs_and_outputs + sampler.max_steps * sizes.row
+    blocks = -(-split.num_samples * sample_bytes // BLOCK_BYTES)
+    numbers = _order.stored_order(split.name, split.num_samples)
+    for batch in host_batches(sampler, numbers, -(-split.num_samples // blocks)):
+        for sample in flat.unstack(flat.flatten(batch)):
+            yield {key: _as_stored(key, data) for key, data in sample.items()}
+
+
+def _as_stored(key: str, data: np.ndarray) -> np.ndarray:
+    """Floats, but for pointers on nodes outside the hints.
+
+    dm-clrs stores them so. Records of the same size make the same shards, and so the same order.
+    """
+    stays = key.startswith((Stage.INPUT, Stage.OUTPUT)) and data.ndim == 1
+    return data if stays else data.astype(np.float32, copy=False)

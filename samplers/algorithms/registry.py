@@ -1,0 +1,56 @@
+"""Algorithms by name: the built-in ones, and those that users register."""
+
+import re
+from typing import TypeVar
+
+from clrs_data.samplers.algorithms._catalogue import BUILT_IN
+from clrs_data.samplers.engine import Algorithm
+from clrs_data.samplers.runtime import checks
+from clrs_data.specs import SPECS, Location, Stage, Type
+
+AlgorithmClass = TypeVar("AlgorithmClass", bound=type[Algorithm])
+
+_algorithms = {algorithm.name: algorithm for algorithm in BUILT_IN}
+
+
+class UnknownAlgorithmError(NotImplementedError, ValueError):
+    """A bad argument, which dm-clrs's callers catch as NotImplementedError."""
+
+
+def lookup(name: str) -> Algorithm:
+    if not isinstance(name, str) or name not in _algorithms:
+        raise UnknownAlgorithmError(checks.unknown("algorithm", name, _algorithms))
+    return _algorithms[name]
+
+
+def names() -> list[str]:
+    return sorted(_algorithms)
+
+
+def register(algorithm: AlgorithmClass) -> AlgorithmClass:
+    """A class decorator that makes an `Algorithm` available by its name.
+
+    Registering a name again replaces it, as rerunning a notebook cell needs. The built-in names
+    cannot be replaced.
+    """
+    if not (isinstance(algorithm, type) and issubclass(algorithm, Algorithm)):
+        raise TypeError(f"register takes a subclass of Algorithm, got {algorithm!r}.")
+    for attribute in ("name", "problem", "distribution"):
+        if not hasattr(algorithm, attribute):
+            raise TypeError(f"{algorithm.__name__} lacks the class attribute {attribute!r}.")
+    name = algorithm.name
+    if name in SPECS:
+        raise ValueError(f"{name!r} is a built-in algorithm. Choose another name.")
+    if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):  # It becomes the name of a folder.
+        raise ValueError(f"{name!r} is not a valid name. Use letters, digits and underscores.")
+    if algorithm.spec is Algorithm.spec:
+        raise TypeError(f"{algorithm.__name__} lacks the class attribute 'spec'.")
+    instance = algorithm()
+    for probe, kind in instance.spec.items():
+        if len(kind) != 3 or any(
+            word not in list(words)
+            for word, words in zip(kind, (Stage, Location, Type), strict=True)
+        ):
+            raise ValueError(f"{name}'s probe {probe!r} is {kind}. Give a (Stage, Location, Type).")
+    _algorithms[name] = instance
+    return algorithm

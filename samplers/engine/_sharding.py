@@ -1,0 +1,76 @@
+"""Splitting a batch's lanes over devices, so that each makes its own with no communication."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.sharding import NamedSharding, PartitionSpec
+
+from clrs_data.samplers.runtime import checks
+
+
+@dataclasses.dataclass(frozen=True)
+class Lanes:
+    """The lanes of a batch, and the mesh axes that split them."""
+
+    count: int
+    sharding: NamedSharding | None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "count", checks.integer("batch_size", self.count, 1, 2**31 - 1))
+        if self.sharding is None:
+            return
+        if not isinstance(self.sharding, NamedSharding):
+            raise TypeError(f"sharding must be a NamedSharding, got {self.sharding!r}.")
+        if any(entry is not None for entry in tuple(self.sharding.spec)[1:]):
+            raise ValueError(
+                f"Only the batch can be split, but the sharding has {self.sharding.spec}. "
+                "Give one entry; it is applied to the batch axis of every array."
+            )
+        if self.count % self._shards:
+            raise ValueError(
+                f"batch_size={self.count} does not divide over the {self._shards} devices along "
+                f"{self._axes}. Use a multiple of {self._shards}."
+            )
+
+    @property
+    def per_device(self) -> int:
+        return self.count // self._shards
+
+    def local(self) -> Array:
+        """Inside `map`, the numbers of this device's lanes."""
+        first = lax.axis_index(self._axes) * self.per_device if self._axes else 0
+        return first + jnp.arange(self.per_device, dtype=jnp.int32)
+
+    def map(self, function: Callable[..., Any], in_axes: Any, out_axes: Any) -> Callable[..., Any]:
+        """Runs `function` on each device's lanes. The axes locate the batch, as in `vmap`."""
+        if self.sharding is None:
+            return function
+
+        def specs(axes: Any) -> Any:
+            def spec(axis: int | None) -> PartitionSpec:
+                return (
+                    PartitionSpec() if axis is None else PartitionSpec(*[None] * axis, self._axes)
+                )
+
+            return jax.tree.map(spec, axes, is_leaf=lambda axis: axis is None)
+
+        mesh = self.sharding.mesh
+        return jax.shard_map(
+            function, mesh=mesh, in_specs=specs(in_axes), out_specs=specs(out_axes), check_vma=False
+        )
+
+    @property
+    def _axes(self) -> tuple[str, ...]:
+        entry = next(iter(self.sharding.spec), None) if self.sharding else None
+        return (entry,) if isinstance(entry, str) else entry or ()
+
+    @property
+    def _shards(self) -> int:
+        return (
+            math.prod(self.sharding.mesh.shape[axis] for axis in self._axes) if self.sharding else 1
+        )

@@ -1,0 +1,84 @@
+"""Problems drawn inside `jit`, each a pure function of its key."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from clrs_data.samplers.ops import argsort, varying_like
+from clrs_data.samplers.random import threefry
+from clrs_data.samplers.random._distribution import Distribution, Random, Shape
+
+
+class KeyedRandom:
+    """A `Random` that deals out a supply of 32-bit words."""
+
+    xp: ModuleType = jnp
+
+    def __init__(self, supply: Array | None) -> None:
+        self._supply = supply  # None during the dry run that counts the words.
+        self.used = 0
+
+    def words(self, shape: Shape) -> Array:
+        start, self.used = self.used, self.used + math.prod(shape)
+        if self._supply is None:
+            return jnp.zeros(shape, jnp.uint32)
+        return self._supply[start : self.used].reshape(shape)
+
+    def uniform(self, shape: Shape = ()) -> Array:
+        # 24 bits are exact in float32, so x64 does not change what is drawn.
+        return (self.words(shape) >> 8).astype(jnp.int32).astype(float) * 2.0**-24
+
+    def bernoulli(self, p: Any, shape: Shape = ()) -> Array:
+        return self.uniform(shape).astype(jnp.float32) < jnp.full(shape, p, jnp.float32)
+
+    def integers(self, high: Any, shape: Shape = ()) -> Array:
+        return (self.words(shape) % jnp.full(shape, high, jnp.uint32)).astype(jnp.int32)
+
+    def choice(self, options: Sequence[float]) -> Any:
+        if len(options) == 1:
+            return options[0]
+        return jnp.asarray(options)[self.integers(len(options))]
+
+    def permutation(self, n: int) -> Array:
+        return argsort(self.words((n,)))
+
+    def until(
+        self, draw: Callable[[Random], Any], accept: Callable[[Any], Any], attempts: int
+    ) -> Any:
+        key = self.words((2,))
+
+        def attempt(carry: tuple[Array, Array, Any]) -> tuple[Array, Array, Any]:
+            candidate = draw_with(draw, threefry.fold_in(key, carry[0]))
+            return carry[0] + 1, accept(candidate), candidate
+
+        blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(lambda: draw(KeyedRandom(None))))
+        start = varying_like(key, (jnp.int32(0), jnp.bool_(False), blank))
+        return lax.while_loop(lambda carry: (carry[0] < attempts) & ~carry[1], attempt, start)[2]
+
+    def truncate(self, values: Any) -> Any:
+        return values
+
+
+def count_words(draw: Callable[[KeyedRandom], Any]) -> int:
+    dry_run = KeyedRandom(None)
+    with jax.numpy_dtype_promotion("standard"):
+        jax.eval_shape(lambda: draw(dry_run))
+    return dry_run.used
+
+
+def draw_with(draw: Callable[[KeyedRandom], Any], key: Array) -> Any:
+    """Runs `draw` on words that are hashed in one call, which keeps compilation short."""
+    return draw(KeyedRandom(threefry.words(key, count_words(draw))))
+
+
+def draw_keyed(distribution: Distribution, keys: Array) -> Any:
+    """One problem per key: `[B, 2]` words give problems `[B, ...]`."""
+    with jax.numpy_dtype_promotion("standard"):
+        draws = jax.vmap(functools.partial(draw_with, distribution.draw))(keys)
+        return distribution.build(draws, jnp)

@@ -1,0 +1,40 @@
+"""The limit on the size of a request, checked before memory is spent."""
+
+import math
+from typing import Any
+
+import jax
+
+from clrs_data.samplers.runtime import checks
+
+_limit = 8 * 2**30
+
+
+def set_memory_limit(num_bytes: int) -> int:
+    """Sets the most bytes that one request's arrays may hold, and returns the previous limit.
+
+    The limit is 8 GiB at first. It applies to the whole process, and to each device's share of a
+    sharded batch.
+    """
+    global _limit
+    previous, _limit = _limit, checks.integer("num_bytes", num_bytes, 1)
+    return previous
+
+
+def size_of(tree: Any) -> int:
+    """The bytes in a pytree of arrays or `ShapeDtypeStruct`s."""
+    return sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
+
+
+def require(num_bytes: int, request: str, remedy: str) -> None:
+    """Refuses a request that passes the limit."""
+    if num_bytes > _limit:
+        raise ValueError(
+            f"{request} needs {_readable(num_bytes)}, over the memory limit of "
+            f"{_readable(_limit)}. {remedy}, or raise the limit with set_memory_limit()."
+        )
+
+
+def _readable(num_bytes: int) -> str:
+    power = min(max(num_bytes.bit_length() - 1, 0) // 10, 4)
+    return f"{num_bytes / 1024**power:,.1f} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"

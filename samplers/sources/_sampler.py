@@ -1,0 +1,178 @@
+"""The seeded sampler, which gives dm-clrs's data for dm-clrs's arguments."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import numpy as np
+from absl import logging
+
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.engine import Algorithm, Machine, abstract_problem, host, sizes_of
+from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded, option_names
+from clrs_data.samplers.runtime import checks, exact_arithmetic, memory
+from clrs_data.specs import Feedback, Spec
+
+_WARM_UP = 1000  # dm-clrs draws and drops this many problems to choose its first padding.
+_BLOCK_SIZE, _BLOCK_BYTES = 32, 2**22  # Lengths are found in blocks no larger than these.
+
+
+class Sampler:
+    """Batches of one algorithm's trajectories, from a pool or on the fly. See `build_sampler`.
+
+    Attributes:
+      max_steps: The `T` that hints are padded to, or 0 where each batch has its own.
+    """
+
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        distribution: Distribution,
+        num_samples: int,
+        random: SeededRandom,
+        track_max_steps: bool,
+    ) -> None:
+        self._machine = Machine(algorithm, distribution.num_nodes)
+        self._distribution = distribution
+        self._random = random
+        self._num_samples = num_samples
+        self._track_max_steps = track_max_steps
+        self._capacity = 0  # The rows recorded before the cut, once `max_steps` has been passed.
+        self._pool = None  # Only problems are kept: running them again is cheaper than hints.
+        self._ahead = None  # Problems drawn early, while the batch before them was computed.
+        self.max_steps = 0
+        with exact_arithmetic():
+            self._sizes = sizes_of(self._machine, abstract_problem(distribution))
+        self._sizes.require_one()
+        if num_samples > 0:
+            request = f"A pool of {num_samples} {algorithm.name} problems"
+            remedy = "Use fewer, or num_samples=-1 to draw them on the fly"
+            memory.require(num_samples * self._sizes.problem, request, remedy)
+            self._pool = _joined(list(self._survey(num_samples)))
+        elif track_max_steps:
+            for _ in self._survey(_WARM_UP):
+                pass
+        else:
+            self._draw_ahead(1)  # So that options which give no problem fail now.
+
+    def next(self, batch_size: int | None = None) -> Feedback:
+        """The next batch: inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`.
+
+        A pool is sampled with replacement. Without a `batch_size` it is returned whole, in order.
+        """
+        if batch_size is not None:
+            batch_size = checks.integer("batch_size", batch_size, 0)
+        if self._pool is None:
+            if not batch_size:
+                raise ValueError("A sampler that draws on the fly needs a batch_size.")
+            return self._fresh_batch(batch_size)
+        if batch_size and batch_size > self._num_samples:
+            raise ValueError(
+                f"batch_size={batch_size} is more than the pool's {self._num_samples} samples. "
+                "Use a smaller batch or a larger num_samples."
+            )
+        if not batch_size:
+            return pool_samples(self, np.arange(self._num_samples))
+        self._sizes.require(batch_size, self.max_steps)  # Before the generator moves on.
+        return pool_samples(self, self._random.integers(self._num_samples, (batch_size,)))
+
+    def _fresh_batch(self, batch_size: int) -> Feedback:
+        rows = self._capacity or self.max_steps
+        self._sizes.require(batch_size, rows)
+        problems = self._take(batch_size)
+        feedback = host.record(self._machine, problems, rows or None)
+        self._draw_ahead(batch_size)
+        longest = int(host.checked_lengths(self._machine, feedback.features.lengths).max())
+        if longest > rows:
+            del feedback
+            self._sizes.require(batch_size, longest)
+            self._capacity = host.bucket(self._machine, longest)
+            feedback = host.record(self._machine, problems, self._capacity)
+        if self._track_max_steps:
+            longest = self.max_steps = max(longest, self.max_steps)
+        return host.first_rows(feedback, longest)
+
+    def _survey(self, count: int) -> Iterator[Any]:
+        """Yields the next `count` problems in blocks, raising `max_steps` to the longest."""
+        size = max(1, min(count, _BLOCK_SIZE, _BLOCK_BYTES // self._sizes.problem))
+        for start in range(0, count, size):
+            problems = self._draw(min(size, count - start))
+            # A short last block is filled up with repeats, so that one size is compiled.
+            full = jax.tree.map(lambda leaf: np.resize(leaf, (size, *leaf.shape[1:])), problems)
+            self.max_steps = max(self.max_steps, int(host.lengths(self._machine, full).max()))
+            self._sizes.require(1, self.max_steps)
+            yield problems
+
+    def _take(self, count: int) -> Any:
+        self._draw_ahead(count)
+        ahead, self._ahead = self._ahead, None
+        if _count(ahead) > count:
+            self._ahead = jax.tree.map(lambda leaf: leaf[count:], ahead)
+            return jax.tree.map(lambda leaf: leaf[:count], ahead)
+        return ahead
+
+    def _draw_ahead(self, count: int) -> None:
+        if self._ahead is None:
+            self._ahead = self._draw(count)
+        elif (missing := count - _count(self._ahead)) > 0:
+            self._ahead = _joined([self._ahead, self._draw(missing)])
+
+    def _draw(self, count: int) -> Any:
+        with exact_arithmetic():
+            return draw_seeded(self._distribution, self._random, count)
+
+
+def _count(problems: Any) -> int:
+    return len(jax.tree.leaves(problems)[0])
+
+
+def _joined(blocks: list[Any]) -> Any:
+    return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
+
+
+def pool_samples(sampler: Sampler, numbers: np.ndarray) -> Feedback:
+    """The samples of a pool with these numbers, `[B]`, padded as the whole pool is."""
+    sampler._sizes.require(len(numbers), sampler.max_steps)
+    problems = jax.tree.map(lambda leaf: leaf[numbers], sampler._pool)
+    return host.record(sampler._machine, problems, sampler.max_steps)
+
+
+def build_sampler(
+    name: str,
+    num_samples: int,
+    *args: Any,
+    seed: Any = None,
+    track_max_steps: bool = True,
+    truncate_decimals: int | None = None,
+    **kwargs: Any,
+) -> tuple[Sampler, Spec]:
+    """Builds a sampler that gives dm-clrs 2.0.3's data for the same arguments and calls.
+
+    Args:
+      name: The algorithm.
+      num_samples: The size of a pool that batches are picked from, or -1 to draw on the fly.
+      *args: `length`, then the distribution's options in order.
+      seed: For `numpy.random.RandomState`.
+      track_max_steps: On the fly, whether to pad hints to the longest trajectory so far, starting
+        from the longest of 1000 discarded samples. If false, to the longest in each batch.
+      truncate_decimals: How many decimals float inputs keep. `None` or 0 keeps all.
+      **kwargs: `length` and the distribution's options. Others are dropped with a warning.
+
+    Returns:
+      The sampler, and the algorithm's spec.
+    """
+    algorithm = registry.lookup(name)
+    if checks.integer("num_samples", num_samples, -(2**63)) == 0:
+        raise ValueError("num_samples cannot be 0. Give a pool's size, or -1 to draw on the fly.")
+    if seed is not None and np.ndim(seed) == 0:
+        checks.seed(seed)
+    if truncate_decimals is not None:
+        truncate_decimals = checks.integer("truncate_decimals", truncate_decimals, -12, 100)
+    known = option_names(algorithm.distribution)
+    if dropped := sorted(kwargs.keys() - known):
+        logging.warning("Ignoring %s: %s takes only %s.", dropped, name, known)
+    options = {option: value for option, value in kwargs.items() if option in known}
+    distribution = algorithm.distribution(*args, **options)
+    random = SeededRandom(seed, truncate_decimals)
+    sampler = Sampler(algorithm, distribution, int(num_samples), random, track_max_steps)
+    return sampler, dict(algorithm.spec)

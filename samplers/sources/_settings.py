@@ -1,0 +1,31 @@
+"""The settings that stored data was made with, as they are stored and compared."""
+
+import functools
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+def as_json(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy, as it would come back from JSON."""
+    return json.loads(json.dumps(settings, default=_plain))
+
+
+def settings_differences(stored: Mapping[str, Any], current: Mapping[str, Any]) -> str:
+    """Names each setting that differs. Empty if none does."""
+    return "; ".join(
+        f"{name} was {stored.get(name)!r} and is {current.get(name)!r}"
+        for name in {**stored, **current}
+        if stored.get(name) != current.get(name)
+    )
+
+
+def _plain(value: Any) -> Any:
+    """NumPy values as they are, and functions by name: a `repr` with an address never repeats."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, functools.partial):
+        return [value.func, value.args, value.keywords]
+    return getattr(value, "__qualname__", None) or repr(value)

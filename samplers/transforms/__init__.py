@@ -1,0 +1,21 @@
+"""The training recipe's changes to probes."""
+
+from clrs_data.samplers.transforms._probes import (
+    TransformedMachine,
+    predecessor_to_cyclic_predecessor_and_first,
+    with_random_pos,
+)
+from clrs_data.samplers.transforms._process import (
+    process_permutations,
+    process_pred_as_input,
+    process_random_pos,
+)
+
+__all__ = [
+    "TransformedMachine",
+    "predecessor_to_cyclic_predecessor_and_first",
+    "process_permutations",
+    "process_pred_as_input",
+    "process_random_pos",
+    "with_random_pos",
+]

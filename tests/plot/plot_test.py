@@ -1,0 +1,164 @@
+import contextlib
+import functools
+import io
+import itertools
+import subprocess
+import sys
+from unittest import mock
+
+import jax
+import numpy as np
+from absl.testing import parameterized
+from matplotlib.quiver import Quiver
+from PIL import Image
+
+import clrs_data as cd
+from clrs_data import _cli
+from clrs_data._plot import animate, plot
+from clrs_data.samplers.algorithms import registry
+from tests import temporary
+
+
+@functools.cache
+def batch(name):
+    return cd.build_sampler(name, -1, 5, seed=1, track_max_steps=False)[0].next(1)
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].texts]
+
+
+def titles(figure):
+    return [axes.get_title() for axes in figure.axes]
+
+
+def bars(axes):
+    """Heights, from left to right."""
+    return [bar.get_height() for bar in sorted(axes.patches, key=lambda bar: bar.get_x())]
+
+
+class StripTest(parameterized.TestCase):
+    @parameterized.parameters(
+        ("activity_selector", "s to f"),
+        ("dijkstra", "in_queue"),
+        ("jarvis_march", "in_hull"),
+        ("lcs_length", "b (in each cell)"),
+        ("naive_string_matcher", "match"),
+    )
+    def test_each_view_draws_with_a_legend(self, name, entry):
+        figure = plot(name, batch(name), steps=1)
+        self.assertIn(entry, legend(figure))
+        self.assertStartsWith(figure._repr_png_().hex(), b"\x89PNG".hex())
+
+    def test_bars_follow_the_sort(self):
+        sample = batch("insertion_sort")
+        keys = sample.features.inputs[1].data[0].tolist()
+        figure = plot("insertion_sort", sample, steps=3)
+        self.assertEqual(titles(figure), ["step 0", "step 2", "step 4", "output"])
+        self.assertEqual(bars(figure.axes[0]), keys)
+        self.assertEqual(bars(figure.axes[1]), sorted(keys[:3]) + keys[3:])
+        self.assertEqual(bars(figure.axes[3]), sorted(keys))
+
+    def test_a_cycle_is_drawn_as_its_list(self):
+        sample = batch("insertion_sort")
+        _, cycles = cd.process_permutations(cd.SPECS["insertion_sort"], iter([sample]), True)
+        figure = plot("insertion_sort", next(cycles), steps=[])
+        self.assertEqual(bars(figure.axes[0]), sorted(sample.features.inputs[1].data[0].tolist()))
+
+    def test_a_transformed_task_without_hints(self):
+        task = cd.make("minimum", 4, pred_as_input=True, random_pos=True)
+        samples = task.sample(jax.random.key(0), 3, hints=False)
+        figure = plot("minimum", samples, index=2)
+        self.assertEqual(titles(figure), ["input", "output"])
+        self.assertEqual(bars(figure.axes[0]), samples.features.inputs[1].data[2].tolist())
+
+    def test_arrows_lead_to_parents(self):
+        sample = cd.trace("bfs", A=[[0, 0, 1, 0], [0] * 4, [1, 0, 0, 0], [0] * 4], s=0)
+        (output,) = plot("bfs", sample, steps=[]).axes
+        (arrows,) = output.findobj(Quiver)
+        self.assertEqual(arrows.N, 1)
+        self.assertLess(arrows.Y[0], -0.8)  # From node 2, at the bottom, to node 0.
+        self.assertGreater(arrows.Y[0] + arrows.V[0], 0.8)
+
+    def test_a_users_probes_are_drawn_and_their_names_stay_text(self):
+        odd = r"$\nonsense{$"
+        spec = {odd: ("output", "node", "mask"), "up": ("output", "node", "pointer")}
+        outputs = tuple(cd.DataPoint(n, *spec[n][1:], np.array([[0, 0, 1]])) for n in spec)
+        sample = cd.Feedback(cd.Features((), (), np.array([1])), outputs)
+        with mock.patch.dict(registry._algorithms, mine=mock.Mock(spec=["spec"])):
+            registry.lookup("mine").spec = spec
+            figure = plot("mine", sample)
+        figure.canvas.draw()
+        self.assertEqual(legend(figure), ["up", odd])
+
+    def test_a_chunk_marks_its_boundaries(self):
+        chunk = next(cd.chunkify(itertools.repeat(batch("insertion_sort")), 12))
+        first, last = plot("insertion_sort", chunk).axes[0].lines
+        self.assertEqual(first.get_xdata().round().tolist(), [0, 5, 10])
+        self.assertEqual(last.get_xdata().round().tolist(), [4, 9])
+        with self.assertRaisesRegex(ValueError, "whole ones"):
+            animate("insertion_sort", chunk)
+
+    @parameterized.parameters(
+        ("insertion_sort", {"steps": [5]}, "between 0 and 4"),
+        ("insertion_sort", {"steps": 0}, "at least 1"),
+        ("insertion_sort", {"steps": [0] * 49}, "limit is 48"),
+        ("insertion_sort", {"index": 1}, "index"),
+        ("bfs", {}, "another algorithm"),
+    )
+    def test_bad_arguments(self, name, options, message):
+        with self.assertRaisesRegex(ValueError, message):
+            plot(name, batch("insertion_sort"), **options)
+
+    def test_a_notebook_plays_an_animation(self):
+        page = animate("insertion_sort", batch("insertion_sort"))._repr_html_()
+        self.assertEqual(page.count("data:image/png"), 8)
+
+    def test_matplotlib_is_optional(self):
+        with (
+            mock.patch.dict(sys.modules, matplotlib=None),
+            self.assertRaisesRegex(ImportError, r"\[plot\]"),
+        ):
+            plot("insertion_sort", batch("insertion_sort"))
+        code = "import sys, clrs_data._cli.show; sys.exit('matplotlib' in sys.modules)"
+        self.assertEqual(subprocess.run([sys.executable, "-c", code]).returncode, 0)
+
+
+class CommandTest(parameterized.TestCase):
+    def show(self, options, out):
+        line = f"show insertion_sort --length 5 {options} --out"
+        with contextlib.redirect_stderr(io.StringIO()) as errors:
+            return _cli.main([*line.split(), str(out)]), errors.getvalue()
+
+    @parameterized.parameters(
+        ("--steps 0,3", "a.png", b"\x89PNG"),
+        ("--steps 1", "a.pdf", b"%PDF"),
+        ("--chunk-length 8 --batch-size 1", "a.svg", b"<?xm"),
+    )
+    def test_formats(self, options, name, magic):
+        path = temporary.folder(self) / name
+        self.assertEqual(self.show(options, path), (0, ""))
+        self.assertEqual(path.read_bytes()[:4], magic)
+        self.assertIn("--overwrite", self.show(options, path)[1])
+
+    def test_a_gif_has_every_step_and_the_output(self):
+        path = temporary.folder(self) / "a.gif"
+        self.show("", path)
+        with Image.open(path) as gif:
+            self.assertEqual(gif.n_frames, 6)
+
+    @parameterized.parameters(
+        ("", "a.txt", ".png"),
+        ("--length 100000", "a.png", "limit is 128"),
+        ("--chunk-length 100000", "a.png", "limit is 512"),
+        ("--chunk-length 4 --batch-size 100000", "a.png", "limit is 128"),
+        ("--batch-size 2", "a.png", "--chunk-length"),
+        ("--steps 2", "a.gif", "every step"),
+        ("--steps 9,", "a.png", "between 0 and 4"),
+    )
+    def test_refusals_write_nothing(self, options, name, message):
+        folder = temporary.folder(self)
+        status, errors = self.show(options, folder / name)
+        self.assertEqual(status, 2)
+        self.assertIn(message, errors)
+        self.assertEmpty(list(folder.iterdir()))

@@ -1,9 +1,13 @@
 """What algorithms assume of a user's problem. Each check takes one problem of NumPy arrays."""
 
 import graphlib
+import math
 from typing import Any
 
 import numpy as np
+
+_FLOAT64 = np.finfo(np.float64)
+_NO_PARENT = -1
 
 
 def _first(mask: np.ndarray) -> list[int]:
@@ -38,23 +42,102 @@ def acyclic(problem: Any) -> None:
 
 
 def no_negative_cycle(problem: Any) -> None:
-    """None that the source reaches; none at all where the problem has no source."""
+    """None that the source reaches; none at all where the problem has no source.
+
+    It is Bellman-Ford in exact integers, since floats both invent such cycles and hide them.
+    """
+    if not (problem.A < 0).any():
+        return
+    n, weights = len(problem.A), _upper_bounds(problem.A)
+    changed = np.arange(n) == problem.s if "s" in problem._fields else np.ones(n, bool)
+    distance = np.full(n, np.inf, object)
+    distance[changed] = 0
+    parent = np.full(n, _NO_PARENT)
+    while changed.any():
+        for u in range(n):
+            if changed[u]:
+                changed[u] = False
+                heads = np.flatnonzero(problem.A[u])
+                through_u = distance[u] + weights[u, heads]
+                shorter = through_u < distance[heads]
+                heads = heads[shorter]
+                distance[heads], parent[heads], changed[heads] = through_u[shorter], u, True
+        if cycle := _loop(parent):
+            raise ValueError(
+                f"A has the negative cycle {_described(problem.A, cycle)}, so its nodes have no "
+                "shortest paths. Raise its weights; an undirected negative edge is such a cycle."
+            )
+
+
+def no_rounded_loop_from_source(problem: Any) -> None:
+    """Runs bellman_ford's own float operations, to see whether its pointers would loop."""
+    if not (problem.A < 0).any():
+        return
+    n, weights = len(problem.A), np.where(problem.A != 0, problem.A, np.inf)
+    distance, parent = np.where(np.arange(n) == problem.s, 0, np.inf), np.full(n, _NO_PARENT)
+    for _ in range(n):  # If the last of these still changes something, there is a loop.
+        through = distance[:, None] + weights
+        best = through.min(axis=0)
+        if not (shorter := best < distance).any():
+            break
+        distance[shorter], parent[shorter] = best[shorter], through[:, shorter].argmin(axis=0)
+    _refuse_rounded_loop(problem.A, parent)
+
+
+def no_rounded_loop_between_pairs(problem: Any) -> None:
+    """Runs floyd_warshall's own float operations, to see whether its pointers would loop."""
     if not (problem.A < 0).any():
         return
     n = len(problem.A)
-    weights = np.where(problem.A != 0, problem.A, np.inf)
-    distances = (
-        np.where(np.arange(n) == problem.s, 0, np.inf) if "s" in problem._fields else np.zeros(n)
-    )
-    for _ in range(n):
-        through_one_more = (distances[:, None] + weights).min(axis=0)
-        if not (shorter := through_one_more < distances).any():
-            return
-        distances = np.minimum(distances, through_one_more)
-    raise ValueError(
-        f"A has a negative cycle, so there is no shortest path to node {_first(shorter)[0]}. "
-        "Raise the cycle's weights; an undirected negative edge is such a cycle."
-    )
+    distance = np.where((problem.A != 0) | np.eye(n, dtype=bool), problem.A, np.inf)
+    parent = np.indices((n, n))[0]
+    for k in range(n):
+        through_k = distance[:, k, None] + distance[None, k, :]
+        parent = np.where(through_k < distance, parent[None, k, :], parent)
+        distance = np.minimum(distance, through_k)
+        if (distance.diagonal() < 0).any():  # A loop for good, and errors would now multiply.
+            break
+    roots = np.flatnonzero(distance.diagonal() >= 0)
+    parent[roots, roots] = _NO_PARENT
+    for row in parent:
+        _refuse_rounded_loop(problem.A, row)
+
+
+def _upper_bounds(weights: np.ndarray) -> np.ndarray:
+    """The most that each float can have been rounded from, as Python integers of one unit.
+
+    So the cycle 0.3, -0.1, -0.2 is not negative, though the sum of those floats is.
+    """
+    fractions, exponents = np.frexp(weights)
+    half_units = np.ldexp(fractions, _FLOAT64.nmant + 2).astype(np.int64) + 1
+    return half_units.astype(object) << (exponents - exponents.min()).astype(object)
+
+
+def _loop(parent: np.ndarray) -> list[int]:
+    """A cycle of pointers, forwards from its lowest node and back to it. Empty if there is none."""
+    ancestor = np.append(parent, _NO_PARENT)  # As an index, it now leads to itself.
+    for _ in range(len(parent).bit_length()):
+        ancestor = ancestor[ancestor]
+    if (ancestor == _NO_PARENT).all():
+        return []
+    backwards = [int(ancestor[ancestor != _NO_PARENT].min())]
+    while len(backwards) == 1 or backwards[-1] != backwards[0]:
+        backwards.append(int(parent[backwards[-1]]))
+    return backwards[::-1]
+
+
+def _refuse_rounded_loop(weights: np.ndarray, parent: np.ndarray) -> None:
+    if cycle := _loop(parent):
+        raise ValueError(
+            f"A has the cycle {_described(weights, cycle)}, which is within rounding of zero on "
+            "these paths, so float64 would take it for a shortcut. Raise its weights, or use "
+            "small whole numbers, whose sums are exact."
+        )
+
+
+def _described(weights: np.ndarray, cycle: list[int]) -> str:
+    weight = math.fsum(weights[cycle[:-1], cycle[1:]])
+    return f"{' -> '.join(map(str, cycle))} of weight {weight:g}"
 
 
 def flow_network(problem: Any) -> None:
@@ -126,3 +209,31 @@ def general_position(problem: Any) -> None:
                 f"Points {i}, {j} and {k} are collinear, which the hull algorithms get wrong. "
                 "Drop the middle one, or move it a little."
             )
+    turns_do_not_underflow(problem)
+
+
+def turns_do_not_underflow(problem: Any) -> None:
+    """A turn is the difference of two products, which XLA takes for 0 if it is subnormal."""
+    least = np.log2(_FLOAT64.smallest_normal / _FLOAT64.eps)
+    for i in range(len(problem.x)):
+        with np.errstate(divide="ignore"):
+            dx, dy = (np.log2(np.abs(values - values[i])) for values in (problem.x, problem.y))
+        if sum(each.min(where=np.isfinite(each), initial=np.inf) for each in (dx, dy)) >= least:
+            continue
+        products = np.add.outer(dx, dy)
+        larger = np.maximum(products, products.T)
+        if (lost := np.triu(np.isfinite(larger) & (larger < least), 1)).any():
+            j, k = _first(lost)
+            raise ValueError(
+                f"Points {i}, {j} and {k} are so close that products of their distances underflow "
+                "float64. Scale the coordinates up."
+            )
+
+
+def costs_do_not_underflow(problem: Any) -> None:
+    """A cost is a product of three sizes, which XLA takes for 0 if it is subnormal."""
+    smallest = np.sort(problem.p[problem.p > 0])[:3]
+    if len(smallest) == 3 and np.cumprod(smallest).min() < _FLOAT64.smallest_normal:
+        raise ValueError(
+            f"The product of the sizes {smallest.tolist()} underflows float64. Scale p up."
+        )

@@ -21,7 +21,7 @@ class Paths(NamedTuple):
 class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Paths]):
     name = "bellman_ford"
     distribution = RootedWeightedGraphs
-    preconditions = (_preconditions.no_negative_cycle,)
+    preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_from_source)
 
     def start(self, problem: RootedGraph) -> Paths:
         node = indices(len(problem.A))

@@ -21,7 +21,7 @@ class State(NamedTuple):
 class FloydWarshall(GraphAlgorithm[State]):
     name = "floyd_warshall"
     distribution = WeightedGraphs
-    preconditions = (_preconditions.no_negative_cycle,)
+    preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_between_pairs)
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)

@@ -4,7 +4,6 @@ import inspect
 import reprlib
 from typing import Any, NoReturn
 
-import jax
 import numpy as np
 
 from clrs_data.samplers.engine import Algorithm
@@ -13,6 +12,10 @@ from clrs_data.specs import NODE_AXES, Location, Stage, Type
 
 _FORMS = ("a number", "a list of numbers", "a matrix", "a matrix of one-hot lists")
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
+# XLA takes anything smaller than these, a subnormal number, for 0.
+_FLOAT32_LEAST = float(np.finfo(np.float32).smallest_normal)
+_FLOAT64_LEAST = float(np.finfo(np.float64).smallest_normal)
+_EXACT_INTEGERS = 2**53
 
 
 class Argument:
@@ -25,6 +28,7 @@ class Argument:
         self.type_ = Type.SCALAR if self.is_string else type_
         self.node_axes = 0 if self.is_string or type_ == Type.MASK_ONE else NODE_AXES[location]
         self.rank = self.node_axes + (self.is_string or type_ == Type.CATEGORICAL)
+        self.is_edges = self.node_axes == 2 and type_ in (Type.SCALAR, Type.MASK)
 
     def is_batch(self, value: Any) -> bool:
         depth = 0
@@ -38,6 +42,7 @@ class Argument:
         """One problem's value as float64, or as it is if it is text."""
         if self.is_string and isinstance(value, str):
             return value
+        value = self._unmasked(value)
         try:
             array = np.asarray(value)
         except ValueError:
@@ -56,11 +61,15 @@ class Argument:
         numbers = array.astype(np.float64, copy=False)
         if (unfit := ~(np.abs(numbers) <= _FLOAT32_MAX)).any():
             raise ValueError(
-                f"{self._entry(unfit)} is {numbers[unfit][0]}. Use finite values that fit float32, "
+                f"{self.entry(unfit)} is {numbers[unfit][0]}. Use finite values that fit float32, "
                 "with no NaN; a missing edge is 0."
             )
-        if array.dtype.kind in "iu" and (unfit := np.abs(numbers) >= 2**53).any():
-            raise ValueError(f"{self._entry(unfit)} is not exact in float64. Use smaller integers.")
+        self._require_exact(value, array, numbers)
+        if self.is_edges and (unfit := (array != 0) & (np.abs(numbers) < _FLOAT32_LEAST)).any():
+            raise ValueError(
+                f"{self.entry(unfit)} is {array[unfit][0]!s}, which is 0 in a float32 probe, and "
+                "so no edge. Scale the weights up, or set it to 0."
+            )
         if self.node_axes == 2 and array.shape[0] != array.shape[1]:
             raise ValueError(f"{self.name} must be square, but has shape {array.shape}.")
         return numbers
@@ -72,22 +81,54 @@ class Argument:
         choices = 2 if self.type_ == Type.MASK else num_nodes
         if (unfit := ~np.isin(numbers, range(choices))).any():
             raise ValueError(
-                f"{self._entry(unfit)} is {numbers[unfit][0]:g}, which is out of range. "
+                f"{self.entry(unfit)} is {numbers[unfit][0]:g}, which is out of range. "
                 f"Use a whole number from 0 to {choices - 1}."
             )
         return numbers.astype(bool if self.type_ == Type.MASK else np.int32)
+
+    def _unmasked(self, value: Any, place: tuple[int, ...] = ()) -> Any:
+        """The value with 0 for each masked edge. NumPy's conversions would drop the masks."""
+        if isinstance(value, np.ma.MaskedArray):
+            if np.ma.is_masked(value) and not self.is_edges:
+                raise ValueError(
+                    f"{self.entry(np.ma.getmaskarray(value), place)} is masked, which only an "
+                    "edge can be. Give it a value, or leave it out."
+                )
+            return value.filled(0)
+        if isinstance(value, list | tuple) and len(place) < self.rank:
+            if set(map(type, value)) <= {bool, int, float}:  # Far quicker than a call for each.
+                return value
+            return [self._unmasked(item, (*place, i)) for i, item in enumerate(value)]
+        return value
+
+    def _require_exact(self, value: Any, array: np.ndarray, numbers: np.ndarray) -> None:
+        """Refuses integers that float64 rounds, and wider floats that it cannot tell apart."""
+        unfit = np.abs(numbers) >= _EXACT_INTEGERS
+        if unfit.any() and array.dtype.kind == "f":  # One float in a list converts its integers.
+            unfit &= np.vectorize(_is_rounded_integer)(np.asarray(value, object))
+        if unfit.any():
+            raise ValueError(f"{self.entry(unfit)} is not exact in float64. Use smaller integers.")
+        if array.itemsize > numbers.itemsize and len(np.unique(array)) > len(np.unique(numbers)):
+            raise ValueError(
+                f"{self.name} has different values that are equal in float64. Spread them out, or "
+                "accept the ties with astype(float)."
+            )
 
     def _refuse_entries(self, entries: np.ndarray) -> NoReturn:
         unfit = np.vectorize(lambda entry: np.asarray(entry).dtype.kind not in "biuf")(entries)
         if not unfit.any():
             raise ValueError(f"{self.name} has no numeric dtype. Convert it with astype(float).")
         raise ValueError(
-            f"{self._entry(unfit)} is {reprlib.repr(entries[unfit][0])}. Use a float or an "
+            f"{self.entry(unfit)} is {reprlib.repr(entries[unfit][0])}. Use a float or an "
             "integer below 2**53, without quotes; a missing edge is 0."
         )
 
-    def _entry(self, mask: np.ndarray) -> str:
-        return self.name + "".join(f"[{index}]" for index in np.argwhere(mask)[0])
+    def entry(self, mask: np.ndarray, place: tuple[int, ...] = ()) -> str:
+        return self.name + "".join(f"[{index}]" for index in (*place, *np.argwhere(mask)[0]))
+
+
+def _is_rounded_integer(entry: Any) -> bool:
+    return np.asarray(entry).dtype.kind in "iu" and int(entry) != int(float(entry))
 
 
 def arguments_of(algorithm: Algorithm, given: dict[str, Any]) -> list[Argument]:
@@ -101,10 +142,8 @@ def arguments_of(algorithm: Algorithm, given: dict[str, Any]) -> list[Argument]:
 
 
 def unbatched(arguments: list[Argument], given: dict[str, Any]) -> list[dict[str, Any]]:
-    batches = {each.name: given[each.name] for each in arguments if each.is_batch(given[each.name])}
     batches = {
-        name: np.asarray(batch) if isinstance(batch, jax.Array) else batch
-        for name, batch in batches.items()
+        each.name: _items(given[each.name]) for each in arguments if each.is_batch(given[each.name])
     }
     sizes = {name: len(batch) for name, batch in batches.items()}
     if len(set(sizes.values())) > 1 or 0 in sizes.values():
@@ -115,7 +154,30 @@ def unbatched(arguments: list[Argument], given: dict[str, Any]) -> list[dict[str
     ] or [given]
 
 
+def _items(batch: Any) -> Any:
+    """Something that iterates along the batch axis, as a matrix or a data frame does not."""
+    if isinstance(batch, list | tuple):
+        return batch
+    if isinstance(batch, np.ma.MaskedArray):
+        return np.ma.masked_array(np.asarray(batch), batch.mask)
+    return np.asarray(batch) if hasattr(batch, "__array__") else batch
+
+
 def posed(algorithm: Algorithm, arguments: list[Argument], sample: dict[str, Any]) -> Any:
     values = {each.name: each.numbers(sample[each.name]) for each in arguments}
+    _require_no_lost_subnormal({each: values[each.name] for each in arguments})
     n = max((len(values[each.name]) for each in arguments if each.node_axes), default=0)
     return algorithm.problem(**{each.name: each.typed(values[each.name], n) for each in arguments})
+
+
+def _require_no_lost_subnormal(values: dict[Argument, Any]) -> None:
+    """Taking a subnormal number for 0 is mere rounding, unless another value is about as small."""
+    sizes = {each: np.abs(value) for each, value in values.items() if not each.is_string}
+    if sum(np.sum(size < _FLOAT64_LEAST * _EXACT_INTEGERS) for size in sizes.values()) < 2:
+        return
+    for each, size in sizes.items():
+        if (unfit := (size > 0) & (size < _FLOAT64_LEAST)).any():
+            raise ValueError(
+                f"{each.entry(unfit)} is {values[each][unfit][0]}, a subnormal number, which JAX "
+                "takes for 0. Scale the values up, or set it to 0."
+            )

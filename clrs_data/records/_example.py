@@ -21,7 +21,8 @@ def parse_example(record: bytes) -> dict[str, np.ndarray]:
     """The features of a serialized `tf.train.Example`, sorted by key.
 
     Each is a flat array `[count]` of float32, int64, or `bytes` objects: shapes are not stored.
-    A feature that has no kind counts as missing, as in TensorFlow.
+    A feature that has no kind counts as missing, as in TensorFlow. A `SequenceExample` that has
+    feature lists is a ValueError.
     """
     if not isinstance(record, bytes | bytearray | memoryview):
         raise TypeError(
@@ -30,6 +31,8 @@ def parse_example(record: bytes) -> dict[str, np.ndarray]:
     example = parse_message("Example", bytes(record))
     if example is None:
         raise ValueError(f"This record of {len(record)} bytes is not a tf.train.Example.")
+    if example.sequences:
+        _refuse_feature_lists(b"".join(example.sequences))
     example.DiscardUnknownFields()
     features = {entry.key: entry.value for entry in example.features.entries}
     return {
@@ -50,6 +53,16 @@ def serialize_example(features: Mapping[str, Any]) -> bytes:
         feature = _feature(as_column(features[key]).reshape(-1), key)
         entries += _field(1, _field(1, [key.encode()]) + _field(2, feature))
     return b"".join(_field(1, entries))
+
+
+def _refuse_feature_lists(field: bytes) -> None:
+    lists = parse_message("FeatureLists", field)
+    if lists is not None and lists.entries:
+        raise ValueError(
+            "This record is a tf.train.SequenceExample, whose feature lists "
+            f"{sorted(entry.key for entry in lists.entries)} would be lost. Parse it with "
+            "tf.train.SequenceExample, or store each list as a flat feature of an Example."
+        )
 
 
 def _read_strings(message: Any) -> np.ndarray:

@@ -8,7 +8,10 @@ from typing import Any
 
 # Message -> field -> (number, "[repeated | oneof] type").
 _SCHEMA = {
-    "Example": {"features": (1, "Features")},
+    # A SequenceExample is an Example with a second field, which holds FeatureLists.
+    "Example": {"features": (1, "Features"), "sequences": (2, "repeated bytes")},
+    "FeatureLists": {"entries": (1, "repeated FeatureListEntry")},
+    "FeatureListEntry": {"key": (1, "string")},
     "Features": {"entries": (1, "repeated FeatureEntry")},
     "FeatureEntry": {"key": (1, "string"), "value": (2, "Feature")},
     "Feature": {

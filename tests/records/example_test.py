@@ -79,6 +79,8 @@ class ExampleTest(parameterized.TestCase):
         ("two_runs", example(field(3, field(1, b"\x01") + field(1, b"\x02"))), [1, 2]),
         ("unknown_in_list", example(field(2, field(1, floats(1) * 40) + b"\x10\x01")), [1] * 40),
         ("unknown_on_top", example(field(3, b"\x08\x01")) + field(9, b"?"), [1]),
+        ("no_feature_lists", example(field(3, b"\x08\x01")) + field(2, b""), [1]),
+        ("other_second_field", example(field(3, b"\x08\x01")) + field(2, b"?"), [1]),
         ("last_key_wins", example(field(3, b"\x08\x01")) + example(field(3, b"\x08\x02")), [2]),
         ("value_first", field(1, field(1, field(2, field(3, b"\x08\x01")) + field(1, b"x"))), [1]),
     )
@@ -93,6 +95,13 @@ class ExampleTest(parameterized.TestCase):
     def test_unstorable(self, value):
         with self.assertRaisesRegex(ValueError, "Feature 'x'.*cannot hold"):
             serialize_example({"x": value})
+
+    @parameterized.parameters((b"",), (serialize_example({"id": 1}),))
+    def test_a_sequence_example_is_refused(self, context):
+        steps = field(1, field(3, b"\x08\x01")) * 2
+        lists = field(2, field(1, field(1, b"tokens") + field(2, steps)))
+        with self.assertRaisesRegex(ValueError, r"SequenceExample.*\['tokens'\] would be lost"):
+            parse_example(context + lists)
 
     def test_not_an_example(self):
         with self.assertRaisesRegex(ValueError, "not a tf.train.Example"):

@@ -69,6 +69,7 @@ class ApiTest(parameterized.TestCase):
             import sys, jax, clrs_data
             from jax._src import xla_bridge
             heavy = {"tensorflow", "matplotlib", "scipy.spatial", "google.protobuf", "torch"}
+            heavy |= {"google_crc32c"}
             print(xla_bridge.backends_are_initialized(), heavy & sys.modules.keys())
         """
         self.assertEqual(child.run(code), "False set()\n")

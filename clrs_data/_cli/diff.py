@@ -7,18 +7,19 @@ from collections.abc import Iterator
 
 from clrs_data._batches import Flat
 from clrs_data._checking import compare_trees
+from clrs_data._files import local_path
 from clrs_data._storage import DATASET, INFO_FILE, VERSION, Stored, metadata, reading
 
 _LONE = ""  # The name of a split that is given by its own folder.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("a", metavar="A", type=pathlib.Path, help="a root, or one split's folder")
-    parser.add_argument("b", metavar="B", type=pathlib.Path, help="another of the same kind")
+    parser.add_argument("a", metavar="A", help="a root, or one split's folder")
+    parser.add_argument("b", metavar="B", help="another of the same kind")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    a, b = _splits(arguments.a), _splits(arguments.b)
+    a, b = map(_splits, [local_path(arguments.a), local_path(arguments.b)])
     if (_LONE in a) != (_LONE in b):
         raise ValueError("One is a root and the other a split's folder. Give two of a kind.")
     for name in sorted(a.keys() ^ b.keys()):

@@ -3,10 +3,10 @@
 import argparse
 import itertools
 import pathlib
-import shutil
 import tempfile
 
-from clrs_data._files import atomic_path
+from clrs_data._cli import _out
+from clrs_data._files import output_file
 from clrs_data._loading import chunkify
 from clrs_data._plot import animate, plot, require_drawable, require_matplotlib
 from clrs_data.samplers.algorithms import registry
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--steps", type=steps, help="how many steps (default: 7), or which, such as 0,2,5")
     add("--chunk-length", type=int, help="draw a first chunk of this many rows")
     add("--batch-size", type=int, help=f"the chunk's lanes (default: {_LANES})")
-    add("--overwrite", action="store_true", help="replace --out if it exists")
+    _out.add_overwrite(parser)
 
 
 def steps(text: str) -> int | list[int]:
@@ -34,13 +34,15 @@ def steps(text: str) -> int | list[int]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    name, out = arguments.name, pathlib.Path(arguments.out)
+    name, out = arguments.name, _out.checked(arguments)
+    if out is None:
+        raise ValueError("A picture cannot go to standard output. Name a file, such as steps.png.")
     kind = out.suffix.lower().removeprefix(".")
     _check(arguments, out, kind)
     sampler, _ = build_sampler(
         name, -1, arguments.length, seed=arguments.seed, track_max_steps=False
     )
-    with atomic_path(out) as path:
+    with output_file(out) as file:
         if arguments.chunk_length is None:
             feedback = sampler.next(1)
         else:
@@ -49,9 +51,9 @@ def run(arguments: argparse.Namespace) -> None:
         if kind == "gif":
             with tempfile.TemporaryDirectory() as folder:  # The writer goes by the suffix.
                 animate(name, feedback).save(gif := f"{folder}/frames.gif", writer="pillow")
-                shutil.copyfile(gif, path)
+                file.write(pathlib.Path(gif).read_bytes())
         else:
-            plot(name, feedback, steps=arguments.steps).savefig(path, format=kind, dpi=130)
+            plot(name, feedback, steps=arguments.steps).savefig(file, format=kind, dpi=130)
 
 
 def _check(arguments: argparse.Namespace, out: pathlib.Path, kind: str) -> None:
@@ -59,8 +61,6 @@ def _check(arguments: argparse.Namespace, out: pathlib.Path, kind: str) -> None:
     require_matplotlib()
     if kind not in _FORMATS:
         raise ValueError(f"Cannot write {out}. End its name in .png, .svg, .pdf or .gif.")
-    if out.exists() and not arguments.overwrite:
-        raise FileExistsError(f"{out} exists. Choose another name, or pass --overwrite.")
     if kind == "gif" and (arguments.steps, arguments.chunk_length) != (None, None):
         raise ValueError("A GIF shows every step of one sample. Drop --steps and --chunk-length.")
     distribution = registry.lookup(arguments.name).distribution(arguments.length)

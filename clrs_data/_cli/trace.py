@@ -2,15 +2,14 @@
 
 import argparse
 import json
-import pathlib
-import sys
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from clrs_data._cli import _out
 from clrs_data._cli._tables import print_summary
-from clrs_data._files import atomic_path, read_problems
+from clrs_data._files import read_problems
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.sources import trace
 from clrs_data.specs import Feedback, Type
@@ -24,25 +23,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="FILE", help="save every probe as JSON Lines; - is standard output"
     )
-    parser.add_argument("--overwrite", action="store_true", help="replace --out if it exists")
+    _out.add_overwrite(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     registry.lookup(arguments.name)
-    out = arguments.out
-    if out not in (None, "-") and pathlib.Path(out).exists() and not arguments.overwrite:
-        raise FileExistsError(f"{out} exists. Choose another name, or pass --overwrite.")
-    results = _traced(arguments.name, arguments.file)
-    if out is None:
-        for number, feedback in enumerate(list(results)):
+    if arguments.out is None:
+        for number, feedback in enumerate(list(_traced(arguments.name, arguments.file))):
             print(end="\n" if number else "")
             print_summary(feedback)
             _print_outputs(feedback)
-    elif out == "-":
-        sys.stdout.writelines(_json_lines(results))
     else:
-        with atomic_path(out) as path, path.open("w", encoding="utf-8") as file:
-            file.writelines(_json_lines(results))
+        out = _out.checked(arguments)
+        _out.write_lines(out, _json_lines(_traced(arguments.name, arguments.file)))
 
 
 def _traced(name: str, file: str) -> Iterator[Feedback]:

@@ -1,6 +1,14 @@
 """Users' paths and files."""
 
-from clrs_data._files._atomic import atomic_path
+from clrs_data._files._output import copy_permissions, output_file, sync_folder
+from clrs_data._files._paths import descriptor_named, local_path
 from clrs_data._files._problems import read_problems
 
-__all__ = ["atomic_path", "read_problems"]
+__all__ = [
+    "copy_permissions",
+    "descriptor_named",
+    "local_path",
+    "output_file",
+    "read_problems",
+    "sync_folder",
+]

@@ -2,17 +2,18 @@
 
 import collections
 import json
-import pathlib
 import re
 import sys
 from typing import Any
+
+from clrs_data._files._paths import local_path
 
 _SPACE = re.compile(r"\s*")
 
 
 def read_problems(file: str) -> list[tuple[str, dict[str, Any]]]:
     """Each object in the file, or in a list at its top level, with where it starts."""
-    data = sys.stdin.buffer.read() if file == "-" else pathlib.Path(file).read_bytes()
+    data = sys.stdin.buffer.read() if file == "-" else local_path(file).read_bytes()
     decoder = json.JSONDecoder(object_pairs_hook=_object)
     problems = []
     try:

@@ -7,6 +7,8 @@ import shutil
 import uuid
 from collections.abc import Iterator
 
+from clrs_data._files import copy_permissions, sync_folder
+
 _LOCK, _REPLACED, _SCRATCH = ".lock", ".replaced", ".scratch-"
 
 
@@ -15,7 +17,10 @@ def exclusive(folder: pathlib.Path) -> Iterator[None]:
     """Waits for any other builder of `folder`, then clears up after killed ones."""
     import filelock
 
+    missing = [parent for parent in folder.parents if not parent.exists()]
     folder.parent.mkdir(parents=True, exist_ok=True)
+    for created in missing:
+        sync_folder(created.parent)
     with filelock.FileLock(folder.with_name(_LOCK)):  # It ends with the process that holds it.
         _settle(folder)
         for leftover in list(folder.parent.glob(f"{_SCRATCH}*")):
@@ -25,14 +30,21 @@ def exclusive(folder: pathlib.Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def staged(folder: pathlib.Path, overwrite: bool) -> Iterator[pathlib.Path]:
-    """Yields an empty folder that becomes `folder` on success. Until then the old one stays."""
+    """Yields an empty folder that becomes `folder` on success. Until then the old one stays.
+
+    Write its files with `output_file`, which puts them on the disk.
+    """
     scratch = _scratch_beside(folder)
-    scratch.mkdir()
+    scratch.mkdir(0o700 if folder.is_dir() else 0o777)  # The old one may be private.
     try:
         yield scratch
+        if folder.is_dir():
+            _inherit_permissions(folder, scratch)
+        sync_folder(scratch)
         if overwrite and os.path.lexists(folder):
             folder.rename(folder.with_name(_REPLACED))  # A rename cannot replace a full folder.
         scratch.replace(folder)
+        sync_folder(folder.parent)  # Before the old one is deleted.
     finally:
         _settle(folder)
         _discard(scratch)
@@ -40,6 +52,15 @@ def staged(folder: pathlib.Path, overwrite: bool) -> Iterator[pathlib.Path]:
 
 def has_leftovers(folder: pathlib.Path) -> bool:
     return os.path.lexists(folder.with_name(_REPLACED)) or any(folder.parent.glob(f"{_SCRATCH}*"))
+
+
+def _inherit_permissions(old: pathlib.Path, new: pathlib.Path) -> None:
+    """Files are matched by stem, which all shards share however many there are."""
+    models = {path.stem: path for path in sorted(old.iterdir()) if path.is_file()}
+    for path in new.iterdir():
+        if path.stem in models:
+            copy_permissions(models[path.stem], path)
+    copy_permissions(old, new)
 
 
 def _settle(folder: pathlib.Path) -> None:
@@ -58,6 +79,8 @@ def _discard(path: pathlib.Path) -> None:
     if os.path.lexists(path):
         doomed = path.rename(_scratch_beside(path))
         if doomed.is_dir() and not doomed.is_symlink():
+            if not os.access(doomed, os.W_OK):
+                doomed.chmod(0o700)
             shutil.rmtree(doomed)
         else:
             doomed.unlink()

@@ -140,7 +140,8 @@ class FolderSource(_RandomAccess):
     """A stored split's samples by index, read on demand. Grain and PyTorch take it as it is.
 
     Item `i` is sample `i` of `create_dataset`, as a dict like those of `TaskSource`. Reading does
-    not call JAX, so worker processes may be forked.
+    not call JAX, so worker processes may be forked. If the split is overwritten with other data,
+    reading is a ValueError.
 
     Args:
       folder: The root, which holds `clrs_dataset/`.
@@ -160,7 +161,8 @@ class FolderSource(_RandomAccess):
         self.spec = reading.by_name(reading.spec_of(self._stored, algorithm))
         places = []
         for number, shard in enumerate(self._stored.shards):
-            offsets = record_offsets(shard.path)
+            with metadata.unchanged(self._stored, shard):
+                offsets = record_offsets(shard.path)
             if len(offsets) != shard.length:
                 raise reading.miscounted(shard)
             places.append(np.stack(np.broadcast_arrays(number, offsets), axis=1))
@@ -178,7 +180,9 @@ class FolderSource(_RandomAccess):
         samples = []
         for number, offset in self._places[numbers].tolist():
             shard = self._stored.shards[number]
-            samples.append(reading.decode(self._stored, shard, read_record_at(shard.path, offset)))
+            with metadata.unchanged(self._stored, shard):
+                record = read_record_at(shard.path, offset)
+            samples.append(reading.decode(self._stored, shard, record))
         return samples
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import hashlib
 import json
 import math
 import os
@@ -12,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from clrs_data._batches import Flat, is_hint
+from clrs_data._files import local_path, output_file
 from clrs_data._storage._splits import checked_name
 from clrs_data.records import FRAMING_BYTES
 from clrs_data.samplers.algorithms import registry
@@ -25,6 +27,7 @@ _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 _FEATURE_CLASSES = "tensorflow_datasets.core.features"
 _LARGEST_JSON = 2**22
 _HIGHEST_RANK = 8
+_TAIL_BYTES = 64
 
 
 class Shard(NamedTuple):
@@ -41,6 +44,7 @@ class Stored:
     shards: tuple[Shard, ...]
     interleaved: bool
     settings: dict[str, Any] | None  # None if another program built it.
+    fingerprints: dict[pathlib.Path, bytes | None]  # Of each shard, when the split was opened.
 
     @property
     def num_samples(self) -> int:
@@ -53,7 +57,7 @@ class Stored:
 
 def split_folder(root: str | os.PathLike[str], algorithm: str, split: str) -> pathlib.Path:
     config = f"{registry.lookup(algorithm).name}_{checked_name(split)}"
-    return pathlib.Path(root, DATASET, config, VERSION).expanduser().absolute()
+    return (local_path(root) / DATASET / config / VERSION).expanduser().absolute()
 
 
 def is_built(folder: pathlib.Path) -> bool:
@@ -65,6 +69,51 @@ def shard_name(split: str, number: int, count: int) -> str:
 
 
 def read(folder: pathlib.Path) -> Stored:
+    before = _identity(folder)
+    stored = _read(folder)
+    if _identity(folder) != before:  # It could be one split's metadata and another's shards.
+        raise _replaced(folder)
+    return stored
+
+
+@contextlib.contextmanager
+def unchanged(stored: Stored, shard: Shard) -> Iterator[None]:
+    """Raises at the end of the block, in place of any other error, if the shard was replaced."""
+    try:
+        yield
+    finally:
+        if _fingerprint(shard.path) != stored.fingerprints[shard.path]:
+            raise _replaced(stored.folder)
+
+
+def _identity(folder: pathlib.Path) -> int | None:
+    return folder.stat().st_ino if folder.exists() else None
+
+
+def _fingerprint(shard: pathlib.Path) -> bytes | None:
+    """Of the settings, the size and the last record's checksum. None if the shard is gone.
+
+    It goes by content, so that a copy on another machine or an identical rebuild still counts.
+    """
+    settings = shard.with_name(_SETTINGS_FILE)
+    try:
+        with shard.open("rb", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - _TAIL_BYTES, 0))
+            sha = hashlib.sha256(b"%d %b" % (size, file.read(_TAIL_BYTES)))
+        sha.update(settings.read_bytes() if settings.exists() else b"")
+    except FileNotFoundError:
+        return None
+    return sha.digest()
+
+
+def _replaced(folder: pathlib.Path) -> ValueError:
+    return ValueError(
+        f"{folder} was replaced, changed or removed after it was opened. Open it again."
+    )
+
+
+def _read(folder: pathlib.Path) -> Stored:
     settings = _read_settings(folder) if (folder / _SETTINGS_FILE).exists() else None
     with _json(folder / _FEATURES_FILE) as document:
         features = document["featuresDict"]["features"]
@@ -86,7 +135,9 @@ def read(folder: pathlib.Path) -> Stored:
         for number, length in enumerate(lengths)
         if length
     )
-    stored = Stored(folder, shapes, shards, not info.get("disableShuffling"), settings)
+    fingerprints = {shard.path: _fingerprint(shard.path) for shard in shards}
+    interleaved = not info.get("disableShuffling")
+    stored = Stored(folder, shapes, shards, interleaved, settings, fingerprints)
     _check_sizes(stored, num_bytes)
     return stored
 
@@ -117,7 +168,8 @@ def write(
         _SETTINGS_FILE: {"format_version": FORMAT_VERSION, "settings": settings},
     }
     for name, document in documents.items():
-        (folder / name).write_text(json.dumps(document, indent=2, sort_keys=True) + "\n")
+        with output_file(folder / name) as file:
+            file.write(f"{json.dumps(document, indent=2, sort_keys=True)}\n".encode())
 
 
 def _feature(data: Any) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from clrs_data._batches import LENGTHS, Flat, flat
 from clrs_data._loading import Dataset, sized_dataset
 from clrs_data._storage import _order
-from clrs_data._storage.metadata import Shard, Stored, damaged
+from clrs_data._storage.metadata import Shard, Stored, damaged, unchanged
 from clrs_data.records import TFRecordDataset, parse_example
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import aligned_empty, memory
@@ -50,6 +50,8 @@ def in_reading_order(stored: Stored, shards: Iterable[Iterable[Item]]) -> Iterat
 
 def shard_samples(stored: Stored, shard: Shard) -> Iterator[Flat]:
     records = iter(TFRecordDataset(shard.path))
+    with unchanged(stored, shard):  # Once the file is open, a rename no longer affects it.
+        records = itertools.chain(list(itertools.islice(records, 1)), records)
     for number in range(shard.length):
         record = next(records, None)
         # Looking past the last record first, since a reader may stop as soon as it has that one.

@@ -1,9 +1,9 @@
 """Signatures of TensorFlow models, as `Signature`s."""
 
-import pathlib
 from collections.abc import Iterable
 from typing import Any
 
+from clrs_data._files import local_path
 from clrs_data.records._messages import parse_message
 from clrs_data.records._stream import Filename
 from clrs_data.specs import Signature, TensorInfo
@@ -50,7 +50,7 @@ def read_signatures(
         tags: All the tags of the meta graph to read. By default, the only graph there is, or else
             the one tagged just "serve".
     """
-    file = pathlib.Path(path)
+    file = local_path(path)
     if file.is_dir():
         file /= "saved_model.pb"
     model = parse_message("SavedModel", file.read_bytes())

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, TypeAlias
 
+from clrs_data._files import local_path
 from clrs_data.records import _compression
 from clrs_data.samplers.runtime import checks
 
@@ -81,7 +82,7 @@ def reader(
     """Checks a reader's arguments, and gives the function that starts one pass over its files."""
     if isinstance(filenames, str | bytes | os.PathLike):
         filenames = [filenames]
-    paths = [pathlib.Path(os.fsdecode(name)) for name in filenames]
+    paths = [local_path(name) for name in filenames]
     compression = _compression.parse_compression(compression_type)
     buffer_size = checks.integer("buffer_size", buffer_size or _DEFAULT_BUFFER_BYTES, 0)
     buffer_size = min(max(buffer_size, _compression.HEAD_BYTES), _LARGEST_READ)

@@ -1,16 +1,14 @@
 """TFRecord files. Each record is its length, a checksum, its data and another checksum."""
 
 import contextlib
-import pathlib
 import struct
 import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO, Self
 
-import google_crc32c
 import numpy as np
 
-from clrs_data._files import atomic_path
+from clrs_data._files import local_path, output_file
 from clrs_data._loading import Dataset
 from clrs_data.records._compression import WINDOW_BITS, parse_compression
 from clrs_data.records._stream import Filename, Filenames, Stream, open_stream, reader
@@ -54,7 +52,7 @@ class TFRecordWriter:
     """
 
     def __init__(self, path: Filename, compression_type: str | None = None) -> None:
-        self._path = pathlib.Path(path)
+        self._path = local_path(path)
         self._compression = parse_compression(compression_type)
         self._file: BinaryIO | None = None
 
@@ -84,13 +82,11 @@ class TFRecordWriter:
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[None]:
-        if self._path.is_dir():
-            raise IsADirectoryError(f"{self._path} is a folder: name a file in it.")
         self._begun = self._finished = 0
         self._encoder = (
             zlib.compressobj(wbits=WINDOW_BITS[self._compression]) if self._compression else None
         )
-        with atomic_path(self._path) as temporary, temporary.open("xb") as file:
+        with output_file(self._path) as file:
             self._file = file
             try:
                 yield
@@ -157,5 +153,7 @@ def _read_data(stream: Stream, offset: int, length: int) -> bytes:
 
 def _checksum(data: bytes) -> bytes:
     """CRC-32C, rotated and offset as the format requires."""
+    import google_crc32c  # Here, so that generating data does not need it.
+
     crc = google_crc32c.value(data)
     return _CHECKSUM.pack(((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from clrs_data import records
 from clrs_data.records import _tfrecord
-from tests import temporary
+from tests import disk, temporary
 
 COMPRESS = {None: bytes, "GZIP": gzip.compress, "ZLIB": zlib.compress}
 compressions = st.sampled_from(list(COMPRESS))
@@ -128,6 +128,7 @@ class WriterTest(FileTestCase):
             self.write([b"new", "text"])
         self.assertEqual([path.read_bytes() for path in self.folder.iterdir()], [old])
 
+    @disk.posix_only
     def test_a_swallowed_write_error_leaves_nothing(self):
         script = f"""
 import contextlib, resource
@@ -142,6 +143,16 @@ with records.TFRecordWriter({str(self.path)!r}) as writer:
         result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
         self.assertIn("a write to it failed", result.stderr)
         self.assertEmpty(list(self.folder.iterdir()))
+
+    @disk.posix_only
+    def test_an_open_file_is_appended_to(self):
+        self.write([b"old"])
+        with (
+            self.path.open("ab") as file,
+            records.TFRecordWriter(f"/dev/fd/{file.fileno()}") as writer,
+        ):
+            writer.write(b"new")
+        self.assertEqual(list(records.TFRecordDataset(self.path)), [b"old", b"new"])
 
     def test_refusals(self):
         with self.assertRaisesRegex(ValueError, "inside `with"):

@@ -19,7 +19,7 @@ from clrs_data.dataset import (
     get_clrs_folder,
     get_dataset_gcp_url,
 )
-from tests import shared_data, temporary
+from tests import disk, shared_data, temporary
 from tests.storage import small
 from tests.storage.small import COUNT, NAME
 
@@ -169,7 +169,7 @@ class DamageTest(parameterized.TestCase):
 
     @parameterized.parameters(INFO, SHARD)
     def test_link_out_of_the_folder(self, file):
-        (self.folder / file).symlink_to((self.folder / file).rename(self.root / "outside"))
+        disk.link(self.folder / file, (self.folder / file).rename(self.root / "outside"))
         self.assert_refused("leads out of its folder")
 
     @parameterized.parameters(("hint_x", r"no probes \['hint_x'\]"), ("hint_A", "no probes"))

@@ -14,7 +14,7 @@ from clrs_data._storage.writing import save_dataset
 from clrs_data.dataset import create_dataset
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.algorithms.searching.minimum import Minimum
-from tests import temporary
+from tests import disk, temporary
 from tests.storage import small
 from tests.storage.small import COUNT, NAME, contents, save
 
@@ -107,7 +107,7 @@ class WritingTest(parameterized.TestCase):
     def test_overwrite_replaces_a_link_and_not_its_target(self):
         target = save(self.root).rename(self.root / "elsewhere")
         before = contents(target)
-        self.folder.symlink_to(target)
+        disk.link(self.folder, target)
         save(self.root, length=3, num_samples=4, overwrite=True)
         self.assertEqual(contents(target), before)
         self.assertEqual(metadata.read(self.folder).num_samples, 4)

@@ -1,5 +1,8 @@
 """The CLRS algorithmic reasoning benchmark's data, generated with JAX."""
 
+from clrs_data import _checkout  # noqa: F401  It must come first.
+
+# isort: split
 from clrs_data import clrs_text, dataset, distributions, records, samplers, specs, testing
 from clrs_data._checking import compare, compare_trees
 from clrs_data._edge_list import EdgeList, to_edge_list

@@ -5,6 +5,7 @@ import pathlib
 import subprocess
 import sys
 import textwrap
+import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 
@@ -38,5 +39,7 @@ def run(code, *arguments):
 
 def peak_bytes(code):
     """The most memory that the code's process held."""
+    if os.name != "posix":
+        raise unittest.SkipTest("Peak memory is measured only on POSIX systems.")
     report = "\nfrom benchmarks.memory import peak_bytes; print(peak_bytes())"
     return int(run(textwrap.dedent(code) + report).split()[-1])

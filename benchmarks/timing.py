@@ -2,7 +2,6 @@
 
 import functools
 import multiprocessing
-import os
 import statistics
 import time
 from collections.abc import Callable
@@ -61,7 +60,10 @@ def by_dm_clrs(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def import_dm_clrs() -> Any:
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Or TensorFlow takes the GPU's memory.
+    import tensorflow as tf
+
+    # Or it takes the GPU's memory. JAX must still see the GPU, since dm-clrs's models train there.
+    tf.config.set_visible_devices([], "GPU")
     import clrs
     import tensorflow_datasets as tfds
     from absl import logging

@@ -106,6 +106,13 @@ class SamplerTest(parameterized.TestCase):
         )
         same(ours.next(), theirs.next())
 
+    @parameterized.parameters(128, 129)
+    def test_hints_where_pointers_outgrow_a_byte(self, length):
+        ours, theirs = (each.next() for each in both("bfs", 32, length, seed=4, p=(0.15,)))
+        same(ours, theirs)
+        hints = probes.arrays(theirs)
+        self.assertEqual((hints["pi_h"].max(), hints["reach_h"].max()), (length - 1, 1))
+
     def test_padding_grows_at_the_same_batch(self):
         ours, theirs = both("quicksort", -1, 9, seed=0)
         first = theirs.max_steps

@@ -53,8 +53,10 @@ def no_negative_cycle(problem: Any) -> None:
     distance = np.full(n, np.inf, object)
     distance[changed] = 0
     parent = np.full(n, _NO_PARENT)
+    order = range(n)
     while changed.any():
-        for u in range(n):
+        order = order[::-1]  # Paths that run either way through the numbers then need few passes.
+        for u in order:
             if changed[u]:
                 changed[u] = False
                 heads = np.flatnonzero(problem.A[u])

@@ -1,6 +1,7 @@
 """Samples by index, for loaders that do their own shuffling and batching: Grain and PyTorch."""
 
 import abc
+import contextlib
 import functools
 import operator
 import os
@@ -177,13 +178,15 @@ class FolderSource(_RandomAccess):
 
     def _samples(self, numbers: list[int]) -> list[Flat]:
         reading.require_batch(self._stored, len(numbers))
-        samples = []
-        for number, offset in self._places[numbers].tolist():
-            shard = self._stored.shards[number]
-            with metadata.unchanged(self._stored, shard):
-                record = read_record_at(shard.path, offset)
-            samples.append(reading.decode(self._stored, shard, record))
-        return samples
+        stored, places = self._stored, self._places[numbers].tolist()
+        with contextlib.ExitStack() as checks_at_exit:
+            for number in {number for number, _ in places}:
+                checks_at_exit.enter_context(metadata.unchanged(stored, stored.shards[number]))
+            shards = ((stored.shards[number], offset) for number, offset in places)
+            return [
+                reading.decode(stored, shard, read_record_at(shard.path, offset))
+                for shard, offset in shards
+            ]
 
 
 @functools.partial(jax.jit, static_argnames=("source", "rows"))

@@ -21,7 +21,7 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
     name = "matrix_chain_order"
     problem = MatrixChain
     distribution = MatrixSizes
-    preconditions = (_preconditions.no_negative_value,)
+    preconditions = (_preconditions.no_negative_value, _preconditions.costs_do_not_underflow)
 
     def start(self, problem: MatrixChain) -> Table:
         n = len(problem.p)

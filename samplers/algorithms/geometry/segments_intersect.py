@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.geometry._plane import cross
 from clrs_data.samplers.distributions import Points, SegmentPairs
 from clrs_data.samplers.engine import Algorithm, Probes
@@ -27,6 +28,7 @@ class SegmentsIntersect(Algorithm[Points, State]):
     name = "segments_intersect"
     problem = staticmethod(_pose)
     distribution = SegmentPairs
+    preconditions = (_preconditions.turns_do_not_underflow,)
 
     def init(self, problem: Points) -> State:
         k = indices(4)

@@ -72,6 +72,8 @@ class NumbersTest(parameterized.TestCase):
         ("binary_search", {"key": [0, 1], "target": 1e-310}, "target is 1e-310, a subnormal"),
         ("graham_scan", TINY_SQUARE, "underflow"),
         ("jarvis_march", TINY_SQUARE, "underflow"),
+        ("segments_intersect", TINY_SQUARE, "underflow"),
+        ("matrix_chain_order", {"p": [1e-110] * 4}, "underflow"),
         ("minimum", {"key": [2**53 + 1, 2**53, 1e20]}, r"key\[0\] is not exact"),
         ("minimum", {"key": [0.5, np.int64(-(2**53) - 1), 1]}, r"key\[1\] is not exact"),
         ("minimum", {"key": [2**63 + 1, 2**63, -1]}, r"key\[0\] is not exact"),

@@ -13,7 +13,6 @@ import jax
 import clrs_data as cd
 from benchmarks import timing
 from benchmarks.timing import Row
-from clrs_data.samplers.sources import settings_of
 
 _IMPORT = (
     "import jax, time; t = time.perf_counter(); import clrs_data; print(time.perf_counter() - t)"
@@ -71,9 +70,7 @@ def _our_seeded_recipe(names: Sequence[str]) -> Row:
 
 def _seeded_recipe(library: Any, names: Sequence[str]) -> float:
     def first_batch(task: cd.Task) -> Any:
-        options = {
-            k: v for k, v in settings_of(task).items() if k in ("length", "p", "length_needle")
-        }
+        options = {k: v for k, v in task.options.items() if k in ("length", "p", "length_needle")}
         return library.build_sampler(task.name, -1, seed=0, **options)[0].next(32)
 
     tasks = [task for name in names for task in cd.training_tasks(name)]

@@ -3,15 +3,15 @@
 from clrs_data import _checkout  # noqa: F401  It must come first.
 
 # isort: split
-from clrs_data import clrs_text, dataset, distributions, records, samplers, specs, testing
+from clrs_data import clrs_text, dataset, distributions, ops, records, samplers, specs, testing
+from clrs_data._batches import concatenate, pad, pointers_to_order, unpad
 from clrs_data._checking import compare, compare_trees
 from clrs_data._edge_list import EdgeList, to_edge_list
-from clrs_data._loading import Dataset, Loader, chunkify, training_tasks
+from clrs_data._loading import Dataset, Loader, TaskSource, chunkify, training_tasks
 from clrs_data._plot import animate, plot
 from clrs_data._scoring import evaluate, evaluate_hints
 from clrs_data._storage import (
     FolderSource,
-    TaskSource,
     benchmark_batches,
     benchmark_split,
     save_dataset,
@@ -22,7 +22,7 @@ from clrs_data.dataset import (
     get_clrs_folder,
     get_dataset_gcp_url,
 )
-from clrs_data.samplers.algorithms import register
+from clrs_data.samplers.algorithms import algorithm_names, register
 from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.random import Distribution, Random
 from clrs_data.samplers.runtime import set_memory_limit
@@ -53,6 +53,8 @@ from clrs_data.specs import (
     Type,
 )
 
+__version__ = "0.1.0"
+
 __all__ = [
     "ALGO_IDX_INPUT_NAME",
     "CLRS30",
@@ -81,6 +83,7 @@ __all__ = [
     "TensorInfo",
     "Trajectory",
     "Type",
+    "algorithm_names",
     "animate",
     "benchmark_batches",
     "benchmark_split",
@@ -89,6 +92,7 @@ __all__ = [
     "clrs_text",
     "compare",
     "compare_trees",
+    "concatenate",
     "create_chunked_dataset",
     "create_dataset",
     "dataset",
@@ -98,7 +102,10 @@ __all__ = [
     "get_clrs_folder",
     "get_dataset_gcp_url",
     "make",
+    "ops",
+    "pad",
     "plot",
+    "pointers_to_order",
     "predecessor_to_cyclic_predecessor_and_first",
     "process_permutations",
     "process_pred_as_input",
@@ -113,4 +120,5 @@ __all__ = [
     "to_edge_list",
     "trace",
     "training_tasks",
+    "unpad",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from clrs_data.specs import (
     NODE_INDEX_TYPES,
+    NODE_MASK,
     DataPoint,
     Feedback,
     Location,
@@ -16,11 +17,14 @@ from clrs_data.specs import (
     Stage,
     Type,
     is_chunk,
+    node_mask_of,
 )
 
 
 class EdgeList(NamedTuple):
     """`B` graphs of `n` nodes as one graph, in which node `i` of graph `b` is `b * n + i`.
+
+    Padding is left out, so with mixed sizes each graph's nodes follow those of the one before.
 
     Arrays are writable NumPy copies, and indices and pointers are int64. A probe's first axis is
     `B * n` on nodes, `E` on edges and `B` on graphs; hints have `T` before it.
@@ -60,8 +64,8 @@ class EdgeList(NamedTuple):
         return [self._pyg_graph(graph, to_tensor) for graph in range(len(self.lengths))]
 
     def _pyg_graph(self, graph: int, to_tensor: Callable[[np.ndarray], Any]) -> dict[str, Any]:
-        n = len(self.node_graph) // len(self.lengths)
-        first = graph * n
+        first, end = np.searchsorted(self.node_graph, [graph, graph + 1]).tolist()
+        n = end - first
         edges = slice(*np.searchsorted(self.senders, [first, first + n]))
         parts: dict[str, slice] = {
             Location.NODE: slice(first, first + n),
@@ -94,12 +98,16 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
     """
     if is_chunk(feedback):
         raise TypeError("A chunk's graphs change from row to row. Pass whole trajectories.")
-    (inputs, hints, lengths), outputs = jax.device_get(feedback)
+    (inputs, hints, lengths), outputs = feedback = jax.device_get(feedback)
+    real = node_mask_of(feedback)
+    inputs = tuple(probe for probe in inputs if probe.name != NODE_MASK)
     stages = {Stage.INPUT: inputs, Stage.HINT: hints, Stage.OUTPUT: outputs}
     probes = [(stage, probe) for stage, probes in stages.items() for probe in probes]
     batch_size, n = len(lengths), _num_nodes(probes)
-    graph, tail, head = np.nonzero(_listed_pairs(probes, (batch_size, n, n)))
-    node_graph, node = np.divmod(np.arange(batch_size * n), n)
+    real = np.ones((batch_size, n), bool) if real is None else real
+    pairs = _listed_pairs(probes, (batch_size, n, n)) & real[:, :, None] & real[:, None, :]
+    (graph, tail, head), (node_graph, node) = np.nonzero(pairs), np.nonzero(real)
+    first = np.searchsorted(node_graph, np.arange(batch_size))
     places: dict[str, tuple[Any, ...]] = {
         Location.NODE: (node_graph, node),
         Location.EDGE: (graph, tail, head),
@@ -110,14 +118,14 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
         place = places[probe.location]
         data = np.ascontiguousarray(_in_time(stage, probe)[:, *place])
         if probe.type_ in NODE_INDEX_TYPES:
-            data = data.astype(np.int64) + n * place[0]
+            data = data.astype(np.int64) + first[place[0]]
         return data if stage == Stage.HINT else data[0]
 
     named = {stage: {each.name: joined(stage, each) for each in stages[stage]} for stage in stages}
     return EdgeList(
-        senders=graph * n + tail,
-        receivers=graph * n + head,
-        node_graph=node_graph,
+        senders=first[graph] + tail,
+        receivers=first[graph] + head,
+        node_graph=node_graph.copy(),
         inputs=named[Stage.INPUT],
         hints=named[Stage.HINT],
         outputs=named[Stage.OUTPUT],

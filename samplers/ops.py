@@ -4,11 +4,12 @@ Updates are written as selections, because XLA fuses those and runs scatters one
 """
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 # `init` may return Python numbers; the drivers turn them into arrays.
@@ -37,6 +38,13 @@ def select(condition: Bool, if_true: Tree, if_false: Tree) -> Tree:
     return jax.tree.map(lambda a, b: a if a is b else jnp.where(condition, a, b), if_true, if_false)
 
 
+def first_case(*cases: tuple[Bool, Tree], otherwise: Tree) -> Tree:
+    """The value of the first `(condition, value)` that holds, as `if` and `elif` would choose."""
+    for condition, value in reversed(cases):
+        otherwise = select(condition, value, otherwise)
+    return otherwise
+
+
 def varying_like(source: Array, tree: Tree) -> Tree:
     """`tree`, typed as varying wherever `source` does: `shard_map` needs that of a loop's carry."""
     anything = source.ravel()[0] == 0
@@ -48,6 +56,15 @@ def put(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
     return jnp.where((indices(len(values)) == index) & when, value, values)
 
 
+def fill_past(values: Any, n: Int, fill: Any, axes: Sequence[int] = (0,)) -> Any:
+    """`values`, with `fill` from index `n` on along these axes. It is free if there is none."""
+    for axis in axes:
+        if not (isinstance(n, int | np.integer) and n >= values.shape[axis]):
+            real = jax.lax.broadcasted_iota(jnp.int32, values.shape, axis) < n
+            values = jnp.where(real, values, jnp.asarray(fill, values.dtype))
+    return values
+
+
 def first_true(mask: Array, axis: int = 0) -> Array:
     """The index of the first true entry, or the length of the axis if there is none."""
     positions = jax.lax.broadcasted_iota(jnp.int32, mask.shape, axis)
@@ -55,7 +72,7 @@ def first_true(mask: Array, axis: int = 0) -> Array:
 
 
 def first_min(values: Array, axis: int = 0) -> tuple[Array, Array]:
-    """The smallest value and its index."""
+    """The smallest value along an axis, and its first index."""
     smallest = jnp.min(values, axis, keepdims=True)
     return smallest.squeeze(axis), first_true(values == smallest, axis)
 
@@ -84,5 +101,5 @@ def finite(values: Array) -> Array:
 
 
 def rounded(product: Array) -> Array:
-    """Keeps XLA from fusing a product into the sum after it, which would flip dm-clrs's ties."""
+    """Keeps XLA from fusing a product into the sum after it, which would flip ties."""
     return jnp.where(jnp.isnan(product), 0, product)

@@ -18,6 +18,14 @@ from clrs_data.specs._feedback import (
     Trajectory,
     is_chunk as is_chunk,
 )
+from clrs_data.specs._nodes import (
+    NODE_MASK as NODE_MASK,
+    NODE_MASK_KIND as NODE_MASK_KIND,
+    count_node_axes as count_node_axes,
+    first_nodes as first_nodes,
+    node_mask_of as node_mask_of,
+    num_nodes_of as num_nodes_of,
+)
 from clrs_data.specs._probe_rules import probe_fault as probe_fault
 from clrs_data.specs._signature import (
     Signature as Signature,

@@ -2,8 +2,6 @@
 
 import types
 
-from clrs_data.specs._families import SPECS
-
 ALGO_IDX_INPUT_NAME = "algo_idx"
 
 CLRS30 = types.MappingProxyType(
@@ -15,10 +13,38 @@ CLRS30 = types.MappingProxyType(
 )
 
 # Scripts index into this list, so it keeps dm-clrs's order: alphabetical but for the first two.
-CLRS_30_ALGS = sorted(
-    SPECS.keys() - {"bipartite_matching", "find_maximum_subarray"},
-    key=lambda name: (name != "articulation_points", name),
-)
+CLRS_30_ALGS = [
+    "articulation_points",
+    "activity_selector",
+    "bellman_ford",
+    "bfs",
+    "binary_search",
+    "bridges",
+    "bubble_sort",
+    "dag_shortest_paths",
+    "dfs",
+    "dijkstra",
+    "find_maximum_subarray_kadane",
+    "floyd_warshall",
+    "graham_scan",
+    "heapsort",
+    "insertion_sort",
+    "jarvis_march",
+    "kmp_matcher",
+    "lcs_length",
+    "matrix_chain_order",
+    "minimum",
+    "mst_kruskal",
+    "mst_prim",
+    "naive_string_matcher",
+    "optimal_bst",
+    "quickselect",
+    "quicksort",
+    "segments_intersect",
+    "strongly_connected_components",
+    "task_scheduling",
+    "topological_sort",
+]
 
 # Algorithms with few outputs per sample are validated and tested on more samples.
 _MULTIPLIERS = {

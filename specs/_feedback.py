@@ -1,9 +1,11 @@
 """The containers in which data is delivered. All are pytrees, and all pickle."""
 
 import dataclasses
+import json
 from typing import Any, NamedTuple, TypeAlias
 
 import jax
+import numpy as np
 
 
 @jax.tree_util.register_dataclass
@@ -37,6 +39,12 @@ class Features(NamedTuple):
     hints: Trajectory
     lengths: Any
 
+    @property
+    def live_rows(self) -> Any:
+        """Booleans `[T, B]`: true on the rows of hints that belong to a trajectory."""
+        row = np.arange(len(self.hints[0].data) if self.hints else 0, dtype=np.int32)
+        return self.lengths[None] > row.reshape(-1, *[1] * self.lengths.ndim)
+
 
 class FeaturesChunked(NamedTuple):
     """A chunk: probes `[chunk_length, B, ...]`, and int32 markers `[chunk_length, B]`."""
@@ -53,6 +61,13 @@ class Feedback(NamedTuple):
     features: Any
     outputs: Trajectory
 
+    def probe(self, name: str) -> DataPoint:
+        """The input, hint or output of this name."""
+        probes = {p.name: p for p in (*self.features.inputs, *self.features.hints, *self.outputs)}
+        if name not in probes:
+            raise KeyError(f"There is no probe {name!r}. Choose from: {', '.join(probes)}.")
+        return probes[name]
+
 
 def is_chunk(feedback: Any) -> bool:
     """Whether a Feedback, ours or dm-clrs's, is a chunk. Anything else is a TypeError."""
@@ -60,3 +75,17 @@ def is_chunk(feedback: Any) -> bool:
     if fields not in (Features._fields, FeaturesChunked._fields):
         raise TypeError(f"Expected a Feedback, got {type(feedback).__name__}.")
     return fields == FeaturesChunked._fields
+
+
+# These names are written into what `jax.export` serializes, so they never change.
+for _container in (Features, FeaturesChunked, Feedback):
+    jax.export.register_namedtuple_serialization(
+        _container, serialized_name=f"clrs_data.{_container.__name__}"
+    )
+jax.export.register_pytree_node_serialization(
+    DataPoint,
+    serialized_name="clrs_data.DataPoint",
+    serialize_auxdata=lambda labels: json.dumps(labels).encode(),
+    deserialize_auxdata=lambda stored: tuple(json.loads(stored)),
+    from_children=lambda labels, leaves: DataPoint(*labels, *leaves),
+)

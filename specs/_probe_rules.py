@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from clrs_data.specs._vocabulary import NODE_AXES, Location, OutputClass, Type
+from clrs_data.specs._nodes import count_node_axes
+from clrs_data.specs._vocabulary import Location, OutputClass, Type
 
 _SOFT = (Type.PERMUTATION_POINTER, Type.SOFT_POINTER)
 
@@ -11,7 +12,7 @@ def probe_fault(value: np.ndarray, location: str, type_: str, n: int) -> str | N
     """What is wrong with one value as an algorithm returns it, if anything."""
     if type_ == Type.MASK_ONE and location != Location.NODE:
         return f"is a mask_one on the {location}, but only nodes can have one"
-    shape = () if type_ == Type.MASK_ONE else (n,) * (NODE_AXES[location] + (type_ in _SOFT))
+    shape = () if type_ == Type.MASK_ONE else (n,) * count_node_axes(location, type_)
     classes = type_ == Type.CATEGORICAL
     if value.shape[: len(shape)] != shape or value.ndim != len(shape) + classes:
         wanted = ", ".join([*map(str, shape), *["classes"] * classes])

@@ -2,7 +2,9 @@
 
 import argparse
 import enum
+import importlib.metadata
 import inspect
+import re
 
 from absl.testing import absltest, parameterized
 
@@ -53,11 +55,29 @@ def described():
         yield " ".join(["clrs-data", command, *flags])
 
 
+def pinned(*files):
+    """Each line by its name. A later file's line replaces an earlier one's."""
+    lines = [
+        line for file in files for line in (ROOT / "tests/stored" / file).read_text().splitlines()
+    ]
+    return {re.match(r"clrs-data \w+|[\w.]+", line)[0]: line for line in lines}
+
+
 class ApiTest(parameterized.TestCase):
     def test_names_and_signatures_are_pinned(self):
-        self.assertEqual(
-            list(described()), (ROOT / "tests/stored/api.txt").read_text().splitlines()
-        )
+        self.assertCountEqual(described(), pinned("api.txt", "api_additions.txt").values())
+
+    def test_a_released_signature_has_only_gained_optional_arguments(self):
+        now = pinned("api.txt", "api_additions.txt")
+        for name, line in pinned("api.txt").items():
+            if line != now[name]:
+                old, new = (re.findall(r"[^(), ]+", each) for each in (line, now[name]))
+                self.assertEqual([word for word in new if word in old], old, name)
+                for word in set(new) - set(old):
+                    self.assertRegex(word, r"^\*$|^--|=", name)
+
+    def test_the_version_is_the_packages(self):
+        self.assertEqual(cd.__version__, importlib.metadata.version("clrs-data"))
 
     def test_every_function_and_class_has_a_docstring(self):
         self.assertEmpty(

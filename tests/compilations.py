@@ -7,7 +7,7 @@ import jax.monitoring
 
 @contextlib.contextmanager
 def counted():
-    """Yields a list that gets the name of each function compiled."""
+    """Yields a list that gets the name of each function compiled, or loaded from the disk."""
     names = []
 
     def listen(event, duration, **details):

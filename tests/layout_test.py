@@ -2,6 +2,7 @@
 
 import ast
 import importlib
+import re
 import tomllib
 
 from absl.testing import absltest, parameterized
@@ -87,6 +88,20 @@ class LayoutTest(parameterized.TestCase):
         self.assertEmpty(
             [f"{name} {fault}" for name, path in modules().items() for fault in faults(name, path)]
         )
+
+    def test_no_folder_touches_a_private_attribute_of_another(self):
+        tuple_methods = {"_asdict", "_fields", "_make", "_replace"}
+        defined, used = {}, []
+        for name, path in modules().items():
+            own = defined.setdefault(folder_of(name), set(tuple_methods))
+            own |= {node.name for node in nodes(path, ast.FunctionDef)}
+            for node in nodes(path, (ast.Name, ast.Attribute)):
+                word = node.id if isinstance(node, ast.Name) else node.attr
+                if isinstance(node.ctx, ast.Store):
+                    own.add(word)
+                elif re.fullmatch(r"(?!self\.\w+$).*\._[a-z]\w*", ast.unparse(node)):
+                    used.append((name, word))
+        self.assertEmpty([each for each in used if each[1] not in defined[folder_of(each[0])]])
 
     def test_every_package_is_placed_and_shipped(self):
         found = [name for name, path in modules().items() if path.name == "__init__.py"]

@@ -1,8 +1,20 @@
 """Reshaping a batch: taking it apart, padding it and joining it to others."""
 
 from clrs_data._batches import flat
-from clrs_data._batches._linked_lists import in_list_order
-from clrs_data._batches._sample import sample_of
+from clrs_data._batches._joining import concatenate
+from clrs_data._batches._linked_lists import in_list_order, pointers_to_order
+from clrs_data._batches._padding import pad, sample_of, unpad
 from clrs_data._batches.flat import LENGTHS, Flat, is_hint
 
-__all__ = ["LENGTHS", "Flat", "flat", "in_list_order", "is_hint", "sample_of"]
+__all__ = [
+    "LENGTHS",
+    "Flat",
+    "concatenate",
+    "flat",
+    "in_list_order",
+    "is_hint",
+    "pad",
+    "pointers_to_order",
+    "sample_of",
+    "unpad",
+]

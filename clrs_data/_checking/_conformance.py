@@ -11,11 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from clrs_data._checking._padding_rule import padded_problems, padding_faults
+from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import FamilyGraphs
-from clrs_data.samplers.engine import Machine, abstract_problem, drivers, sizes_of
+from clrs_data.samplers.engine import Machine, Posed, abstract_problem, drivers, sizes_of
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_keyed, draw_seeded
-from clrs_data.samplers.runtime import checks, exact_arithmetic
-from clrs_data.samplers.sources import make
+from clrs_data.samplers.runtime import checks, exact_arithmetic, require_unforked
+from clrs_data.samplers.sources import Task, make, parts_of
 from clrs_data.specs import Feedback, Stage, Type, names_in, probe_fault
 
 
@@ -32,7 +34,8 @@ def check_algorithm(
     The rules: its distribution draws repeatably from both sources of random numbers, and within
     the preconditions; states keep their shapes and dtypes; every probe has its spec's shape and
     valid values; no run passes `max_steps`; a batch equals single runs, repeats exactly, and is
-    zero past `lengths`. Whether the answers are right is left to your own tests.
+    zero past `lengths`; and with `takes_padding`, padding a problem changes nothing.
+    Whether the answers are right is left to your own tests.
 
     Args:
       name: The algorithm.
@@ -44,14 +47,30 @@ def check_algorithm(
     Raises:
       AssertionError: Naming the first broken rule, with its sample, probe and step.
     """
+    require_unforked()
     batch_size, seed = checks.integer("batch_size", batch_size, 1), checks.seed(seed)
     if np.ndim(lengths) != 1 or len(lengths) == 0:
         raise ValueError(f"lengths must list at least one size, such as (4, 9), got {lengths!r}.")
-    for length in lengths:
-        source = make(name, length, **options)._source
-        machine = Machine(source.machine.algorithm, source.machine.num_nodes)
+    plain = {"random_pos": False, "pred_as_input": False, "permutations": False}
+    tasks = [make(name, length, **options).replace(**plain) for length in lengths]
+    mixed = _mixed(tasks)
+    for task in tasks:
+        machine, distribution = parts_of(task)
         with jax.numpy_dtype_promotion("standard"):
-            _Check(machine, source.distribution).run(batch_size, seed)
+            _Check(machine, distribution, mixed).run(batch_size, seed)
+
+
+def _mixed(tasks: list[Task]) -> Task | None:
+    """A task that pads every one of these, unless the padding is all the library's own work."""
+    algorithm = registry.lookup(tasks[0].name)
+    chosen = tasks[0].options.get("distribution", algorithm.distribution)
+    if not (
+        algorithm.takes_padding
+        or (vars(chosen).get("takes_padding") and not chosen.__module__.startswith("clrs_data."))
+    ):
+        return None
+    lengths = [task.length for task in tasks]
+    return tasks[0].replace(length=[*lengths, max(lengths) + 2])
 
 
 class _Run(NamedTuple):
@@ -69,14 +88,15 @@ class _Run(NamedTuple):
 class _Check:
     machine: Machine
     distribution: Distribution
+    mixed: Task | None
 
     def run(self, batch_size: int, seed: int) -> None:
         machine, rows = self.machine, self.machine.max_steps
         with self._blaming("its distribution fails on JAX's random numbers"):
             abstract = abstract_problem(self.distribution)
         with self._blaming("it cannot be traced"):
-            sizes = sizes_of(machine, abstract)
-        sizes.require(2 * batch_size, rows)
+            sizes = sizes_of(machine, Posed(abstract))
+        sizes.require(2 * batch_size, rows, "Use a smaller batch_size or lengths")
 
         problems = self._problems(batch_size, seed)
         alone = _compiled(self._run_alone)
@@ -85,7 +105,7 @@ class _Check:
         for sample, run in enumerate(runs):
             self._check_values(sample, run)
 
-        together = _compiled(lambda problems: drivers.trace(machine, problems, rows))
+        together = _compiled(lambda problems: drivers.record(machine, Posed(problems), rows))
         with self._blaming("it fails under vmap"):
             batch, again = jax.device_get((together(problems), together(problems)))
         for sample, run in enumerate(runs):
@@ -95,6 +115,20 @@ class _Check:
             self._check_same(sample, shown, _sample_of(again, sample), "between two runs", 0)
             self._check_same(sample, shown, self._expanded(run), "between vmap and a single run")
             self._check_padding(sample, batch)
+        if self.mixed:
+            self._check_mixed(self.mixed, together, abstract, len(runs), seed)
+
+    def _check_mixed(
+        self, mixed: Task, run: Callable[[Any], Feedback], like: Any, count: int, seed: int
+    ) -> None:
+        if mixed.max_steps < self.machine.max_steps:
+            self._fail(f"max_steps falls to {mixed.max_steps} on {mixed.num_nodes} nodes")
+        with self._blaming("it fails when its size is traced"):
+            problems, padded = padded_problems(mixed, self.distribution.length, like, count, seed)
+        self._check_preconditions("padding", problems)
+        plain = jax.device_get(run(problems))
+        for fault in padding_faults(padded, plain, self.machine.num_nodes, self._place):
+            self._fail(f"{fault}. Read the size from self.n, or leave out takes_padding")
 
     def _problems(self, count: int, seed: int) -> Any:
         """The keyed source's problems and then the seeded one's, in the dtypes of the first."""
@@ -122,23 +156,30 @@ class _Check:
         same = jax.tree.map(functools.partial(np.array_equal, equal_nan=True), problems, again)
         if not jax.tree.all(same):
             self._fail("its distribution is not repeatable. Draw from the given `random` alone")
+        self._check_preconditions(source, problems)
+        return problems
+
+    def _check_preconditions(self, source: str, problems: Any) -> None:
         for problem in _each(problems):
             for precondition in self.machine.algorithm.preconditions:
                 with self._blaming(f"a problem drawn with {source} fails a precondition"):
                     precondition(problem)
-        return problems
 
     def _run_alone(self, problem: Any) -> _Run:
-        machine, algorithm = self.machine, self.machine.algorithm
-        constants, start = machine.constants(problem), machine.init(problem)
+        machine, posed = self.machine, Posed(problem)
+        algorithm, constants, start = (
+            machine.sized(posed),
+            machine.constants(posed),
+            machine.init(posed),
+        )
         self._check_state(start, algorithm.step(problem, start))
 
         def probes(stage: Stage, values: dict[str, Any]) -> dict[str, Any]:
             return {name: jnp.asarray(values[name]) for name in names_in(algorithm.spec, stage)}
 
         def row(state: Any, _: None) -> tuple[Any, Any]:
-            after, done = machine.advance(problem, state)
-            hints = machine.hint_values(problem, algorithm.hints(problem, state))
+            after, done = machine.advance(posed, state)
+            hints = machine.hint_values(posed, algorithm.hints(problem, state))
             return after, (probes(Stage.HINT, hints), done)
 
         end, (hints, done) = lax.scan(row, start, length=machine.max_steps)

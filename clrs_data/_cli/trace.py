@@ -23,26 +23,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="FILE", help="save every probe as JSON Lines; - is standard output"
     )
+    parser.add_argument("--no-hints", action="store_true", help="leave the hints out")
     _out.add_overwrite(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     registry.lookup(arguments.name)
     if arguments.out is None:
-        for number, feedback in enumerate(list(_traced(arguments.name, arguments.file))):
+        for number, feedback in enumerate(list(_traced(arguments))):
             print(end="\n" if number else "")
             print_summary(feedback)
             _print_outputs(feedback)
     else:
         out = _out.checked(arguments)
-        _out.write_lines(out, _json_lines(_traced(arguments.name, arguments.file)))
+        _out.write_lines(out, _json_lines(_traced(arguments)))
 
 
-def _traced(name: str, file: str) -> Iterator[Feedback]:
+def _traced(arguments: argparse.Namespace) -> Iterator[Feedback]:
     """One result per problem, so that their sizes may differ."""
-    for where, problem in read_problems(file):
+    for where, problem in read_problems(arguments.file):
         try:
-            yield trace(name, **problem)
+            yield trace(
+                arguments.name, **({"hints": False} if arguments.no_hints else {}) | problem
+            )
         except (TypeError, ValueError) as error:
             raise ValueError(f"{where}: {error}") from None
 

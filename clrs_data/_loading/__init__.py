@@ -4,11 +4,14 @@ from clrs_data._loading._chunkify import chunkify
 from clrs_data._loading._columns import as_column
 from clrs_data._loading._dataset import Dataset, known_size, sized_dataset
 from clrs_data._loading._loader import Loader
+from clrs_data._loading._random_access import RandomAccess, TaskSource
 from clrs_data._loading._recipe import training_tasks
 
 __all__ = [
     "Dataset",
     "Loader",
+    "RandomAccess",
+    "TaskSource",
     "as_column",
     "chunkify",
     "known_size",

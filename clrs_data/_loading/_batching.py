@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from clrs_data._batches import concatenate
 from clrs_data._loading._columns import as_column
-from clrs_data.samplers.runtime import to_device
-from clrs_data.specs import DataPoint, Features, Feedback, Trajectory, dtype_of, is_chunk
+from clrs_data.specs import Feedback, is_chunk
 
 
 class Padding(NamedTuple):
@@ -143,41 +143,9 @@ def _cast_exactly(value: Any, dtype: np.dtype, path: str) -> np.ndarray:
 
 
 def _stack_feedback(samples: Sequence[Any]) -> Feedback:
-    features = [sample.features for sample in samples]
-    if any(is_chunk(sample) or np.ndim(sample.features.lengths) for sample in samples):
+    if any(is_chunk(sample) or np.size(sample.features.lengths) != 1 for sample in samples):
         raise ValueError(
-            "Cannot batch Feedback that is already a batch or a chunk: "
-            "each element must be one sample, with a scalar `lengths`."
+            "Cannot batch Feedback that is already a batch or a chunk: each element must be one "
+            "sample, or a batch of one. To join batches, use concatenate."
         )
-    batch = Feedback(
-        Features(
-            inputs=_stack_probes([f.inputs for f in features], timed=False),
-            hints=_stack_probes([f.hints for f in features], timed=True),
-            lengths=np.array([f.lengths for f in features], np.int32),
-        ),
-        outputs=_stack_probes([sample.outputs for sample in samples], timed=False),
-    )
-    return to_device(batch)
-
-
-def _stack_probes(trajectories: Sequence[Trajectory], *, timed: bool) -> Trajectory:
-    labels = [[(p.name, p.location, p.type_) for p in probes] for probes in trajectories]
-    for other in labels:
-        if other != labels[0]:
-            raise ValueError(
-                f"Cannot batch samples with different probes, {labels[0]} and {other}. "
-                "Batch each algorithm apart."
-            )
-    stacked = []
-    for index, (name, location, type_) in enumerate(labels[0]):
-        arrays = [np.asarray(probes[index].data) for probes in trajectories]
-        shapes = [array.shape[1:] if timed else array.shape for array in arrays]
-        _require_one_shape(shapes, f"probe {name!r}", "Batch each problem size apart.")
-        if timed:
-            data = np.zeros((max(map(len, arrays)), len(arrays), *shapes[0]), dtype_of(type_))
-            for lane, array in enumerate(arrays):
-                data[: len(array), lane] = array
-        else:
-            data = np.stack(arrays, dtype=dtype_of(type_), casting="unsafe")
-        stacked.append(DataPoint(name, location, type_, data))
-    return tuple(stacked)
+    return concatenate(samples)

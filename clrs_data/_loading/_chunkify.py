@@ -3,17 +3,15 @@
 The backlog is kept on the host as packed rows, so batches of any padding cause no compilation.
 """
 
-import functools
 import math
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from clrs_data._loading._queues import Queues
-from clrs_data.samplers.runtime import checks, memory
+from clrs_data.samplers.runtime import checks, memory, own_transfers, program, require_unforked
 from clrs_data.specs import DataPoint, FeaturesChunked, Feedback, Trajectory, dtype_of, is_chunk
 
 _IS_FIRST, _IS_LAST = -2, -1  # The last two columns of a packed row.
@@ -52,7 +50,9 @@ def _chunks(batches: Iterator[Feedback], length: int) -> Iterator[Feedback]:
             backlog.add(batch)
         if not backlog.rows.sizes.any():
             return
-        yield backlog.take()
+        with own_transfers():
+            chunk = backlog.take()
+        yield chunk
 
 
 class _Probe(NamedTuple):
@@ -98,6 +98,11 @@ class _Backlog:
         self.add(first)
 
     def add(self, batch: Feedback) -> None:
+        require_unforked()
+        with own_transfers():
+            self._add(batch)
+
+    def _add(self, batch: Feedback) -> None:
         lengths = self._checked_lengths(batch)
         inputs, hints, _ = batch.features
         lane, step = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
@@ -113,7 +118,7 @@ class _Backlog:
         samples = self._samples.peek(ended - is_last)
         self.rows.drop(np.minimum(self.rows.sizes, self._length))
         self._samples.drop(ended[-1])
-        return _unpacked(self._layout, rows, samples)
+        return _unpacked(rows, samples, layout=self._layout)
 
     def _checked_lengths(self, batch: Feedback) -> np.ndarray:
         layout = _Layout.of(batch)
@@ -122,7 +127,7 @@ class _Backlog:
             raise ValueError(
                 "A batch's probes differ from the first batch's in their order or in "
                 f"{sorted((p.name, p.shape) for p in changed)}. "
-                "Chunkify each algorithm and size apart."
+                "Chunkify each algorithm apart, and give all sizes one shape with pad()."
             )
         lengths = np.asarray(batch.features.lengths).astype(np.int64)
         if len(lengths) > len(self.rows.sizes):
@@ -147,8 +152,8 @@ def _merged(hint: Any) -> np.ndarray:
     return np.asarray(hint).reshape(rows * lanes, *shape)
 
 
-@functools.partial(jax.jit, static_argnames="layout")
-def _unpacked(layout: _Layout, rows: Any, samples: Any) -> Feedback:
+@program()
+def _unpacked(rows: Any, samples: Any, *, layout: _Layout) -> Feedback:
     def split(packed: Any, probes: tuple[_Probe, ...]) -> Trajectory:
         ends = np.cumsum([math.prod(probe.shape) for probe in probes], dtype=int)
         parts = jnp.split(packed, ends, axis=-1)[:-1]

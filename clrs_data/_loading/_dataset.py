@@ -87,9 +87,9 @@ class Dataset:
     ) -> "Dataset":
         """Stacks consecutive elements.
 
-        Columns `[...]` become NumPy arrays `[size, ...]`, with bytes held as objects. Single-sample
-        `Feedback` (hints `[T, ...]`, `lengths` `[]`) becomes a batch of `jax.Array`s, with hints
-        `[T, size, ...]` zero-padded to the longest.
+        Columns `[...]` become NumPy arrays `[size, ...]`, with bytes held as objects. `Feedback` of
+        one sample (`lengths` `[]` or `[1]`) becomes a batch of `jax.Array`s, with hints
+        `[T, size, ...]` zero-padded to the longest. Samples of different sizes need `pad` first.
 
         Args:
             size: Elements per batch.

@@ -1,8 +1,7 @@
 """An endless, resumable iterator over tasks."""
 
-import functools
-from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import jax
 import numpy as np
@@ -10,17 +9,29 @@ from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding
 
 from clrs_data._loading import _loader_state
-from clrs_data.samplers.engine import ChunkState, Lanes, Position
+from clrs_data._loading._turns import Turns
+from clrs_data.samplers.engine import Lanes, Position, overrun
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import checks
-from clrs_data.samplers.sources import Source, Task, checked_rows
+from clrs_data.samplers.runtime import Lock, checks, own_transfers, program
+from clrs_data.samplers.sources import Task, checked_rows, overran, parts_of, position_of, stream_at
 from clrs_data.specs import Feedback
+
+Steps: TypeAlias = int | str | None
+
+FIT = "fit"
+_FEWEST_ROWS = 8
+
+
+class _Batch(NamedTuple):
+    feedback: Feedback
+    stream: Any  # The state after a chunk.
 
 
 class Loader:
     """Yields `(task, feedback)` without end, taking the tasks in turn.
 
     Each task is compiled once, and the next batch is generated while the current one is in use.
+    Threads may share a loader, and each batch goes to one of them.
     Task `j` draws from `jax.random.fold_in(jax.random.key(seed), j)`; its batch `k` folds in `k`.
 
     Args:
@@ -31,8 +42,10 @@ class Loader:
         continuing its own stream. Otherwise whole trajectories, as from `Task.sample`.
       sharding: A `NamedSharding` whose one entry splits the batch. Each device generates its own
         shard, and the global batch is the same for any number of devices and processes.
-      max_steps: As in `Task.sample`.
+      max_steps: As in `Task.sample`, or "fit" to pad each batch to the smallest of 8, 16, 32, ...
+        and the task's bound that holds its longest trajectory. A sequence has one for each task.
       hints: As in `Task.sample`.
+      weights: One for each task, which is then taken in that proportion, evenly spread.
     """
 
     def __init__(
@@ -43,39 +56,59 @@ class Loader:
         chunk_length: int | None = None,
         sharding: NamedSharding | None = None,
         *,
-        max_steps: int | None = None,
+        max_steps: Steps | Sequence[Steps] = None,
         hints: bool = True,
+        weights: Sequence[float] | None = None,
     ) -> None:
         self._tasks = (tasks,) if isinstance(tasks, Task) else tuple(tasks)
         if not self._tasks or not all(isinstance(task, Task) for task in self._tasks):
             raise TypeError(f"tasks must be one or more Tasks from make(), got {tasks!r}.")
         self._lanes = Lanes(batch_size, sharding)
         self._seed = checks.seed(seed)
-        self._chunked = chunk_length is not None
-        self._rows = [
-            checked_rows(task, self._lanes, max_steps, hints, chunk_length) for task in self._tasks
-        ]
+        self._chunk_length, self._hints = checks.plain(chunk_length), hints
+        per_task = isinstance(max_steps, Iterable) and not isinstance(
+            checks.plain(max_steps), str | int
+        )
+        self._max_steps = (
+            self._per_task("max_steps", max_steps)
+            if per_task
+            else [checks.plain(max_steps)] * len(self._tasks)
+        )
+        for task, steps in zip(self._tasks, self._max_steps, strict=True):
+            if isinstance(steps, str) and steps != FIT:
+                raise ValueError(f"max_steps must be a number, None or {FIT!r}, got {steps!r}.")
+            checked_rows(task, self._lanes, 1 if steps == FIT else steps, hints, self._chunk_length)
+        if weights is not None:
+            weights = [
+                checks.real("Each weight", w, 0, 1e300) for w in self._per_task("weights", weights)
+            ]
+            if not any(weights):
+                raise ValueError("Every task has weight 0. Give at least one a positive weight.")
         self._settings = _loader_state.settings(
             self._tasks,
-            batch_size=batch_size,
-            seed=seed,
-            chunk_length=chunk_length,
-            max_steps=max_steps,
+            batch_size=self._lanes.count,
+            seed=self._seed,
+            chunk_length=self._chunk_length,
+            max_steps=self._max_steps if per_task else self._max_steps[0],
             hints=hints,
+            **({} if weights is None else {"weights": weights}),
         )
-        self._step = 0
-        self._streams: list[ChunkState | None] = [None] * len(self._tasks)
-        self._ahead: tuple[ChunkState | None, Feedback] | None = None
+        self._turns = Turns.at(weights or [1.0] * len(self._tasks), 0)
+        self._streams: list[Any] = [None] * len(self._tasks)
+        self._ahead: _Batch | None = None
+        self._lock = Lock()
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> tuple[Task, Feedback]:
-        turn, streams = self._step % len(self._tasks), [*self._streams]
-        streams[turn], feedback = self._ahead or self._generate(self._step, streams)
-        ahead = self._generate(self._step + 1, streams)  # JAX dispatches it and returns at once.
-        # Only now, so that an interrupted compilation skips no batch.
-        self._step, self._streams, self._ahead = self._step + 1, streams, ahead
+        with self._lock, own_transfers():
+            turn, turns, streams = self._turns.task, self._turns.after(), [*self._streams]
+            feedback, streams[turn] = batch = self._ahead or self._generate(self._turns, streams)
+            ahead = self._generate(turns, streams)
+            _require_in_bound(self._tasks[turn], batch)
+            # Only now, so that an interrupted compilation skips no batch.
+            self._turns, self._streams, self._ahead = turns, streams, ahead
         return self._tasks[turn], feedback
 
     def get_state(self) -> dict[str, Any]:
@@ -83,8 +116,12 @@ class Loader:
 
         With chunks on several processes, all must call this together; all get the same state.
         """
-        positions = [_on_host(stream.position) if stream else None for stream in self._streams]
-        return _loader_state.encode(self._settings, self._step, positions)
+        with self._lock, own_transfers():
+            positions = [
+                stream and _on_host(position_of(task.name, stream))
+                for task, stream in zip(self._tasks, self._streams, strict=True)
+            ]
+            return _loader_state.encode(self._settings, self._turns.step, positions)
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Continues, bit for bit, from a `get_state()`, on any number of devices or processes.
@@ -92,27 +129,52 @@ class Loader:
         Raises:
           ValueError: Naming the settings that differ, or the damage. The loader is unchanged.
         """
-        step, positions = _loader_state.decode(state, self._settings, self._tasks)
-        self._streams = [
-            position and self._stream_at(turn, position) for turn, position in enumerate(positions)
-        ]
-        self._step = step
-        self._ahead = None
+        turns, positions = _loader_state.decode(
+            state, self._settings, self._tasks, self._turns.weights
+        )
+        with self._lock, own_transfers():
+            streams = [at and self._stream_at(turn, at) for turn, at in enumerate(positions)]
+            self._turns, self._streams, self._ahead = turns, streams, None
 
-    def _generate(
-        self, step: int, streams: list[ChunkState | None]
-    ) -> tuple[ChunkState | None, Feedback]:
-        number, turn = divmod(step, len(self._tasks))
-        task, rows = self._tasks[turn], self._rows[turn]
-        if not self._chunked:
-            path = np.array([self._seed, turn, number], np.uint32)
-            return None, _batch(task._source, path, self._lanes, rows)
-        stream = streams[turn] or self._stream_at(turn, None)
-        return task.next_chunk(stream, rows, sharding=self._lanes.sharding)
+    def _generate(self, turns: Turns, streams: list[Any]) -> _Batch:
+        turn, (count, sharding) = turns.task, (self._lanes.count, self._lanes.sharding)
+        task, steps = self._tasks[turn], self._max_steps[turn]
+        if self._chunk_length is not None:
+            stream = streams[turn] or self._stream_at(turn, None)
+            stream, chunk = task.next_chunk(stream, self._chunk_length, sharding=sharding)
+            return _Batch(chunk, stream)
+        key = threefry.seed_key(self._seed, turn, turns.taken[turn])
+        if steps == FIT and self._hints:
+            longest = int(
+                _largest(task.sample(key, count, hints=False, sharding=sharding).features.lengths)
+            )
+            steps = min(max(1 << (longest - 1).bit_length(), _FEWEST_ROWS), task.max_steps)
+        rows = steps if self._hints else None
+        return _Batch(
+            task.sample(key, count, max_steps=rows, hints=self._hints, sharding=sharding), None
+        )
 
-    def _stream_at(self, turn: int, position: Position | None) -> ChunkState:
-        path = np.array([self._seed, turn], np.uint32)
-        return _stream_at(self._tasks[turn]._source, path, self._lanes, position)
+    def _stream_at(self, turn: int, position: Position | None) -> Any:
+        key = threefry.seed_key(self._seed, turn)
+        return stream_at(key, position, task=self._tasks[turn], lanes=self._lanes)
+
+    def _per_task(self, name: str, values: Any) -> list[Any]:
+        listed = (
+            [] if isinstance(values, Mapping) or not isinstance(values, Iterable) else [*values]
+        )
+        if len(listed) != len(self._tasks):
+            raise ValueError(f"{name} must list a value for each of the {len(self._tasks)} tasks.")
+        return [checks.plain(value) for value in listed]
+
+
+def _require_in_bound(task: Task, batch: _Batch) -> None:
+    """Each process looks at its own lanes."""
+    if batch.stream is None:
+        values, bound = batch.feedback.features.lengths, task.max_steps
+    else:
+        values, bound = overran(task.name, batch.stream), 0
+    if any(np.asarray(shard.data).max() > bound for shard in values.addressable_shards):
+        raise overrun(parts_of(task)[0])
 
 
 def _on_host(position: Position) -> Position:
@@ -121,18 +183,6 @@ def _on_host(position: Position) -> Position:
     return multihost_utils.process_allgather(position, tiled=True)
 
 
-def _key(path: jax.Array) -> jax.Array:
-    """The key of a seed, with the rest of the path folded in."""
-    return functools.reduce(threefry.fold_in, path[1:], jax.numpy.pad(path[:1], (1, 0)))
-
-
-@functools.partial(jax.jit, static_argnames=("source", "lanes", "rows"))
-def _batch(source: Source, path: jax.Array, lanes: Lanes, rows: int | None) -> Feedback:
-    return source.batch(_key(path), lanes, rows)
-
-
-@functools.partial(jax.jit, static_argnames=("source", "lanes"))
-def _stream_at(
-    source: Source, path: jax.Array, lanes: Lanes, position: Position | None
-) -> ChunkState:
-    return source.stream_at(_key(path), lanes, position)
+@program()
+def _largest(lengths: jax.Array) -> jax.Array:
+    return lengths.max()

@@ -6,9 +6,10 @@ from typing import Any
 import jax
 import numpy as np
 
+from clrs_data._loading._turns import Turns
 from clrs_data.samplers.engine import Position
-from clrs_data.samplers.runtime import checks
-from clrs_data.samplers.sources import Task, as_json, settings_differences, settings_of
+from clrs_data.samplers.runtime import checks, uses_x64
+from clrs_data.samplers.sources import Task, as_json, settings_differences
 
 VERSION = 1
 
@@ -17,11 +18,14 @@ def settings(tasks: Sequence[Task], **arguments: Any) -> dict[str, Any]:
     """Everything that determines a loader's data, flat and as JSON would return it."""
     flat = {
         **arguments,
-        "x64": jax.dtypes.canonicalize_dtype(float) == np.float64,
+        "x64": uses_x64(),
         "tasks": len(tasks),
     }
     for number, task in enumerate(tasks):
-        flat |= {f"tasks[{number}].{name}": value for name, value in settings_of(task).items()}
+        flat |= {
+            f"tasks[{number}].{name}": value
+            for name, value in ({"name": task.name} | task.options).items()
+        }
     return as_json(flat)
 
 
@@ -36,8 +40,8 @@ def encode(settings: dict[str, Any], step: int, positions: list[Position | None]
 
 
 def decode(
-    state: Any, settings: dict[str, Any], tasks: Sequence[Task]
-) -> tuple[int, list[Position | None]]:
+    state: Any, settings: dict[str, Any], tasks: Sequence[Task], weights: Sequence[float]
+) -> tuple[Turns, list[Position | None]]:
     if not isinstance(state, Mapping) or "version" not in state:
         raise ValueError("This is not a Loader's state. Pass the dict that get_state() returned.")
     if state["version"] != VERSION:
@@ -49,13 +53,15 @@ def decode(
         differences = settings_differences(state["settings"], settings)
         if not differences:
             step = checks.integer("step", state["step"], 0, len(tasks) * 2**32 - 2)
+            turns = Turns.at(weights, step)
+            checks.integer("A task's count", max(turns.taken), 0, 2**32 - 1)
             positions: list[Position | None] = []
             for turn, (stored, task) in enumerate(zip(state["lanes"], tasks, strict=True)):
-                streaming = settings["chunk_length"] is not None and turn < step
+                streaming = settings["chunk_length"] is not None and turns.taken[turn] > 0
                 positions.append(
                     _position(stored, task, settings["batch_size"]) if streaming else None
                 )
-            return step, positions
+            return turns, positions
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"The state is damaged ({error!r}). Use another checkpoint.") from None
     raise ValueError(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from clrs_data.samplers.runtime import aligned_empty, memory
+from clrs_data.samplers.runtime import aligned, memory
 
 
 class Queues:
@@ -31,7 +31,7 @@ class Queues:
     def peek(self, offsets: np.ndarray) -> np.ndarray:
         """The rows at offsets `[length, lanes]` from the front. Those past the end are zero."""
         places = self._places(np.arange(len(self.sizes)), offsets)
-        rows = aligned_empty((*places.shape, self._ring.shape[1]), self._ring.dtype)
+        rows = aligned((*places.shape, self._ring.shape[1]), self._ring.dtype)
         self._ring.take(places, 0, rows, "clip")
         rows[offsets >= self.sizes] = 0
         return rows

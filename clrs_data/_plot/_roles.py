@@ -1,9 +1,10 @@
-"""What each probe does in a picture. All that varies by algorithm is in `_CHOICES`."""
+"""What each probe does in a picture. An algorithm may declare otherwise."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clrs_data._plot._story import Story
+from clrs_data.samplers.algorithms import registry
 from clrs_data.specs import Location, Type
 
 MOST_LABELS = 20  # With more nodes than this, numbers would overlap, and are left out.
@@ -11,45 +12,21 @@ _MOST = 4  # Cursors, fills or notes in one picture.
 
 
 class Roles(NamedTuple):
-    """Names of probes. A frame shows those that it has."""
+    """Names of probes, as `PictureRoles` describes them. A frame shows those that it has."""
 
     view: str
-    cursors: Sequence[str]  # Single nodes, each with its own mark.
-    fills: Sequence[str]  # Masks and classes that colour nodes; later ones cover earlier ones.
-    notes: Sequence[str]  # Graph-level values, written under the title.
-    pointer: str | None  # Drawn as arrows.
-    label: str | None  # Numbers written beside the nodes.
-    height: str | None  # Where bars end.
-    base: str | None = None  # Where bars start, if not at zero.
-    segments: Sequence[tuple[int, int]] = ()  # Points that are joined.
-    hull: bool = False  # The filled points are the corners of a convex polygon.
-    network: bool = False  # The nodes are a source, two sides and a sink, and stand in columns.
-    symbols: Sequence[str] = ()  # What a table writes for each class.
-    shift: Sequence[str] = ()  # How far the second string has slid along the first.
-
-
-_ONE_EDGE = {"cursors": ("u", "v")}
-_MATCHER = {"shift": ("s", "match")}
-_CHOICES: dict[str, dict[str, Any]] = {
-    "activity_selector": {"base": "s", "height": "f"},
-    "articulation_points": _ONE_EDGE | {"label": "low"},
-    "bipartite_matching": {"network": True, "label": None},
-    "bridges": _ONE_EDGE | {"label": "low"},
-    "dag_shortest_paths": _ONE_EDGE,
-    "dfs": _ONE_EDGE,
-    "find_maximum_subarray": {"cursors": ("low", "mid", "high"), "notes": ("phase", "ret_sum")},
-    "graham_scan": {"hull": True, "label": None, "pointer": None},
-    "jarvis_march": {"hull": True},
-    "kmp_matcher": _MATCHER,
-    "lcs_length": {"symbols": "↖↑←"},
-    "mst_kruskal": _ONE_EDGE,
-    "naive_string_matcher": _MATCHER,
-    "quickselect": {"cursors": ("p", "r", "j", "pivot"), "notes": ()},
-    "segments_intersect": {"segments": ((0, 1), (2, 3))},
-    "strongly_connected_components": _ONE_EDGE,
-    "task_scheduling": {"height": "w", "label": "d"},
-    "topological_sort": _ONE_EDGE,
-}
+    cursors: Sequence[str]
+    fills: Sequence[str]
+    notes: Sequence[str]
+    pointer: str | None
+    label: str | None
+    height: str | None
+    base: str | None = None
+    segments: Sequence[tuple[int, int]] = ()
+    hull: bool = False
+    network: bool = False
+    symbols: Sequence[str] = ()
+    shift: Sequence[str] = ()
 
 
 def roles_of(story: Story) -> Roles:
@@ -65,7 +42,7 @@ def roles_of(story: Story) -> Roles:
         pointer=first(pointers) if view != "bars" else None,
         label=first(story.computed(node, Type.SCALAR)),
         height=first(story.given(node, Type.SCALAR)),
-    )._replace(**_CHOICES.get(story.name, {}))
+    )._replace(**registry.lookup(story.name).picture_roles)
     answers = [name for name in ones if name in story.outputs][:_MOST]
     return roles._replace(
         cursors=[name for name in dict.fromkeys([*roles.cursors, *answers]) if name in story.kinds],

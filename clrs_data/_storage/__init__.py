@@ -1,7 +1,7 @@
 """The benchmark's splits, and the TensorFlow Datasets (TFDS) folders that dm-clrs reads."""
 
 from clrs_data._storage import metadata, reading, writing
-from clrs_data._storage._random_access import FolderSource, TaskSource
+from clrs_data._storage._folder_source import FolderSource
 from clrs_data._storage._splits import Split, benchmark_batches, benchmark_split
 from clrs_data._storage.metadata import DATASET, INFO_FILE, VERSION, Stored
 from clrs_data._storage.writing import save_dataset
@@ -13,7 +13,6 @@ __all__ = [
     "FolderSource",
     "Split",
     "Stored",
-    "TaskSource",
     "benchmark_batches",
     "benchmark_split",
     "metadata",

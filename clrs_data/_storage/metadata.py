@@ -14,13 +14,14 @@ from typing import Any, NamedTuple
 
 from clrs_data._batches import Flat, is_hint
 from clrs_data._files import local_path, output_file
-from clrs_data._storage._splits import checked_name
+from clrs_data._storage._splits import Split, checked_name
 from clrs_data.records import FRAMING_BYTES
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
+from clrs_data.specs import Location, Spec, Stage, Type
 
 DATASET, VERSION = "clrs_dataset", "1.0.0"  # dm-clrs opens no others.
-FORMAT_VERSION = 1  # Of the folders that we write.
+FORMAT_VERSION = 2  # It adds a spec. A folder that needs none is written as version 1.
 
 INFO_FILE, _FEATURES_FILE, _SETTINGS_FILE = "dataset_info.json", "features.json", "clrs_data.json"
 _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
@@ -44,6 +45,7 @@ class Stored:
     shards: tuple[Shard, ...]
     interleaved: bool
     settings: dict[str, Any] | None  # None if another program built it.
+    spec: Spec | None  # None if the probes are the algorithm's own.
     fingerprints: dict[pathlib.Path, bytes | None]  # Of each shard, when the split was opened.
 
     @property
@@ -114,7 +116,7 @@ def _replaced(folder: pathlib.Path) -> ValueError:
 
 
 def _read(folder: pathlib.Path) -> Stored:
-    settings = _read_settings(folder) if (folder / _SETTINGS_FILE).exists() else None
+    settings, spec = _read_settings(folder) if (folder / _SETTINGS_FILE).exists() else (None, None)
     with _json(folder / _FEATURES_FILE) as document:
         features = document["featuresDict"]["features"]
         shapes = {key: _shape(key, features[key]["tensor"]) for key in sorted(features)}
@@ -137,17 +139,21 @@ def _read(folder: pathlib.Path) -> Stored:
     )
     fingerprints = {shard.path: _fingerprint(shard.path) for shard in shards}
     interleaved = not info.get("disableShuffling")
-    stored = Stored(folder, shapes, shards, interleaved, settings, fingerprints)
+    stored = Stored(folder, shapes, shards, interleaved, settings, spec, fingerprints)
     _check_sizes(stored, num_bytes)
     return stored
 
 
-def write(
-    folder: pathlib.Path, sample: Flat, shards: Sequence[Shard], settings: dict[str, Any]
-) -> None:
+def write(folder: pathlib.Path, sample: Flat, shards: Sequence[Shard], contents: Split) -> None:
     """Describes the shards in `folder`, whose records are all shaped like `sample`."""
+    own: dict[str, Any] = {"format_version": 1, "settings": contents.settings}
+    if contents.spec is not None:
+        own |= {
+            "format_version": 2,
+            "spec": [[name, *kind] for name, kind in contents.spec.items()],
+        }
     split = {
-        "name": settings["split"],
+        "name": contents.name,
         "filepathTemplate": _TEMPLATE,
         "numBytes": str(_record_bytes(shards)),
         "shardLengths": [str(shard.length) for shard in shards],
@@ -156,16 +162,17 @@ def write(
         INFO_FILE: {
             "name": DATASET,
             "version": VERSION,
-            "configName": f"{settings['algorithm']}_{settings['split']}",
+            "configName": f"{contents.algorithm}_{contents.name}",
             "fileFormat": "tfrecord",
             "splits": [split],
+            **({"disableShuffling": True} if contents.in_order else {}),
         },
         _FEATURES_FILE: {
             "pythonClassName": f"{_FEATURE_CLASSES}.features_dict.FeaturesDict",
             "featuresDict": {"features": {key: _feature(data) for key, data in sample.items()}},
         },
         # A file of its own, since TFDS refuses unknown keys in the others.
-        _SETTINGS_FILE: {"format_version": FORMAT_VERSION, "settings": settings},
+        _SETTINGS_FILE: own,
     }
     for name, document in documents.items():
         with output_file(folder / name) as file:
@@ -183,11 +190,17 @@ def _feature(data: Any) -> dict[str, Any]:
     }
 
 
-def _read_settings(folder: pathlib.Path) -> dict[str, Any]:
+def _read_settings(folder: pathlib.Path) -> tuple[dict[str, Any], Spec | None]:
     with _json(folder / _SETTINGS_FILE) as document:
         version = checks.integer("format_version", document["format_version"], 1)
-        if version <= FORMAT_VERSION:
-            return dict(document["settings"])
+        if version == 1:
+            return dict(document["settings"]), None
+        if version == FORMAT_VERSION:
+            spec: Spec = {
+                str(name): (Stage(stage), Location(location), Type(type_))
+                for name, stage, location, type_ in document["spec"]
+            }
+            return dict(document["settings"]), spec
     raise ValueError(
         f"{folder} has format version {version}, and this clrs-data reads up to version "
         f"{FORMAT_VERSION}. Upgrade clrs-data."

@@ -14,7 +14,7 @@ from clrs_data._storage import _order
 from clrs_data._storage.metadata import Shard, Stored, damaged, unchanged
 from clrs_data.records import TFRecordDataset, parse_example
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.runtime import aligned_empty, memory
+from clrs_data.samplers.runtime import aligned, memory
 from clrs_data.specs import Feedback, Spec, Stage
 
 Item = TypeVar("Item")
@@ -24,8 +24,8 @@ _VALUE_BYTES = 4
 
 
 def spec_of(stored: Stored, algorithm: str) -> Spec:
-    """The algorithm's probes that are stored, in spec order. An older folder may lack hints."""
-    spec = registry.lookup(algorithm).spec
+    """The probes that are stored, in spec order. An older folder may lack hints."""
+    spec = stored.spec or registry.lookup(algorithm).spec
     keys = flat.keys_of(spec)
     if unknown := stored.shapes.keys() - {*keys, LENGTHS}:
         raise damaged(stored.folder, f"{algorithm} has no probes {sorted(unknown)}")
@@ -128,7 +128,7 @@ def _empty_batch(stored: Stored, spec: Spec, count: int) -> Flat:
     for key, dtype in flat.dtypes_of(spec).items():
         shape = stored.shapes[key]
         if flat.is_hint(key):
-            batch[key] = aligned_empty((shape[0], count, *shape[1:]), dtype).swapaxes(0, 1)
+            batch[key] = aligned((shape[0], count, *shape[1:]), dtype).swapaxes(0, 1)
         else:
-            batch[key] = aligned_empty((count, *shape), dtype)
+            batch[key] = aligned((count, *shape), dtype)
     return batch

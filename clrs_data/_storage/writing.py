@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from clrs_data._batches import Flat, flat
+from clrs_data._batches import Flat
 from clrs_data._storage import _order, _publishing, metadata
-from clrs_data._storage._splits import Split, host_batches
+from clrs_data._storage._splits import Split
+from clrs_data._storage._task_split import TaskSplit
 from clrs_data.records import FRAMING_BYTES, TFRecordWriter, serialize_example
-from clrs_data.samplers.sources import as_json, settings_differences
+from clrs_data.samplers.sources import Task, settings_differences
 from clrs_data.specs import Stage
 
 BLOCK_BYTES = 2**24
@@ -20,7 +21,7 @@ BLOCK_BYTES = 2**24
 
 def save_dataset(
     folder: str | os.PathLike[str],
-    name: str,
+    name: str | Task,
     split: str,
     *,
     length: int | None = None,
@@ -36,19 +37,27 @@ def save_dataset(
 
     Args:
       folder: The root, which holds any number of splits.
-      name: The algorithm.
+      name: The algorithm, for its seeded samples. Or a `Task`, for the items of its `TaskSource`.
       split: "train", "val" or "test". It gives the defaults of the next three.
       length: The size of a problem.
       num_samples: How many samples to store.
-      seed: For `build_sampler`.
+      seed: For `build_sampler` or `TaskSource`.
       overwrite: Whether to replace an existing split, once the new one is complete.
       **options: `truncate_decimals` and the distribution's options. An unknown one is an error.
+        With a `Task`, these and `length` go to its `replace`.
 
     Returns:
       The split's own folder, `FOLDER/clrs_dataset/NAME_SPLIT/1.0.0`.
     """
-    chosen = Split.of(name, split, length=length, num_samples=num_samples, seed=seed, **options)
-    destination = metadata.split_folder(folder, name, split)
+    chosen: Split
+    if isinstance(name, Task):
+        changes = options if length is None else options | {"length": length}
+        chosen = TaskSplit.of_task(
+            name.replace(**changes) if changes else name, split, num_samples, seed
+        )
+    else:
+        chosen = Split.of(name, split, length=length, num_samples=num_samples, seed=seed, **options)
+    destination = metadata.split_folder(folder, chosen.algorithm, split)
     build(destination, chosen, overwrite)
     return destination
 
@@ -82,7 +91,7 @@ def is_done(folder: pathlib.Path, split: Split) -> bool:
     stored = metadata.read(folder).settings
     if stored is None:
         conflict = "by another program, with unknown settings"
-    elif changed := settings_differences(stored, _settings_of(split)):
+    elif changed := settings_differences(stored, split.settings):
         conflict = f"with other settings: {changed}"
     else:
         return True
@@ -91,20 +100,13 @@ def is_done(folder: pathlib.Path, split: Split) -> bool:
     )
 
 
-def _settings_of(split: Split) -> dict[str, Any]:
-    settings = split.options | {
-        "algorithm": split.algorithm,
-        "split": split.name,
-        "num_samples": split.num_samples,
-        "seed": split.seed,
-    }
-    return as_json(settings)
-
-
 def _write(
     folder: pathlib.Path, split: Split, overwrite: bool, progress: Callable[[], object]
 ) -> None:
-    samples = _samples(split)
+    samples: Iterator[Flat] = (
+        {key: _as_stored(key, data) for key, data in sample.items()}
+        for sample in split.stored_samples(BLOCK_BYTES)
+    )
     first = next(samples)
     num_bytes = split.num_samples * (FRAMING_BYTES + len(serialize_example(first)))
     lengths = _order.shard_lengths(split.num_samples, num_bytes)
@@ -119,18 +121,7 @@ def _write(
                 for sample in itertools.islice(samples, count):
                     writer.write(serialize_example(sample))
                     progress()
-        metadata.write(scratch, first, shards, _settings_of(split))
-
-
-def _samples(split: Split) -> Iterator[Flat]:
-    sampler = split.sampler()
-    sizes = sampler._sizes
-    sample_bytes = sizes.working + sizes.inputs_and_outputs + sampler.max_steps * sizes.row
-    blocks = -(-split.num_samples * sample_bytes // BLOCK_BYTES)
-    numbers = _order.stored_order(split.name, split.num_samples)
-    for batch in host_batches(sampler, numbers, -(-split.num_samples // blocks)):
-        for sample in flat.unstack(flat.flatten(batch)):
-            yield {key: _as_stored(key, data) for key, data in sample.items()}
+        metadata.write(scratch, first, shards, split)
 
 
 def _as_stored(key: str, data: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ def format_batch(layout: Layout, batch: Feedback) -> list[tuple[str, str]]:
     data = {probe.name: probe.data for probe in (*inputs, *hints, *outputs)}
     types = {name: type_ for name, (_, _, type_) in layout.spec.items()}
     words = {
-        name: numerals(data[name], whole=name in layout.quirks.integers)
+        name: numerals(data[name], whole=name in layout.integers)
         for name in layout.inputs
         if types[name] == Type.SCALAR
     }
@@ -56,7 +56,7 @@ def format_batch(layout: Layout, batch: Feedback) -> list[tuple[str, str]]:
     if layout.trace:
         traces = _traces(layout, data, lengths, keys)
         columns.append([f"initial_trace: {steps[0]}" for steps in traces])
-        finals = [steps[-1] for steps in traces] if layout.quirks.ends_on_trace else answers
+        finals = [steps[-1] for steps in traces] if layout.ends_on_trace else answers
         answers = [
             f"{', '.join(steps[1:-1])} | {final}"
             for steps, final in zip(traces, finals, strict=True)
@@ -77,7 +77,7 @@ def _traces(
         printed(data[hint][rows, lanes], layout.spec[like][2], keys)
         for hint, like in layout.trace.items()
     ]
-    steps = map(layout.quirks.step.format, _rows(columns))
+    steps = map(layout.step.format, _rows(columns))
     return [list(itertools.islice(steps, length)) for length in lengths.tolist()]
 
 

@@ -2,25 +2,24 @@
 
 import dataclasses
 import itertools
+import math
 import random
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import jax
 import jax.numpy as jnp
-import numpy as np
 
 from clrs_data.clrs_text._format import format_batch
 from clrs_data.clrs_text._layout import layout_of
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import Algorithm, Machine, abstract_problem, host, sizes_of
+from clrs_data.samplers.engine import Algorithm, Machine, Posed, Runner, abstract_problem, sizes_of
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded
-from clrs_data.samplers.runtime import checks, exact_arithmetic, memory
+from clrs_data.samplers.runtime import checks, exact_arithmetic, require_unforked, to_host
 from clrs_data.specs import Trajectory, Type
 
 _LARGEST_BATCH = 256
 _BATCH_BYTES = 2**22
-_ROWS_PER_NODE = 8  # Enough for most trajectories, so that most streams compile once.
+_ROWS_PER_NODE = 8  # Enough for most trajectories.
 _PRINTING_COST = 8  # Indices, words and text take about this many times a probe's own bytes.
 
 
@@ -45,6 +44,7 @@ def clrs_generator(
       An iterator of dicts with `text`, `question`, `answer`, `algo_name`, `length` and `use_hints`.
       `text` is the question followed by the answer.
     """
+    require_unforked()
     pairs = _pairs(algos_and_lengths)
     batch_size = _LARGEST_BATCH
     if num_samples is not None:
@@ -94,18 +94,18 @@ class _TextMachine(Machine):
 
     shown: frozenset[str]
 
-    def inputs(self, problem: Any) -> Trajectory:
-        exact = self.constants(problem)
+    def inputs(self, posed: Posed) -> Trajectory:
+        exact = self.constants(posed)
         return tuple(
             dataclasses.replace(probe, data=jnp.asarray(exact[probe.name], float))
             if probe.type_ == Type.SCALAR
             else probe
-            for probe in super().inputs(problem)
+            for probe in super().inputs(posed)
             if probe.name in self.shown
         )
 
-    def expanded(self, problem: Any, compact: Any) -> Trajectory:
-        return tuple(hint for hint in super().expanded(problem, compact) if hint.name in self.shown)
+    def expanded(self, posed: Posed, compact: Any) -> Trajectory:
+        return tuple(hint for hint in super().expanded(posed, compact) if hint.name in self.shown)
 
 
 def _records(
@@ -119,28 +119,21 @@ def _records(
     layout, n = layout_of(algorithm, fields["use_hints"]), distribution.num_nodes
     machine = _TextMachine(algorithm, n, frozenset([*layout.inputs, *layout.trace]))
     with exact_arithmetic():
-        sizes = sizes_of(machine, abstract_problem(distribution))
-
-    def bytes_for(rows: int) -> int:
-        return sizes.working + sizes.inputs_and_outputs + rows * sizes.row
-
-    def require(rows: int) -> None:
-        request = f"{algorithm.name}'s text on {n} nodes, with {rows} steps,"
-        remedy = "Use a smaller length" + " or no hints" * bool(rows)
-        memory.require(batch_size * bytes_for(rows) * _PRINTING_COST, request, remedy)
-
+        sizes = sizes_of(machine, Posed(abstract_problem(distribution)))
     rows = min(machine.max_steps, _ROWS_PER_NODE * n) if layout.trace else 0
-    batch_size = max(1, min(batch_size, _BATCH_BYTES // bytes_for(rows)))
-    require(rows)
+    batch_size = max(1, min(batch_size, _BATCH_BYTES // sizes.of_batch(1, rows)))
+    as_text = sizes._replace(
+        inputs_and_outputs=_PRINTING_COST * sizes.inputs_and_outputs, row=_PRINTING_COST * sizes.row
+    )
+    runner = Runner(as_text, "Use a smaller length" + " or no hints" * bool(rows))
+    runner.require(batch_size, 0)
+    if rows:
+        runner.require_plausible()
     while True:
         with exact_arithmetic():  # Left before yielding: the caller's code must not run under it.
             problems = draw_seeded(distribution, source, batch_size)
-            batch = host.record(machine, problems, rows or None)
-            longest = int(host.checked_lengths(machine, batch.features.lengths).max())
-            if layout.trace and longest > rows:
-                require(rows := host.bucket(machine, longest))
-                batch = host.record(machine, problems, rows)
-        examples = format_batch(layout, jax.tree.map(np.asarray, batch))
+        batch = runner.run(problems, most=math.inf if rows else 0)
+        examples = format_batch(layout, to_host(batch))
         del problems, batch  # Hundreds of streams may be waiting their turn.
         for question, answer in examples:
             yield {"text": question + answer, "question": question, "answer": answer, **fields}

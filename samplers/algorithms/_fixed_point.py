@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.engine import Algorithm, Problem
+from clrs_data.samplers.engine import Paddable, Problem
 
 Table = TypeVar("Table")
 
@@ -16,7 +16,7 @@ class Sweep(NamedTuple, Generic[Table]):
     after: Table  # One sweep ahead: it tells whether `shown` is last, and holds the outputs.
 
 
-class FixedPoint(Algorithm[Problem, Sweep[Table]]):
+class FixedPoint(Paddable[Problem, Sweep[Table]]):
     @abc.abstractmethod
     def start(self, problem: Problem) -> Table: ...
 

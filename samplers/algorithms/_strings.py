@@ -11,10 +11,10 @@ from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Int, indices, one_hot
 
 
-def string_inputs(symbols: Array, split: Int) -> Probes:
+def string_inputs(symbols: Array, split: Int, n: Int) -> Probes:
     node = indices(len(symbols))
     second = node >= split
-    start, size = jnp.where(second, split, 0), jnp.where(second, len(symbols) - split, split)
+    start, size = jnp.where(second, split, 0), jnp.where(second, n - split, split)
     return {
         "string": second,
         "pos": (node - start).astype(float) / size,

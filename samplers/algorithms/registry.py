@@ -4,9 +4,9 @@ import re
 from typing import TypeVar
 
 from clrs_data.samplers.algorithms._catalogue import BUILT_IN
-from clrs_data.samplers.engine import Algorithm
+from clrs_data.samplers.engine import Algorithm, PictureRoles, TextLayout
 from clrs_data.samplers.runtime import checks
-from clrs_data.specs import SPECS, Location, Stage, Type
+from clrs_data.specs import CLRS30, SPECS, Location, Stage, Type
 
 AlgorithmClass = TypeVar("AlgorithmClass", bound=type[Algorithm])
 
@@ -23,7 +23,8 @@ def lookup(name: str) -> Algorithm:
     return _algorithms[name]
 
 
-def names() -> list[str]:
+def algorithm_names() -> list[str]:
+    """Every name that `make` takes, sorted: the built-in algorithms and the registered ones."""
     return sorted(_algorithms)
 
 
@@ -52,5 +53,12 @@ def register(algorithm: AlgorithmClass) -> AlgorithmClass:
             for word, words in zip(kind, (Stage, Location, Type), strict=True)
         ):
             raise ValueError(f"{name}'s probe {probe!r} is {kind}. Give a (Stage, Location, Type).")
+    for declaration, known in (
+        ("text_layout", TextLayout.__annotations__),
+        ("picture_roles", PictureRoles.__annotations__),
+        ("split_lengths", CLRS30),
+    ):
+        for key in getattr(instance, declaration).keys() - known:
+            raise ValueError(checks.unknown(f"key of {name}'s {declaration},", key, known))
     _algorithms[name] = instance
     return algorithm

@@ -1,6 +1,7 @@
 """The benchmark's problem distributions. The order of their draws is dm-clrs's."""
 
 from clrs_data.samplers.distributions import graph_families
+from clrs_data.samplers.distributions._options import TRAINING_PROBABILITIES
 from clrs_data.samplers.distributions._problems import (
     ALPHABET_SIZE,
     Activities,
@@ -42,6 +43,7 @@ from clrs_data.samplers.distributions.strings import NeedleInHaystack, TwoString
 
 __all__ = [
     "ALPHABET_SIZE",
+    "TRAINING_PROBABILITIES",
     "Activities",
     "Communities",
     "Dags",

@@ -8,6 +8,9 @@ from clrs_data.samplers.runtime import checks
 LARGEST = 1e12
 """The bound on drawn values: a product of three still fits float32."""
 
+TRAINING_PROBABILITIES = tuple(0.1 + 0.1 * i for i in range(9))
+"""The edge probabilities of dm-clrs's training script, to the last bit."""
+
 
 def interval(low: Any, high: Any) -> tuple[float, float]:
     low = checks.real("low", low, -LARGEST, LARGEST)
@@ -31,6 +34,6 @@ def probabilities(p: Any) -> tuple[float, ...]:
     return tuple(checks.real("Each probability in p", each, 0, 1) for each in choices)
 
 
-def halves(length: int, length_2: int | None) -> tuple[int, int]:
+def halves(length: Any, length_2: int | None) -> tuple[Any, Any]:
     """The sizes of two parts: as given, or `length` split in two."""
     return (length - length // 2, length // 2) if length_2 is None else (length, length_2)

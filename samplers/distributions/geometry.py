@@ -5,19 +5,20 @@ import math
 from types import ModuleType
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
 from clrs_data.samplers.distributions._options import LARGEST, interval, scaled
 from clrs_data.samplers.distributions._problems import Points
+from clrs_data.samplers.engine import bucket
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.random import Distribution, Random
-from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.runtime import checks, program
 
 _FLOAT32_EPS = 2.0**-23
 _TRIPLES_AT_ONCE = 2**15  # Bounds the memory of the test for collinear points.
+_TRIPLES_PER_CALL = 2**28
 _NARROWEST = 1e-4  # A range's least width, as a share of its magnitude: 800 float32 values.
 
 
@@ -28,8 +29,11 @@ class SegmentPairs(Distribution):
     low: float = 0.0
     high: float = 1.0
 
+    takes_padding = True
+
     def __post_init__(self) -> None:
         self._set("length", 4)
+        super().__post_init__()
         low, high = interval(self.low, self.high)
         if high - low <= _NARROWEST * max(abs(low), abs(high), 1e-8):
             raise ValueError(
@@ -65,6 +69,8 @@ class PointsInDisk(Distribution):
     collinearity_resampling_attempts: int = 1000
     collineararity_eps: float = 1e-12  # dm-clrs's spelling.
 
+    takes_padding = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         x = checks.real("origin_x", self.origin_x, -LARGEST, LARGEST)
@@ -86,11 +92,20 @@ class PointsInDisk(Distribution):
         too_fine = self.collineararity_eps < _FLOAT32_EPS * self.radius**2
         if too_fine and random.xp.result_type(float) == np.float32:
             return random.until(self._scatter, lambda _: True, 1)  # The words that x64 takes.
-        return random.until(
-            self._scatter,
-            lambda points: _in_general_position(*points, self.collineararity_eps),
-            self.collinearity_resampling_attempts,
-        )
+        attempts = self.collinearity_resampling_attempts
+        return random.until(self._scatter, self._in_general_position, attempts)
+
+    def _in_general_position(self, points: Points) -> Any:
+        n, eps = self.length, self.collineararity_eps
+        if not isinstance(points.x, np.ndarray):
+            return ~_has_flat_triple(*points, self.real_nodes, eps, 0, firsts=n)
+        # On the host, sizes share programs, and Ctrl-C is heard between the calls.
+        capacity = max(16, bucket(n))
+        x, y = np.zeros((2, capacity))
+        x[:n], y[:n] = points
+        firsts = min(max(_TRIPLES_PER_CALL // capacity**2, 1), capacity)
+        calls = (_has_flat_triple(x, y, n, eps, at, firsts=firsts) for at in range(0, n, firsts))
+        return not any(calls)
 
     def _scatter(self, random: Random) -> Points:
         xp = random.xp
@@ -104,15 +119,16 @@ class PointsInDisk(Distribution):
         )
 
 
-@jax.jit
-def _in_general_position(x: Array, y: Array, eps: float) -> Array:
+@program()
+def _has_flat_triple(x: Array, y: Array, n: Any, eps: float, start: int, *, firsts: int) -> Array:
+    """Among `n` points, and with its first among the `firsts` from `start`."""
     node = indices(len(x))
 
     def is_flat_from(first: Array) -> Array:
         dx, dy = x - x[first], y - y[first]
         cross = dx[:, None] * dy[None, :] - dy[:, None] * dx[None, :]
-        ascending = (first < node[:, None]) & (node[:, None] < node[None, :])
+        ascending = (first < node[:, None]) & (node[:, None] < node[None, :]) & (node[None, :] < n)
         return jnp.any(ascending & (jnp.abs(cross) < eps))
 
-    firsts_at_once = max(1, _TRIPLES_AT_ONCE // len(x) ** 2)
-    return ~lax.map(is_flat_from, node, batch_size=min(firsts_at_once, len(x))).any()
+    at_once = min(max(1, _TRIPLES_AT_ONCE // len(x) ** 2), firsts)
+    return lax.map(is_flat_from, start + indices(firsts), batch_size=at_once).any()

@@ -11,8 +11,8 @@ from jax import Array
 from clrs_data.samplers.distributions.graphs import Digraphs, GraphDraws, RandomGraphs
 from clrs_data.samplers.distributions.partitioned_graphs import Communities
 from clrs_data.samplers.distributions.topologies import FAMILIES, FromFunction, Topology
-from clrs_data.samplers.ops import argsort
-from clrs_data.samplers.random import Distribution, Random
+from clrs_data.samplers.ops import Int, argsort, fill_past
+from clrs_data.samplers.random import Distribution, Random, with_real_nodes
 from clrs_data.samplers.runtime import checks
 
 DEFAULT = "erdos_renyi"
@@ -27,26 +27,33 @@ class FamilyGraphs(Distribution):
     form: RandomGraphs
 
     @property
+    def takes_padding(self) -> bool:  # type: ignore[override]
+        return self.topology.takes_padding and self.form.takes_padding
+
+    @property
     def options(self) -> dict[str, Any]:
         """The arguments of `make` that give this distribution."""
         return {
             "length": self.length,
             "graph": self.graph,
             **{name: getattr(self.topology, name) for name in _option_names(self.topology)},
+            **self.topology.resolved_options(),
             **{name: getattr(self.form, name) for name in _option_names(self.form, "p")},
         }
 
     def draw(self, random: Any) -> GraphDraws:
-        edges, draws = self.topology.draw(random), self.form.draw(random)
+        n = self.real_nodes
+        edges = fill_past(with_real_nodes(self.topology, n).draw(random), n, False, axes=(0, 1))
+        draws = with_real_nodes(self.form, n).draw(random)
         if self.form.acyclic:  # `build` orients by index and then relabels: undo that in advance.
             order = argsort(draws.labels)
             edges = edges[order][:, order]
         elif self.form.directed:
-            edges = _oriented(edges, random)
+            edges = _oriented(edges, random, n)
         return draws._replace(edges=edges)
 
     def build(self, draws: GraphDraws, xp: ModuleType) -> Any:
-        return self.form.build(draws, xp)
+        return with_real_nodes(self.form, self.real_nodes).build(draws, xp)
 
 
 def builder(
@@ -91,12 +98,11 @@ def _option_names(owner: Any, *but: str) -> list[str]:
     return [name for name in fields if name not in ("length", "graph", *but)]
 
 
-def _oriented(edges: Array, random: Random) -> Array:
+def _oriented(edges: Array, random: Random, n: Int) -> Array:
     """Each edge follows a random order, and about n / 2 of them also run back.
 
     A fixed share of two-way edges would merge any denser family into one strong component.
     """
-    n = len(edges)
-    rank = random.permutation(n)
+    rank = random.permutation(len(edges))
     share = (n - 1) / jnp.maximum(edges.sum(dtype=jnp.float32), 1)
-    return edges & ((rank[:, None] < rank[None, :]) | random.bernoulli(share, (n, n)))
+    return edges & ((rank[:, None] < rank[None, :]) | random.bernoulli(share, edges.shape))

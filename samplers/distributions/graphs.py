@@ -30,6 +30,7 @@ class RandomGraphs(Distribution):
 
     p: tuple[float, ...] = (0.5,)
 
+    takes_padding = True
     directed: ClassVar[bool] = False
     acyclic: ClassVar[bool] = False
     rooted: ClassVar[bool] = False
@@ -42,9 +43,9 @@ class RandomGraphs(Distribution):
         n = self.length
         return GraphDraws(
             edges=random.bernoulli(random.choice(self.p), (n, n)),
-            labels=random.permutation(n) if self.acyclic else None,
+            labels=random.permutation(n, self.real_nodes) if self.acyclic else None,
             weights=self._draw_weights(random),
-            source=random.integers(n) if self.rooted else None,
+            source=random.integers(self.real_nodes) if self.rooted else None,
         )
 
     def build(self, draws: GraphDraws, xp: ModuleType) -> Graph | RootedGraph:

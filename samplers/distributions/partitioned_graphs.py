@@ -4,11 +4,10 @@ import dataclasses
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 from clrs_data.samplers.distributions._options import halves, probabilities
 from clrs_data.samplers.distributions._problems import Graph
 from clrs_data.samplers.distributions.graphs import relabelled
+from clrs_data.samplers.ops import fill_past
 from clrs_data.samplers.random import Distribution, Random
 from clrs_data.samplers.runtime import checks
 
@@ -21,6 +20,8 @@ class Communities(Distribution):
     p: tuple[float, ...] = (0.5,)
     eps: float = 0.01
 
+    takes_padding = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("p", probabilities(self.p))
@@ -31,27 +32,23 @@ class Communities(Distribution):
                 "Raise the length or lower k."
             )
 
-    @property
-    def _sizes(self) -> list[int]:
-        size, spare = divmod(self.length, self.k)
-        return [size] * (self.k - 1) + [size + spare]
-
     def draw(self, random: Random) -> Any:
-        n = self.length
-        inside = random.bernoulli(random.choice(self.p), (sum(size**2 for size in self._sizes),))
-        return inside, random.bernoulli(self.eps, (n, n)), random.permutation(n)
+        n, k = self.length, self.k
+        size, spare = divmod(n, k)
+        if not isinstance(self.real_nodes, int):  # A smaller graph may have a larger last one.
+            spare = k - 1
+        inside = random.bernoulli(random.choice(self.p), ((k - 1) * size**2 + (size + spare) ** 2,))
+        return inside, random.bernoulli(self.eps, (n, n)), random.permutation(n, self.real_nodes)
 
     def build(self, draws: Any, xp: ModuleType) -> Graph:
         inside, flips, labels = draws
-        community = xp.asarray(np.repeat(np.arange(self.k), self._sizes))
+        node, (size, spare) = xp.arange(self.length), divmod(self.real_nodes, self.k)
+        community = xp.minimum(node // size, self.k - 1)  # The last takes the spare nodes.
         tail, head = community[None, :, None], community[None, None, :]
         # Row-major order runs through the diagonal blocks in the order they were drawn.
-        row_sizes = np.repeat(self._sizes, self._sizes)
-        first_member = np.repeat(np.cumsum(self._sizes) - self._sizes, self._sizes)
-        row_offsets = xp.asarray(np.cumsum(row_sizes) - row_sizes - first_member)
-        drawn = xp.take(
-            inside, row_offsets[:, None] + xp.arange(self.length)[None, :], 1, mode="clip"
-        )
+        first, own_size = community * size, size + spare * (community == self.k - 1)
+        row_offsets = first * size + (node - first) * own_size - first
+        drawn = xp.take(inside, row_offsets[:, None] + node[None, :], 1, mode="clip")
         edges = (drawn & (tail == head)) ^ (flips & (tail <= head))
         return Graph(relabelled(edges, labels, xp))
 
@@ -62,6 +59,8 @@ class FlowNetworks(Distribution):
 
     length_2: int | None = None
     p: tuple[float, ...] = (0.3,)
+
+    takes_padding = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -77,7 +76,13 @@ class FlowNetworks(Distribution):
         return random.bernoulli(random.choice(self.p), halves(self.length, self.length_2))
 
     def build(self, draws: Any, xp: ModuleType) -> Graph:
-        _, left, right = draws.shape
-        terminals = np.zeros((1, self.num_nodes, self.num_nodes), bool)
-        terminals[:, 0, 1 : left + 1] = terminals[:, left + 1 : -1, -1] = True
-        return Graph(xp.pad(draws, ((0, 0), (1, right + 1), (left + 1, 1))) | terminals)
+        _, most_left, most_right = draws.shape
+        sink = self.real_nodes - 1
+        left, right = halves(sink - 1 - (self.length_2 or 0), self.length_2)
+        across = fill_past(fill_past(draws, left, False, axes=(1,)), right, False, axes=(2,))
+        across = xp.pad(across, ((0, 0), (1, most_right + 1), (most_left + 1, 1)))
+        node = xp.arange(self.num_nodes)
+        tail, head = node[None, :, None], node[None, None, :]
+        from_source = (tail == 0) & (head > 0) & (head <= left)
+        to_sink = (head == sink) & (tail > left) & (tail < sink)
+        return Graph(xp.roll(across, left - most_left, axis=2) | from_source | to_sink)

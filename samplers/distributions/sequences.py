@@ -6,6 +6,7 @@ from typing import Any
 
 from clrs_data.samplers.distributions import _problems
 from clrs_data.samplers.distributions._options import interval, scaled
+from clrs_data.samplers.ops import fill_past
 from clrs_data.samplers.random import Distribution, Random
 from clrs_data.samplers.runtime import checks
 
@@ -14,6 +15,8 @@ from clrs_data.samplers.runtime import checks
 class UniformKeys(Distribution):
     low: float = 0.0
     high: float = 1.0
+
+    takes_padding = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -32,20 +35,27 @@ class SignedKeys(UniformKeys):
 
 
 class MatrixSizes(UniformKeys):
+    takes_padding = True
+
     def build(self, draws: Any, xp: ModuleType) -> Any:
         return _problems.MatrixChain(scaled(draws, self.low, self.high))
 
 
 class SortedKeys(UniformKeys):
+    takes_padding = True
+
     def draw(self, random: Random) -> Any:
         return random.uniform((self.length + 1,))
 
     def build(self, draws: Any, xp: ModuleType) -> Any:
         values = scaled(draws, self.low, self.high)
-        return _problems.Search(key=xp.sort(values[:, :-1]), target=values[:, -1])
+        keys = fill_past(values[:, :-1], self.real_nodes, xp.inf, axes=(1,))
+        return _problems.Search(key=xp.sort(keys), target=values[:, -1])
 
 
 class Intervals(UniformKeys):
+    takes_padding = True
+
     def draw(self, random: Random) -> Any:
         return random.uniform((2, self.length))
 
@@ -55,6 +65,8 @@ class Intervals(UniformKeys):
 
 
 class Frequencies(Distribution):
+    takes_padding = True
+
     @property
     def num_nodes(self) -> int:
         return self.length + 1
@@ -63,6 +75,9 @@ class Frequencies(Distribution):
         return random.uniform((2 * self.length + 1,))
 
     def build(self, draws: Any, xp: ModuleType) -> Any:
+        keys, gaps = draws[:, : self.length], draws[:, self.length :]
+        n = self.real_nodes
+        draws = xp.hstack([fill_past(keys, n - 1, 0, axes=(1,)), fill_past(gaps, n, 0, axes=(1,))])
         shares = draws / draws.sum(axis=1, keepdims=True)
         return _problems.SearchFrequencies(p=shares[:, : self.length], q=shares[:, self.length :])
 
@@ -73,6 +88,8 @@ class UniformDeadlines(Distribution):
     low: float = 0.0
     high: float = 1.0
 
+    takes_padding = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         interval(self.low, self.high)
@@ -81,7 +98,7 @@ class UniformDeadlines(Distribution):
 
     def draw(self, random: Random) -> Any:
         shape = (self.length,)
-        return random.integers(self.max_deadline or self.length, shape), random.uniform(shape)
+        return random.integers(self.max_deadline or self.real_nodes, shape), random.uniform(shape)
 
     def build(self, draws: Any, xp: ModuleType) -> Any:
         slots, penalties = draws

@@ -6,6 +6,7 @@ from typing import Any
 
 from clrs_data.samplers.distributions._options import halves
 from clrs_data.samplers.distributions._problems import ALPHABET_SIZE, StringPair, TextAndPattern
+from clrs_data.samplers.ops import fill_past
 from clrs_data.samplers.random import Distribution, Random
 from clrs_data.samplers.runtime import checks
 
@@ -14,6 +15,8 @@ from clrs_data.samplers.runtime import checks
 class TwoStrings(Distribution):
     length_2: int | None = None
     chars: int = ALPHABET_SIZE
+
+    takes_padding = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -32,7 +35,9 @@ class TwoStrings(Distribution):
 
     def build(self, draws: Any, xp: ModuleType) -> StringPair:
         split, _ = halves(self.length, self.length_2)
-        return StringPair(x=draws[:, :split], y=draws[:, split:])
+        sizes = halves(self.real_nodes - (self.length_2 or 0), self.length_2)
+        strings = zip((draws[:, :split], draws[:, split:]), sizes, strict=True)
+        return StringPair(*(fill_past(string, size, -1, axes=(1,)) for string, size in strings))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +46,8 @@ class NeedleInHaystack(Distribution):
 
     length_needle: int | None = None
     chars: int = ALPHABET_SIZE
+
+    takes_padding = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,18 +65,20 @@ class NeedleInHaystack(Distribution):
             )
 
     def draw(self, random: Random) -> Any:
-        size = self.length_needle or max(1, self.length // 5)
-        if size < 0:
+        n, size = self.real_nodes, self.length_needle
+        if size is None:
+            size = n // 5 + (n < 5)
+        elif size < 0:
             size = 1 + random.integers(-size)
         needle_then_text = random.integers(self.chars, (self.length,))
         # The benchmark never plants the needle at the last offset.
-        return size, needle_then_text, random.integers(self.length - 2 * size)
+        return size, needle_then_text, random.integers(n - 2 * size)
 
     def build(self, draws: Any, xp: ModuleType) -> TextAndPattern:
         size, needle_then_text, offset = draws
         node = xp.arange(self.length)[None, :]
         in_needle = node - offset[:, None]
         planted = (in_needle >= 0) & (in_needle < size[:, None])
-        source = xp.where(planted, in_needle, (node + size[:, None]) % self.length)
+        source = xp.where(planted, in_needle, (node + size[:, None]) % self.real_nodes)
         symbols = xp.take_along_axis(needle_then_text, source, axis=1)
-        return TextAndPattern(symbols, split=self.length - size)
+        return TextAndPattern(symbols, split=self.real_nodes - size)

@@ -1,8 +1,11 @@
 """Step machines, and the drivers that run them on batches and in chunks."""
 
-from clrs_data.samplers.engine import drivers, host
-from clrs_data.samplers.engine._algorithm import Algorithm, Probes, Problem, State
-from clrs_data.samplers.engine._machine import Machine
+from clrs_data.samplers.engine import drivers
+from clrs_data.samplers.engine._algorithm import Algorithm, Paddable, Probes, Problem, State
+from clrs_data.samplers.engine._declarations import PictureRoles, TextLayout
+from clrs_data.samplers.engine._each_size import EachSize
+from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._runner import Runner, bucket, overrun
 from clrs_data.samplers.engine._sharding import Lanes
 from clrs_data.samplers.engine._sizes import Sizes, abstract_problem, sizes_of
 from clrs_data.samplers.engine._stream import ChunkState, Position, Stream
@@ -10,16 +13,23 @@ from clrs_data.samplers.engine._stream import ChunkState, Position, Stream
 __all__ = [
     "Algorithm",
     "ChunkState",
+    "EachSize",
     "Lanes",
     "Machine",
+    "Paddable",
+    "PictureRoles",
+    "Posed",
     "Position",
     "Probes",
     "Problem",
+    "Runner",
     "Sizes",
     "State",
     "Stream",
+    "TextLayout",
     "abstract_problem",
+    "bucket",
     "drivers",
-    "host",
+    "overrun",
     "sizes_of",
 ]

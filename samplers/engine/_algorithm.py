@@ -1,12 +1,14 @@
 """The interface of a step machine."""
 
 import abc
-from collections.abc import Callable, Sequence
+import types
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
-from clrs_data.samplers.ops import Bool
+from clrs_data.samplers.engine._declarations import PictureRoles, TextLayout
+from clrs_data.samplers.ops import Bool, Int
 from clrs_data.samplers.random import Distribution
-from clrs_data.specs import SPECS, Spec
+from clrs_data.specs import CLRS_30_ALGS_SETTINGS, SPECS, Spec, Stage, Type, count_node_axes
 
 Problem = TypeVar("Problem")
 State = TypeVar("State")
@@ -31,12 +33,31 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
         the problem's class.
       preconditions: Functions of one NumPy problem, each raising a ValueError if `trace` must
         refuse it.
+      takes_padding: Set it if the methods read the size from `n`, and ignore the nodes past it. A
+        task of mixed lengths then compiles them once, and not once per length.
+      n: With `takes_padding`, the number of real nodes, which come first. It may be traced.
+      capacity: With `takes_padding`, the number of nodes in the arrays, padding included.
+      padding_value: What a problem's fields hold on the padding.
+      training_options: Arguments of `make` that `training_tasks` uses in place of its own.
+      split_lengths: The `length` of each split that does not have the benchmark's usual one.
+      text_layout: How CLRS-Text prints it, where the spec does not tell.
+      picture_roles: What its probes do in a picture, where the spec does not tell.
     """
 
     name: ClassVar[str]
     distribution: ClassVar[type[Distribution]]
     problem: ClassVar[Any]
     preconditions: ClassVar[Sequence[Callable[[Any], None]]] = ()
+
+    takes_padding: ClassVar[bool] = False
+    n: Int
+    capacity: int
+    padding_value: ClassVar[int] = 0
+
+    training_options: ClassVar[Mapping[str, Any]] = types.MappingProxyType({})
+    split_lengths: ClassVar[Mapping[str, int]] = types.MappingProxyType({})
+    text_layout: ClassVar[TextLayout] = {}
+    picture_roles: ClassVar[PictureRoles] = {}
 
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other)  # It has no state, so an unpickled copy is the same.
@@ -48,6 +69,20 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
     def spec(self) -> Spec:
         """The probes. An algorithm that is not built in sets this as a class attribute."""
         return SPECS[self.name]
+
+    @property
+    def split_multiplier(self) -> int:
+        """How many times larger than usual its "val" and "test" splits are."""
+        return CLRS_30_ALGS_SETTINGS.get(self.name, {}).get("num_samples_multiplier", 1)
+
+    @property
+    def padded_fields(self) -> Mapping[str, int]:
+        """How many node axes each field of a problem has. By default, as the input of its name."""
+        return {
+            name: count_node_axes(location, type_)
+            for name, (stage, location, type_) in self.spec.items()
+            if stage == Stage.INPUT and type_ != Type.MASK_ONE
+        }
 
     @abc.abstractmethod
     def init(self, problem: Problem) -> State:
@@ -68,6 +103,13 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
         """
         return problem._asdict()  # type: ignore[attr-defined]
 
+    def fields(self, inputs: Probes, like: Problem) -> Probes:
+        """The inverse of `inputs`: a problem's fields by name. By default, the inputs.
+
+        `like` has the shapes and dtypes of a problem.
+        """
+        return inputs
+
     @abc.abstractmethod
     def hints(self, problem: Problem, state: State) -> Probes:
         """The hints that a state shows."""
@@ -78,4 +120,10 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
 
     @abc.abstractmethod
     def max_steps(self, n: int) -> int:
-        """A proven bound on the number of rows for `n` nodes."""
+        """A proven bound on the number of rows for `n` nodes. It never falls as `n` grows."""
+
+
+class Paddable(Algorithm[Problem, State]):
+    """The base of the built-in algorithms."""
+
+    takes_padding = True

@@ -1,7 +1,8 @@
-"""An algorithm at one size, in the form that the drivers run."""
+"""An algorithm at one capacity, in the form that the drivers run."""
 
+import copy
 import dataclasses
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,13 +10,23 @@ import numpy as np
 from jax import Array
 
 from clrs_data.samplers.engine._algorithm import Algorithm, Probes
-from clrs_data.samplers.ops import Deferred, one_hot, select
-from clrs_data.specs import DataPoint, Stage, Trajectory, Type, dtype_of, names_in
+from clrs_data.samplers.ops import Deferred, fill_past, indices, one_hot, select
+from clrs_data.specs import DataPoint, Stage, Trajectory, Type, count_node_axes, dtype_of, names_in
+
+
+class Posed(NamedTuple):
+    """A problem with its size."""
+
+    problem: Any
+    n: Any = None  # [] how many nodes are real; None if all are, which then costs nothing
 
 
 @dataclasses.dataclass(frozen=True)
 class Machine:
-    """Settles an algorithm's dtypes and turns its values into probes, one problem at a time."""
+    """Settles an algorithm's dtypes and turns its values into probes, one problem at a time.
+
+    Every probe is zero on the padding, whatever the algorithm leaves there.
+    """
 
     algorithm: Algorithm
     num_nodes: int
@@ -24,77 +35,107 @@ class Machine:
     def max_steps(self) -> int:
         return self.algorithm.max_steps(self.num_nodes)
 
-    def init(self, problem: Any) -> Any:
-        return jax.tree.map(_as_carry, self.algorithm.init(problem))
+    def sized(self, posed: Posed) -> Algorithm:
+        """The algorithm, knowing this problem's size."""
+        if not self.algorithm.takes_padding:
+            return self.algorithm
+        algorithm = copy.copy(self.algorithm)
+        n = int(self.num_nodes) if posed.n is None else posed.n
+        vars(algorithm).update(n=n, capacity=self.num_nodes)
+        return algorithm
 
-    def advance(self, problem: Any, state: Any) -> tuple[Any, Array]:
+    def cleared(self, posed: Posed) -> Posed:
+        """The problem, with the padding that the algorithm expects."""
+        if posed.n is None or not hasattr(posed.problem, "_asdict"):
+            return posed
+        fields, algorithm = posed.problem._asdict(), self.algorithm
+        for name, count in algorithm.padded_fields.items():
+            shape = getattr(fields.get(name), "shape", ())[:count]
+            if axes := [axis for axis, size in enumerate(shape) if size == self.num_nodes]:
+                fields[name] = fill_past(fields[name], posed.n, algorithm.padding_value, axes)
+        return Posed(posed.problem._replace(**fields), posed.n)
+
+    def init(self, posed: Posed) -> Any:
+        return jax.tree.map(as_carry, self.sized(posed).init(posed.problem))
+
+    def advance(self, posed: Posed, state: Any) -> tuple[Any, Array]:
         """The next state, and whether this one is the last. A last state stays as it is."""
-        done = jnp.asarray(self.algorithm.done(problem, state))
-        stepped = select(done, state, self.algorithm.step(problem, state))
+        algorithm = self.sized(posed)
+        done = jnp.asarray(algorithm.done(posed.problem, state))
+        stepped = select(done, state, algorithm.step(posed.problem, state))
         return jax.tree.map(lambda new, old: new.astype(old.dtype), stepped, state), done
 
-    def constants(self, problem: Any) -> Probes:
-        nodes = np.arange(self.num_nodes)
-        in_order = {"pos": nodes / self.num_nodes, "pred_h": np.maximum(nodes - 1, 0)}
-        return in_order | self.algorithm.inputs(problem)
+    def constants(self, posed: Posed) -> Probes:
+        node = np.arange(self.num_nodes)
+        if posed.n is None:
+            pos = node / self.num_nodes
+        else:  # XLA would multiply by the inverse of a scalar, which rounds differently.
+            pos = indices(self.num_nodes) / fill_past(
+                jnp.full(node.shape, posed.n), posed.n, 1
+            ).astype(float)
+        in_order = {"pos": pos, "pred_h": np.maximum(node - 1, 0)}
+        return in_order | self.sized(posed).inputs(posed.problem)
 
-    def inputs(self, problem: Any) -> Trajectory:
-        return self._probes(Stage.INPUT, self.constants(problem))
+    def inputs(self, posed: Posed) -> Trajectory:
+        return self._probes(posed, Stage.INPUT, self.constants(posed))
 
-    def hints(self, problem: Any, state: Any) -> Trajectory:
-        return self.expanded(problem, self.compact(problem, state))
+    def hints(self, posed: Posed, state: Any) -> Trajectory:
+        return self.expanded(posed, self.compact(posed, state))
 
-    def compact(self, problem: Any, state: Any) -> Probes:
+    def compact(self, posed: Posed, state: Any) -> Probes:
         """The hints that change, as small as the algorithm gives them: an index, not a one-hot."""
         spec = self.algorithm.spec
         return {
             name: value if isinstance(value, Deferred) else self._narrowed(spec[name][2], value)
-            for name, value in self.algorithm.hints(problem, state).items()
+            for name, value in self.sized(posed).hints(posed.problem, state).items()
             if name in spec
         }
 
-    def expanded(self, problem: Any, compact: Probes) -> Trajectory:
-        return self._probes(Stage.HINT, self.hint_values(problem, compact))
+    def expanded(self, posed: Posed, compact: Probes) -> Trajectory:
+        return self._probes(posed, Stage.HINT, self.hint_values(posed, compact))
 
-    def hint_values(self, problem: Any, hints: Probes) -> Probes:
+    def hint_values(self, posed: Posed, hints: Probes) -> Probes:
         """The constant hints, and the given ones with nothing deferred."""
-        return self.constants(problem) | {
-            name: hint.expand(problem, hint.values, *hint.constants)
+        return self.constants(posed) | {
+            name: hint.expand(posed.problem, hint.values, *hint.constants)
             if isinstance(hint, Deferred)
             else hint
             for name, hint in hints.items()
         }
 
-    def outputs(self, problem: Any, state: Any) -> Trajectory:
-        return self._probes(Stage.OUTPUT, self.algorithm.outputs(problem, state))
+    def outputs(self, posed: Posed, state: Any) -> Trajectory:
+        return self._probes(posed, Stage.OUTPUT, self.sized(posed).outputs(posed.problem, state))
+
+    def probe(self, posed: Posed, name: str, value: Any) -> DataPoint:
+        _, location, type_ = self.algorithm.spec[name]
+        if type_ == Type.MASK_ONE:
+            value = one_hot(value, self.num_nodes)
+        data = jnp.asarray(value, dtype_of(type_))
+        if posed.n is not None:
+            data = fill_past(data, posed.n, 0, range(count_node_axes(location, type_)))
+        return DataPoint(name, location, type_, data)
 
     def _narrowed(self, type_: str, value: Any) -> Array:
         """Recording is bound by memory traffic, so it takes the smallest dtype that will do."""
-        value = _as_carry(value)
+        value = as_carry(value)
         if value.dtype.kind == "f":
             return value.astype(jnp.float32)
         if value.dtype.kind == "i" and type_ in (Type.POINTER, Type.MASK):
             return value.astype(np.min_scalar_type(-self.num_nodes))
         return value
 
-    def _probes(self, stage: Stage, values: Probes) -> Trajectory:
-        spec = self.algorithm.spec
-        probes = []
-        for name in names_in(spec, stage):
+    def _probes(self, posed: Posed, stage: Stage, values: Probes) -> Trajectory:
+        names = names_in(self.algorithm.spec, stage)
+        for name in names:
             if name not in values:
                 raise ValueError(
                     f"{self.algorithm.name} gives no value for its {stage} {name!r}. "
                     f"Return it from {stage}s(), or take it out of the spec."
                 )
-            _, location, type_ = spec[name]
-            value = values[name]
-            if type_ == Type.MASK_ONE:
-                value = one_hot(value, self.num_nodes)
-            probes.append(DataPoint(name, location, type_, jnp.asarray(value, dtype_of(type_))))
-        return tuple(probes)
+        return tuple(self.probe(posed, name, values[name]) for name in names)
 
 
-def _as_carry(leaf: Any) -> Array:
+def as_carry(leaf: Any) -> Array:
     """A strongly typed array. Integers are 32 bits wide even under x64."""
     dtype = jnp.result_type(leaf)
     return jnp.asarray(leaf, jnp.int32 if dtype == jnp.int64 else dtype)

@@ -60,9 +60,17 @@ class Lanes:
             return jax.tree.map(spec, axes, is_leaf=lambda axis: axis is None)
 
         mesh = self.sharding.mesh
-        return jax.shard_map(
+        mapped = jax.shard_map(
             function, mesh=mesh, in_specs=specs(in_axes), out_specs=specs(out_axes), check_vma=False
         )
+
+        def placed(argument: Any, axis: int | None) -> Any:
+            """`shard_map` does not split what comes whole, as from a checkpoint."""
+            if axis is None or argument is None:
+                return argument
+            return jax.device_put(argument, NamedSharding(mesh, specs(axis)))
+
+        return lambda *arguments: mapped(*map(placed, arguments, in_axes))
 
     @property
     def _axes(self) -> tuple[str, ...]:

@@ -8,69 +8,93 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from clrs_data.samplers.engine._algorithm import Probes
-from clrs_data.samplers.engine._machine import Machine
-from clrs_data.samplers.ops import indices, select, varying_like
+from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.ops import Int, indices, select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
 
 
-class _Run(NamedTuple):
+class Run(NamedTuple):
     row: Array  # [] the row that `states` show
     states: Any  # [B, ...]
     running: Array  # [B]
-    lengths: Array  # [B]
-    recorded: Probes  # [T, B, ...] compact hints; arbitrary past each length
+    lengths: Array  # [B] the rows so far
 
 
-@functools.partial(jax.jit, static_argnames=("machine", "rows"))
-def trace(machine: Machine, problems: Any, rows: int | None) -> Feedback:
+def last_row(machine: Machine) -> int:
+    """Where a run is stopped: one past the bound, so that a wrong bound shows in its length."""
+    return min(machine.max_steps, 2**31 - 2)
+
+
+def record(machine: Machine, posed: Posed, rows: int | None) -> Feedback:
     """Runs every problem to its end, recording the first `rows` rows of hints.
 
     With `rows=None` there are no hints, and memory does not depend on the lengths.
     """
+    # Rows past the end of a buffer land on its last, so one that may be too short has a spare.
+    capacity = rows and rows + (rows < machine.max_steps)
+    end, recorded = _advance(machine, posed, _start(machine, posed), None, capacity)
+    return _feedback(machine, posed, end, jax.tree.map(lambda x: x[:rows], recorded), 0, rows)
+
+
+def resume(
+    machine: Machine, posed: Posed, run: Run, steps: Array, rows: int | None
+) -> tuple[Run, Feedback]:
+    """As `record`, for the next `steps` rows alone, which are at most `rows`.
+
+    A run of zeros is at the start. The outputs hold once nothing is running.
+    """
+    run = select(run.row == 0, _start(machine, posed), run)
+    end, recorded = _advance(machine, posed, run, steps, rows)
+    return end, _feedback(machine, posed, end, recorded, run.row, rows)
+
+
+def _start(machine: Machine, posed: Posed) -> Run:
+    running = jnp.ones(len(jax.tree.leaves(posed)[0]), bool)
+    states = jax.vmap(machine.init)(posed)
+    return Run(jnp.int32(0), states, running, jnp.zeros_like(running, jnp.int32))
+
+
+def _advance(
+    machine: Machine, posed: Posed, start: Run, steps: Array | None, capacity: int | None
+) -> tuple[Run, Probes]:
+    """The run after these steps or all, and its compact hints `[capacity, B, ...]`."""
+    first = 0 if steps is None else start.row
 
     def compact(states: Any) -> Probes:
-        return jax.vmap(machine.compact)(problems, states) if rows else {}
+        return jax.vmap(machine.compact)(posed, states) if capacity else {}
 
     def write(row: Array, buffer: Array, values: Array) -> Array:
         return lax.dynamic_update_index_in_dim(buffer, values, row, 0, allow_negative_indices=False)
 
-    def advance(run: _Run) -> _Run:
-        recorded = jax.tree.map(
-            functools.partial(write, run.row), run.recorded, compact(run.states)
-        )
-        states, done = jax.vmap(machine.advance)(problems, run.states)
-        return _Run(run.row + 1, states, ~done, run.lengths + run.running, recorded)
+    def step(carry: tuple[Run, Probes]) -> tuple[Run, Probes]:
+        run, recorded = carry
+        row = run.row if steps is None else run.row - first
+        recorded = jax.tree.map(functools.partial(write, row), recorded, compact(run.states))
+        states, done = jax.vmap(machine.advance)(posed, run.states)
+        return Run(run.row + 1, states, ~done, run.lengths + run.running), recorded
 
-    def unfinished(run: _Run) -> Array:
-        # One row past the bound, so that a wrong bound shows in `lengths` and cannot hang.
-        return run.running.any() & (run.row <= min(machine.max_steps, 2**31 - 2))
+    def unfinished(carry: tuple[Run, Probes]) -> Array:
+        run, _ = carry
+        going = run.running.any() & (run.row <= last_row(machine))
+        return going if steps is None else going & (run.row - first < steps)
 
-    with jax.numpy_dtype_promotion("standard"):
-        states = jax.vmap(machine.init)(problems)
-        running = jnp.ones(len(some_leaf := jax.tree.leaves(problems)[0]), bool)
-        row = jax.eval_shape(compact, states)
-        # Rows past the end of a buffer land on its last, so one that may be too short has a spare.
-        capacity = rows and rows + (rows < machine.max_steps)
-        blank = jax.tree.map(lambda leaf: lax.empty((capacity, *leaf.shape), leaf.dtype), row)
-        start = _Run(jnp.int32(0), states, running, jnp.zeros_like(running, jnp.int32), blank)
-        end = lax.while_loop(unfinished, advance, varying_like(some_leaf, start))
-        hints = _padded_hints(machine, problems, end, rows) if rows else ()
-        features = Features(jax.vmap(machine.inputs)(problems), hints, end.lengths)
-        return Feedback(features, jax.vmap(machine.outputs)(problems, end.states))
+    row = jax.eval_shape(compact, start.states)
+    blank = jax.tree.map(lambda leaf: jnp.zeros((capacity, *leaf.shape), leaf.dtype), row)
+    return lax.while_loop(unfinished, step, varying_like(jax.tree.leaves(posed)[0], (start, blank)))
 
 
-def solve(machine: Machine, problems: Any) -> Feedback:
-    """Inputs, outputs and lengths, with nothing recorded."""
-    return trace(machine, problems, None)
-
-
-def _padded_hints(machine: Machine, problems: Any, end: _Run, rows: int) -> Trajectory:
+def _feedback(
+    machine: Machine, posed: Posed, end: Run, recorded: Probes, first: Int, rows: int | None
+) -> Feedback:
     """Expands and pads in one pass, which XLA spreads over the cores as it cannot a loop."""
 
-    def one_row(problem: Any, compact: Probes, live: Array) -> Trajectory:
-        hints = machine.expanded(problem, compact)
+    def one_row(posed: Posed, compact: Probes, live: Array) -> Trajectory:
+        hints = machine.expanded(posed, compact)
         return select(live, hints, jax.tree.map(jnp.zeros_like, hints))
 
-    live = indices(rows)[:, None] < end.lengths[None, :]
-    recorded = jax.tree.map(lambda buffer: buffer[:rows], end.recorded)
-    return jax.vmap(jax.vmap(one_row), (None, 0, 0))(problems, recorded, live)
+    hints: Trajectory = ()
+    if rows:
+        live = (first + indices(rows))[:, None] < end.lengths[None, :]
+        hints = jax.vmap(jax.vmap(one_row), (None, 0, 0))(posed, recorded, live)
+    features = Features(jax.vmap(machine.inputs)(posed), hints, end.lengths)
+    return Feedback(features, jax.vmap(machine.outputs)(posed, end.states))

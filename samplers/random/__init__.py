@@ -1,13 +1,16 @@
 """Random numbers from a seed or a key, and the distributions' interface to both."""
 
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.random._distribution import Distribution, Random, option_names
+from clrs_data.samplers.random._distribution import Distribution, option_names, with_real_nodes
 from clrs_data.samplers.random._keyed import KeyedRandom, count_words, draw_keyed, draw_with
+from clrs_data.samplers.random._mixture import Mixture, pad_to
+from clrs_data.samplers.random._protocol import Random
 from clrs_data.samplers.random._seeded import SeededRandom, draw_seeded
 
 __all__ = [
     "Distribution",
     "KeyedRandom",
+    "Mixture",
     "Random",
     "SeededRandom",
     "count_words",
@@ -15,5 +18,7 @@ __all__ = [
     "draw_seeded",
     "draw_with",
     "option_names",
+    "pad_to",
     "threefry",
+    "with_real_nodes",
 ]

@@ -1,49 +1,15 @@
-"""The interface of a problem distribution, and of the random sources that it draws from."""
+"""The interface of a problem distribution."""
 
 import abc
+import copy
 import dataclasses
-from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, Protocol, TypeAlias
+from typing import Any, ClassVar, TypeVar
 
+from clrs_data.samplers.random._protocol import Random
 from clrs_data.samplers.runtime import checks
 
-Shape: TypeAlias = tuple[int, ...]
-
-
-class Random(Protocol):
-    """A source of random numbers: NumPy's for a `Sampler`, a JAX key's for a `Task`.
-
-    `xp` is the namespace of the arrays that it returns: `numpy` or `jax.numpy`.
-    """
-
-    xp: ModuleType
-
-    def uniform(self, shape: Shape = ()) -> Any:
-        """Floats of the given shape in [0, 1)."""
-
-    def bernoulli(self, p: Any, shape: Shape = ()) -> Any:
-        """Booleans of the given shape, each true with probability `p`, which is broadcast."""
-
-    def integers(self, high: Any, shape: Shape = ()) -> Any:
-        """Integers of the given shape in [0, high), where `high` is broadcast."""
-
-    def choice(self, options: Sequence[float]) -> Any:
-        """One of the options."""
-
-    def permutation(self, n: int) -> Any:
-        """The integers below `n` in random order, `[n]`."""
-
-    def until(
-        self, draw: Callable[["Random"], Any], accept: Callable[[Any], Any], attempts: int
-    ) -> Any:
-        """The first `draw(random)` that is accepted.
-
-        After `attempts` refusals a `Sampler` raises. A `Task` cannot, and keeps the last draw.
-        """
-
-    def truncate(self, values: Any) -> Any:
-        """The values as `truncate_decimals` will leave them."""
+Kind = TypeVar("Kind", bound="Distribution")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,17 +18,41 @@ class Distribution(abc.ABC):
 
     A subclass is a frozen dataclass. Its fields after `length` are the options that `make` and
     `build_sampler` accept; check them in `__post_init__`.
+
+    Attributes:
+      takes_padding: Set it if `draw` and `build` make problems of `real_nodes` nodes in arrays of
+        `num_nodes`. A task of mixed lengths then compiles them once, and not once per length. A
+        subclass that overrides either must set it again.
     """
 
     length: int
 
+    takes_padding: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        for owner in cls.__mro__:
+            if "takes_padding" in vars(owner):
+                return
+            if {"draw", "build", "num_nodes"} & vars(owner).keys():
+                cls.takes_padding = False
+                return
+
     def __post_init__(self) -> None:
+        for option in option_names(type(self)):
+            if option in vars(self):
+                self._set(option, checks.plain(getattr(self, option)))
         self._set("length", checks.integer("length", self.length, 1))
 
     @property
     def num_nodes(self) -> int:
         """The `n` in the shapes of the probes."""
         return self.length
+
+    @property
+    def real_nodes(self) -> Any:
+        """How many nodes are not padding: `num_nodes`, or in a mixed task a traced integer."""
+        return vars(self).get("_real_nodes", self.num_nodes)
 
     @abc.abstractmethod
     def draw(self, random: Random) -> Any:
@@ -79,6 +69,13 @@ class Distribution(abc.ABC):
     def _set(self, option: str, value: Any) -> None:
         """Stores an option in its checked, hashable form."""
         object.__setattr__(self, option, value)
+
+
+def with_real_nodes(distribution: Kind, n: Any) -> Kind:
+    """A copy that draws problems of `n` nodes, padded to its own size."""
+    padded = copy.copy(distribution)
+    vars(padded)["_real_nodes"] = n
+    return padded
 
 
 def option_names(distribution: type[Distribution]) -> list[str]:

@@ -8,11 +8,15 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
-from clrs_data.samplers.ops import argsort, varying_like
+from clrs_data.samplers.ops import argsort, fill_past, varying_like
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.random._distribution import Distribution, Random, Shape
+from clrs_data.samplers.random._distribution import Distribution
+from clrs_data.samplers.random._protocol import Random, Shape
+
+_LAST_WORD = np.uint32(2**32 - 1)
 
 
 class KeyedRandom:
@@ -45,8 +49,8 @@ class KeyedRandom:
             return options[0]
         return jnp.asarray(options)[self.integers(len(options))]
 
-    def permutation(self, n: int) -> Array:
-        return argsort(self.words((n,)))
+    def permutation(self, n: int, moved: Any = None) -> Array:
+        return argsort(fill_past(self.words((n,)), n if moved is None else moved, _LAST_WORD))
 
     def until(
         self, draw: Callable[[Random], Any], accept: Callable[[Any], Any], attempts: int

@@ -7,7 +7,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from clrs_data.samplers.random._distribution import Distribution, Random, Shape
+from clrs_data.samplers.random._distribution import Distribution
+from clrs_data.samplers.random._protocol import Random, Shape
 
 
 class SeededRandom:
@@ -46,8 +47,10 @@ class SeededRandom:
     def choice(self, options: Sequence[float]) -> Any:
         return options[self.integers(len(options))]
 
-    def permutation(self, n: int) -> Any:
-        return self._state.permutation(n)
+    def permutation(self, n: int, moved: Any = None) -> Any:
+        order = np.arange(n)
+        self._state.shuffle(order[:moved])
+        return order
 
     def until(
         self, draw: Callable[[Random], Any], accept: Callable[[Any], Any], attempts: int

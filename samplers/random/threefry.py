@@ -4,10 +4,12 @@
 bits depend on JAX's version and flags. A stored `Loader` state must give the same data for good.
 """
 
+import functools
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 _ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
@@ -28,15 +30,19 @@ def hash_pair(key: Array, left: Array, right: Array) -> tuple[Array, Array]:
     return left, right
 
 
+def seed_key(seed: int, *path: int) -> Any:
+    """Stands for Threefry's `jax.random.key(seed)` with each number of the path folded in."""
+    return np.array([0, seed, *path], np.uint32)
+
+
 def from_jax_key(key: Array) -> Array:
     """The two words that stand for a typed or raw JAX key of any implementation."""
-    data = jax.random.key_data(key)
+    data = jax.random.key_data(key) if jnp.issubdtype(key.dtype, jax.dtypes.prng_key) else key
+    if data.dtype != jnp.uint32 or data.ndim == 0:
+        raise TypeError(f"key must be a JAX key, got {jax.typeof(key)}. Use jax.random.key(seed).")
     if data.ndim != 1:
         raise ValueError(f"key must be one key, got {data.shape[:-1]} of them. Use jax.vmap.")
-    result = jnp.resize(data, (2,))
-    for word in data[2:]:
-        result = fold_in(result, word)
-    return result
+    return functools.reduce(fold_in, data[2:], jnp.resize(data, (2,)))
 
 
 def fold_in(key: Array, index: Any) -> Array:

@@ -1,15 +1,36 @@
-"""What every layer asks of the process: checked arguments, memory, devices."""
+"""What every layer asks of the process: checked arguments, memory, devices and programs."""
 
-from clrs_data.samplers.runtime import checks, memory
-from clrs_data.samplers.runtime._device import aligned_empty, exact_arithmetic, from_cpu, to_device
+from clrs_data.samplers.runtime import checks, memory, programs
+from clrs_data.samplers.runtime._device import (
+    aligned,
+    exact_arithmetic,
+    from_cpu,
+    namespace_of,
+    own_transfers,
+    require_cpu,
+    to_device,
+    to_host,
+    uses_x64,
+)
+from clrs_data.samplers.runtime._process import Lock, require_unforked
 from clrs_data.samplers.runtime.memory import set_memory_limit
+from clrs_data.samplers.runtime.programs import program
 
 __all__ = [
-    "aligned_empty",
+    "Lock",
+    "aligned",
     "checks",
     "exact_arithmetic",
     "from_cpu",
     "memory",
+    "namespace_of",
+    "own_transfers",
+    "program",
+    "programs",
+    "require_cpu",
+    "require_unforked",
     "set_memory_limit",
     "to_device",
+    "to_host",
+    "uses_x64",
 ]

@@ -3,34 +3,88 @@
 import contextlib
 import math
 from collections.abc import Iterator
-from typing import TypeVar
+from types import ModuleType
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
 
+from clrs_data.samplers.runtime._process import require_unforked
+
 Tree = TypeVar("Tree")
+
+
+def require_cpu(user: str) -> None:
+    """Refuses `user` if JAX has no CPU back end. It starts none."""
+    platforms = jax.config.values["jax_platforms"]
+    if platforms and "cpu" not in platforms.split(","):
+        raise ValueError(
+            f"{user} needs JAX's CPU back end, but JAX_PLATFORMS is {platforms!r}. "
+            f"Set it to '{platforms},cpu'."
+        )
 
 
 @contextlib.contextmanager
 def exact_arithmetic() -> Iterator[None]:
     """Computes in float64 on the CPU, as dm-clrs does, so that every machine gets its data."""
-    with jax.enable_x64(True), jax.default_device(jax.local_devices(backend="cpu")[0]):
+    require_unforked()
+    require_cpu("Seeded or traced data")
+    cpu = jax.local_devices(backend="cpu")[0]
+    try:
+        no_mesh = jax.set_mesh(None)  # The caller's mesh would outrank the default device.
+    except ValueError:
+        raise TypeError(
+            "Samplers and trace run on the host, not under jit. Use a Task there."
+        ) from None
+    with no_mesh, jax.enable_x64(True), jax.default_device(cpu), own_transfers():
         yield
+
+
+def uses_x64() -> bool:
+    return jax.dtypes.canonicalize_dtype(float) == np.float64
+
+
+def own_transfers() -> contextlib.AbstractContextManager[Any]:
+    """Lifts the caller's transfer guard, for code whose job is to go between host and device."""
+    return jax.transfer_guard("allow")
 
 
 def to_device(tree: Tree) -> Tree:
     """Puts NumPy leaves on the default device, uncommitted. No shape causes a compilation."""
+    require_unforked()
     return jax.device_put(tree)
 
 
-def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """An empty array on a 64-byte boundary, which JAX's CPU back end takes without a copy."""
+def to_host(tree: Tree) -> Tree:
+    """NumPy leaves, which may be read-only views."""
+    with own_transfers():
+        return jax.tree.map(np.asarray, tree)
+
+
+def from_cpu(tree: Tree) -> Tree:
+    """Moves NumPy arrays, or what `exact_arithmetic` computed, to the default device."""
+    if jax.default_backend() != "cpu":
+        return to_device(to_host(tree))
+    leaves, structure = jax.tree.flatten(tree)
+    moved = iter(to_device([leaf for leaf in leaves if isinstance(leaf, np.ndarray)]))
+    return jax.tree.unflatten(
+        structure, [next(moved) if isinstance(leaf, np.ndarray) else leaf for leaf in leaves]
+    )
+
+
+def aligned(shape: tuple[int, ...], dtype: np.dtype, allocate: Any = np.empty) -> np.ndarray:
+    """A new array on a 64-byte boundary, which JAX's CPU back end takes without a copy."""
     size = math.prod(shape) * dtype.itemsize
-    buffer = np.empty(size + 64, np.uint8)
+    buffer = allocate(size + 64, np.uint8)
     start = -buffer.ctypes.data % 64
     return buffer[start : start + size].view(dtype).reshape(shape)
 
 
-def from_cpu(tree: Tree) -> Tree:
-    """Moves what `exact_arithmetic` computed to the default device."""
-    return tree if jax.default_backend() == "cpu" else to_device(jax.tree.map(np.asarray, tree))
+def namespace_of(tree: Any) -> ModuleType:
+    """NumPy, in which no shape causes a compilation, unless the arrays are traced or sharded."""
+    needs_jax = any(
+        isinstance(leaf, jax.core.Tracer)
+        or (isinstance(leaf, jax.Array) and len(leaf.sharding.device_set) > 1)
+        for leaf in jax.tree.leaves(tree)
+    )
+    return jax.numpy if needs_jax else np

@@ -6,9 +6,20 @@ import numbers
 from collections.abc import Iterable
 from typing import Any
 
+import jax
+import numpy as np
+
+
+def plain(value: Any) -> Any:
+    """A known array of no axes, NumPy's or JAX's, as a Python number. Anything else as it is."""
+    is_known = isinstance(value, np.ndarray | jax.Array) and not isinstance(value, jax.core.Tracer)
+    is_number = is_known and value.ndim == 0 and jax.numpy.issubdtype(value.dtype, np.number)
+    return jax.device_get(value).item() if is_number else value
+
 
 def integer(name: str, value: Any, least: int, most: float = math.inf) -> int:
     """Returns `value` as an int, if it is an integer within the bounds."""
+    value = plain(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be a Python or NumPy integer, got {value!r}.")
     if not least <= int(value) <= most:
@@ -19,6 +30,7 @@ def integer(name: str, value: Any, least: int, most: float = math.inf) -> int:
 
 def real(name: str, value: Any, least: float, most: float) -> float:
     """Returns `value` as a float, if it is a number within the bounds."""
+    value = plain(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, got {value!r}.")
     if not least <= float(value) <= most:

@@ -26,9 +26,13 @@ def size_of(tree: Any) -> int:
     return sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
 
 
+def fits(num_bytes: int) -> bool:
+    return num_bytes <= _limit
+
+
 def require(num_bytes: int, request: str, remedy: str) -> None:
     """Refuses a request that passes the limit."""
-    if num_bytes > _limit:
+    if not fits(num_bytes):
         raise ValueError(
             f"{request} needs {_readable(num_bytes)}, over the memory limit of "
             f"{_readable(_limit)}. {remedy}, or raise the limit with set_memory_limit()."

@@ -1,5 +1,6 @@
 """The seeded sampler, which gives dm-clrs's data for dm-clrs's arguments."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,9 +9,9 @@ import numpy as np
 from absl import logging
 
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import Algorithm, Machine, abstract_problem, host, sizes_of
+from clrs_data.samplers.engine import Algorithm, Machine, Posed, Runner, abstract_problem, sizes_of
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded, option_names
-from clrs_data.samplers.runtime import checks, exact_arithmetic, memory
+from clrs_data.samplers.runtime import Lock, checks, exact_arithmetic, from_cpu, memory, to_host
 from clrs_data.specs import Feedback, Spec
 
 _WARM_UP = 1000  # dm-clrs draws and drops this many problems to choose its first padding.
@@ -32,22 +33,22 @@ class Sampler:
         random: SeededRandom,
         track_max_steps: bool,
     ) -> None:
-        self._machine = Machine(algorithm, distribution.num_nodes)
+        with exact_arithmetic():
+            posed = Posed(abstract_problem(distribution))
+            sizes = sizes_of(Machine(algorithm, distribution.num_nodes), posed)
+        self._runner = Runner(sizes, "Use a smaller batch or length")
         self._distribution = distribution
         self._random = random
         self._num_samples = num_samples
         self._track_max_steps = track_max_steps
-        self._capacity = 0  # The rows recorded before the cut, once `max_steps` has been passed.
         self._pool = None  # Only problems are kept: running them again is cheaper than hints.
         self._ahead = None  # Problems drawn early, while the batch before them was computed.
+        self._lock = Lock()
         self.max_steps = 0
-        with exact_arithmetic():
-            self._sizes = sizes_of(self._machine, abstract_problem(distribution))
-        self._sizes.require_one()
+        self._runner.require_plausible()
         if num_samples > 0:
             request = f"A pool of {num_samples} {algorithm.name} problems"
-            remedy = "Use fewer, or num_samples=-1 to draw them on the fly"
-            memory.require(num_samples * self._sizes.problem, request, remedy)
+            memory.require(num_samples * sizes.problem, request, "Use a smaller num_samples")
             self._pool = _joined(list(self._survey(num_samples)))
         elif track_max_steps:
             for _ in self._survey(_WARM_UP):
@@ -65,54 +66,44 @@ class Sampler:
         if self._pool is None:
             if not batch_size:
                 raise ValueError("A sampler that draws on the fly needs a batch_size.")
-            return self._fresh_batch(batch_size)
+            with self._lock:
+                return from_cpu(self._fresh_batch(batch_size))
         if batch_size and batch_size > self._num_samples:
             raise ValueError(
                 f"batch_size={batch_size} is more than the pool's {self._num_samples} samples. "
                 "Use a smaller batch or a larger num_samples."
             )
         if not batch_size:
-            return pool_samples(self, np.arange(self._num_samples))
-        self._sizes.require(batch_size, self.max_steps)  # Before the generator moves on.
-        return pool_samples(self, self._random.integers(self._num_samples, (batch_size,)))
+            return from_cpu(pool_samples(self, np.arange(self._num_samples)))
+        self._runner.require(batch_size, self.max_steps)  # Before the generator moves on.
+        with self._lock:
+            numbers = self._random.integers(self._num_samples, (batch_size,))
+        return from_cpu(pool_samples(self, numbers))
 
-    def _fresh_batch(self, batch_size: int) -> Feedback:
-        rows = self._capacity or self.max_steps
-        self._sizes.require(batch_size, rows)
-        problems = self._take(batch_size)
-        feedback = host.record(self._machine, problems, rows or None)
-        self._draw_ahead(batch_size)
-        longest = int(host.checked_lengths(self._machine, feedback.features.lengths).max())
-        if longest > rows:
-            del feedback
-            self._sizes.require(batch_size, longest)
-            self._capacity = host.bucket(self._machine, longest)
-            feedback = host.record(self._machine, problems, self._capacity)
+    def _fresh_batch(self, count: int) -> Feedback:
+        self._runner.require(count, self.max_steps)
+        self._draw_ahead(count)
+        problems = jax.tree.map(lambda leaf: leaf[:count], self._ahead)
+        meanwhile = functools.partial(self._draw_ahead, 2 * count)
+        feedback = self._runner.run(problems, least=self.max_steps, meanwhile=meanwhile)
+        # Only now, so that a refused or interrupted call skips no problem.
+        self._ahead = jax.tree.map(lambda leaf: leaf[count:], self._ahead)
         if self._track_max_steps:
-            longest = self.max_steps = max(longest, self.max_steps)
-        return host.first_rows(feedback, longest)
+            self.max_steps = max(int(to_host(feedback.features.lengths).max()), self.max_steps)
+        return feedback
 
     def _survey(self, count: int) -> Iterator[Any]:
         """Yields the next `count` problems in blocks, raising `max_steps` to the longest."""
-        size = max(1, min(count, _BLOCK_SIZE, _BLOCK_BYTES // self._sizes.problem))
+        size = max(1, min(count, _BLOCK_SIZE, _BLOCK_BYTES // self._runner.sizes.problem))
         for start in range(0, count, size):
             problems = self._draw(min(size, count - start))
             # A short last block is filled up with repeats, so that one size is compiled.
             full = jax.tree.map(lambda leaf: np.resize(leaf, (size, *leaf.shape[1:])), problems)
-            self.max_steps = max(self.max_steps, int(host.lengths(self._machine, full).max()))
-            self._sizes.require(1, self.max_steps)
+            self.max_steps = max(self.max_steps, int(self._runner.lengths(full, held=1).max()))
             yield problems
 
-    def _take(self, count: int) -> Any:
-        self._draw_ahead(count)
-        ahead, self._ahead = self._ahead, None
-        if _count(ahead) > count:
-            self._ahead = jax.tree.map(lambda leaf: leaf[count:], ahead)
-            return jax.tree.map(lambda leaf: leaf[:count], ahead)
-        return ahead
-
     def _draw_ahead(self, count: int) -> None:
-        if self._ahead is None:
+        if self._ahead is None or not _count(self._ahead):
             self._ahead = self._draw(count)
         elif (missing := count - _count(self._ahead)) > 0:
             self._ahead = _joined([self._ahead, self._draw(missing)])
@@ -130,11 +121,17 @@ def _joined(blocks: list[Any]) -> Any:
     return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
 
 
-def pool_samples(sampler: Sampler, numbers: np.ndarray) -> Feedback:
-    """The samples of a pool with these numbers, `[B]`, padded as the whole pool is."""
-    sampler._sizes.require(len(numbers), sampler.max_steps)
+def pool_samples(sampler: Sampler, numbers: np.ndarray, hints: bool = True) -> Feedback:
+    """A pool's samples with these numbers, `[B]`, padded as the whole pool is, on the CPU."""
+    rows = sampler.max_steps if hints else 0
+    sampler._runner.require(len(numbers), rows)
     problems = jax.tree.map(lambda leaf: leaf[numbers], sampler._pool)
-    return host.record(sampler._machine, problems, sampler.max_steps)
+    return sampler._runner.run(problems, least=rows, most=rows)
+
+
+def pool_bytes(sampler: Sampler) -> int:
+    """What making one of a pool's samples takes."""
+    return sampler._runner.sizes.of_batch(1, sampler.max_steps)
 
 
 def build_sampler(
@@ -165,7 +162,9 @@ def build_sampler(
     if checks.integer("num_samples", num_samples, -(2**63)) == 0:
         raise ValueError("num_samples cannot be 0. Give a pool's size, or -1 to draw on the fly.")
     if seed is not None and np.ndim(seed) == 0:
-        checks.seed(seed)
+        seed = checks.seed(seed)
+    elif isinstance(seed, jax.Array):
+        seed = to_host(seed)
     if truncate_decimals is not None:
         truncate_decimals = checks.integer("truncate_decimals", truncate_decimals, -12, 100)
     known = option_names(algorithm.distribution)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,4 +29,16 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, functools.partial):
         return [value.func, value.args, value.keywords]
-    return getattr(value, "__qualname__", None) or repr(value)
+    return getattr(value, "__qualname__", None) or _without_addresses(value)
+
+
+def shown(value: Any) -> str:
+    """A `repr` that is the same in every process, which Grain's checkpoints rely on."""
+    if isinstance(value, functools.partial):
+        keywords = [f"{name}={shown(each)}" for name, each in value.keywords.items()]
+        return f"partial({', '.join([*map(shown, (value.func, *value.args)), *keywords])})"
+    return getattr(value, "__qualname__", None) or _without_addresses(value)
+
+
+def _without_addresses(value: Any) -> str:
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))

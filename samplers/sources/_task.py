@@ -2,23 +2,34 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import jax
+import numpy as np
 from jax import Array
 from jax.sharding import NamedSharding
 
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.distributions import graph_families
-from clrs_data.samplers.engine import Algorithm, ChunkState, Lanes, Machine, abstract_problem
-from clrs_data.samplers.random import Distribution, option_names, threefry
-from clrs_data.samplers.runtime import checks
-from clrs_data.samplers.sources._source import Source
-from clrs_data.samplers.transforms import TransformedMachine
-from clrs_data.specs import Feedback, Signature, Spec, signature_of
+from clrs_data.samplers.engine import (
+    Algorithm,
+    EachSize,
+    Lanes,
+    Machine,
+    Posed,
+    Sizes,
+    abstract_problem,
+    sizes_of,
+)
+from clrs_data.samplers.random import Distribution, Mixture, threefry
+from clrs_data.samplers.runtime import checks, own_transfers
+from clrs_data.samplers.sources import _fields, _foreign, _keyed, _options, _stream_state
+from clrs_data.samplers.sources._settings import shown
+from clrs_data.samplers.transforms import Transforms
+from clrs_data.specs import Feedback, Signature, Spec, Type, signature_of
 
-_TRANSFORMS = ("random_pos", "pred_as_input", "permutations")
+_WINDOW_BYTES = 2**16  # Per lane. Deep windows pay on small problems, whose lengths vary most.
+_SURVEY_BYTES = 2**26
 
 
 @jax.tree_util.register_static
@@ -33,32 +44,80 @@ class Task:
     Each device then generates its own lanes, and the data is the same as without it.
     """
 
-    _source: Source
+    _algorithm: Algorithm
+    _distribution: Distribution  # The longest, where lengths are mixed.
+    _mixture: Mixture | None
+    _transforms: Transforms
+    _arguments: dict[str, Any] = dataclasses.field(compare=False)  # Of `make`, with no defaults.
 
     @property
     def name(self) -> str:
         """The algorithm's name."""
-        return self._source.machine.algorithm.name
+        return self._algorithm.name
 
     @property
-    def length(self) -> int:
-        """The `length` that the task was made with."""
-        return self._source.distribution.length
+    def length(self) -> Any:
+        """The `length` that the task was made with, or a mixed task's as an ascending tuple."""
+        return self._mixture.lengths if self._mixture else self._distribution.length
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments, defaults included, for which `make(task.name, **options)` gives it."""
+        parts = self._mixture.parts if self._mixture else (self._distribution,)
+        first, *others = map(_options.options_of, parts)
+        # A default that depends on the length has no one value.
+        options = {"length": self.length} | {
+            name: value
+            for name, value in first.items()
+            if name != "length" and all(other[name] == value for other in others)
+        }
+        if self._mixture and len(set(self._mixture.weights)) > 1:
+            options["length"] = dict(zip(self.length, self._mixture.weights, strict=True))
+        if self._arguments["distribution"] is not None:
+            options["distribution"] = self._arguments["distribution"]
+        flags = ("random_pos", "pred_as_input", "permutations")
+        return options | {name: getattr(self._transforms, name) for name in flags}
 
     @property
     def spec(self) -> Spec:
         """The probes, after the task's transforms."""
-        return self._source.machine.spec
+        return self._transforms.spec(self._algorithm.spec)
 
     @property
     def num_nodes(self) -> int:
         """The `n` in the shapes of the probes."""
-        return self._source.machine.num_nodes
+        return self._distribution.num_nodes
+
+    @property
+    def num_classes(self) -> dict[str, int]:
+        """The size of the last axis of each categorical probe, by name."""
+        signature = self.signature(1)
+        return {
+            tensor.name: tensor.shape[-1]  # type: ignore[index, misc]
+            for tensor in (*signature.inputs.values(), *signature.outputs.values())
+            if Type.CATEGORICAL in self.spec.get(tensor.name, ())
+        }
 
     @property
     def max_steps(self) -> int:
         """A proven bound on the length of any trajectory."""
-        return self._source.machine.max_steps
+        return self._machine.max_steps
+
+    def replace(self, **changes: Any) -> "Task":
+        """The task that `make` gives with these arguments changed.
+
+        With another `graph` or `distribution`, the options of the old one are dropped.
+        """
+        kept = self._arguments
+        if any(changes.get(name, kept[name]) != kept[name] for name in ("graph", "distribution")):
+            chosen = kept | changes
+            _, known = _options.builder(self._algorithm, chosen["graph"], chosen["distribution"])
+            stay = {"length", *_options.OWN_ARGUMENTS, *known}
+            if chosen["graph"] != kept["graph"]:
+                stay.discard("p")  # It means something else in each family.
+            kept = {name: value for name, value in kept.items() if name in stay}
+        arguments: dict[str, Any] = {"name": self.name} | kept | changes
+        return make(**arguments)
 
     def sample(
         self,
@@ -68,6 +127,7 @@ class Task:
         max_steps: int | None = None,
         hints: bool = True,
         sharding: NamedSharding | None = None,
+        length: Any = None,
     ) -> Feedback:
         """A batch: inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`.
 
@@ -78,9 +138,59 @@ class Task:
             keeps its true length and outputs, so `lengths > max_steps` shows the cut.
           hints: If false, `hints` is empty and memory does not depend on the lengths.
           sharding: See the class.
+          length: For a mixed task, one of its lengths `[]` or one per sample `[B]`, in place of a
+            random pick. It may be traced, and is then rounded down to one of the task's lengths,
+            or up to the shortest.
         """
         lanes = Lanes(batch_size, sharding)
-        return _sample(self._source, key, lanes, checked_rows(self, lanes, max_steps, hints))
+        rows, length = checked_rows(self, lanes, max_steps, hints), self._checked(length, lanes)
+        return _keyed.sample(key, length, task=self, lanes=lanes, rows=rows)
+
+    def problems(
+        self,
+        key: Array,
+        batch_size: int,
+        *,
+        sharding: NamedSharding | None = None,
+        length: Any = None,
+    ) -> dict[str, Array]:
+        """The problems that `sample` would solve: their fields `[B, ...]`, by name.
+
+        There is also `"pos"` `[B, n]` under `random_pos`, and `"length"` `[B]` in a mixed task.
+        """
+        lanes = Lanes(batch_size, sharding)
+        self._sizes.require(lanes.per_device, 0, "Use a smaller batch or length")
+        drawn = _keyed.problems(key, self._checked(length, lanes), task=self, lanes=lanes)
+        return _fields.to_fields(drawn)
+
+    def run(
+        self,
+        problems: Mapping[str, Any],
+        *,
+        max_steps: int | None = None,
+        hints: bool = True,
+        sharding: NamedSharding | None = None,
+    ) -> Feedback:
+        """Solves problems like those of `problems`. The other arguments are as in `sample`.
+
+        Names, shapes and dtypes are checked, but no value is. A problem that breaks the
+        algorithm's rules still ends: if it has to be stopped, its length is `self.max_steps + 1`.
+        """
+        drawn, batch_size = _fields.from_fields(problems, _keyed.shapes(self))
+        lanes = Lanes(batch_size, sharding)
+        rows = checked_rows(self, lanes, max_steps, hints)
+        return _keyed.run(drawn, task=self, lanes=lanes, rows=rows)
+
+    def problems_of(self, feedback: Feedback) -> dict[str, Array]:
+        """The problems of a batch from any source, read off its inputs and ready for `run`."""
+        return _foreign.problems_of(self, feedback)
+
+    def transform(self, feedback: Feedback, key: Array | None = None) -> Feedback:
+        """Gives a batch or a chunk from any source, of any size, the probes of this task's own.
+
+        `pos` is made random only if the task has `random_pos` and a `key` is given.
+        """
+        return _foreign.transformed(self, feedback, key)
 
     def init_chunks(
         self, key: Array, batch_size: int, *, sharding: NamedSharding | None = None
@@ -92,23 +202,35 @@ class Task:
         """
         lanes = Lanes(batch_size, sharding)
         checked_rows(self, lanes, chunk_length=1)
-        return _init_chunks(self._source, key, lanes)
+        return _keyed.stream_at(key, None, task=self, lanes=lanes)
 
     def next_chunk(
         self, state: Any, chunk_length: int, *, sharding: NamedSharding | None = None
     ) -> tuple[Any, Feedback]:
-        """The stream's next state, and a chunk: every probe is `[chunk_length, B, ...]`."""
-        if not isinstance(state, ChunkState):
-            raise TypeError(f"state must come from init_chunks or next_chunk, got {type(state)}.")
-        if state.algorithm != self.name:
-            raise ValueError(f"This state is {state.algorithm}'s. Give each task its own state.")
-        lanes = Lanes(len(state.lane), sharding)
-        return _next_chunk(
-            self._source,
-            state,
-            lanes,
-            checked_rows(self, lanes, chunk_length=checks.integer("chunk_length", chunk_length, 1)),
+        """The stream's next state, and a chunk: every probe is `[chunk_length, B, ...]`.
+
+        A trajectory that passes `self.max_steps` is dropped on the next row, with no `is_last`.
+        """
+        lanes = Lanes(_stream_state.count_lanes(self.name, state), sharding)
+        length = checked_rows(
+            self, lanes, chunk_length=checks.integer("chunk_length", chunk_length, 1)
         )
+        return _keyed.next_chunk(dict(state), task=self, lanes=lanes, length=length)
+
+    def estimate_steps(self, share: float, *, num_samples: int = 1024, seed: int = 0) -> int:
+        """A `max_steps` that cuts none of about this share of the trajectories.
+
+        It solves `num_samples` problems at once, even inside `jit`, and returns a Python int.
+        """
+        share = checks.real("share", share, 0, 1)
+        num_samples, seed = checks.integer("num_samples", num_samples, 1), checks.seed(seed)
+        size = max(min(num_samples, _SURVEY_BYTES // self._sizes.of_batch(1, 0)), 1)
+        with jax.core.eval_context(), own_transfers():
+            keys = (threefry.seed_key(seed, number) for number in range(-(-num_samples // size)))
+            found = [
+                np.asarray(self.sample(key, size, hints=False).features.lengths) for key in keys
+            ]
+        return int(np.quantile(np.concatenate(found)[:num_samples], share, method="higher"))
 
     def signature(
         self,
@@ -122,38 +244,92 @@ class Task:
 
         Nothing is generated, and the memory limit does not apply. The method name is the task's.
         """
-        lanes, source = Lanes(batch_size, None), self._source
-        rows = _rows(self, max_steps, hints, chunk_length)
+        lanes, rows = Lanes(batch_size, None), _rows(self, max_steps, hints, chunk_length)
 
         def feedback(key: Array) -> Feedback:
             if chunk_length is None:
-                return source.batch(key, lanes, rows)
-            return source.chunk(source.stream_at(key, lanes, None), lanes, rows)[1]
+                return _keyed.sample(key, None, task=self, lanes=lanes, rows=rows)
+            state = _keyed.stream_at(key, None, task=self, lanes=lanes)
+            return _keyed.next_chunk(state, task=self, lanes=lanes, length=rows)[1]
 
-        return signature_of(
-            jax.eval_shape(feedback, jax.ShapeDtypeStruct((2,), "uint32")), self.name
-        )
+        return signature_of(jax.eval_shape(feedback, threefry.seed_key(0)), self.name)
 
     def __repr__(self) -> str:
-        options = ", ".join(f"{option}={value!r}" for option, value in settings_of(self).items())
-        return f"Task({options})"
+        options = {"name": self.name} | self.options
+        return f"Task({', '.join(f'{name}={shown(value)}' for name, value in options.items())})"
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Task, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        """Every call hashes the task, and a mixed one has a distribution for each length."""
+        return hash((self._algorithm, self._distribution, self._mixture, self._transforms))
+
+    @functools.cached_property
+    def _machine(self) -> Machine:
+        if self._mixture and not self._algorithm.takes_padding:
+            return Machine(EachSize(self._algorithm, self._mixture.parts), self.num_nodes)
+        return Machine(self._algorithm, self.num_nodes)
+
+    @property
+    def _abstract(self) -> Posed:
+        n = jax.ShapeDtypeStruct((), np.int32) if self._mixture else None
+        return Posed(abstract_problem(self._distribution), n)
+
+    @functools.cached_property
+    def _sizes(self) -> Sizes:
+        sizes = sizes_of(self._machine, self._abstract)
+        added = self._transforms.added_bytes(self._algorithm.spec, self.num_nodes)
+        return sizes._replace(
+            inputs_and_outputs=sizes.inputs_and_outputs + added[0], row=sizes.row + added[1]
+        )
+
+    @property
+    def _window(self) -> int:
+        return min(max(_WINDOW_BYTES // self._sizes.inputs_and_outputs, 2), 8)
+
+    def _checked(self, length: Any, lanes: Lanes) -> Any:
+        if length is None:
+            return None
+        if self._mixture is None:
+            raise ValueError(
+                "length= needs a task of mixed lengths. Make one with a range or a tuple of them."
+            )
+        if not isinstance(length, jax.core.Tracer):
+            length = np.asarray(jax.device_get(length))
+        if length.dtype.kind not in "iu" or length.shape not in ((), (lanes.count,)):
+            raise TypeError(
+                f"length must be integers of shape [] or [{lanes.count}], got "
+                f"{length.dtype}{list(length.shape)}."
+            )
+        if isinstance(length, np.ndarray):
+            for other in np.setdiff1d(length, self.length)[:1]:
+                raise ValueError(f"The task has no length {other}. Use one of {self.length}.")
+        return length
 
 
 def make(
     name: str,
-    length: int,
+    length: int | Iterable[int] | Mapping[int, float],
     *,
     graph: str | Callable[[Array, int], Any] = "erdos_renyi",
     random_pos: bool = False,
     pred_as_input: bool = False,
     permutations: bool = False,
+    distribution: type[Distribution] | None = None,
     **options: Any,
 ) -> Task:
     """Builds a `Task`, which draws from `build_sampler`'s distribution inside `jit`.
 
     Args:
       name: The algorithm.
-      length: The size of a problem; for most algorithms, its number of nodes.
+      length: The size of a problem; for most algorithms, its number of nodes. With a sequence or
+        a range, each sample picks one, is padded to the largest, and has the input `node_mask`. A
+        dict gives each length a weight.
       graph: For a graph algorithm, the family: "erdos_renyi" (the benchmark's own graphs), or the
         connected "sparse_erdos_renyi" (option `p`), "watts_strogatz" (`k`, `p`), "barabasi_albert"
         (`m`), "delaunay", "tree", "grid" (`columns`) or "path". Or a pure function of a JAX key
@@ -163,52 +339,30 @@ def make(
       pred_as_input: Make a constant `pred_h` the input `pred`, as `process_pred_as_input` does.
       permutations: Give a sort's output as a cycle `[B, n, n]` and its first node `[B, n]`, as
         `process_permutations` does when enforcing.
+      distribution: A `Distribution` class to draw from in place of the algorithm's own.
       **options: The distribution's own, such as `p`. An unknown one is an error.
     """
     algorithm = registry.lookup(name)
-    build: Callable[..., Distribution]
-    if isinstance(graph, str) and graph == graph_families.DEFAULT:
-        build, known = algorithm.distribution, option_names(algorithm.distribution)
-    else:
-        build, known = graph_families.builder(name, algorithm.distribution, graph)
+    build, known = _options.builder(algorithm, graph, distribution)
     for option in options.keys() - known:
-        choices = [*known, "graph", *_TRANSFORMS]
-        raise TypeError(checks.unknown(f"{name} option", option, choices))
-    distribution = build(length, **options)
-    if pred_as_input and reorders(algorithm, distribution):
+        raise TypeError(checks.unknown(f"{name} option", option, [*known, *_options.OWN_ARGUMENTS]))
+    mixture = _options.mixture_of(algorithm, length, functools.partial(build, **options))
+    longest = mixture.parts[-1] if mixture else build(length, **options)
+    if distribution is not None:
+        _options.require_suitable(algorithm, longest)
+    if pred_as_input and _options.reorders(algorithm, longest):
         raise ValueError(f"{name}'s pred_h changes from step to step. Use pred_as_input=False.")
-    machine = TransformedMachine(
-        algorithm, distribution.num_nodes, bool(pred_as_input), bool(permutations)
+    flags = {
+        "random_pos": bool(random_pos),
+        "pred_as_input": bool(pred_as_input),
+        "permutations": bool(permutations),
+    }
+    if mixture:  # It may have been an iterator.
+        length = dict(zip(mixture.lengths, mixture.weights, strict=True))
+    arguments = {"length": length, "graph": graph, "distribution": distribution} | flags | options
+    return Task(
+        algorithm, longest, mixture, Transforms(**flags, node_mask=bool(mixture)), arguments
     )
-    return Task(Source(machine, distribution, bool(random_pos)))
-
-
-def reorders(algorithm: Algorithm, distribution: Distribution) -> bool:
-    """Whether `pred_h` is a hint that changes."""
-
-    def changing_hints(problem: Any) -> Any:
-        with jax.numpy_dtype_promotion("standard"):
-            return algorithm.hints(
-                problem, Machine(algorithm, distribution.num_nodes).init(problem)
-            )
-
-    return "pred_h" in algorithm.spec and "pred_h" in jax.eval_shape(
-        changing_hints, abstract_problem(distribution)
-    )
-
-
-def settings_of(task: Task) -> dict[str, Any]:
-    """Everything that determines a task's data."""
-    source = task._source
-    flags = source.random_pos, source.machine.pred_as_input, source.machine.permutations
-    if isinstance(source.distribution, graph_families.FamilyGraphs):
-        options = source.distribution.options
-    else:
-        options = {
-            option: getattr(source.distribution, option)
-            for option in option_names(type(source.distribution))
-        }
-    return {"name": task.name, **options, **dict(zip(_TRANSFORMS, flags, strict=True))}
 
 
 def checked_rows(
@@ -219,12 +373,22 @@ def checked_rows(
     chunk_length: int | None = None,
 ) -> Any:
     """The rows of a batch or a chunk, once it is known to fit in memory."""
-    rows, source = _rows(task, max_steps, hints, chunk_length), task._source
+    rows = _rows(task, max_steps, hints, chunk_length)
     if chunk_length is None:
-        source.sizes.require(lanes.per_device, rows or 0)
+        remedy = "Use a smaller batch or length" + ", a lower max_steps or hints=False" * bool(rows)
+        task._sizes.require(lanes.per_device, rows or 0, remedy)
     else:
-        source.sizes.require_chunk(lanes.per_device, rows, source.window)
+        task._sizes.require_chunk(lanes.per_device, rows, task._window)
     return rows
+
+
+def parts_of(task: Task) -> tuple[Machine, Distribution]:
+    """What the package's other folders may know of a task's insides."""
+    return task._machine, task._distribution
+
+
+def sample_bytes(task: Task, rows: int) -> int:
+    return task._sizes.of_batch(1, rows)
 
 
 def _rows(task: Task, max_steps: int | None, hints: bool, chunk_length: int | None) -> Any:
@@ -234,16 +398,3 @@ def _rows(task: Task, max_steps: int | None, hints: bool, chunk_length: int | No
         return checks.integer("chunk_length", chunk_length, 1)
     rows = task.max_steps if max_steps is None else checks.integer("max_steps", max_steps, 1)
     return rows if hints else None
-
-
-@functools.partial(jax.jit, static_argnames=("source", "lanes", "rows"))
-def _sample(source: Source, key: Array, lanes: Lanes, rows: int | None) -> Feedback:
-    return source.batch(threefry.from_jax_key(key), lanes, rows)
-
-
-@functools.partial(jax.jit, static_argnames=("source", "lanes"))
-def _init_chunks(source: Source, key: Array, lanes: Lanes) -> ChunkState:
-    return source.stream_at(threefry.from_jax_key(key), lanes, None)
-
-
-_next_chunk = jax.jit(Source.chunk, static_argnames=("self", "lanes", "length"))

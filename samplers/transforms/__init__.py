@@ -1,9 +1,9 @@
 """The training recipe's changes to probes."""
 
 from clrs_data.samplers.transforms._probes import (
-    TransformedMachine,
+    Transforms,
     predecessor_to_cyclic_predecessor_and_first,
-    with_random_pos,
+    random_pos,
 )
 from clrs_data.samplers.transforms._process import (
     process_permutations,
@@ -12,10 +12,10 @@ from clrs_data.samplers.transforms._process import (
 )
 
 __all__ = [
-    "TransformedMachine",
+    "Transforms",
     "predecessor_to_cyclic_predecessor_and_first",
     "process_permutations",
     "process_pred_as_input",
     "process_random_pos",
-    "with_random_pos",
+    "random_pos",
 ]

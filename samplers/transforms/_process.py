@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from clrs_data.samplers.runtime import to_device
+from clrs_data.samplers.runtime import to_device, to_host
 from clrs_data.samplers.transforms import _probes
-from clrs_data.specs import Feedback, Spec, is_chunk
+from clrs_data.specs import DataPoint, Feedback, Spec, is_chunk, node_mask_of
 
 
 def process_permutations(
@@ -21,9 +21,12 @@ def process_permutations(
     """
 
     def transform(batch: Feedback) -> Feedback:
+        stages = batch.features.inputs, batch.features.hints, batch.outputs
+        real = node_mask_of(batch)
+        in_hints = real if real is None or is_chunk(batch) else real[None]
         inputs, hints, outputs = (
-            _probes.with_permutations(probes, enforce_permutations)
-            for probes in (batch.features.inputs, batch.features.hints, batch.outputs)
+            _probes.with_permutations(probes, enforce_permutations, mask)
+            for probes, mask in zip(stages, (real, in_hints, real), strict=True)
         )
         return Feedback(batch.features._replace(inputs=inputs, hints=hints), outputs)
 
@@ -41,15 +44,23 @@ def process_pred_as_input(
     def transform(batch: Feedback) -> Feedback:
         inputs, hints, lengths = _whole(batch, "process_pred_as_input")
         if not (found := [hint for hint in hints if hint.name == "pred_h"]):
+            if "pred_h" in spec:
+                raise ValueError(
+                    "The batch has no hint pred_h to make the input pred from. Keep the hints, or "
+                    "use make(..., pred_as_input=True) and its transform()."
+                )
             return batch
-        pred_h = np.asarray(found[0].data)
-        live = np.arange(len(pred_h))[:, None] < np.asarray(lengths)
+        pred_h, lengths = to_host((found[0].data, lengths))
+        live = np.arange(len(pred_h))[:, None] < lengths
         if ((pred_h != pred_h[0]).any(axis=-1) & live).any():
             raise ValueError(
                 "pred_h changes from step to step, so it cannot be an input. Skip "
                 "process_pred_as_input for the sorts and quickselect."
             )
-        inputs = (*inputs, _probes.pred_input(to_device(pred_h[0].astype(np.int32))))
+        inputs = (
+            *inputs,
+            DataPoint("pred", *_probes.PRED_KIND[1:], to_device(pred_h[0].astype(np.int32))),
+        )
         hints = tuple(hint for hint in hints if hint.name != "pred_h")
         return Feedback(batch.features._replace(inputs=inputs, hints=hints), batch.outputs)
 
@@ -61,9 +72,11 @@ def process_random_pos(sample_iterator: Iterable[Feedback], rng: Any) -> Iterato
 
     def transform(batch: Feedback) -> Feedback:
         inputs, _, _ = _whole(batch, "process_random_pos")
-        (shape,) = (probe.data.shape for probe in inputs if probe.name == "pos")
-        changed = _probes.with_random_pos(inputs, rng.uniform(size=shape), np)
-        inputs = tuple(to_device(probe) if probe.name == "pos" else probe for probe in changed)
+        given = {probe.name: probe for probe in inputs}
+        pos, real = to_host((given["pos"].data, node_mask_of(batch)))
+        pos = to_device(_probes.random_pos(pos, rng.uniform(size=pos.shape), real, np))
+        given["pos"] = DataPoint("pos", given["pos"].location, given["pos"].type_, pos)
+        inputs = tuple(given.values())
         return Feedback(batch.features._replace(inputs=inputs), batch.outputs)
 
     return map(transform, sample_iterator)

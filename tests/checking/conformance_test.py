@@ -53,6 +53,13 @@ class Sum(cd.Algorithm):
         return n
 
 
+class PaddedSum(Sum):
+    takes_padding = True
+
+    def done(self, problem, state):
+        return (state.i == self.n - 1) | (problem.key[state.i] > 0.5)
+
+
 def with_hint(name, value):
     return {"hints": lambda self, p, state: Sum.hints(self, p, state) | {name: value(state)}}
 
@@ -110,6 +117,18 @@ BROKEN = {
     "own_randomness": (drawing(lambda r: r.uniform((4,)) + next(COUNTER)), "not repeatable"),
     "two_shapes": (drawing(lambda r: r.uniform((4 + (r.xp is np),))), "with JAX but"),
 }
+BROKEN_BY_PADDING = {
+    "length": ({"done": Sum.done}, "has 6 rows when padded but 4 at its own size"),
+    "value": (
+        {"outputs": lambda _, p, state: {"total": state.total / len(p.key)}},
+        "output 'total' changes when the problem is padded",
+    ),
+    "python": (
+        {"init": lambda self, p: State(0, p.key[: self.n][0])},
+        "fails when its size is traced",
+    ),
+    "bound": ({"max_steps": lambda _, n: 12 - n}, "max_steps falls to 6"),
+}
 
 
 class BuiltInTest(parameterized.TestCase):
@@ -136,16 +155,26 @@ class OwnAlgorithmTest(parameterized.TestCase):
     def test_hints_past_the_end_fail(self):
         cd.register(Sum)
 
-        def leaky(*arguments, trace=drivers.trace):
-            (inputs, hints, lengths), outputs = trace(*arguments)
+        def leaky(*arguments, record=drivers.record):
+            (inputs, hints, lengths), outputs = record(*arguments)
             hints = jax.tree.map(lambda x: x.at[3].add(1.0 * (lengths < 4)[:, None]), hints)
             return cd.Feedback(cd.Features(inputs, hints, lengths), outputs)
 
         with (
-            mock.patch.object(drivers, "trace", leaky),
+            mock.patch.object(drivers, "record", leaky),
             self.assertRaisesRegex(AssertionError, "'at' at step 3 is not zero"),
         ):
             check_algorithm("sum", lengths=(4,))
+
+    def test_one_that_takes_padding_passes(self):
+        cd.register(PaddedSum)
+        check_algorithm("sum", lengths=(1, 4), high=0.4)
+
+    @parameterized.named_parameters((name, *case) for name, case in BROKEN_BY_PADDING.items())
+    def test_the_padding_rule(self, members, message):
+        cd.register(type("Broken", (PaddedSum,), members))
+        with self.assertRaisesRegex(AssertionError, f"^sum, length 4: .*{message}"):
+            check_algorithm("sum", lengths=(4,), high=0.4)
 
     def test_a_public_graph_distribution_brings_the_families(self):
         class RootedDags(distributions.RandomWeightedGraphs):

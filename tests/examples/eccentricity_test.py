@@ -59,6 +59,16 @@ class EccentricityTest(parameterized.TestCase):
         self.assert_solved(inputs, outputs)
         np.testing.assert_array_equal(hints[1].data, outputs[0].data)
 
+    def test_the_recipe_leaves_its_own_p_alone(self):
+        self.assertEqual({task.options["p"] for task in cd.training_tasks(NAME)}, {0.1})
+
+    def test_mixed_lengths(self):
+        batch = cd.make(NAME, (3, 6)).sample(jax.random.key(0), 16)
+        self.assertEqual(set(np.asarray(batch.probe("node_mask").data).sum(axis=1)), {3, 6})
+        for index in range(16):
+            features, outputs = cd.unpad(batch, index)
+            self.assert_solved(features.inputs, outputs)
+
     def test_trace(self):
         features, outputs = cd.trace(NAME, A=nx.to_numpy_array(nx.lollipop_graph(3, 3)))
         self.assert_solved(features.inputs, outputs)

@@ -1,8 +1,10 @@
+import pytest
 from absl.testing import absltest, parameterized
 
 from examples import train
 
 
+@pytest.mark.slow
 class TrainTest(parameterized.TestCase):
     @parameterized.parameters("--steps 150", "--steps 150 --chunk-length 4")
     def test_a_short_run_learns(self, arguments):

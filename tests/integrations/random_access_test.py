@@ -9,8 +9,7 @@ import pytest
 import torch
 from absl.testing import parameterized
 
-from clrs_data import compare_trees, make
-from clrs_data._storage._random_access import FolderSource, TaskSource
+from clrs_data import FolderSource, TaskSource, compare_trees, make
 from tests.storage import small
 
 

@@ -1,15 +1,23 @@
 import itertools
 import json
+import operator
+import pickle
 import socket
+import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
+import hypothesis
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
+from hypothesis import strategies as st
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 import clrs_data as cd
-from tests import child, compilations
+from clrs_data._loading._turns import Turns
+from tests import child, compilations, probes
 
 MODES = [("whole", None), ("chunked", 5)]
 
@@ -123,6 +131,97 @@ class LoaderTest(parameterized.TestCase):
         with self.assertRaisesRegex((TypeError, ValueError), message):
             build()
 
+    @parameterized.named_parameters(MODES)
+    def test_threads_get_each_batch_once(self, chunk_length):
+        self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(1e-5)
+        shared = loader(chunk_length)
+        with ThreadPoolExecutor(4) as pool:
+            found = list(pool.map(lambda _: probes.digest(next(shared)[1]), range(200)))
+        self.assertCountEqual(found, map(probes.digest, take(loader(chunk_length), 200)))
+
+    def test_it_pickles(self):
+        batches = loader(5)
+        take(batches, 3)
+        cd.compare_trees(take(pickle.loads(pickle.dumps(batches)), 3), take(batches, 3))
+
+    def test_seeds_and_sizes_may_be_arrays(self):
+        twin = loader(None, seed=jax.numpy.uint32(3), batch_size=np.array(8))
+        self.assertEqual(twin.get_state(), loader(None).get_state())
+
+
+class WeightsTest(parameterized.TestCase):
+    @hypothesis.given(
+        weights=st.lists(st.sampled_from([0, 0.1, 1, 2, 3.7, 1000]), min_size=1, max_size=5).filter(
+            any
+        ),
+        step=st.integers(0, 300),
+    )
+    def test_turns_keep_the_proportions_and_can_be_found_from_the_step(self, weights, step):
+        turns = Turns.at(weights, 0)
+        for _ in range(step):
+            turns = turns.after()
+        self.assertEqual(Turns.at(weights, step), turns)
+        np.testing.assert_allclose(turns.taken, step * np.array(weights) / sum(weights), atol=2.5)
+
+    def test_a_late_step_is_found_at_once(self):
+        self.assertEqual(Turns.at([1, 1, 1], 3 * 10**9 + 1).taken, (10**9 + 1, 10**9, 10**9))
+
+    @parameterized.named_parameters(MODES)
+    def test_each_task_keeps_its_own_batches_and_resumes(self, chunk_length):
+        weighted = loader(chunk_length, weights=[3, 1])
+        pairs, plain = list(itertools.islice(weighted, 8)), take(loader(chunk_length), 12)
+        for turn, count in enumerate((6, 2)):
+            own = [feedback for task, feedback in pairs if task == tasks()[turn]]
+            cd.compare_trees(own, plain[turn::2][:count])
+        resumed = loader(chunk_length, weights=np.array([3, 1]))
+        resumed.set_state(json.loads(json.dumps(weighted.get_state())))
+        cd.compare_trees(take(resumed, 9), take(weighted, 9))
+        with self.assertRaisesRegex(ValueError, r"weights was \[3.0, 1.0\]"):
+            loader(chunk_length).set_state(weighted.get_state())
+
+    def test_a_task_that_has_had_no_turn_resumes(self):
+        first, second = (loader(5, weights=[0, 1]) for _ in range(2))
+        take(first, 3)
+        second.set_state(first.get_state())
+        self.assertEqual(next(second)[0], tasks()[1])
+
+    @parameterized.parameters(
+        ({"weights": [1]}, "each of the 2 tasks"),
+        ({"weights": {0: 1, 1: 1}}, "each of the 2 tasks"),
+        ({"weights": [0, 0]}, "Every task has weight 0"),
+        ({"weights": [1, -1]}, "Each weight must be between"),
+        ({"weights": [1, float("nan")]}, "Each weight must be between"),
+        ({"max_steps": [3, 3, 3]}, "each of the 2 tasks"),
+        ({"max_steps": "fits"}, "a number, None or 'fit'"),
+        ({"max_steps": "fit", "chunk_length": 5}, "Chunks hold every hint"),
+    )
+    def test_bad_arguments(self, changes, message):
+        with self.assertRaisesRegex(ValueError, message):
+            loader(**{"chunk_length": None} | changes)
+
+
+class FitTest(parameterized.TestCase):
+    def test_each_batch_gets_the_smallest_size_that_holds_it(self):
+        task, sizes = cd.make("quickselect", 7), set()
+        fitted, whole = (cd.Loader(task, 2, max_steps=steps) for steps in ("fit", None))
+        for batch, full in zip(take(fitted, 60), take(whole, 60), strict=True):
+            rows, longest = len(batch.features.hints[0].data), np.max(batch.features.lengths)
+            self.assertEqual(rows, min(size for size in (8, 16, 28) if size >= longest))
+            cd.compare_trees(
+                batch.features.hints,
+                jax.tree.map(operator.itemgetter(slice(rows)), jax.device_get(full.features.hints)),
+            )
+            sizes.add(rows)
+        self.assertContainsSubset({16, 28}, sizes)
+
+    def test_each_task_can_have_its_own(self):
+        batches = loader(None, max_steps=[3, "fit"])
+        self.assertEqual(len(take(batches, 2)[0].features.hints[0].data), 3)
+        resumed = loader(None, max_steps=(3, "fit"))
+        resumed.set_state(json.loads(json.dumps(batches.get_state())))
+        cd.compare_trees(take(resumed, 2), take(batches, 2))
+
 
 class ShardingTest(parameterized.TestCase):
     @parameterized.product(
@@ -163,6 +262,7 @@ class ShardingTest(parameterized.TestCase):
         self.assertIn("f32[2,5,5]", program)
         self.assertNotRegex(program, r"f32\[8,5,5\]|all-reduce|all-gather|all-to-all|collective-")
 
+    @pytest.mark.slow
     def test_two_processes_resume_a_single_ones_run(self):
         states, expected = {}, {}
         for mode, chunk_length in MODES:

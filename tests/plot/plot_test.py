@@ -85,7 +85,7 @@ class StripTest(parameterized.TestCase):
         spec = {odd: ("output", "node", "mask"), "up": ("output", "node", "pointer")}
         outputs = tuple(cd.DataPoint(n, *spec[n][1:], np.array([[0, 0, 1]])) for n in spec)
         sample = cd.Feedback(cd.Features((), (), np.array([1])), outputs)
-        with mock.patch.dict(registry._algorithms, mine=mock.Mock(spec=["spec"])):
+        with mock.patch.dict(registry._algorithms, mine=mock.Mock(spec=["spec"], picture_roles={})):
             registry.lookup("mine").spec = spec
             figure = plot("mine", sample)
         figure.canvas.draw()

@@ -76,6 +76,7 @@ class ReadersTest(SplitTestCase):
         def swap(folder):
             folder.rename(self.root / "old")
             successor.rename(folder)
+            return None, None
 
         with mock.patch.object(metadata, "_read_settings", swap):
             self.assertRaisesRegex(ValueError, REPLACED, metadata.read, self.folder)

@@ -1,4 +1,3 @@
-import os
 import pickle
 from unittest import mock
 
@@ -6,9 +5,8 @@ import jax
 import numpy as np
 from absl.testing import parameterized
 
-from clrs_data import compare_trees, make
+from clrs_data import FolderSource, TaskSource, compare_trees, make
 from clrs_data._storage import _order
-from clrs_data._storage._random_access import FolderSource, TaskSource
 from clrs_data.dataset import create_dataset
 from tests import temporary
 from tests.storage import small
@@ -93,10 +91,10 @@ class RandomAccessTest(parameterized.TestCase):
         self.assertRaisesRegex(ValueError, "at least one", source.batch, [])
         self.assertRaisesRegex(ValueError, "takes a batch", source.to_feedback, source[0])
 
-    def test_a_forked_task_source_refuses(self):
-        source = self.source("task")
-        with mock.patch.object(os, "getpid", return_value=-1):
-            self.assertRaisesRegex(RuntimeError, "spawn", source.__getitem__, 0)
+    def test_task_items_do_not_depend_on_the_default_generator(self):
+        expected = self.source("task")[1]
+        with jax.default_prng_impl("rbg"):
+            compare_trees(self.source("task")[1], expected)
 
     def test_bad_arguments(self):
         self.assertRaisesRegex(TypeError, "must be a Task", TaskSource, "bfs", 4)

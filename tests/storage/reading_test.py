@@ -123,7 +123,7 @@ class DamageTest(parameterized.TestCase):
             first_batch(self.root)
 
     @parameterized.parameters(
-        (SETTINGS, ["format_version"], 2, "format version 2.*Upgrade"),
+        (SETTINGS, ["format_version"], 3, "format version 3.*Upgrade"),
         (SETTINGS, ["format_version"], "1", "format_version must be"),
         (INFO, ["name"], "../other", "name is '../other'"),
         (INFO, ["fileFormat"], "riegeli", "fileFormat is 'riegeli'"),

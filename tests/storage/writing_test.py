@@ -9,7 +9,7 @@ import numpy as np
 from absl.testing import parameterized
 
 from clrs_data import SPECS, build_sampler, compare_trees, records, register
-from clrs_data._storage import _order, _publishing, metadata, writing
+from clrs_data._storage import _order, _publishing, _splits, metadata, writing
 from clrs_data._storage.writing import save_dataset
 from clrs_data.dataset import create_dataset
 from clrs_data.samplers.algorithms import registry
@@ -56,7 +56,7 @@ class WritingTest(parameterized.TestCase):
         whole = contents(save(self.root))
         with (
             mock.patch.object(writing, "BLOCK_BYTES", 4000),
-            mock.patch.object(writing, "host_batches", wraps=writing.host_batches) as batches,
+            mock.patch.object(_splits, "host_batches", wraps=_splits.host_batches) as batches,
         ):
             self.assertEqual(contents(save(self.root, overwrite=True)), whole)
         self.assertLess(batches.call_args.args[2], COUNT // 2)

@@ -1,6 +1,8 @@
 """The maximum subarray by divide and conquer (CLRS 4.1), on an explicit stack of calls."""
 
-from typing import NamedTuple
+import functools
+import operator
+from typing import NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -8,8 +10,8 @@ from jax import Array
 
 from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray
 from clrs_data.samplers.distributions import Keys, SignedKeys
-from clrs_data.samplers.engine import Algorithm, Probes
-from clrs_data.samplers.ops import Bool, Int, Real, one_of, put, select
+from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
+from clrs_data.samplers.ops import Bool, Int, Real, first_case, one_of, put, select
 
 # The rows of one call, in order. The two scans repeat; a call on one key has only RETURN.
 ENTER, GOT_LEFT, GOT_RIGHT, START_LEFT, SCAN_LEFT, START_RIGHT, SCAN_RIGHT, RETURN = range(8)
@@ -24,6 +26,12 @@ class Call(NamedTuple):
     left: Subarray
     right: Subarray
 
+    @classmethod
+    def enter(cls, low: Int, high: Int) -> Self:
+        mid = (low + high) >> 1
+        halves = Subarray(low, mid, 0.0), Subarray(jnp.minimum(mid + 1, high), high, 0.0)
+        return cls(low, high, jnp.where(low == high, RETURN, ENTER), *halves)
+
     @property
     def mid(self) -> Int:
         return (self.low + self.high) >> 1
@@ -31,6 +39,13 @@ class Call(NamedTuple):
     @property
     def after_mid(self) -> Int:
         return jnp.minimum(self.mid + 1, self.high)
+
+    def is_at(self, *stages: int) -> Bool:
+        return functools.reduce(operator.or_, (self.stage == stage for stage in stages))
+
+    def resume(self, result: Subarray) -> "Call":
+        got_left = self._replace(stage=GOT_LEFT, left=result)
+        return select(self.is_at(ENTER), got_left, self._replace(stage=GOT_RIGHT, right=result))
 
 
 class Crossing(NamedTuple):
@@ -44,9 +59,26 @@ class Crossing(NamedTuple):
     max_right: Int
     right_sum: Real
 
+    @classmethod
+    def unscanned(cls, key: Array, call: Call) -> Self:
+        i, j = call.mid, call.after_mid
+        return cls(i, j, 0.0, i, key[i] - MARGIN, j, key[j] - MARGIN)
+
     @property
     def best(self) -> Subarray:
         return Subarray(self.max_left, self.max_right, self.left_sum + self.right_sum)
+
+    def add_left(self, key: Array, i: Int) -> "Crossing":
+        added = self._replace(i=i, sum=self.sum + key[i])
+        return select(
+            added.sum > self.left_sum, added._replace(max_left=i, left_sum=added.sum), added
+        )
+
+    def add_right(self, key: Array, j: Int) -> "Crossing":
+        added = self._replace(j=j, sum=self.sum + key[j])
+        return select(
+            added.sum > self.right_sum, added._replace(max_right=j, right_sum=added.sum), added
+        )
 
 
 class State(NamedTuple):
@@ -56,46 +88,53 @@ class State(NamedTuple):
     depth: Int
 
 
-class FindMaximumSubarray(Algorithm[Keys, State]):
+class FindMaximumSubarray(Paddable[Keys, State]):
     name = "find_maximum_subarray"
     problem = Keys
     distribution = SignedKeys
+    picture_roles = PictureRoles(cursors=("low", "mid", "high"), notes=("phase", "ret_sum"))
 
     def init(self, problem: Keys) -> State:
-        n = len(problem.key)
-        call = _enter(0, n - 1)
-        callers = jax.tree.map(lambda field: jnp.full(n.bit_length(), field), call)
-        return State(call, _unscanned(problem.key, call), callers, depth=0)
+        call, deepest = Call.enter(0, self.n - 1), len(problem.key).bit_length()
+        callers = jax.tree.map(lambda field: jnp.full(deepest, field), call)
+        return State(call, Crossing.unscanned(problem.key, call), callers, depth=0)
 
     def step(self, problem: Keys, state: State) -> State:
-        call, crossing, callers, depth = state
-        calling, returning = call.stage <= GOT_LEFT, call.stage == RETURN
-        first_half = call.stage == ENTER
-        callee = _enter(*select(first_half, (call.low, call.mid), (call.mid + 1, call.high)))
+        key, (call, crossing, callers, depth) = problem.key, state
+        calling, returning = call.is_at(ENTER, GOT_LEFT), call.is_at(RETURN)
+        half = select(call.is_at(ENTER), (call.low, call.mid), (call.mid + 1, call.high))
         caller = jax.tree.map(lambda stack: stack[depth - 1], callers)
-        caller = _resume(caller, _result(problem.key, state))
-        stage, scanned = _scan(problem.key, call, crossing)
-        moved_to = select(calling, callee, select(returning, caller, call._replace(stage=stage)))
+        stage, scanned = _scan(key, call, crossing)
+        moved_to = first_case(
+            (calling, Call.enter(*half)),
+            (returning, caller.resume(_result(key, state))),
+            otherwise=call._replace(stage=stage),
+        )
         return State(
             call=moved_to,
-            crossing=select(calling | returning, _unscanned(problem.key, moved_to), scanned),
+            crossing=select(calling | returning, Crossing.unscanned(key, moved_to), scanned),
             callers=jax.tree.map(lambda stack, top: put(stack, depth, top), callers, call),
             depth=depth + calling - returning,
         )
 
     def done(self, problem: Keys, state: State) -> Bool:
         # The benchmark has no row for the outermost return.
-        at_end = (state.call.stage >= SCAN_RIGHT) & (state.crossing.j == state.call.high)
+        at_end = state.call.is_at(SCAN_RIGHT, RETURN) & (state.crossing.j == state.call.high)
         return at_end & (state.depth == 0)
 
     def hints(self, problem: Keys, state: State) -> Probes:
-        call, crossing, stage = state.call, state.crossing, state.call.stage
-        phase = jnp.where(stage == RETURN, 0, jnp.maximum(stage - GOT_LEFT, 0) >> 1)
-        first, second = problem.key[call.mid], problem.key[call.after_mid]
-        cross_sum = jnp.where(
-            stage == SCAN_LEFT, crossing.left_sum + second - MARGIN, crossing.best.sum
+        call, crossing = state.call, state.crossing
+        leftwards, rightwards = (
+            call.is_at(START_LEFT, SCAN_LEFT),
+            call.is_at(START_RIGHT, SCAN_RIGHT),
         )
-        cross_sum = jnp.where(stage < SCAN_LEFT, first + second - 2 * MARGIN, cross_sum)
+        first, second = problem.key[call.mid], problem.key[call.after_mid]
+        cross_sum = first_case(
+            (call.low == call.high, 0.0),
+            (call.is_at(START_RIGHT, SCAN_RIGHT, RETURN), crossing.best.sum),
+            (call.is_at(SCAN_LEFT), crossing.left_sum + second - MARGIN),
+            otherwise=first + second - 2 * MARGIN,
+        )
         result = _result(problem.key, state)
         return {
             "low": call.low,
@@ -104,17 +143,17 @@ class FindMaximumSubarray(Algorithm[Keys, State]):
             **call.left.hints("left"),
             **call.right.hints("right"),
             **crossing.best.hints("cross"),
-            **select(stage == RETURN, result, Subarray(call.low, call.high, 0.0)).hints("ret"),
+            **select(call.is_at(RETURN), result, Subarray(call.low, call.high, 0.0)).hints("ret"),
             # During the right scan the benchmark shows the crossing's halves in these two.
-            "left_sum": jnp.where(phase == 2, crossing.left_sum, call.left.sum),
-            "right_sum": jnp.where(phase == 2, crossing.right_sum, call.right.sum),
-            "cross_sum": jnp.where(call.low == call.high, 0, cross_sum),
+            "left_sum": jnp.where(rightwards, crossing.left_sum, call.left.sum),
+            "right_sum": jnp.where(rightwards, crossing.right_sum, call.right.sum),
+            "cross_sum": cross_sum,
             "i": crossing.i,
             "j": crossing.j,
             "sum": crossing.sum,
             "left_x_sum": crossing.left_sum,
             "right_x_sum": crossing.right_sum,
-            "phase": one_of(phase, 3),
+            "phase": one_of(first_case((leftwards, 1), (rightwards, 2), otherwise=0), 3),
         }
 
     def outputs(self, problem: Keys, state: State) -> Probes:
@@ -126,38 +165,19 @@ class FindMaximumSubarray(Algorithm[Keys, State]):
         return max(1, 8 * n - 7 + n * levels - 2**levels)
 
 
-def _enter(low: Int, high: Int) -> Call:
-    call = Call(low, high, jnp.where(low == high, RETURN, ENTER), *[Subarray(low, high, 0.0)] * 2)
-    return call._replace(
-        left=call.left._replace(high=call.mid), right=call.right._replace(low=call.after_mid)
-    )
-
-
-def _resume(caller: Call, result: Subarray) -> Call:
-    got_left = caller._replace(stage=GOT_LEFT, left=result)
-    return select(caller.stage == ENTER, got_left, caller._replace(stage=GOT_RIGHT, right=result))
-
-
-def _unscanned(key: Array, call: Call) -> Crossing:
-    i, j = call.mid, call.after_mid
-    return Crossing(i, j, 0.0, i, key[i] - MARGIN, j, key[j] - MARGIN)
-
-
 def _scan(key: Array, call: Call, crossing: Crossing) -> tuple[Int, Crossing]:
     """The next stage of a call that has both halves, and its crossing there."""
-    further_left = (call.stage == SCAN_LEFT) & (crossing.i > call.low)
-    further_right = (call.stage == SCAN_RIGHT) & (crossing.j < call.high)
-    stage = jnp.where(further_left | further_right, call.stage, call.stage + 1)
-    i, j = crossing.i - further_left, crossing.j + further_right
-    leftwards, rightwards = stage == SCAN_LEFT, stage == SCAN_RIGHT
-    total = jnp.where(
-        leftwards | rightwards, crossing.sum + key[jnp.where(leftwards, i, j)], crossing.sum
+    further_left = call.is_at(SCAN_LEFT) & (crossing.i > call.low)
+    further_right = call.is_at(SCAN_RIGHT) & (crossing.j < call.high)
+    left = crossing.add_left(key, crossing.i - further_left)
+    right = crossing.add_right(key, crossing.j + further_right)
+    return first_case(
+        (call.is_at(GOT_RIGHT), (START_LEFT, crossing)),
+        (call.is_at(START_LEFT) | further_left, (SCAN_LEFT, left)),
+        (call.is_at(SCAN_LEFT), (START_RIGHT, crossing._replace(sum=0.0))),
+        (call.is_at(START_RIGHT) | further_right, (SCAN_RIGHT, right)),
+        otherwise=(RETURN, crossing),
     )
-    crossing = crossing._replace(i=i, j=j, sum=jnp.where(stage == START_RIGHT, 0, total))
-    better_left = crossing._replace(max_left=i, left_sum=total)
-    better_right = crossing._replace(max_right=j, right_sum=total)
-    crossing = select(rightwards & (total > crossing.right_sum), better_right, crossing)
-    return stage, select(leftwards & (total > crossing.left_sum), better_left, crossing)
 
 
 def _result(key: Array, state: State) -> Subarray:

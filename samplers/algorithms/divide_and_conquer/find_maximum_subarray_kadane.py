@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray
 from clrs_data.samplers.distributions import Keys, SignedKeys
-from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.engine import Paddable, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, select
 
 
@@ -13,10 +13,11 @@ class State(NamedTuple):
     best: Subarray
 
 
-class Kadane(Algorithm[Keys, State]):
+class Kadane(Paddable[Keys, State]):
     name = "find_maximum_subarray_kadane"
     problem = Keys
     distribution = SignedKeys
+    text_layout = TextLayout(trace=("best_low", "best_high"), ends_on_trace=True, step="({})")
 
     def init(self, problem: Keys) -> State:
         first = Subarray(0, 0, problem.key[0])
@@ -31,7 +32,7 @@ class Kadane(Algorithm[Keys, State]):
         return State(current, best=select(current.sum > state.best.sum, current, state.best))
 
     def done(self, problem: Keys, state: State) -> Bool:
-        return state.current.high == len(problem.key) - 1
+        return state.current.high == self.n - 1
 
     def hints(self, problem: Keys, state: State) -> Probes:
         i, j, total = state.current

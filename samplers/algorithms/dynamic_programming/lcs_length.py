@@ -1,5 +1,6 @@
 """The longest common subsequence (CLRS 15.4). One step updates every cell at once."""
 
+import types
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -9,8 +10,8 @@ from jax import Array
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms._strings import encode, string_inputs
 from clrs_data.samplers.distributions import StringPair, TwoStrings
-from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import Deferred, first_true, indices, one_hot, select
+from clrs_data.samplers.engine import PictureRoles, Probes
+from clrs_data.samplers.ops import Deferred, Int, fill_past, first_true, indices, one_hot, select
 from clrs_data.specs import OutputClass
 
 DIAGONAL, UP, LEFT, OUTSIDE = range(4)
@@ -29,6 +30,9 @@ class LcsLength(FixedPoint[StringPair, Table]):
     name = "lcs_length"
     problem = staticmethod(_pose)
     distribution = TwoStrings
+    padding_value = -1  # No symbol, so that it shows where each string ends.
+    padded_fields = types.MappingProxyType({"x": 1, "y": 1})
+    picture_roles = PictureRoles(symbols="↖↑←")
 
     def start(self, problem: StringPair) -> Table:
         x, y = problem
@@ -45,37 +49,65 @@ class LcsLength(FixedPoint[StringPair, Table]):
         diagonal, up, left = padded[:-1, :-1], padded[:-1, 1:], padded[1:, :-1]
         skipped = select(up >= left, Table(up, jnp.int32(UP)), Table(left, jnp.int32(LEFT)))
         swept = select(x[:, None] == y[None, :], Table(diagonal + 1, jnp.int32(DIAGONAL)), skipped)
-        return select((indices(len(x)) > 0)[:, None] & (indices(len(y)) > 0)[None, :], swept, table)
+        split = self._split(problem)
+        inner_rows = fill_past(indices(len(x)) > 0, split, False)
+        inner_columns = fill_past(indices(len(y)) > 0, self.n - split, False)
+        return select(inner_rows[:, None] & inner_columns[None, :], swept, table)
 
     def watched(self, table: Table) -> Array:
         return table.length
 
     def inputs(self, problem: StringPair) -> Probes:
-        return string_inputs(jnp.concatenate(problem), split=len(problem.x))
+        split, node = self._split(problem), indices(self.capacity)
+        symbols = jnp.where(node < split, problem.x[node], problem.y[node - split])
+        return string_inputs(symbols, split, self.n)
+
+    def fields(self, inputs: Probes, like: StringPair) -> Probes:
+        symbols = fill_past(inputs["key"].argmax(axis=-1), self.n, self.padding_value)
+        split = first_true(inputs["string"] > 0)
+        x = fill_past(symbols[: len(like.x)], split, self.padding_value)
+        y = symbols.at[split + indices(len(like.y))].get(mode="fill", fill_value=self.padding_value)
+        return {"x": x, "y": y}
 
     def hints(self, problem: StringPair, state: Sweep[Table]) -> Probes:
-        length, arrow = state.shown
+        length = state.shown.length.astype(np.min_scalar_type(-self.capacity))
         return {
-            "b_h": Deferred(_arrows, _on_edges(arrow.astype(jnp.int8), OUTSIDE)),
-            "c": Deferred(_lengths, length),
+            "b_h": Deferred(_arrows, self._arrow_on_edges(problem, state.shown)),
+            "c": Deferred(_lengths, self._aligned(problem, length, 0), (self.capacity,)),
         }
 
     def outputs(self, problem: StringPair, state: Sweep[Table]) -> Probes:
-        return {"b": _arrows(problem, _on_edges(state.after.arrow, OUTSIDE))}
+        return {"b": _arrows(problem, self._arrow_on_edges(problem, state.after))}
 
     def max_steps(self, n: int) -> int:
         # Row t has every cell with i + j <= t + 1 right, and the last has i + j = n - 2.
         return max(1, n - 2)
 
+    def _split(self, problem: StringPair) -> Int:
+        return len(problem.x) if isinstance(self.n, int) else first_true(problem.x < 0)
 
-def _on_edges(cells: Array, outside: int) -> Array:
+    def _aligned(self, problem: StringPair, cells: Array, outside: int) -> Array:
+        """The table with y's columns as far from its last as y's nodes are from the last node."""
+        if isinstance(self.n, int):
+            return cells
+        split, column = self._split(problem), indices(self.capacity)
+        shifted = cells.take(column - split, axis=1, mode="clip")
+        inside = (indices(len(cells)) < split)[:, None] & (column >= split)[None, :]
+        return jnp.where(inside, shifted, outside)
+
+    def _arrow_on_edges(self, problem: StringPair, table: Table) -> Array:
+        arrow = self._aligned(problem, table.arrow.astype(jnp.int8), OUTSIDE)
+        return _on_edges(arrow, OUTSIDE, self.capacity)
+
+
+def _on_edges(cells: Array, outside: int, n: int) -> Array:
     """Puts cell (i, j) on the edge from x's node i to y's node j."""
     rows, columns = cells.shape
-    return jnp.pad(cells, ((0, columns), (rows, 0)), constant_values=outside)
+    return jnp.pad(cells, ((0, n - rows), (n - columns, 0)), constant_values=outside)
 
 
-def _lengths(problem: StringPair, length: Array) -> Array:
-    return _on_edges(length, 0)
+def _lengths(problem: StringPair, length: Array, n: int) -> Array:
+    return _on_edges(length, 0, n)
 
 
 def _arrows(problem: StringPair, arrow: Array) -> Array:

@@ -9,7 +9,7 @@ from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.distributions import MatrixChain, MatrixSizes
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import finite, indices, rounded, select, varying_like
+from clrs_data.samplers.ops import fill_past, finite, indices, rounded, select, varying_like
 
 
 class Table(NamedTuple):
@@ -27,7 +27,7 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
         n = len(problem.p)
         i, j = indices(n)[:, None], indices(n)[None, :]
         cost = jnp.where((i == j) & (i > 0), 0, jnp.inf).astype(problem.p.dtype)
-        return Table(cost, split=jnp.zeros((n, n), jnp.int32))
+        return Table(fill_past(cost, self.n, jnp.inf), split=jnp.zeros((n, n), jnp.int32))
 
     def sweep(self, problem: MatrixChain, table: Table) -> Table:
         p = problem.p

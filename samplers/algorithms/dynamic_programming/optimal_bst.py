@@ -7,8 +7,8 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Frequencies, SearchFrequencies
-from clrs_data.samplers.engine import Algorithm, Probes
-from clrs_data.samplers.ops import Bool, Int, finite, first_min, indices, select
+from clrs_data.samplers.engine import Paddable, Probes
+from clrs_data.samplers.ops import Bool, Int, fill_past, finite, first_min, indices, select
 
 
 class State(NamedTuple):
@@ -16,7 +16,6 @@ class State(NamedTuple):
     cost: Array  # [n, n] of the tree on keys i to j - 1; infinite if unknown
     weight: Array  # [n, n]
     root: Array  # [n, n]
-    right: Array  # [n, n] cost[r + 1, j] at [i, r], for the j of the next width
 
 
 def _pose(p: Any, q: Any) -> SearchFrequencies:
@@ -30,7 +29,7 @@ def _pose(p: Any, q: Any) -> SearchFrequencies:
     return SearchFrequencies(p, q)
 
 
-class OptimalBst(Algorithm[SearchFrequencies, State]):
+class OptimalBst(Paddable[SearchFrequencies, State]):
     name = "optimal_bst"
     problem = staticmethod(_pose)
     distribution = Frequencies
@@ -40,27 +39,27 @@ class OptimalBst(Algorithm[SearchFrequencies, State]):
         n = len(problem.q)
         weight = jnp.diag(problem.q)
         cost = jnp.where(jnp.eye(n, dtype=bool), weight, jnp.inf)
-        right = _next_right(jnp.full_like(cost, jnp.inf), problem.q)
-        return State(0, cost, weight, jnp.zeros((n, n), jnp.int32), right)
+        return State(0, cost, weight, jnp.zeros((n, n), jnp.int32))
 
     def step(self, problem: SearchFrequencies, state: State) -> State:
-        width, i = state.width + 1, indices(len(problem.q))
-        j = i + width
+        node, width = indices(len(problem.q)), state.width + 1
+        i, j = node, node + width  # Every range of this width.
         weight = state.weight[i, j - 1] + jnp.append(problem.p, 0)[j - 1] + problem.q[j]
-        # Entry [i, r] has r as the root. Any r outside the range meets an infinite cost.
-        cost, root = first_min(state.cost + state.right + weight[:, None], axis=1)
-        tables = select(
-            j[:, None] == i[None, :],
-            (cost[:, None], weight[:, None], root[:, None]),
-            (state.cost, state.weight, state.root),
-        )
-        return State(width, *tables, right=_next_right(state.right, cost))
+        # With root r, at [i, r]: cost[i, r] and cost[r + 1, j]. Outside the range one is infinite.
+        left, right = state.cost, state.cost[node + 1].T[j]
+        cost, root = first_min(left + right + weight[:, None], axis=1)
+        solved = State(width, cost[:, None], weight[:, None], root[:, None])
+        return select(j[:, None] == node[None, :], solved, state._replace(width=width))
 
     def done(self, problem: SearchFrequencies, state: State) -> Bool:
-        return state.width == len(problem.p)
+        return state.width == self.n - 1
 
     def inputs(self, problem: SearchFrequencies) -> Probes:
-        return {"p": jnp.append(problem.p, 0), "q": problem.q}
+        p = jnp.append(problem.p, 0)[: len(problem.q)]  # The benchmark ends it on a zero.
+        return {"p": fill_past(p, self.n - 1, 0), "q": problem.q}
+
+    def fields(self, inputs: Probes, like: SearchFrequencies) -> Probes:
+        return inputs | {"p": inputs["p"][: len(like.p)]}
 
     def hints(self, problem: SearchFrequencies, state: State) -> Probes:
         return {
@@ -75,9 +74,3 @@ class OptimalBst(Algorithm[SearchFrequencies, State]):
 
     def max_steps(self, n: int) -> int:
         return n
-
-
-def _next_right(right: Array, latest_costs: Array) -> Array:
-    """One key wider, range i has the right subtrees of range i + 1, and that range itself."""
-    itself = jnp.eye(len(right), k=-1, dtype=bool)
-    return jnp.roll(jnp.where(itself, latest_costs[:, None], right), -1, axis=0)

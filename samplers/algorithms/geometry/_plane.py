@@ -7,8 +7,8 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Points, PointsInDisk
-from clrs_data.samplers.engine import Algorithm, Probes, State
-from clrs_data.samplers.ops import Int, first_min, rounded
+from clrs_data.samplers.engine import Paddable, Probes, State
+from clrs_data.samplers.ops import Int, fill_past, first_min, rounded
 
 
 def cross(points: Points, origin: Int, a: Int, b: Int) -> Array:
@@ -19,12 +19,13 @@ def cross(points: Points, origin: Int, a: Int, b: Int) -> Array:
     )
 
 
-def lowest_point(points: Points) -> Array:
+def lowest_point(points: Points, n: Int) -> Array:
     """The leftmost of the lowest points."""
-    return first_min(jnp.where(points.y == points.y.min(), points.x, jnp.inf))[1]
+    y = fill_past(points.y, n, jnp.inf)
+    return first_min(jnp.where(y == y.min(), points.x, jnp.inf))[1]
 
 
-class Hull(Algorithm[Points, State]):
+class Hull(Paddable[Points, State]):
     """A convex hull algorithm, whose state has a mask named `in_hull`."""
 
     problem = Points

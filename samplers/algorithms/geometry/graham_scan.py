@@ -7,8 +7,8 @@ from jax import Array
 
 from clrs_data.samplers.algorithms.geometry._plane import Hull, cross, lowest_point
 from clrs_data.samplers.distributions import Points
-from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import Bool, Int, argsort, indices, one_of, put, select
+from clrs_data.samplers.engine import PictureRoles, Probes
+from clrs_data.samplers.ops import Bool, Int, argsort, fill_past, indices, one_of, put, select
 
 START, PIVOT, SORT, POP, PUSH = range(5)
 
@@ -26,11 +26,12 @@ class State(NamedTuple):
 
 class GrahamScan(Hull[State]):
     name = "graham_scan"
+    picture_roles = PictureRoles(hull=True, label=None, pointer=None)
 
     def init(self, problem: Points) -> State:
-        (x, y), pivot = problem, lowest_point(problem)
+        (x, y), pivot = problem, lowest_point(problem, self.n)
         angle = put(jnp.arctan2(y - y[pivot], x - x[pivot]), pivot, 0)
-        by_angle = argsort(put(angle, pivot, -jnp.inf))
+        by_angle = argsort(fill_past(put(angle, pivot, -jnp.inf), self.n, jnp.inf))
         return State(angle, by_angle, START, 0, indices(len(x)), 0, jnp.zeros(len(x), bool), 0)
 
     def step(self, problem: Points, state: State) -> State:
@@ -57,7 +58,7 @@ class GrahamScan(Hull[State]):
         return select(state.phase == PIVOT, state._replace(phase=SORT), scanned)
 
     def done(self, problem: Points, state: State) -> Bool:
-        return (state.pushed == len(problem.x)) & (state.phase >= SORT)
+        return (state.pushed == self.n) & (state.phase >= SORT)
 
     def hints(self, problem: Points, state: State) -> Probes:
         return {

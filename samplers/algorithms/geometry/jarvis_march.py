@@ -7,7 +7,7 @@ from jax import Array
 
 from clrs_data.samplers.algorithms.geometry._plane import Hull, cross, lowest_point
 from clrs_data.samplers.distributions import Points
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, one_of, put, select
 
 
@@ -22,12 +22,13 @@ class State(NamedTuple):
 
 class JarvisMarch(Hull[State]):
     name = "jarvis_march"
+    picture_roles = PictureRoles(hull=True)
 
     def init(self, problem: Points) -> State:
-        n = len(problem.x)
+        nothing = jnp.zeros(len(problem.x), bool)
         # As if a round had just found the lowest point.
-        start = lowest_point(problem)
-        return State(False, start, jnp.zeros(n, bool), vertex=0, endpoint=start, tried=n)
+        start = lowest_point(problem, self.n)
+        return State(False, start, nothing, vertex=0, endpoint=start, tried=self.n)
 
     def step(self, problem: Points, state: State) -> State:
         vertex, endpoint, i = state.vertex, state.endpoint, state.tried
@@ -35,12 +36,10 @@ class JarvisMarch(Hull[State]):
         endpoint = jnp.where((endpoint == vertex) | further_right, i, endpoint)
         in_hull = put(state.in_hull, state.endpoint, True)
         new_round = State(True, state.start, in_hull, vertex=state.endpoint, endpoint=0, tried=0)
-        return select(
-            i == len(problem.x), new_round, state._replace(endpoint=endpoint, tried=i + 1)
-        )
+        return select(i == self.n, new_round, state._replace(endpoint=endpoint, tried=i + 1))
 
     def done(self, problem: Points, state: State) -> Bool:
-        return (state.tried == len(problem.x)) & state.in_hull[state.endpoint]
+        return (state.tried == self.n) & state.in_hull[state.endpoint]
 
     def hints(self, problem: Points, state: State) -> Probes:
         nodes = {

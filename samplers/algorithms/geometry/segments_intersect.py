@@ -8,7 +8,7 @@ from jax import Array
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.geometry._plane import cross
 from clrs_data.samplers.distributions import Points, SegmentPairs
-from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, indices, select
 
 
@@ -24,14 +24,15 @@ def _pose(x: Array, y: Array) -> Points:
     return Points(x, y)
 
 
-class SegmentsIntersect(Algorithm[Points, State]):
+class SegmentsIntersect(Paddable[Points, State]):
     name = "segments_intersect"
     problem = staticmethod(_pose)
     distribution = SegmentPairs
     preconditions = (_preconditions.turns_do_not_underflow,)
+    picture_roles = PictureRoles(segments=((0, 1), (2, 3)))
 
     def init(self, problem: Points) -> State:
-        k = indices(4)
+        k = indices(len(problem.x))
         i, j = _other_segment(k)
         x_within, y_within = (
             (jnp.minimum(c[i], c[j]) <= c) & (c <= jnp.maximum(c[i], c[j])) for c in problem
@@ -45,7 +46,7 @@ class SegmentsIntersect(Algorithm[Points, State]):
         return state.tested == 4
 
     def hints(self, problem: Points, state: State) -> Probes:
-        shown, k = indices(4) < state.tested, state.tested - 1
+        shown, k = indices(len(problem.x)) < state.tested, state.tested - 1
         i, j, k = select(state.tested > 0, (*_other_segment(k), k), (0, 0, 0))
         direction = jnp.where(shown, state.direction, 0)
         return {"i": i, "j": j, "k": k, "dir": direction, "on_seg": shown & state.in_box}
@@ -53,7 +54,7 @@ class SegmentsIntersect(Algorithm[Points, State]):
     def outputs(self, problem: Points, state: State) -> Probes:
         side = jnp.sign(state.direction)
         straddle = (side[0] * side[1] < 0) & (side[2] * side[3] < 0)
-        return {"intersect": straddle | jnp.any((side == 0) & state.in_box)}
+        return {"intersect": straddle | jnp.any(((side == 0) & state.in_box)[:4])}
 
     def max_steps(self, n: int) -> int:
         return 5

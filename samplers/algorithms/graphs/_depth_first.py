@@ -44,13 +44,10 @@ class Traversal(NamedTuple):
     def tree_finished(self) -> Bool:
         return (self.event == Event.FINISH) & (self.u == self.root)
 
-    @property
-    def all_finished(self) -> Bool:
-        return self.finished == len(self.color)
-
     def advance(
         self,
         edges_from: Callable[[Array], Array],
+        n: Int,
         *,
         roots: Array | bool = True,
         discover_children: Bool = True,
@@ -60,6 +57,7 @@ class Traversal(NamedTuple):
 
         Args:
           edges_from: Gives a node's row of the adjacency matrix, `[n]`.
+          n: The number of real nodes. The search must stop once that many are finished.
           roots: `[n]`, the nodes that may start the next tree. The first white one does.
           discover_children: Whether nodes other than roots get a DISCOVER row.
           revisit: Whether there are REVISIT rows.
@@ -95,7 +93,7 @@ class Traversal(NamedTuple):
             root=root,
             u=u,
             # A scan that finds nothing leaves the benchmark's v on the last node.
-            v=jnp.where(discovering, self.v, jnp.minimum(found, len(node) - 1)),
+            v=jnp.where(discovering, self.v, jnp.minimum(found, n - 1)),
             finished=self.finished + finishing,
         )
 

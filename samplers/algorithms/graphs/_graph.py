@@ -1,10 +1,17 @@
 """What the graph algorithms share."""
 
+import types
+
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.distributions import Graph, RootedGraph
-from clrs_data.samplers.engine import Algorithm, Probes, State
+from clrs_data.samplers.distributions import TRAINING_PROBABILITIES, Graph, RootedGraph
+from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, State, TextLayout
+
+UNWEIGHTED = TextLayout(integers=("A",))
+ONE_EDGE = PictureRoles(cursors=("u", "v"))
+FEWER_EDGES = types.MappingProxyType({"p": tuple(p / 2 for p in TRAINING_PROBABILITIES)})
+"""For training an algorithm whose trajectories grow with the number of edges."""
 
 
 def adjacency(weights: Array) -> Array:
@@ -12,14 +19,14 @@ def adjacency(weights: Array) -> Array:
     return (weights != 0) | jnp.eye(len(weights), dtype=bool)
 
 
-class GraphAlgorithm(Algorithm[Graph, State]):
+class GraphAlgorithm(Paddable[Graph, State]):
     problem = Graph
 
     def inputs(self, problem: Graph) -> Probes:
         return {"A": problem.A, "adj": adjacency(problem.A)}
 
 
-class RootedGraphAlgorithm(Algorithm[RootedGraph, State]):
+class RootedGraphAlgorithm(Paddable[RootedGraph, State]):
     problem = RootedGraph
 
     def inputs(self, problem: RootedGraph) -> Probes:

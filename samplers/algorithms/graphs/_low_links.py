@@ -7,10 +7,10 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Event, Traversal, ticks
-from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, SparseGraphs
-from clrs_data.samplers.engine import Probes, State
-from clrs_data.samplers.ops import Bool, indices, put
+from clrs_data.samplers.engine import PictureRoles, Probes, State
+from clrs_data.samplers.ops import Bool, Int, indices, put
 
 
 class LowLinks(NamedTuple):
@@ -29,8 +29,8 @@ class LowLinks(NamedTuple):
         children = (self.parent == self.row.u) & (indices(len(self.parent)) != self.row.u)
         return children & (self.row.event == Event.FINISH)
 
-    def advance(self, edges: Array) -> "LowLinks":
-        row = self.row.advance(lambda u: edges[u], revisit=True)
+    def advance(self, edges: Array, n: Int) -> "LowLinks":
+        row = self.row.advance(lambda u: edges[u], n, revisit=True)
         clock = self.clock.record(row)
         # The benchmark folds in the children's links only when their parent finishes.
         through_children = jnp.min(jnp.where(self.parent == row.u, self.low, clock.time))
@@ -49,9 +49,12 @@ class LowLinkSearch(GraphAlgorithm[State]):
 
     distribution = SparseGraphs
     preconditions = (_preconditions.symmetric,)
+    training_options = FEWER_EDGES
+    text_layout = UNWEIGHTED
+    picture_roles = PictureRoles(cursors=("u", "v"), label="low")
 
     def done(self, problem: Graph, state: Any) -> Bool:
-        return state.links.row.all_finished
+        return state.links.row.finished == self.n
 
     def max_steps(self, n: int) -> int:
         # The search's 3n rows, plus revisits; the complete graph with self loops attains this.

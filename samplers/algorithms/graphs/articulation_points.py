@@ -26,7 +26,7 @@ class ArticulationPoints(LowLinkSearch[State]):
         return State(LowLinks.start(n), jnp.zeros(n, jnp.int32), is_cut=jnp.zeros(n, bool))
 
     def step(self, problem: Graph, state: State) -> State:
-        links = state.links.advance(problem.A)
+        links = state.links.advance(problem.A, self.n)
         row = links.row
         children = put(state.children, row.u, state.children + 1, when=row.event == Event.DESCEND)
         strands_a_child = jnp.any(

@@ -7,7 +7,7 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
-from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._graph import UNWEIGHTED, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedGraphs
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import first_true, indices
@@ -22,6 +22,7 @@ class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
     name = "bfs"
     distribution = RootedGraphs
     preconditions = (_preconditions.no_negative_weight,)
+    text_layout = UNWEIGHTED
 
     def start(self, problem: RootedGraph) -> Tree:
         node = indices(len(problem.A))

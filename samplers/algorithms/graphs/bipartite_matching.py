@@ -9,9 +9,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
+from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, GraphAlgorithm, adjacency
 from clrs_data.samplers.distributions import FlowNetworks, Graph
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, first_true, indices, select
 from clrs_data.specs import OutputClass
 
@@ -31,12 +31,14 @@ class BipartiteMatching(GraphAlgorithm[State]):
     name = "bipartite_matching"
     distribution = FlowNetworks
     preconditions = (_preconditions.flow_network,)
+    training_options = FEWER_EDGES
+    picture_roles = PictureRoles(network=True, label=None)
 
     def init(self, problem: Graph) -> State:
-        return _new_search(problem.A != 0, u=len(problem.A) - 1)
+        return _new_search(problem.A != 0, u=self.n - 1)
 
     def step(self, problem: Graph, state: State) -> State:
-        residual, sink, u = state.residual, len(problem.A) - 1, state.u
+        residual, sink, u = state.residual, self.n - 1, state.u
         new, via = _frontier(state)
         parent = jnp.where(new, via, state.parent)
         level = jnp.where(new, state.level.max() + 1, state.level)
@@ -45,7 +47,7 @@ class BipartiteMatching(GraphAlgorithm[State]):
         found = state._replace(augmenting=True, parent=parent, u=sink)
 
         before = state.parent[u]
-        i, j = indices(sink + 1)[:, None], indices(sink + 1)[None, :]
+        i, j = indices(len(residual))[:, None], indices(len(residual))[None, :]
         on_edge = (i == before) & (j == u) | (i == u) & (j == before)
         flipping = state._replace(residual=residual ^ on_edge, u=before)
         augmenting = select(u == SOURCE, _new_search(residual, u), flipping)
@@ -56,7 +58,7 @@ class BipartiteMatching(GraphAlgorithm[State]):
         return ~(state.augmenting | new.any())
 
     def inputs(self, problem: Graph) -> Probes:
-        return super().inputs(problem) | {"s": SOURCE, "t": len(problem.A) - 1}
+        return super().inputs(problem) | {"s": SOURCE, "t": self.n - 1}
 
     def hints(self, problem: Graph, state: State) -> Probes:
         return {

@@ -26,7 +26,7 @@ class Bridges(LowLinkSearch[State]):
         return State(LowLinks.start(n), bridge_to=jnp.full(n, -1))
 
     def step(self, problem: Graph, state: State) -> State:
-        links = state.links.advance(problem.A)
+        links = state.links.advance(problem.A, self.n)
         u = links.row.u
         stranded = links.settled_children & (links.low > links.clock.discovered[u])
         return State(links, bridge_to=jnp.where(stranded, u, state.bridge_to))

@@ -7,7 +7,7 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
-from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedDags
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool, finite, indices, put, select
@@ -25,6 +25,7 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
     name = "dag_shortest_paths"
     distribution = RootedWeightedDags
     preconditions = (_preconditions.acyclic,)
+    picture_roles = ONE_EDGE
 
     def init(self, problem: RootedGraph) -> State:
         n = len(problem.A)
@@ -34,7 +35,7 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
         )
 
     def step(self, problem: RootedGraph, state: State) -> State:
-        row = state.row.advance(lambda u: problem.A[u], discover_children=False)
+        row = state.row.advance(lambda u: problem.A[u], self.n, discover_children=False)
         sorting = state._replace(row=row, order=state.order.record(row))
         starting = state._replace(relaxing=True, distance=put(state.distance, problem.s, 0))
 

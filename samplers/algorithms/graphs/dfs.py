@@ -5,7 +5,7 @@ from typing import NamedTuple
 from jax import Array
 
 from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Traversal
-from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Digraphs, Graph
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool, indices
@@ -20,17 +20,19 @@ class State(NamedTuple):
 class Dfs(GraphAlgorithm[State]):
     name = "dfs"
     distribution = Digraphs
+    text_layout = UNWEIGHTED
+    picture_roles = ONE_EDGE
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
         return State(Traversal.start(n), Clock.start(n), parent=indices(n))
 
     def step(self, problem: Graph, state: State) -> State:
-        row = state.row.advance(lambda u: problem.A[u])
+        row = state.row.advance(lambda u: problem.A[u], self.n)
         return State(row, state.clock.record(row), row.record_parent(state.parent))
 
     def done(self, problem: Graph, state: State) -> Bool:
-        return state.row.all_finished
+        return state.row.finished == self.n
 
     def hints(self, problem: Graph, state: State) -> Probes:
         return state.row.hints() | state.clock.hints() | {"pi_h": state.parent}

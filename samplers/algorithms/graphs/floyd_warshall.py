@@ -40,7 +40,7 @@ class FloydWarshall(GraphAlgorithm[State]):
         )
 
     def done(self, problem: Graph, state: State) -> Bool:
-        return state.k == len(problem.A) - 1
+        return state.k == self.n - 1
 
     def hints(self, problem: Graph, state: State) -> Probes:
         k, distance, predecessor = state

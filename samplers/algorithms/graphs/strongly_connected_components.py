@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms.graphs._depth_first import WHITE, Clock, Event, Traversal
-from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
+from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, GraphAlgorithm, adjacency
 from clrs_data.samplers.distributions import Communities, Graph
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool, indices, put, select
@@ -22,6 +22,7 @@ class State(NamedTuple):
 class StronglyConnectedComponents(GraphAlgorithm[State]):
     name = "strongly_connected_components"
     distribution = Communities
+    picture_roles = ONE_EDGE
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
@@ -33,19 +34,21 @@ class StronglyConnectedComponents(GraphAlgorithm[State]):
         finish = jnp.where(row.color == WHITE, clock.finished, 0)
         advanced = row.advance(
             lambda u: jnp.where(transposed, problem.A[:, u], problem.A[u]),
+            self.n,
             roots=first_search | (finish == finish.max()),
             # In the benchmark's second search, only the roots get a new discovery time.
             discover_children=first_search,
         )
         restarted = Traversal.start(len(component), root=row.u)  # The last node to finish.
-        transposed = transposed | row.all_finished
-        row = select(row.all_finished, restarted, advanced)
+        all_finished = row.finished == self.n
+        transposed = transposed | all_finished
+        row = select(all_finished, restarted, advanced)
         # The benchmark labels a node on the row after it is reached.
         component = put(component, row.u, row.root, when=transposed & (row.event != Event.ROOT))
         return State(transposed, row, clock.record(row), component)
 
     def done(self, problem: Graph, state: State) -> Bool:
-        return state.transposed & state.row.all_finished
+        return state.transposed & (state.row.finished == self.n)
 
     def inputs(self, problem: Graph) -> Probes:
         return super().inputs(problem) | {"A_t": adjacency(problem.A.T)}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
-from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Dags, Graph
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool
@@ -19,17 +19,19 @@ class TopologicalSort(GraphAlgorithm[State]):
     name = "topological_sort"
     distribution = Dags
     preconditions = (_preconditions.acyclic,)
+    text_layout = UNWEIGHTED
+    picture_roles = ONE_EDGE
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
         return State(Traversal.start(n), FinishOrder.start(n))
 
     def step(self, problem: Graph, state: State) -> State:
-        row = state.row.advance(lambda u: problem.A[u], discover_children=False)
+        row = state.row.advance(lambda u: problem.A[u], self.n, discover_children=False)
         return State(row, state.order.record(row))
 
     def done(self, problem: Graph, state: State) -> Bool:
-        return state.row.all_finished
+        return state.row.finished == self.n
 
     def hints(self, problem: Graph, state: State) -> Probes:
         return state.row.hints() | state.order.hints()

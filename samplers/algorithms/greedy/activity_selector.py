@@ -7,8 +7,8 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Activities, Intervals
-from clrs_data.samplers.engine import Algorithm, Probes
-from clrs_data.samplers.ops import Bool, Int, first_min, put
+from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
+from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, put
 
 
 class State(NamedTuple):
@@ -18,15 +18,17 @@ class State(NamedTuple):
     latest: Int  # The textbook's k: the last one selected.
 
 
-class ActivitySelector(Algorithm[Activities, State]):
+class ActivitySelector(Paddable[Activities, State]):
     name = "activity_selector"
     problem = Activities
     distribution = Intervals
     preconditions = (_preconditions.starts_before_finishes,)
+    picture_roles = PictureRoles(base="s", height="f")
 
     def init(self, problem: Activities) -> State:
         nothing = jnp.zeros(len(problem.f), bool)
-        return State(waiting=problem.f, selected=nothing, candidate=0, latest=0)
+        waiting = fill_past(problem.f, self.n, jnp.inf)
+        return State(waiting, selected=nothing, candidate=0, latest=0)
 
     def step(self, problem: Activities, state: State) -> State:
         _, candidate = first_min(state.waiting)

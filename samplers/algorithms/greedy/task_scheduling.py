@@ -7,8 +7,8 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Deadlines, UniformDeadlines
-from clrs_data.samplers.engine import Algorithm, Probes
-from clrs_data.samplers.ops import Bool, Int, first_min, put
+from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, TextLayout
+from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, put
 
 
 class State(NamedTuple):
@@ -18,15 +18,18 @@ class State(NamedTuple):
     time: Int  # How many are selected.
 
 
-class TaskScheduling(Algorithm[Deadlines, State]):
+class TaskScheduling(Paddable[Deadlines, State]):
     name = "task_scheduling"
     problem = Deadlines
     distribution = UniformDeadlines
     preconditions = (_preconditions.positive_deadlines, _preconditions.no_negative_value)
+    text_layout = TextLayout(integers=("d",))
+    picture_roles = PictureRoles(height="w", label="d")
 
     def init(self, problem: Deadlines) -> State:
         nothing = jnp.zeros(len(problem.w), bool)
-        return State(waiting=-problem.w, selected=nothing, candidate=0, time=0)
+        waiting = fill_past(-problem.w, self.n, jnp.inf)
+        return State(waiting, selected=nothing, candidate=0, time=0)
 
     def step(self, problem: Deadlines, state: State) -> State:
         _, candidate = first_min(state.waiting)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Search, SortedKeys
-from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.engine import Paddable, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, Int, select
 
 
@@ -17,15 +17,16 @@ class State(NamedTuple):
         return (self.low + self.high) >> 1
 
 
-class BinarySearch(Algorithm[Search, State]):
+class BinarySearch(Paddable[Search, State]):
     name = "binary_search"
     problem = Search
     distribution = SortedKeys
     preconditions = (_preconditions.sorted_keys,)
+    text_layout = TextLayout(trace=("low", "high"), ends_on_trace=True, step="({})")
 
     def init(self, problem: Search) -> State:
         # In the benchmark, a target above every key gives the last node.
-        return State(low=0, high=len(problem.key) - 1)
+        return State(low=0, high=self.n - 1)
 
     def step(self, problem: Search, state: State) -> State:
         go_left = problem.target <= problem.key[state.mid]

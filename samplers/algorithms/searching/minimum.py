@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 
 from clrs_data.samplers.distributions import Keys, UniformKeys
-from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.engine import Paddable, Probes
 from clrs_data.samplers.ops import Bool, Int
 
 
@@ -14,7 +14,7 @@ class State(NamedTuple):
     smallest: Int  # A node.
 
 
-class Minimum(Algorithm[Keys, State]):
+class Minimum(Paddable[Keys, State]):
     name = "minimum"
     problem = Keys
     distribution = UniformKeys
@@ -27,7 +27,7 @@ class Minimum(Algorithm[Keys, State]):
         return State(i, jnp.where(problem.key[i] < problem.key[state.smallest], i, state.smallest))
 
     def done(self, problem: Keys, state: State) -> Bool:
-        return state.i == len(problem.key) - 1
+        return state.i == self.n - 1
 
     def hints(self, problem: Keys, state: State) -> Probes:
         return {"min_h": state.smallest, "i": state.i}

@@ -4,36 +4,40 @@ import jax.numpy as jnp
 
 from clrs_data.samplers.algorithms._arrangement import Arrangement, Partition
 from clrs_data.samplers.distributions import Keys, UniformKeys
-from clrs_data.samplers.engine import Algorithm, Probes
+from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, select
 
 
-class Quickselect(Algorithm[Keys, Partition]):
+class Quickselect(Paddable[Keys, Partition]):
     name = "quickselect"
     problem = Keys
     distribution = UniformKeys
+    text_layout = TextLayout(trace=("pivot",), ends_on_trace=True)
+    picture_roles = PictureRoles(cursors=("p", "r", "j", "pivot"), notes=())
 
     def init(self, problem: Keys) -> Partition:
-        n = len(problem.key)
+        array = Arrangement.identity(len(problem.key))
         # The benchmark has no row for the untouched array.
-        return Partition.of(Arrangement.identity(n), 0, n - 1).advance(problem.key)
+        return Partition.of(array, 0, self.n - 1).advance(problem.key)
 
     def step(self, problem: Keys, state: Partition) -> Partition:
         below = Partition.of(state.array, state.p, state.boundary - 1)
         above = Partition.of(state.array, state.boundary + 1, state.r)
-        side = select(len(problem.key) // 2 < state.boundary, below, above)
+        side = select(self.n // 2 < state.boundary, below, above)
         return select(state.finished, side, state).advance(problem.key)
 
     def done(self, problem: Keys, state: Partition) -> Bool:
-        return state.finished & (state.boundary == len(problem.key) // 2)
+        return state.finished & (state.boundary == self.n // 2)
 
     def hints(self, problem: Keys, state: Partition) -> Probes:
-        n = len(problem.key)
+        share = 1 / jnp.asarray(
+            self.n, float
+        )  # XLA would turn a division into this only where n is fixed.
         # The benchmark counts `i_rank` from slot 0, but from slot p on a partition's last row.
         rank = state.boundary - jnp.where(state.finished, state.p, 0)
         return state.hints() | {
-            "i_rank": rank.astype(float) / n,
-            "target": jnp.asarray(n // 2 - state.p, float) / n,
+            "i_rank": rank.astype(float) * share,
+            "target": jnp.asarray(self.n // 2 - state.p, float) * share,
             "pivot": state.array.node[jnp.where(state.finished, state.boundary, state.r)],
         }
 

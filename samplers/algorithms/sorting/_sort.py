@@ -3,10 +3,10 @@
 from typing import Any
 
 from clrs_data.samplers.distributions import Keys, UniformKeys
-from clrs_data.samplers.engine import Algorithm, Probes, State
+from clrs_data.samplers.engine import Paddable, Probes, State
 
 
-class Sort(Algorithm[Keys, State]):
+class Sort(Paddable[Keys, State]):
     """A sort, whose state has an `Arrangement` named `array`."""
 
     problem = Keys

@@ -26,12 +26,12 @@ class BubbleSort(Sort[State]):
     def step(self, problem: Keys, state: State) -> State:
         key, node = problem.key, state.array.node
         new_pass = state.j == state.i + 1
-        j = jnp.where(new_pass, len(key) - 1, state.j - 1)
+        j = jnp.where(new_pass, self.n - 1, state.j - 1)
         array = state.array.swap(j - 1, j, when=key[node[j]] < key[node[j - 1]])
         return State(array, i=state.i + new_pass, j=j)
 
     def done(self, problem: Keys, state: State) -> Bool:
-        return state.i == len(problem.key) - 2
+        return state.i == self.n - 2
 
     def hints(self, problem: Keys, state: State) -> Probes:
         node = state.array.node

@@ -31,8 +31,8 @@ class Heapsort(Sort[State]):
     name = "heapsort"
 
     def init(self, problem: Keys) -> State:
-        n = len(problem.key)
-        return State(Arrangement.identity(n), BUILD, heap_size=n, i=n, j=n - 1, largest=n - 1)
+        n, array = self.n, Arrangement.identity(len(problem.key))
+        return State(array, BUILD, heap_size=n, i=n, j=n - 1, largest=n - 1)
 
     def step(self, problem: Keys, state: State) -> State:
         # The benchmark's build starts at the last leaf, not at the last parent.
@@ -59,7 +59,7 @@ class Heapsort(Sort[State]):
         return {
             "pred_h": state.array.predecessors(),
             "parent": node[parent_slot],
-            "i": node[jnp.where(extracting, 0, jnp.minimum(state.i, len(node) - 1))],
+            "i": node[jnp.where(extracting, 0, jnp.minimum(state.i, self.n - 1))],
             "j": node[state.j],
             # On an extraction the benchmark marks node 0, not the node in slot 0.
             "largest": jnp.where(extracting, 0, node[state.largest]),

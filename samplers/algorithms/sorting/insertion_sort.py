@@ -35,7 +35,7 @@ class InsertionSort(Sort[State]):
         return State(array, inserted=j, displaced=node[target])
 
     def done(self, problem: Keys, state: State) -> Bool:
-        return state.inserted == len(problem.key) - 1
+        return state.inserted == self.n - 1
 
     def hints(self, problem: Keys, state: State) -> Probes:
         return {"pred_h": state.array.predecessors(), "i": state.displaced, "j": state.inserted}

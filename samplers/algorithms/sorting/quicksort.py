@@ -13,7 +13,7 @@ from clrs_data.samplers.algorithms._arrangement import Arrangement, Partition
 from clrs_data.samplers.algorithms.sorting._sort import Sort
 from clrs_data.samplers.distributions import Keys
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import Bool, first_true, indices, put, select
+from clrs_data.samplers.ops import Bool, fill_past, first_true, indices, put, select
 
 
 class State(NamedTuple):
@@ -29,10 +29,10 @@ class Quicksort(Sort[State]):
     name = "quicksort"
 
     def init(self, problem: Keys) -> State:
-        n = len(problem.key)
+        array, nothing = Arrangement.identity(len(problem.key)), jnp.zeros(len(problem.key), bool)
         # The benchmark has no row for the untouched array.
         return _advance(
-            problem, Partition.of(Arrangement.identity(n), 0, n - 1), jnp.zeros(n, bool)
+            problem, Partition.of(array, 0, self.n - 1), fill_past(nothing, self.n, True)
         )
 
     def step(self, problem: Keys, state: State) -> State:

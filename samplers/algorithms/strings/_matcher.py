@@ -1,5 +1,6 @@
 """What the two string matchers share."""
 
+import types
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._strings import encode, string_inputs
 from clrs_data.samplers.distributions import NeedleInHaystack, TextAndPattern
-from clrs_data.samplers.engine import Algorithm, Probes, State
+from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, State, TextLayout
+from clrs_data.samplers.ops import first_true
 
 
 def _pose(text: Any, pattern: Any) -> TextAndPattern:
@@ -16,15 +18,24 @@ def _pose(text: Any, pattern: Any) -> TextAndPattern:
     return TextAndPattern(symbols, split)  # type: ignore[arg-type]
 
 
-class Matcher(Algorithm[TextAndPattern, State]):
+class Matcher(Paddable[TextAndPattern, State]):
     """Finds the first occurrence, which must exist. Its state has the `shift` being tried."""
 
     problem = staticmethod(_pose)
     distribution = NeedleInHaystack
     preconditions = (_preconditions.pattern_occurs,)
+    padded_fields = types.MappingProxyType({"symbols": 1})
+    # When the splits were published, `length` was the text alone and the pattern a quarter more.
+    split_lengths = types.MappingProxyType({"train": 20, "val": 20, "test": 80})
+    text_layout = TextLayout(trace=("s",))
+    picture_roles = PictureRoles(shift=("s", "match"))
 
     def inputs(self, problem: TextAndPattern) -> Probes:
-        return string_inputs(*problem)
+        return string_inputs(*problem, self.n)
+
+    def fields(self, inputs: Probes, like: TextAndPattern) -> Probes:
+        split = first_true(inputs["string"] > 0)
+        return {"symbols": inputs["key"].argmax(axis=-1), "split": split}
 
     def outputs(self, problem: TextAndPattern, state: Any) -> Probes:
         return {"match": state.shift}

@@ -30,11 +30,11 @@ class KmpMatcher(Matcher[State]):
 
     def init(self, problem: TextAndPattern) -> State:
         fallback = put(indices(len(problem.symbols)) - problem.split, problem.split, -1)
-        q = jnp.minimum(1, _pattern_length(problem) - 1)
+        q = jnp.minimum(1, self.n - problem.split - 1)
         return State(False, fallback, computed=1, k=-1, q=q, i=0, shift=0)
 
     def step(self, problem: TextAndPattern, state: State) -> State:
-        size, node = _pattern_length(problem), problem.split + state.computed
+        size, node = self.n - problem.split, problem.split + state.computed
         k, consumed = _read(problem, state.fallback, state.k, problem.symbols[node])
         computing = state._replace(
             fallback=put(state.fallback, node, k, when=consumed),
@@ -51,8 +51,10 @@ class KmpMatcher(Matcher[State]):
 
     def done(self, problem: TextAndPattern, state: State) -> Bool:
         # The comparison that completes the match has no row of its own.
-        one_to_go = state.q == _pattern_length(problem) - 2
-        return state.matching & one_to_go & (problem.symbols[state.i] == problem.symbols[-1])
+        one_to_go = state.q == self.n - problem.split - 2
+        return (
+            state.matching & one_to_go & (problem.symbols[state.i] == problem.symbols[self.n - 1])
+        )
 
     def hints(self, problem: TextAndPattern, state: State) -> Probes:
         node = indices(len(problem.symbols))
@@ -77,10 +79,6 @@ class KmpMatcher(Matcher[State]):
     def max_steps(self, n: int) -> int:
         # Each symbol has a row, and pays for at most one later fallback; the first two do not.
         return 2 * n - 2
-
-
-def _pattern_length(problem: TextAndPattern) -> Array:
-    return len(problem.symbols) - problem.split
 
 
 def _read(

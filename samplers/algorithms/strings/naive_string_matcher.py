@@ -26,7 +26,7 @@ class NaiveStringMatcher(Matcher[State]):
         return select(_agrees(problem, state), further, State(state.shift + 1, matched=0))
 
     def done(self, problem: TextAndPattern, state: State) -> Bool:
-        return _agrees(problem, state) & (problem.split + state.matched == len(problem.symbols) - 1)
+        return _agrees(problem, state) & (problem.split + state.matched == self.n - 1)
 
     def hints(self, problem: TextAndPattern, state: State) -> Probes:
         shift, matched = state

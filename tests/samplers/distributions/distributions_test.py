@@ -1,12 +1,14 @@
 """Both sources of random numbers draw the same distributions."""
 
+from unittest import mock
+
 import jax
 import numpy as np
 from absl.testing import absltest, parameterized
 from scipy import stats
 
 import clrs_data as cd
-from clrs_data.samplers.distributions.geometry import _in_general_position
+from clrs_data.samplers.distributions import Points, geometry
 from clrs_data.samplers.random._keyed import draw_keyed
 from clrs_data.samplers.random._seeded import SeededRandom, draw_seeded
 from clrs_data.samplers.runtime._device import exact_arithmetic
@@ -50,7 +52,7 @@ def smallest_p_value(a, b):
 
 
 def distribution(name, **options):
-    return cd.make(name, 9, **options)._source.distribution
+    return cd.make(name, 9, **options)._distribution
 
 
 def _one_name_per_distribution():
@@ -103,12 +105,14 @@ class DistributionsTest(parameterized.TestCase):
 
     @parameterized.parameters((0, 25, 49), (20, 21, 22), (47, 48, 49))
     def test_a_collinear_triple_is_found_in_any_group_of_points(self, first, middle, last):
-        # Fifty points are tested in three groups and a remainder.
+        # Fifty points are tested in three calls, each of two groups and a remainder.
+        self.enterContext(mock.patch.object(geometry, "_TRIPLES_PER_CALL", 23 * 56**2))
+        hull = geometry.PointsInDisk(50, collineararity_eps=1e-5)
         angles = np.linspace(0, 2 * np.pi, 50, endpoint=False)
         points = np.stack([np.cos(angles), np.sin(angles)])
-        self.assertTrue(_in_general_position(*points, 1e-5))
+        self.assertTrue(hull._in_general_position(Points(*points)))
         points[:, middle] = (points[:, first] + points[:, last]) / 2
-        self.assertFalse(_in_general_position(*points, 1e-5))
+        self.assertFalse(hull._in_general_position(Points(*points)))
 
 
 if __name__ == "__main__":

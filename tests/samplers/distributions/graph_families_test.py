@@ -28,7 +28,7 @@ def keys(count):
 
 
 def drawer(name, length, graph, **options):
-    distribution = cd.make(name, length, graph=graph, **options)._source.distribution
+    distribution = cd.make(name, length, graph=graph, **options)._distribution
     return functools.partial(draw_keyed, distribution)
 
 

@@ -74,7 +74,7 @@ class MemoryLimitTest(parameterized.TestCase):
         ("trace", lambda: cd.trace("floyd_warshall", A=np.ones((4096, 4096)))),
     )
     def test_the_refusal_gives_the_size_and_the_remedy(self, request):
-        with self.assertRaisesRegex(ValueError, r"768\.\d GiB.*8\.0 GiB.*chunks, hints=False"):
+        with self.assertRaisesRegex(ValueError, r"768\.\d GiB.*8\.0 GiB.*smaller"):
             request()
 
     @parameterized.parameters(name for name in cd.SPECS if name != "segments_intersect")

@@ -1,5 +1,6 @@
 """Peak memory, each case in a process of its own."""
 
+import pytest
 from absl.testing import absltest, parameterized
 
 from tests import child
@@ -7,6 +8,7 @@ from tests import child
 GB = 10**9
 
 
+@pytest.mark.slow
 class MemoryTest(parameterized.TestCase):
     def test_the_largest_test_pool_stays_compact(self):
         code = """

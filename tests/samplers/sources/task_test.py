@@ -4,16 +4,15 @@ import json
 import pickle
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from absl.testing import absltest, parameterized
 from jax.extend.random import threefry_2x32
 from jax.sharding import NamedSharding, PartitionSpec
 
 import clrs_data as cd
-from clrs_data.samplers.engine import host
+from clrs_data.samplers.engine import Posed, Runner, sizes_of
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.random._keyed import draw_keyed
+from clrs_data.samplers.runtime import exact_arithmetic
 from tests import compilations, probes, solvers
 from tests.child import ROOT
 
@@ -65,15 +64,16 @@ class EveryAlgorithmTest(parameterized.TestCase):
     @parameterized.parameters(*cd.SPECS)
     def test_keyed_trajectories_equal_the_seeded_paths_on_the_same_problems(self, name):
         task = varied_task(name)
-        keys = jax.random.key_data(
-            jax.vmap(jax.random.fold_in, (None, 0))(key(), jnp.arange(BATCH))
-        )
-        problems = jax.jit(draw_keyed, static_argnums=0)(task._source.distribution, keys)
-        wide = jax.tree.map(
-            lambda x: np.asarray(x, float if x.dtype.kind == "f" else x.dtype), problems
-        )
-        expected = host.record(task._source.machine, wide, task.max_steps)
-        cd.compare_trees(task.sample(key(), BATCH), expected, rtol=1e-5, atol=1e-6)
+        batch = task.sample(key(), BATCH)
+        fields = {
+            name: np.asarray(x, float if x.dtype.kind == "f" else x.dtype)
+            for name, x in task.problems_of(batch).items()
+        }
+        wide = type(task._abstract.problem)(**fields)
+        with exact_arithmetic():
+            sizes = sizes_of(task._machine, Posed(jax.tree.map(lambda x: x[0], wide)))
+        expected = Runner(sizes, "").run(wide, least=task.max_steps)
+        cd.compare_trees(batch, expected, rtol=1e-5, atol=1e-6)
 
     @parameterized.parameters(*cd.SPECS)
     def test_digest(self, name):
@@ -147,6 +147,15 @@ class TaskTest(parameterized.TestCase):
         state = pickle.loads(pickle.dumps(varied_task("dijkstra").init_chunks(key(), BATCH)))
         with self.assertRaisesRegex(ValueError, "This state is dijkstra's"):
             varied_task("mst_prim").next_chunk(state, 4)
+
+    @parameterized.parameters({"length": 6}, {"permutations": True})
+    def test_a_state_of_other_shapes_is_refused(self, **changes):
+        task = varied_task("insertion_sort")
+        state = jax.eval_shape(lambda: task.init_chunks(key(), BATCH))
+        with self.assertRaisesRegex(ValueError, "another length.*init_chunks"):
+            jax.eval_shape(lambda state: task.replace(**changes).next_chunk(state, 4), state)
+        with self.assertRaisesRegex(TypeError, "must come from init_chunks"):
+            task.next_chunk(key(), 4)
 
     def test_the_hash_is_threefry(self):
         words = jax.random.bits(key(), (12,))

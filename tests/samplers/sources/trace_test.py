@@ -145,9 +145,8 @@ class TraceTest(parameterized.TestCase):
             cd.trace(name, **problem)
 
     def test_a_long_sorted_array_needs_no_recursion(self):
-        # Recursion would be 1100 deep. The length is found, and is too much to record.
-        with self.assertRaisesRegex(ValueError, "605549 rows of hints.*memory limit"):
-            cd.trace("quicksort", key=np.arange(1100))
+        feedback = cd.trace("quicksort", key=np.arange(1100), hints=False)  # It would be 1100 deep.
+        self.assertEqual(feedback.features.lengths.tolist(), [605_549])
 
     @parameterized.parameters(
         ("quicksort", ["key"]),

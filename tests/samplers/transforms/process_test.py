@@ -37,6 +37,12 @@ class ProcessTest(parameterized.TestCase):
         with self.assertRaisesRegex(ValueError, "pred_h changes"):
             next(stream)
 
+    def test_a_batch_without_its_pred_hint_is_refused(self):
+        batch = cd.trace("minimum", key=[3, 1, 2], hints=False)
+        _, stream = cd.process_pred_as_input(cd.SPECS["minimum"], [batch])
+        with self.assertRaisesRegex(ValueError, "no hint pred_h.*transform"):
+            next(stream)
+
     def test_random_pos_sorts_each_string_and_leaves_the_batch_alone(self):
         batch = cd.trace("naive_string_matcher", text=["abb", "bba"], pattern="a")
         before, uniform = probes.digest(batch), np.random.RandomState(0).uniform(size=(2, 2, 4))

@@ -1,0 +1,126 @@
+"""Samples by index, for loaders that do their own shuffling and batching: Grain and PyTorch."""
+
+import abc
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from clrs_data._batches import Flat, flat
+from clrs_data.samplers.engine import Lanes, bucket, overrun
+from clrs_data.samplers.random import threefry
+from clrs_data.samplers.runtime import checks, own_transfers
+from clrs_data.samplers.sources import Task, checked_rows, numbered_samples, parts_of
+from clrs_data.specs import Feedback, Spec, Stage
+
+
+class RandomAccess(abc.ABC):
+    spec: Spec
+
+    @abc.abstractmethod
+    def __len__(self) -> int: ...
+
+    @abc.abstractmethod
+    def _samples(self, numbers: list[int]) -> Sequence[Flat]:
+        """The samples with these numbers, which are in range. They may be read-only views."""
+
+    def __getitem__(self, index: int) -> dict[str, np.ndarray]:
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indices: Sequence[int]) -> list[dict[str, np.ndarray]]:
+        dtypes = self._dtypes()
+        return [
+            {key: np.array(sample[key], dtype, order="C") for key, dtype in dtypes.items()}
+            for sample in (self._samples(self._numbers(indices)) if len(indices) else ())
+        ]
+
+    _getitems = __getitems__  # Grain's name for PyTorch's method.
+
+    def batch(self, indices: Sequence[int]) -> dict[str, np.ndarray]:
+        """These items, made in one call and stacked: `[B, ...]`, with hints `[B, T, ...]`."""
+        if not len(indices):
+            raise ValueError("A batch needs at least one index.")
+        samples = self._samples(self._numbers(indices))
+        return {
+            key: np.array([sample[key] for sample in samples], dtype)
+            for key, dtype in self._dtypes().items()
+        }
+
+    def to_feedback(self, batch: Mapping[str, Any]) -> Feedback:
+        """Stacked items, as arrays or CPU tensors, copied to Feedback with hints `[T, B, ...]`."""
+        copies = {key: np.asarray(batch[key]).copy() for key in self._dtypes()}
+        if copies[flat.LENGTHS].ndim != 1:
+            raise ValueError("to_feedback takes a batch, with lengths [B]. Stack the items first.")
+        return flat.unflatten(copies, self.spec)
+
+    def _dtypes(self) -> dict[str, Any]:
+        """PyTorch's losses refuse int32 targets."""
+        return {
+            key: np.int64 if dtype.kind == "i" else dtype
+            for key, dtype in flat.dtypes_of(self.spec).items()
+        }
+
+    def _numbers(self, indices: Sequence[int]) -> list[int]:
+        size, numbers = len(self), list(map(operator.index, indices))
+        for number in numbers:
+            if not -size <= number < size:
+                raise IndexError(f"Index {number} is out of range for {size} samples.")
+        return [number % size for number in numbers]
+
+
+class TaskSource(RandomAccess):
+    """A task's samples by index, generated on demand. Grain and PyTorch take it as it is.
+
+    Item `i` is sample `i` of `task.sample(jax.random.key(seed), ...)` with JAX's default generator,
+    as a dict of writable NumPy arrays:
+    `input_NAME` and `output_NAME` `[...]`, `hint_NAME` `[T, ...]`, `lengths` `[]`.
+    Pointers and lengths are int64, and the rest float32. Worker processes must be spawned.
+
+    Args:
+      task: What to sample.
+      size: The number of items.
+      seed: Chooses the samples.
+      max_steps: `T`, as in `Task.sample`.
+      hints: Whether items have hints.
+
+    Attributes:
+      spec: The probes that an item holds.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        size: int,
+        seed: int = 0,
+        *,
+        max_steps: int | None = None,
+        hints: bool = True,
+    ) -> None:
+        if not isinstance(task, Task):
+            raise TypeError(f"task must be a Task, got {task!r}. Build one with make().")
+        self._task = task
+        self._size = checks.integer("size", size, 1, 2**31 - 1)
+        self._seed = checks.seed(seed)
+        self._rows = checked_rows(task, Lanes(1, None), max_steps, hints)
+        self.spec = {
+            name: kind for name, kind in task.spec.items() if hints or kind[0] != Stage.HINT
+        }
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __repr__(self) -> str:
+        rows = f"max_steps={self._rows}" if self._rows else "hints=False"
+        return f"TaskSource({self._task}, size={self._size}, seed={self._seed}, {rows})"
+
+    def _samples(self, numbers: list[int]) -> list[Flat]:
+        task, rows = self._task, self._rows
+        padded: Any = np.resize(np.array(numbers, np.int32), bucket(len(numbers)))
+        checked_rows(task, Lanes(len(padded), None), rows, bool(rows))
+        key = threefry.seed_key(self._seed)
+        with own_transfers():
+            batch = flat.flatten(numbered_samples(key, padded, task=task, rows=rows))
+        if batch[flat.LENGTHS].max() > task.max_steps:
+            raise overrun(parts_of(task)[0])
+        return list(flat.unstack(batch))[: len(numbers)]

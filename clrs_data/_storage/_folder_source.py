@@ -1,0 +1,63 @@
+"""A stored split's samples by index."""
+
+import contextlib
+import os
+
+import numpy as np
+
+from clrs_data._batches import Flat
+from clrs_data._loading import RandomAccess
+from clrs_data._storage import metadata, reading
+from clrs_data.records import read_record_at, record_offsets
+
+
+class FolderSource(RandomAccess):
+    """A stored split's samples by index, read on demand. Grain and PyTorch take it as it is.
+
+    Item `i` is sample `i` of `create_dataset`, as a dict like those of `TaskSource`. Reading does
+    not call JAX, so worker processes may be forked. If the split is overwritten with other data,
+    reading is a ValueError.
+
+    Args:
+      folder: The root, which holds `clrs_dataset/`.
+      algorithm: The algorithm's name.
+      split: "train", "val" or "test". It must have been built.
+
+    Attributes:
+      spec: The probes that an item holds, sorted by name.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], algorithm: str, split: str) -> None:
+        path = metadata.split_folder(folder, algorithm, split)
+        if not metadata.is_built(path):
+            raise FileNotFoundError(f"{path} is missing. Build it with save_dataset.")
+        self._arguments = os.fspath(folder), algorithm, split
+        self._stored = metadata.read(path)
+        self.spec = reading.by_name(reading.spec_of(self._stored, algorithm))
+        places = []
+        for number, shard in enumerate(self._stored.shards):
+            with metadata.unchanged(self._stored, shard):
+                offsets = record_offsets(shard.path)
+            if len(offsets) != shard.length:
+                raise reading.miscounted(shard)
+            places.append(np.stack(np.broadcast_arrays(number, offsets), axis=1))
+        ordered = reading.in_reading_order(self._stored, places)
+        self._places = np.fromiter(ordered, (np.int64, 2))  # [N, 2] shard and offset
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __repr__(self) -> str:
+        return f"FolderSource{self._arguments}"
+
+    def _samples(self, numbers: list[int]) -> list[Flat]:
+        reading.require_batch(self._stored, len(numbers))
+        stored, places = self._stored, self._places[numbers].tolist()
+        with contextlib.ExitStack() as checks_at_exit:
+            for number in {number for number, _ in places}:
+                checks_at_exit.enter_context(metadata.unchanged(stored, stored.shards[number]))
+            shards = ((stored.shards[number], offset) for number, offset in places)
+            return [
+                reading.decode(stored, shard, read_record_at(shard.path, offset))
+                for shard, offset in shards
+            ]

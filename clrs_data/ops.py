@@ -1,0 +1,23 @@
+"""Helpers for writing step machines. Ties go to the lowest index."""
+
+from clrs_data.samplers.ops import (
+    Deferred,
+    fill_past,
+    first_case,
+    first_min,
+    first_true,
+    put,
+    rounded,
+    select,
+)
+
+__all__ = [
+    "Deferred",
+    "fill_past",
+    "first_case",
+    "first_min",
+    "first_true",
+    "put",
+    "rounded",
+    "select",
+]

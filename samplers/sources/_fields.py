@@ -1,0 +1,68 @@
+"""Problems as users hold them: a dict of arrays `[B, ...]` by name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.sources._keyed import Drawn
+
+_KINDS = {"floats": jnp.floating, "integers": jnp.integer, "booleans": jnp.bool_}
+
+
+def by_name(problem: Any) -> dict[str, Any]:
+    return {
+        jax.tree_util.keystr(path, simple=True, separator=".") or "problem": leaf
+        for path, leaf in jax.tree.leaves_with_path(problem)
+    }
+
+
+def to_fields(drawn: Drawn) -> dict[str, Any]:
+    fields = by_name(drawn.problem)
+    extras = {"length": drawn.length, "pos": drawn.pos}
+    extras = {name: values for name, values in extras.items() if values is not None}
+    for name in fields.keys() & extras:
+        raise ValueError(f"The task adds {name!r} to a problem's own fields. Rename that field.")
+    return fields | extras
+
+
+def from_fields(fields: Any, like: Drawn) -> tuple[Drawn, int]:
+    """Checks the fields against one sample's shapes and dtypes. Also gives the batch size."""
+    expected = to_fields(like)
+    takes = f"The task takes {', '.join(expected)}."
+    if not isinstance(fields, Mapping):
+        raise TypeError(f"problems must be a dict, got {type(fields).__name__}. {takes}")
+    for name in fields.keys() - expected.keys():
+        raise ValueError(f"{checks.unknown('field', name, expected)} {takes}")
+    for name in expected.keys() - fields.keys():
+        raise ValueError(f"The field {name!r} is missing. {takes}")
+    arrays = {name: _checked(name, fields[name], one) for name, one in expected.items()}
+    sizes = {name: len(values) for name, values in arrays.items()}
+    if len(set(sizes.values())) > 1:
+        raise ValueError(f"The fields' batch sizes are {sizes}. Make them equal.")
+    return jax.tree.unflatten(jax.tree.structure(like), arrays.values()), max(sizes.values())
+
+
+def kind_of(dtype: Any) -> str:
+    return next((name for name, kind in _KINDS.items() if jnp.issubdtype(dtype, kind)), str(dtype))
+
+
+def _checked(name: str, values: Any, like: Any) -> Any:
+    if np.ma.is_masked(values):
+        raise ValueError(f"The field {name!r} has masked entries. Fill them in.")
+    values = values if isinstance(values, jax.Array) else np.asarray(values)
+    if values.ndim == 0 or values.shape[1:] != like.shape:
+        wanted = ", ".join(["B", *map(str, like.shape)])
+        raise ValueError(
+            f"The field {name!r} has shape {list(values.shape)}, and must have [{wanted}]. "
+            "For another size, use task.replace(length=...)."
+        )
+    if kind_of(values.dtype) != kind_of(like.dtype):
+        raise TypeError(
+            f"The field {name!r} has dtype {values.dtype}, and must hold {kind_of(like.dtype)}. "
+            f"Convert it with astype({like.dtype.name!r})."
+        )
+    return values

@@ -1,0 +1,190 @@
+"""A task's compiled programs: problems, whole batches and chunk streams, from a key."""
+
+import functools
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers.engine import ChunkState, Lanes, Posed, Position, Stream, drivers
+from clrs_data.samplers.ops import indices
+from clrs_data.samplers.random import draw_keyed, draw_with, threefry
+from clrs_data.samplers.runtime import program
+from clrs_data.samplers.sources import _stream_state
+from clrs_data.samplers.transforms import random_pos
+from clrs_data.specs import NODE_MASK, Features, Feedback
+
+if TYPE_CHECKING:
+    from clrs_data.samplers.sources._task import Task
+
+_POS_STREAM, _LENGTH_STREAM = 2**32 - 1, 2**32 - 2  # Keys of their own leave the problems alone.
+_BATCH_AXES = Feedback(Features(inputs=0, hints=1, lengths=0), outputs=0)  # type: ignore[arg-type]
+
+
+class Drawn(NamedTuple):
+    """All that is random about samples `[B, ...]`."""
+
+    problem: Any
+    length: Array | None  # In a mixed task.
+    pos: Array | None  # Under `random_pos`.
+
+
+@program()
+def problems(key: Array, length: Array | None, *, task: "Task", lanes: Lanes) -> Drawn:
+    def local(key: Array, length: Array | None) -> Drawn:
+        return _draw(task, _keys(key, lanes.local()), length)
+
+    return lanes.map(local, (None, 0), 0)(threefry.from_jax_key(key), _per_lane(length, lanes))
+
+
+@program()
+def run(drawn: Drawn, *, task: "Task", lanes: Lanes, rows: int | None) -> Feedback:
+    def local(drawn: Drawn) -> Feedback:
+        features, outputs = _run(task, drawn, rows)
+        if task._mixture:  # It ran at another length, so it must not pass for sound.
+            known = jnp.isin(drawn.length, jnp.array(task._mixture.lengths))  # type: ignore[arg-type]
+            past = drivers.last_row(task._machine) + 1
+            features = features._replace(lengths=jnp.where(known, features.lengths, past))
+        return Feedback(features, outputs)
+
+    cast = jax.tree.map(lambda given, like: jnp.asarray(given, like.dtype), drawn, shapes(task))
+    return lanes.map(local, (0,), _BATCH_AXES)(cast)
+
+
+@program()
+def sample(
+    key: Array, length: Array | None, *, task: "Task", lanes: Lanes, rows: int | None
+) -> Feedback:
+    def local(key: Array, length: Array | None) -> Feedback:
+        return _run(task, _draw(task, _keys(key, lanes.local()), length), rows)
+
+    mapped = lanes.map(local, (None, 0), _BATCH_AXES)
+    return mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
+
+
+@program()
+def numbered_samples(key: Array, numbers: Array, *, task: "Task", rows: int | None) -> Feedback:
+    return _run(task, _draw(task, _keys(threefry.from_jax_key(key), numbers), None), rows)
+
+
+@program()
+def new_pos(key: Array, pos: Array, real: Array | None) -> Array:
+    """Random positions for a batch whose own are `pos`, `[B, n]`."""
+    return _random_pos(_keys(threefry.from_jax_key(key), indices(len(pos))), pos, real)
+
+
+@program()
+def stream_at(
+    key: Array, position: Position | None, *, task: "Task", lanes: Lanes
+) -> dict[str, Array]:
+    """A chunk stream's state: at its start, or at a position `[B]`."""
+
+    def local(key: Array, position: Position | None) -> ChunkState:
+        stream, numbers = _stream(task), lanes.local()
+        if position is None:
+            return stream.start(key, numbers)
+        return stream.seek(key, numbers, jax.tree.map(lambda x: x[numbers], position))
+
+    state = lanes.map(local, (None, None), 0)(threefry.from_jax_key(key), position)
+    return _stream_state.flat(task.name, state)
+
+
+@program()
+def next_chunk(
+    state: dict[str, Array], *, task: "Task", lanes: Lanes, length: int
+) -> tuple[dict[str, Array], Feedback]:
+    stream = _stream(task)
+
+    def local(state: ChunkState) -> tuple[ChunkState, Feedback]:
+        state, chunk = stream.chunk(state, length)
+        return state, task._transforms.apply(task._algorithm.spec, chunk, {})
+
+    like = jax.eval_shape(lambda: stream.start(jnp.zeros(2, jnp.uint32), indices(lanes.per_device)))
+    after, chunk = lanes.map(local, (0,), (0, 1))(_stream_state.nested(task.name, state, like))
+    return _stream_state.flat(task.name, after), chunk
+
+
+def shapes(task: "Task") -> Drawn:
+    """The shapes and dtypes of one sample's draws."""
+    length = jax.ShapeDtypeStruct((), jnp.int32) if task._mixture else None
+    pos = jax.ShapeDtypeStruct((task.num_nodes,), jnp.float32)
+    return Drawn(task._abstract.problem, length, pos if _has_pos(task) else None)  # type: ignore[arg-type]
+
+
+def _has_pos(task: "Task") -> bool:
+    return task._transforms.random_pos and "pos" in task._algorithm.spec
+
+
+def _keys(key: Array, numbers: Array) -> Array:
+    return jax.vmap(threefry.fold_in, (None, 0))(key, numbers)
+
+
+def _per_lane(length: Array | None, lanes: Lanes) -> Array | None:
+    return None if length is None else jnp.broadcast_to(length, (lanes.count,))
+
+
+def _draw(task: "Task", keys: Array, length: Array | None) -> Drawn:
+    machine, mixture = task._machine, task._mixture
+    if mixture is None:
+        posed = Posed(draw_keyed(task._distribution, keys))
+    else:
+        if length is None:
+            part = jax.vmap(lambda key: mixture.pick(threefry.fold_in(key, _LENGTH_STREAM)[0]))(
+                keys
+            )
+        else:
+            part = jax.vmap(mixture.part_of)(length)
+        draw = functools.partial(mixture.draw, padding=machine.algorithm.padding_value)
+        length = jnp.array(mixture.lengths, jnp.int32)[part]
+        posed = _posed(task, jax.vmap(draw)(keys, part), length)
+    pos = None
+    if _has_pos(task):
+        plain = jax.vmap(lambda one: machine.probe(one, "pos", machine.constants(one)["pos"]))(
+            posed
+        )
+        pos = _random_pos(keys, plain.data, _real(task, posed))
+    return Drawn(posed.problem, length, pos)
+
+
+def _posed(task: "Task", problem: Any, length: Array | None) -> Posed:
+    if task._mixture is None:
+        return Posed(problem)
+    n = jnp.array(task._mixture.sizes, jnp.int32)[jax.vmap(task._mixture.part_of)(length)]  # type: ignore[arg-type]
+    return jax.vmap(task._machine.cleared)(Posed(problem, n))
+
+
+def _real(task: "Task", posed: Posed) -> Array | None:
+    return None if posed.n is None else indices(task.num_nodes)[None, :] < posed.n[:, None]
+
+
+def _random_pos(keys: Array, pos: Array, real: Array | None) -> Array:
+    def uniform(key: Array) -> Array:
+        key = threefry.fold_in(key, _POS_STREAM)
+        return draw_with(lambda random: random.uniform(pos.shape[1:]), key)
+
+    return random_pos(pos, jax.vmap(uniform)(keys), real, jnp)
+
+
+def _run(task: "Task", drawn: Drawn, rows: int | None) -> Feedback:
+    machine, spec = task._machine, task._algorithm.spec
+    posed = _posed(task, drawn.problem, drawn.length)
+    real, inputs = _real(task, posed), {}
+    if drawn.pos is not None:
+        inputs["pos"] = drawn.pos if real is None else jnp.where(real, drawn.pos, 0)
+    if task._transforms.moves_pred(spec):
+        pred = jax.vmap(lambda one: machine.probe(one, "pred_h", machine.constants(one)["pred_h"]))
+        inputs["pred"] = pred(posed).data
+    if real is not None:
+        inputs[NODE_MASK] = real.astype(jnp.float32)
+    return task._transforms.apply(spec, drivers.record(machine, posed, rows), inputs)
+
+
+def _stream(task: "Task") -> Stream:
+    return Stream(task._machine, functools.partial(_solve, task=task), task._window)
+
+
+@program()  # A stream traces it several times.
+def _solve(keys: Array, *, task: "Task") -> tuple[Posed, Feedback]:
+    drawn = _draw(task, keys, None)
+    return _posed(task, drawn.problem, drawn.length), _run(task, drawn, None)

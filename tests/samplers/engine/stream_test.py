@@ -1,0 +1,67 @@
+"""Chunk streams that meet an endless algorithm, or a state with other options."""
+
+import itertools
+
+import jax
+import numpy as np
+from absl.testing import absltest, parameterized
+
+import clrs_data as cd
+from tests import own_algorithms, probes, solvers
+
+
+def joined(task, state, count, length=25):
+    chunks = []
+    for _ in range(count):
+        state, chunk = task.next_chunk(state, length)
+        chunks.append(chunk)
+    return state, chunks
+
+
+def rows(chunks):
+    return jax.tree.map(lambda *parts: np.concatenate(parts), *chunks)
+
+
+class OverrunTest(parameterized.TestCase):
+    def test_an_endless_trajectory_is_dropped_with_no_is_last(self):
+        task = cd.make(own_algorithms.register(self), 3)
+        chunk = rows(joined(task, task.init_chunks(jax.random.key(0), 4), 4)[1])
+        kinds = set()
+        for lane in range(4):
+            for start, end in itertools.pairwise(np.flatnonzero(chunk.features.is_first[:, lane])):
+                endless = chunk.probe("key").data[start, lane, 0] > 0.5
+                expected = [0, 0, 0, 0] if endless else [0, 0, 1]
+                self.assertEqual(chunk.features.is_last[start:end, lane].tolist(), expected)
+                kinds.add(endless)
+        self.assertLen(kinds, 2)
+
+    @parameterized.parameters(
+        lambda task: next(cd.Loader(task, 4, chunk_length=25)),
+        lambda task: next(cd.Loader(task, 4)),
+        lambda task: cd.TaskSource(task, 4).batch(range(4)),
+    )
+    def test_what_runs_on_the_host_raises(self, job):
+        task = cd.make(own_algorithms.register(self), 3, low=0.6)
+        with self.assertRaisesRegex(ValueError, "countdown ran past its bound of 3 steps"):
+            job(task)
+
+
+class OtherOptionsTest(absltest.TestCase):
+    def test_trajectories_stay_whole_and_then_follow_the_new_options(self):
+        sparse, dense = (cd.make("dijkstra", 7, p=p) for p in (0.45, 1.0))
+        state, before = joined(sparse, sparse.init_chunks(jax.random.key(0), 8), 1)
+        chunk = rows([*before, *joined(dense, state, 6)[1]])
+        (inputs, _, is_first, is_last), outputs = chunk
+        graphs = chunk.probe("A").data
+        unchanged = (graphs[1:] == graphs[:-1]).all(axis=(2, 3))
+        self.assertTrue(unchanged[is_first[1:] == 0].all())
+        ends = jax.tree.map(lambda x: x[is_last == 1], (inputs, outputs))
+        for sample in probes.samples(
+            cd.Feedback(cd.Features(ends[0], (), is_last[is_last == 1]), ends[1])
+        ):
+            solvers.check("dijkstra", sample)
+        self.assertTrue(graphs[-1].all())
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,0 +1,72 @@
+"""The bound on the programs that the library keeps."""
+
+import collections
+import pathlib
+import unittest
+from unittest import mock
+
+import jax
+import numpy as np
+import pytest
+from absl.testing import absltest, parameterized
+
+from clrs_data.samplers.runtime import program, programs
+from tests import child, compilations
+
+MAPS = pathlib.Path("/proc/self/maps")
+
+
+@program()
+def add(x, *, amount):
+    return x + amount
+
+
+def maps():
+    return MAPS.read_text().count("\n")
+
+
+class ProgramsTest(parameterized.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.enterContext(mock.patch.multiple(programs, _kept=collections.OrderedDict(), FEWEST=2))
+
+    def test_the_least_recently_used_goes_and_the_users_own_stay(self):
+        self.enterContext(mock.patch.object(programs, "MOST", 3))
+        own = jax.jit(lambda x: add(x, amount=-1))
+        own(np.ones(1))
+        for amount in (0, 1, 2, 0, 3, 4):
+            self.assertEqual(add(np.ones(1), amount=amount), 1 + amount)
+        with compilations.counted() as compiled:
+            own(np.ones(1)), add(np.ones(1), amount=0), add(np.ones(1), amount=4)
+            self.assertEmpty(compiled)
+            add(np.ones(1), amount=1)
+            self.assertLen(compiled, 1)
+
+    @unittest.skipUnless(MAPS.exists(), "Only Linux limits memory maps.")
+    def test_each_shape_counts_and_gives_its_maps_back(self):
+        add(np.ones(1), amount=0)
+        most = maps() + 40  # Each of these programs takes three or more.
+        limit = int(programs._MAP_LIMIT.read_text())
+        self.enterContext(mock.patch.object(programs, "SHARE_OF_MAPS", most / limit))
+        for size in range(2, 42):
+            jax.block_until_ready(add(np.ones(size), amount=1))
+        self.assertBetween(len(programs._kept), 2, 30)
+        self.assertLess(maps(), most + 30)
+
+    @pytest.mark.slow
+    @unittest.skipUnless(MAPS.exists(), "Only Linux limits memory maps.")
+    def test_a_process_near_its_limit_survives_a_sweep(self):
+        code = """
+            import mmap, pathlib, jax, clrs_data as cd
+            limit = int(pathlib.Path("/proc/sys/vm/max_map_count").read_text())
+            # Shared maps do not merge. This leaves room for fewer programs than the sweep makes.
+            taken = [mmap.mmap(-1, 4096) for _ in range(limit - 6000)]
+            for length in range(4, 44):
+                task = cd.make("dfs", length)
+                jax.block_until_ready(task.next_chunk(task.init_chunks(jax.random.key(0), 2), 2))
+        """
+        child.run(code)
+
+
+if __name__ == "__main__":
+    absltest.main()

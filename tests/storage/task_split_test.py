@@ -1,0 +1,77 @@
+"""Storing a task's samples."""
+
+import json
+from unittest import mock
+
+import jax
+import numpy as np
+from absl.testing import absltest, parameterized
+
+import clrs_data as cd
+from clrs_data._storage import _order, writing
+from tests import temporary
+from tests.storage import small
+
+MIXED = cd.make("insertion_sort", (2, 4), random_pos=True, permutations=True)
+TREES = cd.make("bfs", 6, graph="tree")
+STORED = small.STORED.with_name("folder_v2")
+
+
+def first_batch(root, task, count):
+    dataset, stored, spec = cd.create_dataset(root, task.name, "val", count)
+    return task.transform(next(iter(dataset))), stored, spec
+
+
+def expected(task, count):
+    whole = task.sample(jax.random.key(2), count)
+    hints = jax.tree.map(
+        lambda x: np.asarray(x)[: np.max(whole.features.lengths)], whole.features.hints
+    )
+    return whole._replace(features=whole.features._replace(hints=hints)), count, task.spec
+
+
+class TaskSplitTest(parameterized.TestCase):
+    @parameterized.parameters((MIXED, 2), (TREES, 1))
+    def test_the_samples_come_back_in_order(self, task, version):
+        root = temporary.folder(self)
+        with mock.patch.object(_order, "shard_lengths", return_value=[20, 20]):
+            folder = cd.save_dataset(root, task, "val", num_samples=40)
+        cd.compare_trees(first_batch(root, task, 40), expected(task, 40))
+        self.assertEqual(
+            json.loads((folder / "clrs_data.json").read_text())["format_version"], version
+        )
+        self.assertEqual(cd.FolderSource(root, task.name, "val").spec, task.spec)
+
+    def test_blocks_do_not_change_the_files(self):
+        root = temporary.folder(self)
+        whole = small.contents(cd.save_dataset(root, MIXED, "val", num_samples=40))
+        with mock.patch.object(writing, "BLOCK_BYTES", 3000):
+            again = cd.save_dataset(root, MIXED, "val", num_samples=40, overwrite=True)
+        self.assertEqual(small.contents(again), whole)
+
+    def test_other_settings_conflict(self):
+        root = temporary.folder(self)
+        cd.save_dataset(root, TREES, "val", num_samples=40)
+        cd.save_dataset(root, TREES.replace(length=9), "val", length=6, num_samples=40)
+        for other, message in (
+            (TREES.replace(graph="path"), "graph was 'tree'"),
+            ("bfs", "source was 'task'"),
+        ):
+            with self.assertRaisesRegex(FileExistsError, message):
+                cd.save_dataset(root, other, "val", length=6, num_samples=40)
+
+    def test_format_version_2(self):
+        batch, *rest = first_batch(STORED, MIXED, 4)
+        cd.compare_trees((batch, *rest), expected(MIXED, 4))
+
+    def test_a_damaged_spec_is_named(self):
+        root = temporary.folder(self)
+        folder = cd.save_dataset(root, MIXED, "val", num_samples=40)
+        with small.edited(folder / "clrs_data.json") as settings:
+            settings["spec"][0][2] = "vertex"
+        with self.assertRaisesRegex(ValueError, "Cannot read.*vertex"):
+            cd.create_dataset(root, MIXED.name, "val", 1)
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -8,12 +8,25 @@ from collections.abc import Callable, Iterable
 
 from tqdm import tqdm
 
-from benchmarks import generation, report, sizes, startup, storage, text, timing, training
+from benchmarks import (
+    cold,
+    generation,
+    mixed,
+    report,
+    sizes,
+    startup,
+    storage,
+    text,
+    timing,
+    training,
+)
 from benchmarks.timing import Row
 from clrs_data import CLRS_30_ALGS
 
 _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "generation": lambda given: generation.measure(given.algorithms, given.large_batches),
+    "mixed": lambda given: mixed.measure(given.algorithms),
+    "cold": lambda given: cold.measure(given.algorithms),
     "medium": lambda given: sizes.measure_medium(given.algorithms),
     "large": lambda given: sizes.measure_large(given.algorithms),
     "startup": lambda given: startup.measure(given.algorithms),

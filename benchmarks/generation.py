@@ -1,4 +1,4 @@
-"""The six ways to get a batch of 32, each beside dm-clrs's."""
+"""The ways to get a batch of 32, each beside dm-clrs's."""
 
 import functools
 import itertools
@@ -26,13 +26,11 @@ def measure(names: Sequence[str], large_batches: Sequence[int]) -> Iterator[Row]
             yield {"path": path, "algorithm": name, **row, **ratio, "peak MB": ours["peak MB"]}
 
 
-def sampling(name: str, length: int, batch_size: int) -> Callable[[], cd.Feedback]:
-    """A jitted `Task.sample`, with `max_steps` at the batch's longest."""
+def sampling(name: str, length: int, batch_size: int) -> Callable[..., cd.Feedback]:
+    """`Task.sample`, with `max_steps` at the batch's longest."""
     task, key = cd.make(name, length), jax.random.key(0)
     longest = int(task.sample(key, batch_size, hints=False).features.lengths.max())
-    return functools.partial(
-        jax.jit(lambda key: task.sample(key, batch_size, max_steps=longest)), key
-    )
+    return functools.partial(task.sample, key, batch_size, max_steps=longest)
 
 
 def streaming(task: cd.Task, batch_size: int, chunk_length: int) -> Callable[[], cd.Feedback]:
@@ -47,36 +45,44 @@ def streaming(task: cd.Task, batch_size: int, chunk_length: int) -> Callable[[],
     return next_chunk
 
 
-def timed(call: Callable[[], Any], calls: int = 1) -> Row:
-    first = timing.seconds(call)
+def timed(call: Callable[[], Any], calls: int = 1, *, reuse: bool = False) -> Row:
+    timing.seconds(call), timing.seconds(call)
     shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), call())
-    steady, limit = timing.median_seconds(call, calls), timing.fill_seconds(shapes)
+    steady, limit = timing.median_seconds(call, calls), timing.fill_seconds(shapes, reuse)
     return {
         "ms": 1e3 * steady,
         "MB": timing.megabytes(shapes),
         "over limit": steady / limit,
-        "compile s": max(first - steady, 0),
     }
 
 
 def _ours(name: str, large_batches: Sequence[int]) -> Row:
     paths = {}
-    for length in (16, 64):
+
+    def add(path: str, against: Any, call: Any, calls: int = 1, reuse: bool = False) -> None:
+        paths[path] = timed(call, calls, reuse=reuse) | {"against": against}
+
+    for length, calls in ((16, 32), (64, 1)):
         sampler, _ = cd.build_sampler(name, -1, length, seed=0)
-        paths[f"Sampler.next, n={length}"] = timed(
-            functools.partial(sampler.next, BATCH_SIZE), 1 if length > 16 else 32
-        ) | {"against": length}
-        paths[f"Task.sample, n={length}"] = timed(sampling(name, length, BATCH_SIZE)) | {
-            "against": length
-        }
-    paths["chunkify"] = timed(_chunking(cd, _pool(cd, name)), _CHUNKS_PER_RUN) | {
-        "against": "chunkify"
-    }
-    next_chunk = streaming(cd.make(name, 16), BATCH_SIZE, CHUNK_LENGTH)
-    paths["Task.next_chunk"] = timed(next_chunk, _CHUNKS_PER_RUN) | {"against": "both"}
+        seeded = functools.partial(sampler.next, BATCH_SIZE)
+        timing.warm_up(seeded)
+        for path, call in (
+            ("Sampler.next", seeded),
+            ("Task.sample", sampling(name, length, BATCH_SIZE)),
+        ):
+            add(f"{path}, n={length}", length, call, calls)
+            if length == 64:
+                add(f"{path}, n=64, into=", length, timing.recycling(call), reuse=True)
     for size in large_batches:
-        against = {"against": 16, "batches": size / BATCH_SIZE}
-        paths[f"Task.sample, n=16, batch {size}"] = timed(sampling(name, 16, size)) | against
+        add(path := f"Task.sample, n=16, batch {size}", 16, sampling(name, 16, size))
+        paths[path]["batches"] = size / BATCH_SIZE
+    batches = _pool(cd, name)
+    add("chunkify", "chunkify", _chunking(cd, batches), _CHUNKS_PER_RUN)
+    add("chunkify, one batch repeated", "repeated", _chunking(cd, batches[:1]), _CHUNKS_PER_RUN)
+    for path, recycle in (("Chunked Loader", False), ("Chunked Loader, recycle=True", True)):
+        loader = cd.Loader(cd.make(name, 16), BATCH_SIZE, 0, CHUNK_LENGTH, recycle=recycle)
+        chunks = (chunk for _, chunk in loader)
+        add(path, "both", chunks.__next__, _CHUNKS_PER_RUN, recycle)
     return {"paths": paths}
 
 
@@ -87,6 +93,7 @@ def _theirs(clrs: Any, name: str) -> dict[Any, float]:
         times[length] = timing.median_seconds(functools.partial(sampler.next, BATCH_SIZE))
     batches = _pool(clrs, name)
     times["chunkify"] = timing.median_seconds(_chunking(clrs, batches), 16)
+    times["repeated"] = timing.median_seconds(_chunking(clrs, batches[:1]), 16)
     # A chunk needs its share of a batch: both parts are linear, so they are timed apart.
     mean_length = sum(batch.features.lengths.mean() for batch in batches) / len(batches)
     return times | {"both": times["chunkify"] + times[16] * CHUNK_LENGTH / mean_length}

@@ -39,7 +39,7 @@ def summary(rows: Sequence[Row], by: str) -> list[Row]:
         worst = min(members, key=lambda row: row["ratio"])
         medians = {
             f"median {column}": statistics.median(row[column] for row in members)
-            for column in ("ms", "over limit", "compile s")
+            for column in ("ms", "over limit")
             if column in worst
         }
         mean = statistics.geometric_mean(row["ratio"] for row in members)

@@ -34,9 +34,7 @@ def measure_large(names: Sequence[str]) -> Iterator[Row]:
 
 
 def _medium(name: str) -> Row:
-    row = generation.timed(generation.sampling(name, 160, 4))
-    del row["compile s"]
-    return row
+    return generation.timed(generation.sampling(name, 160, 4))
 
 
 def _large(name: str, length: int, batch_size: int, mode: str) -> Row:

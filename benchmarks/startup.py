@@ -1,12 +1,9 @@
-"""What comes before the steady state: importing, first batches, pools and the recipe's set-up."""
+"""What comes before the steady state: importing, first batches and pools."""
 
-import functools
 import statistics
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import jax
 
@@ -27,16 +24,6 @@ def measure(names: Sequence[str]) -> Iterator[Row]:
     yield {"job": "first batch at n=16, median", "s": statistics.median(row["s"] for row in firsts)}
     yield {"job": f"first batch at n=16, slowest ({slowest.pop('name')})", **slowest}
     yield {"job": "quickselect's test pool and 20 batches", **timing.isolated(_pool)}
-    theirs = timing.by_dm_clrs(_seeded_recipe, names)
-    with tempfile.TemporaryDirectory() as cache:
-        jobs: dict[str, Any] = {
-            "the recipe's set-up, Loader": (_keyed_recipe, names, cache),
-            "the same again, from JAX's persistent cache": (_keyed_recipe, names, cache),
-            "the recipe's set-up, build_sampler": (_our_seeded_recipe, names),
-        }
-        for job, call in jobs.items():
-            row = timing.isolated(*call)
-            yield {"job": job, **row, "dm-clrs s": theirs, "ratio": theirs / row["s"]}
 
 
 def _first_batch(name: str) -> Row:
@@ -50,28 +37,3 @@ def _pool() -> Row:
             jax.block_until_ready(sampler.next(32))
 
     return {"s": timing.seconds(build_and_serve)}
-
-
-def _keyed_recipe(names: Sequence[str], cache: str) -> Row:
-    jax.config.update("jax_compilation_cache_dir", cache)
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-
-    def first_batches(name: str) -> list[Any]:
-        tasks = cd.training_tasks(name)
-        loader = cd.Loader(tasks, 32)
-        return [next(loader)[1] for _ in tasks]
-
-    return {"s": sum(timing.seconds(functools.partial(first_batches, name)) for name in names)}
-
-
-def _our_seeded_recipe(names: Sequence[str]) -> Row:
-    return {"s": _seeded_recipe(cd, names)}
-
-
-def _seeded_recipe(library: Any, names: Sequence[str]) -> float:
-    def first_batch(task: cd.Task) -> Any:
-        options = {k: v for k, v in task.options.items() if k in ("length", "p", "length_needle")}
-        return library.build_sampler(task.name, -1, seed=0, **options)[0].next(32)
-
-    tasks = [task for name in names for task in cd.training_tasks(name)]
-    return sum(timing.seconds(functools.partial(first_batch, task)) for task in tasks)

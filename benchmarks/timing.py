@@ -33,14 +33,37 @@ def median_seconds(call: Callable[[], Any], calls: int = 1) -> float:
     return statistics.median(times)
 
 
-def fill_seconds(like: Any) -> float:
-    """The limit: the time that `jit` takes to fill arrays of the same shapes."""
+def warm_up(call: Callable[[], Any]) -> None:
+    """A sampler gets a program of its own after 16 batches, or after a second."""
+    spent = 0.0
+    for number in range(20):
+        spent += seconds(call) * (number > 0)
+        if spent > 3:
+            break
+
+
+def recycling(call: Callable[..., Any]) -> Callable[[], Any]:
+    """Hands each result of `call` to the next, as `into`."""
+    last = None
+
+    def again() -> Any:
+        nonlocal last
+        return (last := call(into=last))
+
+    return again
+
+
+def fill_seconds(like: Any, reuse: bool) -> float:
+    """The limit: the time that `jit` takes to fill arrays of the same shapes, new or reused."""
     leaves = [(leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(like)]
-    fill = jax.jit(
-        lambda x: [jnp.full(shape, x + i, dtype) for i, (shape, dtype) in enumerate(leaves)]
-    )
-    call = functools.partial(fill, jnp.int32(1))
-    seconds(call)
+
+    @functools.partial(jax.jit, donate_argnames="into", keep_unused=True)
+    def fill(x: jax.Array, into: Any = None) -> Any:
+        return [jnp.full(shape, x + i, dtype) for i, (shape, dtype) in enumerate(leaves)]
+
+    fresh = functools.partial(fill, jnp.int32(1))
+    call = recycling(fresh) if reuse else fresh
+    seconds(call), seconds(call)
     return median_seconds(call)
 
 

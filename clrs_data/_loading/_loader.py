@@ -1,5 +1,6 @@
 """An endless, resumable iterator over tasks."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -13,7 +14,7 @@ from clrs_data._loading._turns import Turns
 from clrs_data.samplers.engine import Lanes, Position, overrun
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import Lock, checks, own_transfers, program
-from clrs_data.samplers.sources import Task, checked_rows, overran, parts_of, position_of, stream_at
+from clrs_data.samplers.sources import Task, checked_rows, consume_stream, parts_of, stream_at
 from clrs_data.specs import Feedback
 
 Steps: TypeAlias = int | str | None
@@ -24,7 +25,8 @@ _FEWEST_ROWS = 8
 
 class _Batch(NamedTuple):
     feedback: Feedback
-    stream: Any  # The state after a chunk.
+    position: Position | None = None  # After a chunk.
+    overran: jax.Array | None = None
 
 
 class Loader:
@@ -46,6 +48,8 @@ class Loader:
         and the task's bound that holds its longest trajectory. A sequence has one for each task.
       hints: As in `Task.sample`.
       weights: One for each task, which is then taken in that proportion, evenly spread.
+      recycle: Whether to write each batch into the memory of its task's last. A batch then lasts
+        until the next call of `next`, and may raise if it is touched after that.
     """
 
     def __init__(
@@ -59,6 +63,7 @@ class Loader:
         max_steps: Steps | Sequence[Steps] = None,
         hints: bool = True,
         weights: Sequence[float] | None = None,
+        recycle: bool = False,
     ) -> None:
         self._tasks = (tasks,) if isinstance(tasks, Task) else tuple(tasks)
         if not self._tasks or not all(isinstance(task, Task) for task in self._tasks):
@@ -94,7 +99,9 @@ class Loader:
             **({} if weights is None else {"weights": weights}),
         )
         self._turns = Turns.at(weights or [1.0] * len(self._tasks), 0)
-        self._streams: list[Any] = [None] * len(self._tasks)
+        self._positions: list[Position | None] = [None] * len(self._tasks)  # As delivered.
+        self._streams: dict[int, Any] = {}  # As generated. One that is lost is found from there.
+        self._recycle, self._spare = recycle, dict[int, Feedback]()
         self._ahead: _Batch | None = None
         self._lock = Lock()
 
@@ -103,13 +110,16 @@ class Loader:
 
     def __next__(self) -> tuple[Task, Feedback]:
         with self._lock, own_transfers():
-            turn, turns, streams = self._turns.task, self._turns.after(), [*self._streams]
-            feedback, streams[turn] = batch = self._ahead or self._generate(self._turns, streams)
-            ahead = self._generate(turns, streams)
+            batch = self._ahead = self._ahead or self._generate(self._turns, self._positions)
+            turn, turns, positions = self._turns.task, self._turns.after(), [*self._positions]
+            positions[turn] = batch.position
             _require_in_bound(self._tasks[turn], batch)
+            ahead = self._generate(turns, positions)
             # Only now, so that an interrupted compilation skips no batch.
-            self._turns, self._streams, self._ahead = turns, streams, ahead
-        return self._tasks[turn], feedback
+            self._turns, self._positions, self._ahead = turns, positions, ahead
+            if self._recycle:
+                self._spare[turn] = batch.feedback
+        return self._tasks[turn], batch.feedback
 
     def get_state(self) -> dict[str, Any]:
         """Where the loader stands, as a small dict that `json` can store.
@@ -117,10 +127,7 @@ class Loader:
         With chunks on several processes, all must call this together; all get the same state.
         """
         with self._lock, own_transfers():
-            positions = [
-                stream and _on_host(position_of(task.name, stream))
-                for task, stream in zip(self._tasks, self._streams, strict=True)
-            ]
+            positions = [position and _on_host(position) for position in self._positions]
             return _loader_state.encode(self._settings, self._turns.step, positions)
 
     def set_state(self, state: Mapping[str, Any]) -> None:
@@ -132,30 +139,32 @@ class Loader:
         turns, positions = _loader_state.decode(
             state, self._settings, self._tasks, self._turns.weights
         )
-        with self._lock, own_transfers():
-            streams = [at and self._stream_at(turn, at) for turn, at in enumerate(positions)]
-            self._turns, self._streams, self._ahead = turns, streams, None
+        with self._lock:
+            self._turns, self._positions, self._streams, self._ahead = turns, positions, {}, None
 
-    def _generate(self, turns: Turns, streams: list[Any]) -> _Batch:
-        turn, (count, sharding) = turns.task, (self._lanes.count, self._lanes.sharding)
-        task, steps = self._tasks[turn], self._max_steps[turn]
+    def _generate(self, turns: Turns, positions: list[Position | None]) -> _Batch:
+        turn, lanes = turns.task, self._lanes
+        task, steps, into = self._tasks[turn], self._max_steps[turn], self._spare.pop(turn, None)
+        if into and any(leaf.is_deleted() for leaf in jax.tree.leaves(into)):
+            into = None  # Its holder has donated it.
         if self._chunk_length is not None:
-            stream = streams[turn] or self._stream_at(turn, None)
-            stream, chunk = task.next_chunk(stream, self._chunk_length, sharding=sharding)
-            return _Batch(chunk, stream)
-        key = threefry.seed_key(self._seed, turn, turns.taken[turn])
-        if steps == FIT and self._hints:
-            longest = int(
-                _largest(task.sample(key, count, hints=False, sharding=sharding).features.lengths)
+            stream = self._streams.pop(turn, None) or self._stream_at(turn, positions[turn])
+            self._streams[turn], chunk, position, overran = consume_stream(
+                into, stream, task=task, lanes=lanes, length=self._chunk_length
             )
+            return _Batch(chunk, position, overran)
+        key = threefry.seed_key(self._seed, turn, turns.taken[turn])
+        sample = functools.partial(task.sample, key, lanes.count, sharding=lanes.sharding)
+        if not self._hints:
+            return _Batch(sample(hints=False, into=into))
+        if steps == FIT:
+            longest = int(_largest(sample(hints=False).features.lengths))
             steps = min(max(1 << (longest - 1).bit_length(), _FEWEST_ROWS), task.max_steps)
-        rows = steps if self._hints else None
-        return _Batch(
-            task.sample(key, count, max_steps=rows, hints=self._hints, sharding=sharding), None
-        )
+            into = into if into and all(len(h.data) == steps for h in into.features.hints) else None
+        return _Batch(sample(max_steps=steps, into=into))
 
     def _stream_at(self, turn: int, position: Position | None) -> Any:
-        key = threefry.seed_key(self._seed, turn)
+        key, position = threefry.seed_key(self._seed, turn), position and _on_host(position)
         return stream_at(key, position, task=self._tasks[turn], lanes=self._lanes)
 
     def _per_task(self, name: str, values: Any) -> list[Any]:
@@ -169,16 +178,17 @@ class Loader:
 
 def _require_in_bound(task: Task, batch: _Batch) -> None:
     """Each process looks at its own lanes."""
-    if batch.stream is None:
+    if batch.overran is None:
         values, bound = batch.feedback.features.lengths, task.max_steps
     else:
-        values, bound = overran(task.name, batch.stream), 0
-    if any(np.asarray(shard.data).max() > bound for shard in values.addressable_shards):
+        values, bound = batch.overran, 0
+    local = [values] if values.is_fully_addressable else [s.data for s in values.addressable_shards]
+    if any(np.asarray(part).max() > bound for part in local):
         raise overrun(parts_of(task)[0])
 
 
 def _on_host(position: Position) -> Position:
-    if position.row.is_fully_addressable:
+    if not isinstance(position.row, jax.Array) or position.row.is_fully_addressable:
         return jax.device_get(position)
     return multihost_utils.process_allgather(position, tiled=True)
 

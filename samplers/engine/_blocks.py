@@ -57,7 +57,7 @@ def groups(sizes: Sizes, problems: Any, shared: bool) -> Iterator[Group]:
 
 def lengths(group: Group, reached: Callable[[int], None]) -> np.ndarray:
     """Each trajectory's rows. `reached` hears of the rows so far while there are more to come."""
-    machine, posed = group.sizes.machine, jax.device_put(group.posed)
+    machine, posed = group.sizes.machine, group.posed
     run, steps = _unstarted(group), _Steps(group)
     while True:
         run = _count(posed, run, steps.next(), machine=machine)
@@ -70,7 +70,7 @@ def record(groups: Iterator[Group], n: int, least: int, most: float) -> Feedback
     """The joined batch, cut to `n` nodes, with as many rows as it needs within these bounds."""
     ends, pieces = [], []
     for group in groups:
-        machine, posed = group.sizes.machine, jax.device_put(group.posed)
+        machine, posed = group.sizes.machine, group.posed
         run, steps, row = _unstarted(group), _Steps(group), 0
         used, block = slice(group.lanes.stop - group.lanes.start), _block_rows(group)
         while row == 0 or not _has_ended(machine, run):

@@ -58,12 +58,20 @@ class Machine:
     def init(self, posed: Posed) -> Any:
         return jax.tree.map(as_carry, self.sized(posed).init(posed.problem))
 
+    def step(self, posed: Posed, state: Any) -> Any:
+        def like(new: Any, old: Array) -> Array:
+            return (
+                new
+                if new is old
+                else jnp.broadcast_to(jnp.asarray(new).astype(old.dtype), old.shape)
+            )
+
+        return jax.tree.map(like, self.sized(posed).step(posed.problem, state), state)
+
     def advance(self, posed: Posed, state: Any) -> tuple[Any, Array]:
         """The next state, and whether this one is the last. A last state stays as it is."""
-        algorithm = self.sized(posed)
-        done = jnp.asarray(algorithm.done(posed.problem, state))
-        stepped = select(done, state, algorithm.step(posed.problem, state))
-        return jax.tree.map(lambda new, old: new.astype(old.dtype), stepped, state), done
+        done = jnp.asarray(self.sized(posed).done(posed.problem, state))
+        return select(done, state, self.step(posed, state)), done
 
     def constants(self, posed: Posed) -> Probes:
         node = np.arange(self.num_nodes)

@@ -16,7 +16,14 @@ import numpy as np
 from clrs_data.samplers.engine import _blocks, drivers
 from clrs_data.samplers.engine._machine import Machine, Posed
 from clrs_data.samplers.engine._sizes import Sizes
-from clrs_data.samplers.runtime import exact_arithmetic, memory, program, programs
+from clrs_data.samplers.runtime import (
+    DONATE_FIRST,
+    can_hold,
+    exact_arithmetic,
+    memory,
+    program,
+    programs,
+)
 from clrs_data.specs import Feedback
 
 SHARED_BATCHES, SHARED_SECONDS = 16, 1.0  # Either is worth a compilation.
@@ -72,17 +79,19 @@ class Runner:
         least: int = 0,
         most: float = math.inf,
         meanwhile: Callable[[], None] = lambda: None,
+        into: Feedback | None = None,
     ) -> Feedback:
         """Feedback with the rows of its longest trajectory, but from `least` to `most`.
 
-        With `most=0` it has no hints. `meanwhile` is host work that may overlap the run.
+        With `most=0` it has no hints. `meanwhile` is host work that may overlap the run. The
+        memory of `into` is taken if it has `least` rows and the other shapes of the result.
         """
         count = len(jax.tree.leaves(problems)[0])
         self.require(count, least)
         usage = _usage(self._machine, (count, most > 0))
         earned = usage.batches >= SHARED_BATCHES or usage.seconds >= SHARED_SECONDS
         if earned and self._alike and usage.slowest < _UNINTERRUPTED_SECONDS:
-            return self._run_at_once(problems, least, most, usage, meanwhile)
+            return self._run_at_once(problems, least, most, usage, meanwhile, into)
         worst = int(min(self._machine.max_steps, most))
         if not memory.fits(self.sizes.of_batch(count, worst)):
             self.lengths(problems, held=count)
@@ -93,15 +102,25 @@ class Runner:
         return feedback
 
     def _run_at_once(
-        self, problems: Any, least: int, most: float, usage: _Usage, meanwhile: Callable[[], None]
+        self,
+        problems: Any,
+        least: int,
+        most: float,
+        usage: _Usage,
+        meanwhile: Callable[[], None],
+        into: Feedback | None,
     ) -> Feedback:
-        def record() -> Feedback:
+        def record(into: Feedback | None = None) -> Feedback:
             with exact_arithmetic():
-                return _record(Posed(problems), machine=self._machine, rows=self._capacity or None)
+                return _record(
+                    into, Posed(problems), machine=self._machine, rows=self._capacity or None
+                )
 
-        if self._capacity < least or not self._capacity:
+        if into is not None and not (least and self._can_reuse(into, problems, least)):
+            into = None
+        if into is not None or self._capacity < least or not self._capacity:
             self._capacity = least or int(min(self._rounded(usage.longest), most))
-        feedback = record()
+        feedback = record(into)
         meanwhile()
         rows = int(min(max(self._longest(feedback.features.lengths), least), most))
         if rows > self._capacity:
@@ -114,6 +133,10 @@ class Runner:
         # Slicing in JAX would compile once per length; a NumPy view is free.
         hints = jax.tree.map(lambda data: np.asarray(data)[:rows], feedback.features.hints)
         return feedback._replace(features=feedback.features._replace(hints=hints))
+
+    def _can_reuse(self, into: Feedback, problems: Any, rows: int) -> bool:
+        on_cpu = {device.platform for device in into.features.lengths.devices()} == {"cpu"}
+        return on_cpu and can_hold(into, _shapes(self._machine, _kinds(problems), rows))
 
     def _rounded(self, rows: int) -> int:
         return max(rows, min(bucket(max(rows, 8), finest=8), self._machine.max_steps))
@@ -153,6 +176,20 @@ def _usage(machine: Machine, job: Any) -> _Usage:
     return _Usage()
 
 
-@program()
-def _record(posed: Posed, *, machine: Machine, rows: int | None) -> Feedback:
+def _kinds(problems: Any) -> tuple[Any, ...]:
+    leaves, structure = jax.tree.flatten(problems)
+    return structure, *((leaf.shape, leaf.dtype) for leaf in leaves)
+
+
+@functools.lru_cache(256)
+def _shapes(machine: Machine, kinds: tuple[Any, ...], rows: int) -> Feedback:
+    problems = jax.tree.unflatten(kinds[0], [jax.ShapeDtypeStruct(*kind) for kind in kinds[1:]])
+    with exact_arithmetic():
+        return jax.eval_shape(
+            functools.partial(_record, None, machine=machine, rows=rows), Posed(problems)
+        )
+
+
+@program(**DONATE_FIRST)
+def _record(into: Feedback | None, posed: Posed, *, machine: Machine, rows: int | None) -> Feedback:
     return drivers.record(machine, posed, rows)

@@ -34,11 +34,11 @@ class Sizes(NamedTuple):
                 needed, f"A batch of {batch_size} for {name} on {n} nodes, {hints},", remedy
             )
 
-    def require_chunk(self, batch_size: int, chunk_length: int, window: int) -> None:
+    def require_chunk(self, batch_size: int, chunk_length: int, depth: int) -> None:
         solved = self.working + self.inputs_and_outputs
         name, n = self.machine.algorithm.name, self.machine.num_nodes
         memory.require(
-            batch_size * (window * solved + chunk_length * (self.inputs_and_outputs + self.row)),
+            batch_size * (depth * solved + chunk_length * (self.inputs_and_outputs + self.row)),
             f"A chunk of {chunk_length} rows and {batch_size} lanes for {name} on {n} nodes",
             "Use a shorter chunk, a smaller batch or a smaller length",
         )

@@ -12,6 +12,8 @@ from clrs_data.samplers.engine._machine import Machine, Posed
 from clrs_data.samplers.ops import Int, indices, select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
 
+_BLOCK = 8
+
 
 class Run(NamedTuple):
     row: Array  # [] the row that `states` show
@@ -78,9 +80,20 @@ def _advance(
         going = run.running.any() & (run.row <= last_row(machine))
         return going if steps is None else going & (run.row - first < steps)
 
+    def block(carry: tuple[Run, Probes]) -> tuple[Run, Probes]:
+        """An accelerator waits for the host at each test. Steps past the end change nothing."""
+        run, recorded = lax.fori_loop(0, _BLOCK, lambda _, carry: once(carry), carry)
+        return run._replace(lengths=jnp.minimum(run.lengths, last_row(machine) + 1)), recorded
+
+    once = jax.jit(step, inline=True)  # So that it is traced once for both.
+    body = (
+        functools.partial(lax.platform_dependent, cpu=once, default=block)
+        if steps is None
+        else step
+    )
     row = jax.eval_shape(compact, start.states)
     blank = jax.tree.map(lambda leaf: jnp.zeros((capacity, *leaf.shape), leaf.dtype), row)
-    return lax.while_loop(unfinished, step, varying_like(jax.tree.leaves(posed)[0], (start, blank)))
+    return lax.while_loop(unfinished, body, varying_like(jax.tree.leaves(posed)[0], (start, blank)))
 
 
 def _feedback(

@@ -13,12 +13,15 @@ from clrs_data.samplers.runtime._device import (
     uses_x64,
 )
 from clrs_data.samplers.runtime._process import Lock, require_unforked
+from clrs_data.samplers.runtime._reuse import DONATE_FIRST, can_hold, require_alive, retire
 from clrs_data.samplers.runtime.memory import set_memory_limit
 from clrs_data.samplers.runtime.programs import program
 
 __all__ = [
+    "DONATE_FIRST",
     "Lock",
     "aligned",
+    "can_hold",
     "checks",
     "exact_arithmetic",
     "from_cpu",
@@ -27,8 +30,10 @@ __all__ = [
     "own_transfers",
     "program",
     "programs",
+    "require_alive",
     "require_cpu",
     "require_unforked",
+    "retire",
     "set_memory_limit",
     "to_device",
     "to_host",

@@ -16,7 +16,7 @@ Tree = TypeVar("Tree")
 
 def require_cpu(user: str) -> None:
     """Refuses `user` if JAX has no CPU back end. It starts none."""
-    platforms = jax.config.values["jax_platforms"]
+    platforms = jax.config.jax_platforms  # type: ignore[attr-defined]
     if platforms and "cpu" not in platforms.split(","):
         raise ValueError(
             f"{user} needs JAX's CPU back end, but JAX_PLATFORMS is {platforms!r}. "
@@ -66,7 +66,9 @@ def from_cpu(tree: Tree) -> Tree:
     if jax.default_backend() != "cpu":
         return to_device(to_host(tree))
     leaves, structure = jax.tree.flatten(tree)
-    moved = iter(to_device([leaf for leaf in leaves if isinstance(leaf, np.ndarray)]))
+    if not (on_host := [leaf for leaf in leaves if isinstance(leaf, np.ndarray)]):
+        return tree
+    moved = iter(to_device(on_host))
     return jax.tree.unflatten(
         structure, [next(moved) if isinstance(leaf, np.ndarray) else leaf for leaf in leaves]
     )

@@ -1,10 +1,9 @@
 """Where problems come from: a key (`Task`), a seed (`Sampler`) or the user (`trace`)."""
 
-from clrs_data.samplers.sources._keyed import numbered_samples, stream_at
+from clrs_data.samplers.sources._keyed import consume_stream, numbered_samples, stream_at
 from clrs_data.samplers.sources._options import reorders
 from clrs_data.samplers.sources._sampler import Sampler, build_sampler, pool_bytes, pool_samples
 from clrs_data.samplers.sources._settings import as_json, settings_differences
-from clrs_data.samplers.sources._stream_state import overran, position_of
 from clrs_data.samplers.sources._task import Task, checked_rows, make, parts_of, sample_bytes
 from clrs_data.samplers.sources._trace import trace
 
@@ -14,13 +13,12 @@ __all__ = [
     "as_json",
     "build_sampler",
     "checked_rows",
+    "consume_stream",
     "make",
     "numbered_samples",
-    "overran",
     "parts_of",
     "pool_bytes",
     "pool_samples",
-    "position_of",
     "reorders",
     "sample_bytes",
     "settings_differences",

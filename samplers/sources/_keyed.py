@@ -10,7 +10,7 @@ from jax import Array
 from clrs_data.samplers.engine import ChunkState, Lanes, Posed, Position, Stream, drivers
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.random import draw_keyed, draw_with, threefry
-from clrs_data.samplers.runtime import program
+from clrs_data.samplers.runtime import DONATE_FIRST, can_hold, program
 from clrs_data.samplers.sources import _stream_state
 from clrs_data.samplers.transforms import random_pos
 from clrs_data.specs import NODE_MASK, Features, Feedback
@@ -52,15 +52,24 @@ def run(drawn: Drawn, *, task: "Task", lanes: Lanes, rows: int | None) -> Feedba
     return lanes.map(local, (0,), _BATCH_AXES)(cast)
 
 
-@program()
+@program(**DONATE_FIRST)
 def sample(
-    key: Array, length: Array | None, *, task: "Task", lanes: Lanes, rows: int | None
+    into: Feedback | None,
+    key: Array,
+    length: Array | None,
+    *,
+    task: "Task",
+    lanes: Lanes,
+    rows: int | None,
 ) -> Feedback:
     def local(key: Array, length: Array | None) -> Feedback:
         return _run(task, _draw(task, _keys(key, lanes.local()), length), rows)
 
     mapped = lanes.map(local, (None, 0), _BATCH_AXES)
-    return mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
+    batch = mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
+    if into is not None and not can_hold(into, batch):
+        raise ValueError("into has other shapes. Pass a batch of this task, with these arguments.")
+    return batch
 
 
 @program()
@@ -90,8 +99,7 @@ def stream_at(
     return _stream_state.flat(task.name, state)
 
 
-@program()
-def next_chunk(
+def _next_chunk(
     state: dict[str, Array], *, task: "Task", lanes: Lanes, length: int
 ) -> tuple[dict[str, Array], Feedback]:
     stream = _stream(task)
@@ -103,6 +111,18 @@ def next_chunk(
     like = jax.eval_shape(lambda: stream.start(jnp.zeros(2, jnp.uint32), indices(lanes.per_device)))
     after, chunk = lanes.map(local, (0,), (0, 1))(_stream_state.nested(task.name, state, like))
     return _stream_state.flat(task.name, after), chunk
+
+
+next_chunk = program()(_next_chunk)
+
+
+@program(donate_argnums=(0, 1), keep_unused=True)
+def consume_stream(
+    into: Feedback | None, state: dict[str, Array], *, task: "Task", lanes: Lanes, length: int
+) -> tuple[dict[str, Array], Feedback, Position, Array]:
+    """As `next_chunk`, in the memory of the old state. The position and `overran` outlive it."""
+    after, chunk = _next_chunk(state, task=task, lanes=lanes, length=length)
+    return after, chunk, *_stream_state.progress(task.name, after)
 
 
 def shapes(task: "Task") -> Drawn:
@@ -181,7 +201,7 @@ def _run(task: "Task", drawn: Drawn, rows: int | None) -> Feedback:
 
 
 def _stream(task: "Task") -> Stream:
-    return Stream(task._machine, functools.partial(_solve, task=task), task._window)
+    return Stream(task._machine, functools.partial(_solve, task=task), task._ring_depth)
 
 
 @program()  # A stream traces it several times.

@@ -11,7 +11,16 @@ from absl import logging
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Algorithm, Machine, Posed, Runner, abstract_problem, sizes_of
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded, option_names
-from clrs_data.samplers.runtime import Lock, checks, exact_arithmetic, from_cpu, memory, to_host
+from clrs_data.samplers.runtime import (
+    Lock,
+    checks,
+    exact_arithmetic,
+    from_cpu,
+    memory,
+    require_alive,
+    retire,
+    to_host,
+)
 from clrs_data.specs import Feedback, Spec
 
 _WARM_UP = 1000  # dm-clrs draws and drops this many problems to choose its first padding.
@@ -56,36 +65,46 @@ class Sampler:
         else:
             self._draw_ahead(1)  # So that options which give no problem fail now.
 
-    def next(self, batch_size: int | None = None) -> Feedback:
+    def next(self, batch_size: int | None = None, *, into: Feedback | None = None) -> Feedback:
         """The next batch: inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`.
 
         A pool is sampled with replacement. Without a `batch_size` it is returned whole, in order.
+
+        `into` is an earlier batch to give up: touching it afterwards raises. On the CPU the new one
+        takes its memory, once the sampler is in steady use and while `max_steps` is its `T`.
         """
+        if into is not None:
+            require_alive(into)
+        batch = from_cpu(self._next(batch_size, into))
+        retire(into)
+        return batch
+
+    def _next(self, batch_size: int | None, into: Feedback | None) -> Feedback:
         if batch_size is not None:
             batch_size = checks.integer("batch_size", batch_size, 0)
         if self._pool is None:
             if not batch_size:
                 raise ValueError("A sampler that draws on the fly needs a batch_size.")
             with self._lock:
-                return from_cpu(self._fresh_batch(batch_size))
+                return self._fresh_batch(batch_size, into)
         if batch_size and batch_size > self._num_samples:
             raise ValueError(
                 f"batch_size={batch_size} is more than the pool's {self._num_samples} samples. "
                 "Use a smaller batch or a larger num_samples."
             )
         if not batch_size:
-            return from_cpu(pool_samples(self, np.arange(self._num_samples)))
+            return pool_samples(self, np.arange(self._num_samples), into=into)
         self._runner.require(batch_size, self.max_steps)  # Before the generator moves on.
         with self._lock:
             numbers = self._random.integers(self._num_samples, (batch_size,))
-        return from_cpu(pool_samples(self, numbers))
+        return pool_samples(self, numbers, into=into)
 
-    def _fresh_batch(self, count: int) -> Feedback:
+    def _fresh_batch(self, count: int, into: Feedback | None) -> Feedback:
         self._runner.require(count, self.max_steps)
         self._draw_ahead(count)
         problems = jax.tree.map(lambda leaf: leaf[:count], self._ahead)
         meanwhile = functools.partial(self._draw_ahead, 2 * count)
-        feedback = self._runner.run(problems, least=self.max_steps, meanwhile=meanwhile)
+        feedback = self._runner.run(problems, least=self.max_steps, meanwhile=meanwhile, into=into)
         # Only now, so that a refused or interrupted call skips no problem.
         self._ahead = jax.tree.map(lambda leaf: leaf[count:], self._ahead)
         if self._track_max_steps:
@@ -121,12 +140,14 @@ def _joined(blocks: list[Any]) -> Any:
     return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
 
 
-def pool_samples(sampler: Sampler, numbers: np.ndarray, hints: bool = True) -> Feedback:
+def pool_samples(
+    sampler: Sampler, numbers: np.ndarray, hints: bool = True, into: Feedback | None = None
+) -> Feedback:
     """A pool's samples with these numbers, `[B]`, padded as the whole pool is, on the CPU."""
     rows = sampler.max_steps if hints else 0
     sampler._runner.require(len(numbers), rows)
     problems = jax.tree.map(lambda leaf: leaf[numbers], sampler._pool)
-    return sampler._runner.run(problems, least=rows, most=rows)
+    return sampler._runner.run(problems, least=rows, most=rows, into=into)
 
 
 def pool_bytes(sampler: Sampler) -> int:

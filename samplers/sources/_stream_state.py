@@ -43,10 +43,7 @@ def count_lanes(name: str, state: Any) -> int:
     raise TypeError(f"state must come from init_chunks or next_chunk, got {type(state)}.")
 
 
-def position_of(name: str, state: Mapping[str, Array]) -> Position:
-    return Position(state[f"{name}.position.problem"], state[f"{name}.position.row"])
-
-
-def overran(name: str, state: Mapping[str, Array]) -> Array:
-    """`[B]`: the lanes in which a trajectory has passed the bound."""
-    return state[f"{name}.overran"]
+def progress(name: str, state: Mapping[str, Array]) -> tuple[Position, Array]:
+    """Where the lanes stand, and in which a trajectory has passed the bound."""
+    position = Position(state[f"{name}.position.problem"], state[f"{name}.position.row"])
+    return position, state[f"{name}.overran"]

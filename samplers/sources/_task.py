@@ -22,13 +22,13 @@ from clrs_data.samplers.engine import (
     sizes_of,
 )
 from clrs_data.samplers.random import Distribution, Mixture, threefry
-from clrs_data.samplers.runtime import checks, own_transfers
+from clrs_data.samplers.runtime import checks, own_transfers, require_alive, retire
 from clrs_data.samplers.sources import _fields, _foreign, _keyed, _options, _stream_state
 from clrs_data.samplers.sources._settings import shown
 from clrs_data.samplers.transforms import Transforms
 from clrs_data.specs import Feedback, Signature, Spec, Type, signature_of
 
-_WINDOW_BYTES = 2**16  # Per lane. Deep windows pay on small problems, whose lengths vary most.
+_RING_BYTES = 2**17  # Per lane. Deep rings pay on small problems, whose lengths vary most.
 _SURVEY_BYTES = 2**26
 
 
@@ -128,6 +128,7 @@ class Task:
         hints: bool = True,
         sharding: NamedSharding | None = None,
         length: Any = None,
+        into: Feedback | None = None,
     ) -> Feedback:
         """A batch: inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`.
 
@@ -141,10 +142,17 @@ class Task:
           length: For a mixed task, one of its lengths `[]` or one per sample `[B]`, in place of a
             random pick. It may be traced, and is then rounded down to one of the task's lengths,
             or up to the shortest.
+          into: An earlier batch of the same shapes, whose memory this one takes. Touching it
+            afterwards raises. Inside `jit` it does nothing: donate the batch to your own function.
         """
         lanes = Lanes(batch_size, sharding)
         rows, length = checked_rows(self, lanes, max_steps, hints), self._checked(length, lanes)
-        return _keyed.sample(key, length, task=self, lanes=lanes, rows=rows)
+        if into is not None:
+            require_alive(into)
+        batch = _keyed.sample(into, key, length, task=self, lanes=lanes, rows=rows)
+        if not isinstance(batch.features.lengths, jax.core.Tracer):
+            retire(into)
+        return batch
 
     def problems(
         self,
@@ -248,7 +256,7 @@ class Task:
 
         def feedback(key: Array) -> Feedback:
             if chunk_length is None:
-                return _keyed.sample(key, None, task=self, lanes=lanes, rows=rows)
+                return _keyed.sample(None, key, None, task=self, lanes=lanes, rows=rows)
             state = _keyed.stream_at(key, None, task=self, lanes=lanes)
             return _keyed.next_chunk(state, task=self, lanes=lanes, length=rows)[1]
 
@@ -289,8 +297,8 @@ class Task:
         )
 
     @property
-    def _window(self) -> int:
-        return min(max(_WINDOW_BYTES // self._sizes.inputs_and_outputs, 2), 8)
+    def _ring_depth(self) -> int:
+        return 1 << min(max((_RING_BYTES // self._sizes.of_batch(1, 0)).bit_length() - 1, 1), 4)
 
     def _checked(self, length: Any, lanes: Lanes) -> Any:
         if length is None:
@@ -378,7 +386,7 @@ def checked_rows(
         remedy = "Use a smaller batch or length" + ", a lower max_steps or hints=False" * bool(rows)
         task._sizes.require(lanes.per_device, rows or 0, remedy)
     else:
-        task._sizes.require_chunk(lanes.per_device, rows, task._window)
+        task._sizes.require_chunk(lanes.per_device, rows, task._ring_depth)
     return rows
 
 

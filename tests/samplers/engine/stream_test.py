@@ -1,12 +1,14 @@
 """Chunk streams that meet an endless algorithm, or a state with other options."""
 
 import itertools
+from unittest import mock
 
 import jax
 import numpy as np
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
+from clrs_data._loading import _loader
 from tests import own_algorithms, probes, solvers
 
 
@@ -46,11 +48,30 @@ class OverrunTest(parameterized.TestCase):
             job(task)
 
 
+class RingTest(parameterized.TestCase):
+    @parameterized.parameters((2, 1), (2, 6), (4, 7), (16, 32))
+    def test_any_depth_and_chunk_length_give_chunkifys_rows(self, depth, length):
+        task = cd.make("bfs", 4, p=(0.0, 1.0, depth / 20))  # Many trajectories have one row.
+        self.enterContext(mock.patch.object(cd.Task, "_ring_depth", depth))
+        key = jax.random.key(0)
+        batches = (task.sample(jax.random.fold_in(key, k), 3) for k in itertools.count())
+        _, chunks = joined(task, task.init_chunks(key, 3), 20, length)
+        cd.compare_trees(chunks, list(itertools.islice(cd.chunkify(batches, length), 20)))
+
+    def test_an_interrupted_loader_finds_its_stream_again(self):
+        task = cd.make("bfs", 4, p=(0.0, 1.0, 0.8))
+        loader, twin = (cd.Loader(task, 3, chunk_length=32) for _ in range(2))
+        next(loader), next(twin)
+        with mock.patch.object(_loader, "consume_stream", side_effect=KeyboardInterrupt):
+            self.assertRaises(KeyboardInterrupt, next, loader)
+        cd.compare_trees(*(list(itertools.islice(each, 3)) for each in (loader, twin)))
+
+
 class OtherOptionsTest(absltest.TestCase):
     def test_trajectories_stay_whole_and_then_follow_the_new_options(self):
         sparse, dense = (cd.make("dijkstra", 7, p=p) for p in (0.45, 1.0))
         state, before = joined(sparse, sparse.init_chunks(jax.random.key(0), 8), 1)
-        chunk = rows([*before, *joined(dense, state, 6)[1]])
+        chunk = rows([*before, *joined(dense, state, 9)[1]])
         (inputs, _, is_first, is_last), outputs = chunk
         graphs = chunk.probe("A").data
         unchanged = (graphs[1:] == graphs[:-1]).all(axis=(2, 3))

@@ -4,9 +4,11 @@ The backlog is kept on the host as packed rows, so batches of any padding cause 
 """
 
 import math
+import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -32,7 +34,8 @@ def chunkify(dataset: Iterable[Feedback], chunk_length: int) -> Iterator[Feedbac
 
     A batch is read when some lane runs short, so the other lanes build up a backlog, held without
     padding. After k batches it is about sqrt(k) standard deviations of a length per lane. It grows
-    in proportion to k if a lane always gets longer samples, as when one batch repeats.
+    in proportion to k if a lane always gets longer samples. A batch that equals the one before it
+    shares that one's rows, and adds only their numbers.
     """
     if isinstance(dataset, Feedback):
         raise TypeError("chunkify takes an iterable of Feedback. Put this batch in a list.")
@@ -95,6 +98,8 @@ class _Backlog:
         )
         self.rows = Queues(lanes, hints + 2)
         self._samples = Queues(lanes, inputs + outputs)
+        self._latest_arrays: list[weakref.ref[jax.Array]] = []
+        self._latest_parts: list[np.ndarray] = []
         self.add(first)
 
     def add(self, batch: Feedback) -> None:
@@ -103,13 +108,34 @@ class _Backlog:
             self._add(batch)
 
     def _add(self, batch: Feedback) -> None:
+        self._check_layout(batch)
+        inputs, hints, lengths = batch.features
+        arrays = [lengths, *(probe.data for probe in (*inputs, *hints, *batch.outputs))]
+        if _same_objects(arrays, self._latest_arrays):
+            self._repeat()
+            return
+        self._pack(batch)
+        # NumPy arrays may be changed by their owner, so only JAX's are known by their identity.
+        self._latest_arrays = [weakref.ref(each) for each in arrays if isinstance(each, jax.Array)]
+
+    def _pack(self, batch: Feedback) -> None:
         lengths = self._checked_lengths(batch)
         inputs, hints, _ = batch.features
         lane, step = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
-        live = [_merged(hint.data).take(step * len(lengths) + lane, axis=0) for hint in hints]
+        places = step * len(lengths) + lane
+        live = [_merged(hint.data).take(places, axis=0) for hint in hints]
+        samples = [np.asarray(probe.data).copy() for probe in (*inputs, *batch.outputs)]
+        parts = [lengths, *samples, *live]
+        if _same_bits(parts, self._latest_parts):
+            self._repeat()
+            return
+        self._latest_parts = parts
         self.rows.extend(lane, step, [*live, step == 0, step == lengths[lane] - 1])
-        samples = [np.asarray(probe.data) for probe in (*inputs, *batch.outputs)]
         self._samples.extend(np.arange(len(lengths)), np.zeros_like(lengths), samples)
+
+    def _repeat(self) -> None:
+        self.rows.repeat()
+        self._samples.repeat()
 
     def take(self) -> Feedback:
         rows = self.rows.peek(np.arange(self._length)[:, None])
@@ -120,7 +146,7 @@ class _Backlog:
         self._samples.drop(ended[-1])
         return _unpacked(rows, samples, layout=self._layout)
 
-    def _checked_lengths(self, batch: Feedback) -> np.ndarray:
+    def _check_layout(self, batch: Feedback) -> None:
         layout = _Layout.of(batch)
         if layout != self._layout:
             changed = {*sum(layout, ())} ^ {*sum(self._layout, ())}
@@ -129,6 +155,8 @@ class _Backlog:
                 f"{sorted((p.name, p.shape) for p in changed)}. "
                 "Chunkify each algorithm apart, and give all sizes one shape with pad()."
             )
+
+    def _checked_lengths(self, batch: Feedback) -> np.ndarray:
         lengths = np.asarray(batch.features.lengths).astype(np.int64)
         if len(lengths) > len(self.rows.sizes):
             raise ValueError(
@@ -144,6 +172,19 @@ class _Backlog:
                     f"{hint.name!r}. Raise max_steps, or use Task.next_chunk."
                 )
         return lengths
+
+
+def _same_objects(arrays: list[Any], earlier: list[weakref.ref[jax.Array]]) -> bool:
+    return len(arrays) == len(earlier) and all(
+        array is reference() for array, reference in zip(arrays, earlier, strict=True)
+    )
+
+
+def _same_bits(parts: list[np.ndarray], earlier: list[np.ndarray]) -> bool:
+    return len(parts) == len(earlier) and all(
+        a.dtype == b.dtype and a.tobytes() == b.tobytes()
+        for a, b in zip(parts, earlier, strict=True)
+    )
 
 
 def _merged(hint: Any) -> np.ndarray:

@@ -6,48 +6,88 @@ import numpy as np
 
 from clrs_data.samplers.runtime import aligned, memory
 
+_ZERO_ROW = 0  # Never written. It stands for whatever is past a lane's end.
+
 
 class Queues:
-    """A first-in, first-out queue of float32 rows for each lane, in one ring buffer."""
+    """A first-in, first-out queue of float32 rows for each lane.
+
+    The lanes share one store of rows and queue only the rows' numbers. So a deep lane costs the
+    others little, and a row can wait many times while it is stored once.
+    """
 
     def __init__(self, lanes: int, width: int) -> None:
         self.sizes = np.zeros(lanes, np.int64)
         self._heads = np.zeros(lanes, np.int64)
-        self._capacity = 1
-        self._ring = np.zeros((lanes, width), np.float32)  # Each lane has `_capacity` rows in turn.
+        self._ring = np.zeros((lanes, 1), np.intp)
+        self._store = np.zeros((1, width), np.float32)
+        self._free = np.zeros(0, np.intp)
+        self._latest = (self._free,) * 3  # The lanes, offsets and numbers of the last `extend`.
 
     def extend(self, lane: np.ndarray, offset: np.ndarray, columns: list[np.ndarray]) -> None:
         """Puts each row, given in parts `[rows, ...]`, `offset` past its lane's last."""
+        count = len(lane)
+        if count > len(self._free):
+            self._make_room(count)
+        numbers, self._free = self._free[:count], self._free[count:]
+        flat = [part.reshape(count, math.prod(part.shape[1:])) for part in columns]
+        if flat:  # A batch may have neither inputs nor outputs.
+            self._store[numbers] = np.concatenate(flat, axis=1, dtype=np.float32)
+        self._latest = lane, offset, numbers
+        self.repeat()
+
+    def repeat(self) -> None:
+        """Queues the rows of the last `extend`, without a copy."""
+        lane, offset, numbers = self._latest
         sizes = self.sizes + np.bincount(lane, minlength=len(self.sizes))
-        if sizes.max() > self._capacity:
-            self._grow(int(sizes.max() * 1.5))
-        places, start = self._places(lane, self.sizes[lane] + offset), 0
-        for part in columns:
-            width = math.prod(part.shape[1:])
-            self._ring[places, start : start + width] = part.reshape(len(places), width)
-            start += width
+        if sizes.max() > self._ring.shape[1]:
+            self._deepen(int(sizes.max() * 1.5))
+        self._ring.put(self._places(lane, self.sizes[lane] + offset), numbers)
         self.sizes = sizes
 
     def peek(self, offsets: np.ndarray) -> np.ndarray:
         """The rows at offsets `[length, lanes]` from the front. Those past the end are zero."""
-        places = self._places(np.arange(len(self.sizes)), offsets)
-        rows = aligned((*places.shape, self._ring.shape[1]), self._ring.dtype)
-        self._ring.take(places, 0, rows, "clip")
-        rows[offsets >= self.sizes] = 0
-        return rows
+        numbers = self._numbers(offsets)
+        rows = aligned((*numbers.shape, self._store.shape[1]), self._store.dtype)
+        return self._store.take(numbers, 0, rows, "clip")
 
     def drop(self, counts: np.ndarray) -> None:
         self._heads += counts
         self.sizes -= counts
 
     def _places(self, lane: np.ndarray, offset: np.ndarray) -> np.ndarray:
-        return lane * self._capacity + (self._heads[lane] + offset) % self._capacity
+        depth = self._ring.shape[1]
+        return lane * depth + (self._heads[lane] + offset) % depth
 
-    def _grow(self, capacity: int) -> None:
-        lanes, width = len(self.sizes), self._ring.shape[1]
-        remedy = "Its lanes have drifted apart: shuffle the samples, or use Task.next_chunk"
-        memory.require(4 * lanes * capacity * width, "chunkify's backlog", remedy)
-        ring = np.empty((lanes * capacity, width), np.float32)
-        lane, offset = np.nonzero(np.arange(self._capacity) < self.sizes[:, None])
-        ring[lane * capacity + offset] = self._ring[self._places(lane, offset)]
-        self._ring, self._capacity, self._heads = ring, capacity, np.zeros_like(self._heads)
+    def _numbers(self, offsets: np.ndarray) -> np.ndarray:
+        numbers = self._ring.take(self._places(np.arange(len(self.sizes)), offsets))
+        return np.where(offsets < self.sizes, numbers, _ZERO_ROW)
+
+    def _waiting(self) -> np.ndarray:
+        return self._numbers(np.arange(self.sizes.max())[:, None])
+
+    def _make_room(self, count: int) -> None:
+        """Frees the rows that no lane waits for, and leaves slack so that this is seldom needed."""
+        used = np.zeros(len(self._store), bool)
+        used[_ZERO_ROW] = used[self._waiting()] = True
+        needed = int(np.count_nonzero(used)) + count
+        roomy = needed + max(needed // 4, count)
+        capacity = max(roomy if memory.fits(self._bytes(roomy)) else needed, len(used))
+        _require(self._bytes(capacity))
+        # In place, so the allocator can move pages and not copy them. No view outlives a call.
+        self._store.resize((capacity, self._store.shape[1]), refcheck=False)
+        self._free = np.concatenate([np.flatnonzero(~used), np.arange(len(used), capacity)])
+
+    def _deepen(self, depth: int) -> None:
+        _require(self._store.nbytes + len(self.sizes) * depth * self._ring.itemsize)
+        ring, waiting = np.zeros((len(self.sizes), depth), np.intp), self._waiting()
+        ring[:, : len(waiting)] = waiting.T
+        self._ring, self._heads = ring, np.zeros_like(self._heads)
+
+    def _bytes(self, capacity: int) -> int:
+        return capacity * self._store[0].nbytes + self._ring.nbytes
+
+
+def _require(num_bytes: int) -> None:
+    remedy = "Its lanes have drifted apart: shuffle the samples, or use Task.next_chunk"
+    memory.require(num_bytes, "chunkify's backlog", remedy)

@@ -95,10 +95,44 @@ class ChunkifyTest(parameterized.TestCase):
         self.assertEmpty(compiled)
         self.assertLess(tracemalloc.get_traced_memory()[0], 2_000_000)  # 60 MB went through.
 
-    def test_lanes_that_keep_drifting_apart_meet_the_memory_limit(self):
+    @parameterized.parameters("numpy", "same", "fresh")
+    def test_a_repeated_batch_is_stored_once(self, kind):
+        self.addCleanup(cd.set_memory_limit, cd.set_memory_limit(100_000))
+        one = batch(0, [1, 3], nodes=256)  # Its 200 copies would hold 800 kB.
+        stream = [jax.device_put(one) if kind == "same" else one] * 200
+        got = joined(cd.chunkify(map(jax.device_put, stream) if kind == "fresh" else stream, 4))
+        np.testing.assert_array_equal(got["step"].T, [[1] * 200 + [0] * 400, [1, 2, 3] * 200])
+        np.testing.assert_array_equal(got["sample"][:, 1], 101)
+
+    def test_repeats_among_other_batches(self):
+        batches = [jax.device_put(batch(k, [1, 2])) for k in range(3)]
+        order = np.random.default_rng(0).integers(3, size=100)
+        got = joined(cd.chunkify([batches[k] for k in order], 4))
+        np.testing.assert_array_equal(got["sample"][:, 1, 0], np.repeat(100 * order + 101, 2))
+
+    @parameterized.parameters("sample", "step")
+    def test_a_numpy_array_may_be_refilled_by_its_owner(self, name):
+        whole = batch(0, [1, 1])
+        (probe,) = whole.features.inputs if name == "sample" else whole.features.hints
+
+        def stream():
+            for value in range(4):
+                probe.data[:] = value
+                yield whole
+
+        got = joined(cd.chunkify(stream(), 4))[name]
+        np.testing.assert_array_equal(got.reshape(4, -1)[:, 0], range(4))
+
+    def test_a_deep_lane_does_not_cost_the_others_its_rows(self):
+        self.addCleanup(cd.set_memory_limit, cd.set_memory_limit(600_000))
+        stream = (batch(k, [2] + [1] * 15, nodes=256) for k in range(100))
+        self.assertLen(list(cd.chunkify(stream, 4)), 50)  # 16 lanes that deep would hold 1.6 MB.
+
+    @parameterized.parameters(1, 1000)
+    def test_lanes_that_keep_drifting_apart_meet_the_memory_limit(self, distinct):
         self.addCleanup(cd.set_memory_limit, cd.set_memory_limit(100_000))
         with self.assertRaisesRegex(ValueError, "drifted apart"):
-            for _ in cd.chunkify(itertools.repeat(batch(0, [1, 50]), 1000), 4):
+            for _ in cd.chunkify((batch(k % distinct, [1, 50]) for k in range(1000)), 4):
                 pass
 
     @parameterized.named_parameters(

@@ -1,11 +1,13 @@
 """The `clrs-data` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import contextlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from clrs_data._cli import build, diff, list_, sample, show, spec, text, trace
+from clrs_data._cli._cache import persistent_cache
 from clrs_data.samplers.runtime import checks, set_memory_limit
 
 __all__ = ["main"]
@@ -32,12 +34,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.add_argument(
             "--memory-limit", type=float, metavar="GIB", help="for one request (default: 8)"
         )
+        command.add_argument(
+            "--no-cache",
+            action="store_true",
+            help="neither read nor save compiled programs on disk",
+        )
     arguments = parser.parse_args(argv)
     try:
-        if arguments.memory_limit is not None:
-            gibibytes = checks.real("--memory-limit", arguments.memory_limit, 2**-20, 2**30)
-            set_memory_limit(int(gibibytes * 2**30))
-        status = _COMMANDS[arguments.command].run(arguments) or 0
+        with _memory_limit(arguments.memory_limit), persistent_cache(not arguments.no_cache):
+            status = _COMMANDS[arguments.command].run(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -49,3 +54,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return status
+
+
+@contextlib.contextmanager
+def _memory_limit(gibibytes: float | None) -> Iterator[None]:
+    with contextlib.ExitStack() as restore:
+        if gibibytes is not None:
+            limit = int(checks.real("--memory-limit", gibibytes, 2**-20, 2**30) * 2**30)
+            restore.callback(set_memory_limit, set_memory_limit(limit))
+        yield

@@ -36,7 +36,16 @@ class CommandTest(parameterized.TestCase):
         )
         self.assertIn("lane 1  [.][.][\n", printed)
 
+    def test_the_memory_limit_holds_for_one_command(self):
+        command = ("sample", "minimum", "--length", 3, "--batch-size", 200)
+        status, _, errors = run(*command, "--memory-limit", 2**-20)
+        self.assertEqual(status, 2)
+        self.assertRegex(errors, "limit of 1.0 KiB.* with --memory-limit")
+        self.assertNotIn("set_memory_limit", errors)
+        self.assertEqual(run(*command)[0], 0)
+
     @parameterized.parameters(
+        ("list --memory-limit 0", "--memory-limit must be"),
         ("spec quiksort", "Did you mean 'quicksort'?"),
         ("sample Dijkstra", "Did you mean 'dijkstra'?"),
         ("sample bfs --batch-size 0", "--batch-size must be at least 1"),
@@ -70,6 +79,15 @@ class TraceCommandTest(parameterized.TestCase):
             [line for line in printed.splitlines() if line.startswith("min:")],
             ["min: node 1", "min: node 0"],
         )
+
+    @parameterized.parameters(([], True), (["--no-hints"], False))
+    def test_hints_can_be_left_out(self, flags, has_hints):
+        path = self.file('{"key": [3, 1]}')
+        saved = json.loads(run("trace", "minimum", path, "--out", "-", *flags)[1])
+        self.assertEqual((bool(saved.get("hints")), saved["outputs"]["min"]), (has_hints, [0, 1]))
+        printed = run("trace", "minimum", path, *flags)[1]
+        self.assertIn("min: node 1", printed)
+        self.assertEqual("min_h" in printed, has_hints)
 
     def test_saving_problems_of_different_sizes(self):
         path = self.file('{"key": [0.1]}\n{"key": [3, 1]}')

@@ -1,0 +1,87 @@
+import itertools
+import os
+import warnings
+from unittest import mock
+
+import jax
+import platformdirs
+from absl.testing import absltest, parameterized
+from jax.experimental.compilation_cache import compilation_cache
+
+from clrs_data._cli import _COMMANDS, _cache, main
+from tests import temporary
+
+FOLDER, THRESHOLD = "jax_compilation_cache_dir", "jax_persistent_cache_min_compile_time_secs"
+_constants = itertools.count()
+
+
+def compile_a_new_program(_=None):
+    constant = next(_constants)
+    jax.jit(lambda x: x + constant)(1)
+
+
+class CacheTest(parameterized.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.root = temporary.folder(self)
+        self.ours = self.root / "ours"
+        self.addCleanup(compilation_cache.reset_cache)
+        self.set(FOLDER, None)
+        self.set(THRESHOLD, 1.0)
+        self.set("jax_enable_compilation_cache", True)
+        self.enterContext(mock.patch.dict(os.environ))
+        os.environ.pop(THRESHOLD.upper(), None)
+        self.enterContext(
+            mock.patch.object(platformdirs, "user_cache_dir", return_value=str(self.ours))
+        )
+        self.enterContext(mock.patch.object(_cache, "_OUR_SECONDS", 0))  # On any machine.
+        self.command = self.enterContext(
+            mock.patch.object(_COMMANDS["list"], "run", side_effect=compile_a_new_program)
+        )
+
+    def set(self, name, value):
+        self.addCleanup(jax.config.update, name, getattr(jax.config, name))
+        jax.config.update(name, value)
+        compilation_cache.reset_cache()
+
+    def test_programs_are_kept_only_while_the_command_runs(self):
+        compile_a_new_program()
+        before = dict(jax.config.values)
+        self.assertEqual(main(["list"]), 0)
+        self.assertLen(list(self.ours.iterdir()), 1)
+        self.assertEqual(jax.config.values, before)
+        jax.config.update(THRESHOLD, 0)
+        compile_a_new_program()
+        self.assertLen(list(self.ours.iterdir()), 1)
+
+    @parameterized.parameters(([], 1), (["--no-cache"], 0))
+    def test_the_users_folder_wins(self, flags, kept):
+        self.set(FOLDER, str(self.root / "theirs"))
+        self.assertEqual(main(["list", *flags]), 0)
+        self.assertLen(list(self.root.glob("theirs/*")), kept)
+        self.assertFalse(self.ours.exists())
+        self.assertTrue(jax.config.jax_enable_compilation_cache)
+
+    def test_the_users_threshold_wins(self):
+        self.set(THRESHOLD, 1000.0)
+        main(["list"])
+        self.assertEmpty(list(self.root.glob("ours/*")))
+
+    def test_no_cache_writes_nothing(self):
+        self.assertEqual(main(["list", "--no-cache"]), 0)
+        self.assertFalse(self.ours.exists())
+
+    def test_a_folder_that_cannot_be_made_is_passed_over_in_silence(self):
+        self.ours.write_text("A file is in the way.")
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            self.assertEqual(main(["list"]), 0)
+        self.assertEmpty(caught)
+
+    def test_settings_are_restored_after_an_interruption(self):
+        self.command.side_effect = KeyboardInterrupt
+        self.assertEqual(main(["list"]), 130)
+        self.assertIsNone(jax.config.jax_compilation_cache_dir)
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -4,7 +4,7 @@ from clrs_data import _checkout  # noqa: F401  It must come first.
 
 # isort: split
 from clrs_data import clrs_text, dataset, distributions, ops, records, samplers, specs, testing
-from clrs_data._batches import concatenate, pad, pointers_to_order, unpad
+from clrs_data._batches import concatenate, pad, pointers_to_order, to_dense, to_jraph, unpad
 from clrs_data._checking import compare, compare_trees
 from clrs_data._edge_list import EdgeList, to_edge_list
 from clrs_data._loading import Dataset, Loader, TaskSource, chunkify, training_tasks
@@ -117,7 +117,9 @@ __all__ = [
     "set_memory_limit",
     "specs",
     "testing",
+    "to_dense",
     "to_edge_list",
+    "to_jraph",
     "trace",
     "training_tasks",
     "unpad",

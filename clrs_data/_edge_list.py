@@ -7,8 +7,11 @@ import jax
 import numpy as np
 
 from clrs_data.specs import (
+    EDGE_INPUTS,
     NODE_INDEX_TYPES,
     NODE_MASK,
+    RECEIVERS,
+    SENDERS,
     DataPoint,
     Feedback,
     Location,
@@ -16,8 +19,10 @@ from clrs_data.specs import (
     Spec,
     Stage,
     Type,
+    edge_mask_of,
     is_chunk,
     node_mask_of,
+    num_nodes_of,
 )
 
 
@@ -91,7 +96,8 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
     The edges are the pairs where an edge input is nonzero: for the built-in algorithms `adj`,
     which includes a self loop on every node. No value is dropped but zeros and masked entries.
     Where a hint or an output holds more, the reversed edges are listed too, and failing that all
-    pairs of nodes, as for floyd_warshall. `inputs["adj"]` then marks the graph's own edges.
+    pairs of nodes, as for floyd_warshall. `inputs["adj"]` then marks the graph's own edges. A
+    sparse batch keeps its own list.
 
     Args:
       feedback: Inputs and outputs `[B, ...]` and hints `[T, B, ...]`.
@@ -100,17 +106,24 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
         raise TypeError("A chunk's graphs change from row to row. Pass whole trajectories.")
     (inputs, hints, lengths), outputs = feedback = jax.device_get(feedback)
     real = node_mask_of(feedback)
-    inputs = tuple(probe for probe in inputs if probe.name != NODE_MASK)
+    listed = edge_mask_of(feedback)
+    layout = {NODE_MASK, *(() if listed is None else EDGE_INPUTS)}
+    inputs = tuple(probe for probe in inputs if probe.name not in layout)
     stages = {Stage.INPUT: inputs, Stage.HINT: hints, Stage.OUTPUT: outputs}
     probes = [(stage, probe) for stage, probes in stages.items() for probe in probes]
-    batch_size, n = len(lengths), _num_nodes(probes)
+    batch_size, n = len(lengths), _num_nodes(probes) if listed is None else num_nodes_of(feedback)
     real = np.ones((batch_size, n), bool) if real is None else real
-    pairs = _listed_pairs(probes, (batch_size, n, n)) & real[:, :, None] & real[:, None, :]
-    (graph, tail, head), (node_graph, node) = np.nonzero(pairs), np.nonzero(real)
+    if listed is None:
+        pairs = _listed_pairs(probes, (batch_size, n, n)) & real[:, :, None] & real[:, None, :]
+        edges = graph, tail, head = np.nonzero(pairs)
+    else:
+        edges = np.nonzero(listed)
+        graph, tail, head = edges[0], *(feedback.probe(x).data[edges] for x in (SENDERS, RECEIVERS))
+    node_graph, node = np.nonzero(real)
     first = np.searchsorted(node_graph, np.arange(batch_size))
     places: dict[str, tuple[Any, ...]] = {
         Location.NODE: (node_graph, node),
-        Location.EDGE: (graph, tail, head),
+        Location.EDGE: edges,
         Location.GRAPH: (np.arange(batch_size),),
     }
 

@@ -1,9 +1,17 @@
 """Ready distributions for your own algorithms, and the problems that they draw."""
 
 from clrs_data.samplers import distributions as _built_in
-from clrs_data.samplers.distributions import Graph, Keys, RootedGraph
+from clrs_data.samplers.distributions import Graph, Keys, RootedGraph, Uniform
 
-__all__ = ["Graph", "Keys", "RandomGraphs", "RandomKeys", "RandomWeightedGraphs", "RootedGraph"]
+__all__ = [
+    "Graph",
+    "Keys",
+    "RandomGraphs",
+    "RandomKeys",
+    "RandomWeightedGraphs",
+    "RootedGraph",
+    "Uniform",
+]
 
 
 class RandomKeys(_built_in.UniformKeys):

@@ -1,5 +1,6 @@
 """Helpers for writing step machines. Ties go to the lowest index."""
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.ops import (
     Deferred,
     fill_past,
@@ -13,6 +14,7 @@ from clrs_data.samplers.ops import (
 
 __all__ = [
     "Deferred",
+    "as_graph",
     "fill_past",
     "first_case",
     "first_min",

@@ -9,6 +9,15 @@ from clrs_data.specs._benchmark import (
     CLRS_30_ALGS,
     CLRS_30_ALGS_SETTINGS,
 )
+from clrs_data.specs._edges import (
+    EDGE_INPUTS as EDGE_INPUTS,
+    EDGE_MASK as EDGE_MASK,
+    RECEIVERS as RECEIVERS,
+    SENDERS as SENDERS,
+    edge_mask_of as edge_mask_of,
+    is_sparse as is_sparse,
+    sparse_spec as sparse_spec,
+)
 from clrs_data.specs._families import FAMILIES as FAMILIES, SPECS
 from clrs_data.specs._feedback import (
     DataPoint,

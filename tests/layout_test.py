@@ -15,6 +15,7 @@ FOLDERS = [
         "specs",
         "samplers.runtime",
         "samplers.ops",
+        "samplers.adjacency",
         "samplers.random",
         "samplers.engine",
         "samplers.distributions",

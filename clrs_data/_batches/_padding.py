@@ -1,10 +1,13 @@
 """Padding along the nodes: adding it to a batch, and taking a sample out of it."""
 
+import math
+import operator
 from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
+from clrs_data._batches._dense import to_dense
 from clrs_data.samplers.runtime import (
     checks,
     memory,
@@ -14,47 +17,63 @@ from clrs_data.samplers.runtime import (
     to_host,
 )
 from clrs_data.specs import (
+    EDGE_MASK,
     NODE_MASK,
     NODE_MASK_KIND,
     DataPoint,
     Features,
     FeaturesChunked,
     Feedback,
+    Location,
     count_node_axes,
     dtype_of,
+    edge_mask_of,
     first_nodes,
     is_chunk,
+    is_sparse,
     node_mask_of,
     num_nodes_of,
 )
 
 
-def pad(feedback: Feedback, num_nodes: int) -> Feedback:
+def pad(feedback: Feedback, num_nodes: int, num_edges: int | None = None) -> Feedback:
     """Pads every node axis with zeros to `num_nodes`, and adds the input `node_mask`.
 
     Batches of different sizes then have one shape, which is that of a task of mixed lengths. It
-    takes a batch, a chunk or a single sample, and works under `jit`.
+    takes a batch, a chunk or a single sample, and works under `jit`. A sparse one's edges are
+    padded to `num_edges`, if that is given.
     """
     chunked, (inputs, hints, *markers) = is_chunk(feedback), feedback.features
     n, leading, xp = num_nodes_of(feedback), markers[-1].ndim, namespace_of(feedback)
     extra = checks.integer(f"num_nodes, for a batch of {n} nodes,", num_nodes, n) - n
+    sparse, spare = is_sparse(feedback), 0
+    if num_edges is not None:
+        if not sparse:
+            raise ValueError("num_edges is for a sparse batch. Leave it out.")
+        listed = edge_mask_of(feedback).shape[-1]
+        spare = checks.integer(f"num_edges, for a batch of {listed},", num_edges, listed) - listed
     if node_mask_of(feedback) is None:
         real = np.ones((*markers[-1].shape, n), np.float32)
         inputs = (*inputs, DataPoint(NODE_MASK, *NODE_MASK_KIND[1:], real))
     stages = (inputs, leading), (hints, leading + (not chunked)), (feedback.outputs, leading)
+
+    def added(probe: DataPoint, first: int) -> list[int]:
+        own = [extra] * count_node_axes(probe.location, probe.type_, sparse)
+        own = [spare] if sparse and probe.location == Location.EDGE else own
+        return ([0] * first + own + [0])[: probe.data.ndim]
+
     needed = sum(
-        4 * probe.data.size * (num_nodes / n) ** count_node_axes(probe.location, probe.type_)
-        for probes, _ in stages
+        4 * math.prod(map(operator.add, probe.data.shape, added(probe, first)))
+        for probes, first in stages
         for probe in probes
     )
-    memory.require(int(needed), f"Padding to {num_nodes} nodes", "Use fewer, or a smaller batch")
+    memory.require(needed, f"Padding to {num_nodes} nodes", "Use fewer, or a smaller batch")
 
     def padded(probe: DataPoint, first: int) -> DataPoint:
-        axes = range(first, first + count_node_axes(probe.location, probe.type_))
-        widths = [(0, extra * (axis in axes)) for axis in range(probe.data.ndim)]
+        widths = [(0, width) for width in added(probe, first)]
         data = xp.asarray(probe.data, dtype_of(probe.type_))
         return DataPoint(
-            probe.name, probe.location, probe.type_, xp.pad(data, widths) if axes else data
+            probe.name, probe.location, probe.type_, xp.pad(data, widths) if widths else data
         )
 
     with own_transfers():
@@ -74,6 +93,10 @@ def unpad(feedback: Feedback, index: int) -> Feedback:
     return to_device(sample_of(feedback, index))
 
 
+def dense_sample_of(batch: Any, index: int, hints: Container[str] | None = None) -> Feedback:
+    return to_host(to_dense(sample_of(batch, index, hints)))
+
+
 def sample_of(batch: Any, index: int, hints: Container[str] | None = None) -> Feedback:
     """As `unpad`, in NumPy, for our batches or dm-clrs's. Given `hints`, it keeps only those."""
     if is_chunk(batch):
@@ -84,6 +107,7 @@ def sample_of(batch: Any, index: int, hints: Container[str] | None = None) -> Fe
     lane = slice(index, index + 1)
     masks = [to_host(probe.data) for probe in features.inputs if probe.name == NODE_MASK]
     n = int(masks[0][index].sum()) if masks else None
+    edges = int(to_host(batch.probe(EDGE_MASK).data)[index].sum()) if is_sparse(batch) else None
 
     def cut(probes: Any, *where: slice) -> tuple[DataPoint, ...]:
         return tuple(
@@ -91,7 +115,7 @@ def sample_of(batch: Any, index: int, hints: Container[str] | None = None) -> Fe
                 p.name,
                 p.location,
                 p.type_,
-                to_host(p.data)[*where, *(first_nodes(p, n) if n else ())],
+                to_host(p.data)[*where, *first_nodes(p, n, edges)],
             )
             for p in probes
             if p.name != NODE_MASK

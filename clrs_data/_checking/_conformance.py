@@ -12,8 +12,9 @@ import numpy as np
 from jax import lax
 
 from clrs_data._checking._padding_rule import padded_problems, padding_faults
+from clrs_data._checking._sparse_rule import check_sparse
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.distributions import FamilyGraphs
+from clrs_data.samplers.distributions import TaskGraphs
 from clrs_data.samplers.engine import Machine, Posed, abstract_problem, drivers, sizes_of
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_keyed, draw_seeded
 from clrs_data.samplers.runtime import checks, exact_arithmetic, require_unforked
@@ -34,8 +35,9 @@ def check_algorithm(
     The rules: its distribution draws repeatably from both sources of random numbers, and within
     the preconditions; states keep their shapes and dtypes; every probe has its spec's shape and
     valid values; no run passes `max_steps`; a batch equals single runs, repeats exactly, and is
-    zero past `lengths`; and with `takes_padding`, padding a problem changes nothing.
-    Whether the answers are right is left to your own tests.
+    zero past `lengths`; with `takes_padding`, padding a problem changes nothing; and with
+    `takes_edge_list`, neither does making it sparse. Whether the answers are right is left to your
+    own tests.
 
     Args:
       name: The algorithm.
@@ -53,11 +55,14 @@ def check_algorithm(
         raise ValueError(f"lengths must list at least one size, such as (4, 9), got {lengths!r}.")
     plain = {"random_pos": False, "pred_as_input": False, "permutations": False}
     tasks = [make(name, length, **options).replace(**plain) for length in lengths]
+    tasks = [task.replace(sparse=False) if task.num_edges else task for task in tasks]
     mixed = _mixed(tasks)
     for task in tasks:
         machine, distribution = parts_of(task)
         with jax.numpy_dtype_promotion("standard"):
             _Check(machine, distribution, mixed).run(batch_size, seed)
+    if registry.lookup(name).takes_edge_list:
+        check_sparse(tasks[-1], batch_size, seed)
 
 
 def _mixed(tasks: list[Task]) -> Task | None:
@@ -140,7 +145,7 @@ class _Check:
                 return draw_seeded(self.distribution, SeededRandom(seed), count)
 
         problems = self._drawn("JAX", lambda: jax.device_get(keyed(keys)))
-        if isinstance(self.distribution, FamilyGraphs):  # Only tasks have families.
+        if isinstance(self.distribution, TaskGraphs):  # Only tasks have families.
             return problems
         exact = self._drawn("NumPy", seeded)
         shapes = [jax.tree.map(np.shape, each) for each in (problems, exact)]

@@ -4,14 +4,16 @@ import argparse
 import itertools
 import pathlib
 import tempfile
+from typing import Any
 
-from clrs_data._cli import _out
-from clrs_data._files import output_file
+from clrs_data._cli import _graph_file, _out
+from clrs_data._files import output_file, read_text
 from clrs_data._loading import chunkify
 from clrs_data._plot import animate, plot, require_drawable, require_matplotlib
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources import build_sampler
+from clrs_data.specs import Feedback
 
 _FORMATS = ("png", "svg", "pdf", "gif")
 _LANES = 4
@@ -20,12 +22,14 @@ _LANES = 4
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("name", metavar="NAME", help="the algorithm")
+    add("file", metavar="FILE", nargs="?", help="a graph to run on, in place of a random problem")
     add("--out", metavar="FILE", required=True, help=".png, .svg or .pdf; .gif to animate")
     add("--length", type=int, default=8, help="the problem size (default: 8)")
     add("--seed", type=int, default=0, help="(default: 0)")
     add("--steps", type=steps, help="how many steps (default: 7), or which, such as 0,2,5")
     add("--chunk-length", type=int, help="draw a first chunk of this many rows")
     add("--batch-size", type=int, help=f"the chunk's lanes (default: {_LANES})")
+    _graph_file.add_arguments(parser)
     _out.add_overwrite(parser)
 
 
@@ -39,21 +43,35 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError("A picture cannot go to standard output. Name a file, such as steps.png.")
     kind = out.suffix.lower().removeprefix(".")
     _check(arguments, out, kind)
-    sampler, _ = build_sampler(
-        name, -1, arguments.length, seed=arguments.seed, track_max_steps=False
-    )
     with output_file(out) as file:
-        if arguments.chunk_length is None:
-            feedback = sampler.next(1)
-        else:
-            batches = map(sampler.next, itertools.repeat(arguments.batch_size or _LANES))
-            feedback = next(chunkify(batches, arguments.chunk_length))
+        feedback, labels = _drawn(arguments) if arguments.file is None else _read(arguments)
         if kind == "gif":
             with tempfile.TemporaryDirectory() as folder:  # The writer goes by the suffix.
-                animate(name, feedback).save(gif := f"{folder}/frames.gif", writer="pillow")
+                animation = animate(name, feedback, labels=labels)
+                animation.save(gif := f"{folder}/frames.gif", writer="pillow")
                 file.write(pathlib.Path(gif).read_bytes())
         else:
-            plot(name, feedback, steps=arguments.steps).savefig(file, format=kind, dpi=130)
+            figure = plot(name, feedback, steps=arguments.steps, labels=labels)
+            figure.savefig(file, format=kind, dpi=130)
+
+
+def _drawn(arguments: argparse.Namespace) -> tuple[Feedback, None]:
+    _graph_file.require_unused(arguments)
+    sampler, _ = build_sampler(
+        arguments.name, -1, arguments.length, seed=arguments.seed, track_max_steps=False
+    )
+    if arguments.chunk_length is None:
+        return sampler.next(1), None
+    batches = map(sampler.next, itertools.repeat(arguments.batch_size or _LANES))
+    return next(chunkify(batches, arguments.chunk_length)), None
+
+
+def _read(arguments: argparse.Namespace) -> tuple[Feedback, list[Any]]:
+    if arguments.chunk_length is not None:
+        raise ValueError("A graph file is one sample, and makes no chunk. Drop --chunk-length.")
+    graph = _graph_file.problem_of(arguments, read_text(arguments.file))
+    require_drawable("nodes", len(graph.labels))
+    return graph.traced(), graph.labels
 
 
 def _check(arguments: argparse.Namespace, out: pathlib.Path, kind: str) -> None:

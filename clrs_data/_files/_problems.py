@@ -11,13 +11,19 @@ from clrs_data._files._paths import local_path
 _SPACE = re.compile(r"\s*")
 
 
-def read_problems(file: str) -> list[tuple[str, dict[str, Any]]]:
-    """Each object in the file, or in a list at its top level, with where it starts."""
+def read_text(file: str) -> str:
     data = sys.stdin.buffer.read() if file == "-" else local_path(file).read_bytes()
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeError as error:
+        raise ValueError(f"{file} is not text in UTF-8: {error}. Save it as that.") from None
+
+
+def read_problems(file: str, text: str) -> list[tuple[str, dict[str, Any]]]:
+    """Each object in the file, or in a list at its top level, with where it starts."""
     decoder = json.JSONDecoder(object_pairs_hook=_object)
     problems = []
     try:
-        text = data.decode(json.detect_encoding(data))
         start, end, line = 0, 0, 1
         while (next_start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
             start, line = next_start, line + text.count("\n", start, next_start)
@@ -28,7 +34,7 @@ def read_problems(file: str) -> list[tuple[str, dict[str, Any]]]:
             else:
                 problems.append((where, value))
     except (RecursionError, ValueError) as error:
-        raise ValueError(f"{file} is not valid JSON or JSON Lines in UTF-8: {error}.") from None
+        raise ValueError(f"{file} is not valid JSON or JSON Lines: {error}.") from None
     for where, problem in problems or [(file, None)]:
         if not isinstance(problem, dict):
             raise ValueError(

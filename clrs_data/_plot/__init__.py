@@ -22,7 +22,12 @@ _DEFAULT_STEPS = 7
 
 
 def plot(
-    name: str, feedback: Any, *, index: int = 0, steps: int | Sequence[int] | None = None
+    name: str,
+    feedback: Any,
+    *,
+    index: int = 0,
+    steps: int | Sequence[int] | None = None,
+    labels: Sequence[Any] | None = None,
 ) -> "Figure":
     """Draws a trajectory as a strip of steps and its output, or a chunk as its lanes.
 
@@ -32,6 +37,7 @@ def plot(
         hints, the strip is the input and the output.
       index: Which sample of a batch.
       steps: How many evenly spaced steps to draw, by default 7, or a list of which, counted from 0.
+      labels: What to write for each node, in place of its index.
 
     Returns:
       A matplotlib figure. A notebook shows it, and `savefig` writes it.
@@ -40,20 +46,23 @@ def plot(
     from clrs_data._plot import _figures, _lanes
 
     if is_chunk(feedback):
-        if index != 0 or steps is not None:
-            raise ValueError("A chunk is drawn whole. Leave out index and steps.")
+        if index != 0 or steps is not None or labels is not None:
+            raise ValueError("A chunk is drawn whole. Leave out index, steps and labels.")
         return _lanes.lanes(registry.lookup(name).name, feedback.features)
-    story = story_of(name, feedback, index)
+    story = story_of(name, feedback, index, labels)
     return _figures.strip(story, _chosen(story, _DEFAULT_STEPS if steps is None else steps))
 
 
-def animate(name: str, feedback: Any, *, index: int = 0) -> "FuncAnimation":
+def animate(
+    name: str, feedback: Any, *, index: int = 0, labels: Sequence[Any] | None = None
+) -> "FuncAnimation":
     """Animates every step of a trajectory, then its output.
 
     Args:
       name: The algorithm.
       feedback: A batch with hints `[T, B, ...]`.
       index: Which sample of the batch.
+      labels: As in `plot`.
 
     Returns:
       A matplotlib animation. A notebook plays it, and `save("x.gif", writer="pillow")` writes it.
@@ -61,7 +70,7 @@ def animate(name: str, feedback: Any, *, index: int = 0) -> "FuncAnimation":
     require_matplotlib()
     from clrs_data._plot import _figures
 
-    story = story_of(name, feedback, index)
+    story = story_of(name, feedback, index, labels)
     require_drawable("frames", story.rows)
     return _figures.animation(story)
 

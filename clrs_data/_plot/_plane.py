@@ -49,7 +49,7 @@ class _Plane(View):
             ring = self.radius + 0.032 * (level + 1)
             self._discs(axes, xy[[node]], ring, fc="none", ec=colour, lw=1.5)
         for node, (x, y) in enumerate(xy):
-            self.write(axes, x, y, node)
+            self.write(axes, x, y, self.story.labels[node])
             if roles.label in frame:
                 angle, reach = np.arctan2(y, x), self.radius + 0.16
                 beside = x + 1.25 * reach * np.cos(angle), y + reach * np.sin(angle)

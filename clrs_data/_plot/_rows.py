@@ -42,7 +42,7 @@ class Bars(View):
         )
         axes.axhline(0, color=_style.MUTED, linewidth=0.6)
         for node, place in enumerate(places):
-            self.write(axes, place, low - 0.06 * span, node, color=_style.MUTED)
+            self.write(axes, place, low - 0.06 * span, self.story.labels[node], color=_style.MUTED)
             if roles.label in frame:
                 self.write(axes, place, max(tops[node], 0) + 0.05 * span, frame[roles.label][node])
         for node, level, colour in stacked(self.cursors(frame)):

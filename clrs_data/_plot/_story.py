@@ -5,14 +5,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from clrs_data._batches import sample_of
+from clrs_data._batches import sample_of, to_dense
 from clrs_data.samplers.algorithms import registry
-from clrs_data.specs import DataPoint, Location, OutputClass, Stage, Type, names_in
+from clrs_data.samplers.runtime import to_host
+from clrs_data.specs import DataPoint, OutputClass, Stage, Type, names_in, num_nodes_of
 
 Frame: TypeAlias = dict[str, np.ndarray]
 
 _LIMITS = {
-    "nodes": (128, "Use a smaller length"),
+    "nodes": (128, "Use a smaller length or graph"),
     "steps": (48, "Choose fewer, or animate them"),
     "frames": (500, "Use a smaller length, or a strip of steps"),
     "lanes": (128, "Use a smaller batch"),
@@ -30,6 +31,7 @@ class Story(NamedTuple):
     inputs: Frame
     hints: Frame  # [rows, ...]
     outputs: Frame
+    labels: list[str]  # Of the nodes.
 
     @property
     def rows(self) -> int:
@@ -70,15 +72,17 @@ def require_drawable(what: str, count: int) -> None:
         raise ValueError(f"{count} {what} are too many to draw; the limit is {most}. {remedy}.")
 
 
-def story_of(name: str, feedback: Any, index: int) -> Story:
+def story_of(name: str, feedback: Any, index: int, labels: Iterable[Any] | None) -> Story:
     spec = registry.lookup(name).spec
-    (inputs, hints, lengths), outputs = sample_of(feedback, index)
+    sample = sample_of(feedback, index)
+    require_drawable("nodes", num_nodes := num_nodes_of(sample))
+    (inputs, hints, lengths), outputs = to_host(to_dense(sample))
     output_names = {probe.name for probe in outputs}
     if missing := sorted(set(names_in(spec, Stage.OUTPUT)) - output_names):
         raise ValueError(f"The batch lacks {name}'s outputs {missing}. Is it another algorithm's?")
-    placed = (probe for probe in (*inputs, *outputs) if probe.location != Location.GRAPH)
-    num_nodes = next((probe.data.shape[1] for probe in placed), 0)
-    require_drawable("nodes", num_nodes)
+    names = [str(label) for label in (range(num_nodes) if labels is None else labels)]
+    if len(names) != num_nodes:
+        raise ValueError(f"There are {len(names)} labels for {num_nodes} nodes. Give one each.")
     kinds: dict[str, tuple[str, str]] = {}
 
     def read(probes: Iterable[DataPoint], *lane: slice | int) -> Frame:
@@ -90,7 +94,7 @@ def story_of(name: str, feedback: Any, index: int) -> Story:
         return frame
 
     results, steps, given = read(outputs, 0), read(hints, slice(None), 0), read(inputs, 0)
-    return Story(name, num_nodes, int(lengths[0]), kinds, given, steps, results)
+    return Story(name, num_nodes, int(lengths[0]), kinds, given, steps, results, names)
 
 
 def _decoded(probes: dict[str, DataPoint]) -> Iterable[tuple[DataPoint, str, np.ndarray]]:

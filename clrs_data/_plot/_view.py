@@ -62,6 +62,7 @@ class View(abc.ABC):
     def write(self, axes: Axes, x: float, y: float, value: Any, **style: Any) -> None:
         if self.n <= MOST_LABELS:
             text = axes.text(x, y, brief(value), ha="center", va="center_baseline", zorder=5)
+            text.set_parse_math(False)  # A label may hold dollar signs.
             text.set(**{"size": 9.6 - self.n / 5, "color": _style.INK} | style)
 
 

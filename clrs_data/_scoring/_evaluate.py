@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 
 from clrs_data.samplers.runtime import own_transfers, to_host
-from clrs_data.specs import NODE_MASK, DataPoint, Feedback, OutputClass, Type, count_node_axes
+from clrs_data.specs import (
+    NODE_MASK,
+    DataPoint,
+    Feedback,
+    Location,
+    OutputClass,
+    Type,
+    count_node_axes,
+    edge_mask_of,
+)
 
 
 def evaluate(
@@ -14,6 +23,7 @@ def evaluate(
     predictions: Mapping[str, Any],
     *,
     node_mask: Any = None,
+    edge_mask: Any = None,
 ) -> dict[str, float]:
     """Scores each output `[B, ...]` against the prediction of the same name and shape.
 
@@ -22,6 +32,7 @@ def evaluate(
       predictions: `DataPoint`s or arrays, by name. Masks are predicted as probabilities or 0 and 1,
         and pointers as indices.
       node_mask: `[B, n]`, to leave padding out. A whole batch brings its own.
+      edge_mask: `[B, E]`, likewise for a sparse batch's spare edges.
 
     Returns:
       A score per output, and their mean as "score". A permutation and its mask count as one.
@@ -29,13 +40,14 @@ def evaluate(
     if isinstance(outputs, Feedback):
         own = (probe for probe in outputs.features.inputs if probe.name == NODE_MASK)
         node_mask = next(own, None) if node_mask is None else node_mask
+        edge_mask = edge_mask_of(outputs) if edge_mask is None else edge_mask
         outputs = outputs.outputs
-    outputs, real = tuple(outputs), _real(node_mask)
+    outputs, real, listed = tuple(outputs), _real(node_mask), _real(edge_mask)
     predicted = _by_name(_as_probes(predictions, outputs), real)
     scores = {}
     for name, truth in _by_name(outputs, real).items():
         scores[name] = _score(
-            truth, _matching(predicted, truth, truth.data.shape), truth.data, real
+            truth, _matching(predicted, truth, truth.data.shape), truth.data, real, listed
         )
     return scores | {"score": np.mean(list(scores.values()))}
 
@@ -46,14 +58,16 @@ def evaluate_hints(
     hint_preds: Sequence[Mapping[str, Any]],
     *,
     node_mask: Any = None,
+    edge_mask: Any = None,
 ) -> dict[str, Any]:
     """Scores hints `[T, B, ...]` against predictions `[B, ...]` of rows 1, 2, ...
 
     Returns, for each hint, its score at each step as `name + "_along_time"`, and under its name
     their mean, weighted by the trajectories still running. A step that none reaches scores 0. For a
-    padded batch, give its `node_mask` `[B, n]`.
+    padded batch, give its `node_mask` `[B, n]`, and for a sparse one its `edge_mask` `[B, E]`.
     """
     hints, lengths, real = tuple(hints), np.asarray(lengths), _real(node_mask)
+    listed = _real(edge_mask)
     steps = [_by_name(_as_probes(step, hints), real) for step in hint_preds]
     running = np.arange(1, len(steps) + 1)[:, None] < lengths
     scores = {}
@@ -63,8 +77,8 @@ def evaluate_hints(
             if step + 1 >= len(truth.data):
                 raise ValueError(f"{name!r} is cut after {len(truth.data)} rows. Raise max_steps.")
             predicted, live = _matching(steps[step], truth, truth.data.shape[1:]), running[step]
-            shown = None if real is None else real[live]
-            along_time[step] = _score(truth, predicted[live], truth.data[step + 1, live], shown)
+            shown = (None if mask is None else mask[live] for mask in (real, listed))
+            along_time[step] = _score(truth, predicted[live], truth.data[step + 1, live], *shown)
         scores[name] = along_time @ running.sum(axis=1) / np.sum(lengths - 1)
         scores[f"{name}_along_time"] = along_time
     return scores
@@ -122,9 +136,17 @@ def _matching(
 
 
 def _score(
-    probe: DataPoint, predicted: np.ndarray, truth: np.ndarray, real: np.ndarray | None
+    probe: DataPoint,
+    predicted: np.ndarray,
+    truth: np.ndarray,
+    real: np.ndarray | None,
+    listed: np.ndarray | None,
 ) -> Any:
-    if real is not None and (axes := count_node_axes(probe.location, probe.type_)):
+    if listed is not None and probe.location == Location.EDGE:
+        if listed.shape != truth.shape[: listed.ndim]:
+            raise ValueError(f"edge_mask is {listed.shape}, but {probe.name!r} is {truth.shape}.")
+        predicted, truth = predicted[listed], truth[listed]
+    elif real is not None and (axes := count_node_axes(probe.location, probe.type_)):
         if real.shape != truth.shape[: real.ndim]:
             raise ValueError(f"node_mask is {real.shape}, but {probe.name!r} is {truth.shape}.")
         if probe.type_ == Type.MASK_ONE:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from clrs_data._batches import sample_of
+from clrs_data._batches import dense_sample_of
 from clrs_data.clrs_text._layout import Layout, layout_of
 from clrs_data.clrs_text._printing import joined, numerals, printed
 from clrs_data.samplers.algorithms import registry
@@ -30,7 +30,7 @@ def format_clrs_example(
         raise ValueError(
             f"The batch has {len(sample.features.lengths)} samples. Choose one with index=."
         )
-    one = sample_of(sample, 0 if index is None else index, hints=layout.trace)
+    one = dense_sample_of(sample, 0 if index is None else index, hints=layout.trace)
     _check(layout, one)
     return format_batch(layout, one)[0]
 

@@ -1,4 +1,7 @@
-"""What algorithms assume of a user's problem. Each check takes one problem of NumPy arrays."""
+"""What algorithms assume of a user's problem. Each check takes one problem of NumPy arrays.
+
+Where the algorithm takes an edge list, `A` may be one of SciPy's CSR arrays.
+"""
 
 import graphlib
 import math
@@ -10,12 +13,18 @@ _FLOAT64 = np.finfo(np.float64)
 _NO_PARENT = -1
 
 
-def _first(mask: np.ndarray) -> list[int]:
-    return np.argwhere(mask)[0].tolist()
+def _first(mask: Any) -> list[int]:
+    return [int(axis[0]) for axis in mask.nonzero()]
+
+
+def _edges(A: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Tails, heads and weights, by tail."""
+    tails, heads = A.nonzero()
+    return tails, heads, A[tails, heads]
 
 
 def symmetric(problem: Any) -> None:
-    if (differs := problem.A != problem.A.T).any():
+    if (differs := problem.A != problem.A.T).sum():
         i, j = _first(differs)
         raise ValueError(
             f"A must be symmetric, but A[{i}][{j}] is {problem.A[i, j]} and A[{j}][{i}] is "
@@ -24,7 +33,7 @@ def symmetric(problem: Any) -> None:
 
 
 def no_negative_weight(problem: Any) -> None:
-    if (negative := problem.A < 0).any():
+    if (negative := problem.A < 0).sum():
         i, j = _first(negative)
         raise ValueError(
             f"Negative weights are unsupported, but A[{i}][{j}] is {problem.A[i, j]}. "
@@ -33,7 +42,9 @@ def no_negative_weight(problem: Any) -> None:
 
 
 def acyclic(problem: Any) -> None:
-    predecessors = {j: np.flatnonzero(column).tolist() for j, column in enumerate(problem.A.T)}
+    predecessors: dict[int, list[int]] = {node: [] for node in range(problem.A.shape[0])}
+    for tail, head in np.transpose(problem.A.nonzero()).tolist():
+        predecessors[head].append(tail)
     try:
         graphlib.TopologicalSorter(predecessors).prepare()
     except graphlib.CycleError as error:
@@ -46,9 +57,10 @@ def no_negative_cycle(problem: Any) -> None:
 
     It is Bellman-Ford in exact integers, since floats both invent such cycles and hide them.
     """
-    if not (problem.A < 0).any():
+    if not (problem.A < 0).sum():
         return
-    n, weights = len(problem.A), _upper_bounds(problem.A)
+    n, (tails, all_heads, weights) = problem.A.shape[0], _edges(problem.A)
+    weights, starts = _upper_bounds(weights), np.searchsorted(tails, np.arange(n + 1))
     changed = np.arange(n) == problem.s if "s" in problem._fields else np.ones(n, bool)
     distance = np.full(n, np.inf, object)
     distance[changed] = 0
@@ -59,8 +71,8 @@ def no_negative_cycle(problem: Any) -> None:
         for u in order:
             if changed[u]:
                 changed[u] = False
-                heads = np.flatnonzero(problem.A[u])
-                through_u = distance[u] + weights[u, heads]
+                own = slice(starts[u], starts[u + 1])
+                heads, through_u = all_heads[own], distance[u] + weights[own]
                 shorter = through_u < distance[heads]
                 heads = heads[shorter]
                 distance[heads], parent[heads], changed[heads] = through_u[shorter], u, True
@@ -73,16 +85,17 @@ def no_negative_cycle(problem: Any) -> None:
 
 def no_rounded_loop_from_source(problem: Any) -> None:
     """Runs bellman_ford's own float operations, to see whether its pointers would loop."""
-    if not (problem.A < 0).any():
+    if not (problem.A < 0).sum():
         return
-    n, weights = len(problem.A), np.where(problem.A != 0, problem.A, np.inf)
+    n, (tails, heads, weights) = problem.A.shape[0], _edges(problem.A)
     distance, parent = np.where(np.arange(n) == problem.s, 0, np.inf), np.full(n, _NO_PARENT)
     for _ in range(n):  # If the last of these still changes something, there is a loop.
-        through = distance[:, None] + weights
-        best = through.min(axis=0)
+        through, best, first = distance[tails] + weights, np.full(n, np.inf), np.full(n, n)
+        np.minimum.at(best, heads, through)
         if not (shorter := best < distance).any():
             break
-        distance[shorter], parent[shorter] = best[shorter], through[:, shorter].argmin(axis=0)
+        np.minimum.at(first, heads, np.where(through == best[heads], tails, n))
+        distance[shorter], parent[shorter] = best[shorter], first[shorter]
     _refuse_rounded_loop(problem.A, parent)
 
 

@@ -1,6 +1,6 @@
 """The benchmark's problem distributions. The order of their draws is dm-clrs's."""
 
-from clrs_data.samplers.distributions import graph_families
+from clrs_data.samplers.distributions import families
 from clrs_data.samplers.distributions._options import TRAINING_PROBABILITIES
 from clrs_data.samplers.distributions._problems import (
     ALPHABET_SIZE,
@@ -16,8 +16,8 @@ from clrs_data.samplers.distributions._problems import (
     StringPair,
     TextAndPattern,
 )
+from clrs_data.samplers.distributions.families import TaskGraphs, Uniform
 from clrs_data.samplers.distributions.geometry import PointsInDisk, SegmentPairs
-from clrs_data.samplers.distributions.graph_families import FamilyGraphs
 from clrs_data.samplers.distributions.graphs import (
     Dags,
     Digraphs,
@@ -49,7 +49,6 @@ __all__ = [
     "Dags",
     "Deadlines",
     "Digraphs",
-    "FamilyGraphs",
     "FlowNetworks",
     "Frequencies",
     "Graph",
@@ -73,10 +72,12 @@ __all__ = [
     "SparseGraphs",
     "SparseWeightedGraphs",
     "StringPair",
+    "TaskGraphs",
     "TextAndPattern",
     "TwoStrings",
+    "Uniform",
     "UniformDeadlines",
     "UniformKeys",
     "WeightedGraphs",
-    "graph_families",
+    "families",
 ]

@@ -24,6 +24,18 @@ def relabelled(edges: Any, labels: Any, xp: ModuleType) -> Any:
     return xp.take_along_axis(rows, labels[:, None, :], axis=2)
 
 
+def undirected_weight(a: Any, b: Any, xp: ModuleType) -> Any:
+    return xp.sqrt(a * b + _WEIGHT_FLOOR)
+
+
+def require_real_roots(low: float, high: float) -> None:
+    if low * high < -_WEIGHT_FLOOR:
+        raise ValueError(
+            f"low={low} and high={high} give NaN weights: an undirected weight is the root of "
+            "a product of two draws. Use low >= 0."
+        )
+
+
 @dataclasses.dataclass(frozen=True)
 class RandomGraphs(Distribution):
     """Subclasses say what form the algorithm needs."""
@@ -72,11 +84,8 @@ class WeightedGraphs(RandomGraphs):
     def __post_init__(self) -> None:
         super().__post_init__()
         low, high = interval(self.low, self.high)
-        if not self.directed and low * high < -_WEIGHT_FLOOR:
-            raise ValueError(
-                f"low={low} and high={high} give NaN weights: an undirected weight is the root of "
-                "a product of two draws. Use low >= 0."
-            )
+        if not self.directed:
+            require_real_roots(low, high)
 
     def _draw_weights(self, random: Random) -> Any:
         return random.uniform((self.length, self.length))
@@ -84,7 +93,7 @@ class WeightedGraphs(RandomGraphs):
     def _weighted(self, edges: Any, uniform: Any, xp: ModuleType) -> Any:
         weights = scaled(uniform, self.low, self.high)
         if not self.directed:
-            weights = xp.sqrt(weights * weights.mT + _WEIGHT_FLOOR)
+            weights = undirected_weight(weights, weights.mT, xp)
         return edges * weights
 
 

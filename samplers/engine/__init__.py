@@ -1,7 +1,14 @@
 """Step machines, and the drivers that run them on batches and in chunks."""
 
 from clrs_data.samplers.engine import drivers
-from clrs_data.samplers.engine._algorithm import Algorithm, Paddable, Probes, Problem, State
+from clrs_data.samplers.engine._algorithm import (
+    Algorithm,
+    Paddable,
+    Probes,
+    Problem,
+    State,
+    require_edge_list,
+)
 from clrs_data.samplers.engine._declarations import PictureRoles, TextLayout
 from clrs_data.samplers.engine._each_size import EachSize
 from clrs_data.samplers.engine._machine import Machine, Posed
@@ -31,5 +38,6 @@ __all__ = [
     "bucket",
     "drivers",
     "overrun",
+    "require_edge_list",
     "sizes_of",
 ]

@@ -8,7 +8,15 @@ from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 from clrs_data.samplers.engine._declarations import PictureRoles, TextLayout
 from clrs_data.samplers.ops import Bool, Int
 from clrs_data.samplers.random import Distribution
-from clrs_data.specs import CLRS_30_ALGS_SETTINGS, SPECS, Spec, Stage, Type, count_node_axes
+from clrs_data.specs import (
+    CLRS_30_ALGS_SETTINGS,
+    EDGE_INPUTS,
+    SPECS,
+    Spec,
+    Stage,
+    Type,
+    count_node_axes,
+)
 
 Problem = TypeVar("Problem")
 State = TypeVar("State")
@@ -38,6 +46,11 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
       n: With `takes_padding`, the number of real nodes, which come first. It may be traced.
       capacity: With `takes_padding`, the number of nodes in the arrays, padding included.
       padding_value: What a problem's fields hold on the padding.
+      takes_edge_list: Set it if the methods reach the problem's graph `A` through `ops.as_graph`
+        alone. It can then be sparse.
+      two_way: Set it if they use `column` or `reversed`. An edge list then has each edge's reverse.
+      undirected_only: Set it to refuse `directed=True`.
+      masked_off_edges: The edge probes that are -1, not 0, between nodes that have no edge.
       training_options: Arguments of `make` that `training_tasks` uses in place of its own.
       split_lengths: The `length` of each split that does not have the benchmark's usual one.
       text_layout: How CLRS-Text prints it, where the spec does not tell.
@@ -53,6 +66,11 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
     n: Int
     capacity: int
     padding_value: ClassVar[int] = 0
+
+    takes_edge_list: ClassVar[bool] = False
+    two_way: ClassVar[bool] = False
+    undirected_only: ClassVar[bool] = False
+    masked_off_edges: ClassVar[Sequence[str]] = ()
 
     training_options: ClassVar[Mapping[str, Any]] = types.MappingProxyType({})
     split_lengths: ClassVar[Mapping[str, int]] = types.MappingProxyType({})
@@ -127,3 +145,13 @@ class Paddable(Algorithm[Problem, State]):
     """The base of the built-in algorithms."""
 
     takes_padding = True
+
+
+def require_edge_list(algorithm: Algorithm) -> None:
+    if not algorithm.takes_edge_list:
+        raise ValueError(
+            f"{algorithm.name} cannot be sparse: it does not work on a list of edges. Leave out "
+            "sparse, or for an algorithm of your own see takes_edge_list."
+        )
+    for name in EDGE_INPUTS.keys() & algorithm.spec:
+        raise ValueError(f"A sparse batch adds the input {name!r}. Rename {algorithm.name}'s.")

@@ -5,6 +5,7 @@ host can stop, for Ctrl-C or for the memory limit. Call everything here under `e
 """
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -22,9 +23,8 @@ SMALLEST_CAPACITY = 20  # It holds every size of the training recipe. The others
 _PADDED_BYTES = 2**25  # Past this, padding costs more than a compilation.
 _BLOCK_BYTES = 2**21
 _SLICE_SECONDS = 0.1  # A call grows until it takes this long.
-_SLICE_WORK = (
-    2**36
-)  # For the first call, as bytes times nodes: a step may pass over its state n times.
+# For the first call, as bytes times nodes: a step may pass over its state n times.
+_SLICE_WORK = 2**36
 
 
 class Group(NamedTuple):
@@ -72,6 +72,7 @@ def record(groups: Iterator[Group], n: int, least: int, most: float) -> Feedback
     for group in groups:
         machine, posed = group.sizes.machine, group.posed
         run, steps, row = _unstarted(group), _Steps(group), 0
+        cut = functools.partial(_cut, n=n, sparse=machine.sparse)
         used, block = slice(group.lanes.stop - group.lanes.start), _block_rows(group)
         while row == 0 or not _has_ended(machine, run):
             rows = block if row < most else None
@@ -80,10 +81,10 @@ def record(groups: Iterator[Group], n: int, least: int, most: float) -> Feedback
             )
             if rows:
                 kept = slice(int(min(int(run.row), most)) - row)
-                pieces.append((row, group.lanes, _cut(feedback.features.hints, n, kept, used)))
+                pieces.append((row, group.lanes, cut(feedback.features.hints, kept, used)))
             row = int(run.row)
         (inputs, _, lengths), outputs = feedback
-        ends.append((_cut(inputs, n, used), lengths[used], _cut(outputs, n, used)))
+        ends.append((cut(inputs, used), lengths[used], cut(outputs, used)))
     inputs, lengths, outputs = jax.tree.map(lambda *parts: np.concatenate(parts), *ends)
     hints = _assembled(pieces, int(min(max(lengths.max(), least), most)), len(lengths))
     return Feedback(Features(inputs, hints, lengths), outputs)
@@ -144,9 +145,10 @@ def _block_rows(group: Group) -> int:
     return max(min(rows, sizes.machine.max_steps), 1)
 
 
-def _cut(probes: Trajectory, n: int, *leading: slice) -> Trajectory:
+def _cut(probes: Trajectory, *leading: slice, n: int, sparse: bool) -> Trajectory:
     def cut(probe: DataPoint) -> DataPoint:
-        values = np.ascontiguousarray(probe.data[*leading, *first_nodes(probe, n)])
+        nodes = () if sparse else first_nodes(probe, n)  # An edge list is never padded here.
+        values = np.ascontiguousarray(probe.data[*leading, *nodes])
         return dataclasses.replace(probe, data=values)
 
     return tuple(map(cut, probes))

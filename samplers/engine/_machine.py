@@ -9,9 +9,24 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from clrs_data.samplers.adjacency import edges_of, indexed, map_edges
 from clrs_data.samplers.engine._algorithm import Algorithm, Probes
 from clrs_data.samplers.ops import Deferred, fill_past, indices, one_hot, select
-from clrs_data.specs import DataPoint, Stage, Trajectory, Type, count_node_axes, dtype_of, names_in
+from clrs_data.specs import (
+    EDGE_MASK,
+    RECEIVERS,
+    SENDERS,
+    DataPoint,
+    Location,
+    Spec,
+    Stage,
+    Trajectory,
+    Type,
+    count_node_axes,
+    dtype_of,
+    names_in,
+    sparse_spec,
+)
 
 
 class Posed(NamedTuple):
@@ -25,11 +40,16 @@ class Posed(NamedTuple):
 class Machine:
     """Settles an algorithm's dtypes and turns its values into probes, one problem at a time.
 
-    Every probe is zero on the padding, whatever the algorithm leaves there.
+    Every probe is zero on the padding and on spare edges, whatever the algorithm leaves there.
     """
 
     algorithm: Algorithm
     num_nodes: int
+    sparse: bool = dataclasses.field(default=False, kw_only=True)
+
+    @property
+    def spec(self) -> Spec:
+        return sparse_spec(self.algorithm.spec) if self.sparse else self.algorithm.spec
 
     @property
     def max_steps(self) -> int:
@@ -54,6 +74,10 @@ class Machine:
             if axes := [axis for axis, size in enumerate(shape) if size == self.num_nodes]:
                 fields[name] = fill_past(fields[name], posed.n, algorithm.padding_value, axes)
         return Posed(posed.problem._replace(**fields), posed.n)
+
+    def indexed(self, problem: Any) -> Any:
+        """The problem, with the tables that its edge list needs."""
+        return map_edges(lambda x: indexed(x, self.num_nodes, self.algorithm.two_way), problem)
 
     def init(self, posed: Posed) -> Any:
         return jax.tree.map(as_carry, self.sized(posed).init(posed.problem))
@@ -82,7 +106,11 @@ class Machine:
                 jnp.full(node.shape, posed.n), posed.n, 1
             ).astype(float)
         in_order = {"pos": pos, "pred_h": np.maximum(node - 1, 0)}
-        return in_order | self.sized(posed).inputs(posed.problem)
+        constants = in_order | self.sized(posed).inputs(posed.problem)
+        if (edges := edges_of(posed.problem)) is not None:
+            constants = map_edges(lambda graph: graph.weights, constants)
+            constants |= {SENDERS: edges.senders, RECEIVERS: edges.receivers, EDGE_MASK: edges.mask}
+        return constants
 
     def inputs(self, posed: Posed) -> Trajectory:
         return self._probes(posed, Stage.INPUT, self.constants(posed))
@@ -92,7 +120,7 @@ class Machine:
 
     def compact(self, posed: Posed, state: Any) -> Probes:
         """The hints that change, as small as the algorithm gives them: an index, not a one-hot."""
-        spec = self.algorithm.spec
+        spec = self.spec
         return {
             name: value if isinstance(value, Deferred) else self._narrowed(spec[name][2], value)
             for name, value in self.sized(posed).hints(posed.problem, state).items()
@@ -115,11 +143,13 @@ class Machine:
         return self._probes(posed, Stage.OUTPUT, self.sized(posed).outputs(posed.problem, state))
 
     def probe(self, posed: Posed, name: str, value: Any) -> DataPoint:
-        _, location, type_ = self.algorithm.spec[name]
+        _, location, type_ = self.spec[name]
         if type_ == Type.MASK_ONE:
             value = one_hot(value, self.num_nodes)
         data = jnp.asarray(value, dtype_of(type_))
-        if posed.n is not None:
+        if location == Location.EDGE and (edges := edges_of(posed.problem)) is not None:
+            data = jnp.where(edges.mask.reshape(-1, *[1] * (data.ndim - 1)), data, 0)
+        elif posed.n is not None:
             data = fill_past(data, posed.n, 0, range(count_node_axes(location, type_)))
         return DataPoint(name, location, type_, data)
 
@@ -133,7 +163,7 @@ class Machine:
         return value
 
     def _probes(self, posed: Posed, stage: Stage, values: Probes) -> Trajectory:
-        names = names_in(self.algorithm.spec, stage)
+        names = names_in(self.spec, stage)
         for name in names:
             if name not in values:
                 raise ValueError(

@@ -65,12 +65,12 @@ def sizes_of(machine: Machine, posed: Posed) -> Sizes:
     return _sizes_of(machine, structure, kinds, uses_x64())
 
 
-def abstract_problem(distribution: Distribution) -> Any:
+def abstract_problem(distribution: Distribution, remedy: str = "Use a smaller length") -> Any:
     """The shapes and dtypes of one problem."""
     # The draws come first: building and solving may make host constants as large as they are.
     request = f"One problem on {distribution.num_nodes} nodes"
-    memory.require(8 * distribution.num_nodes, request, "Use a smaller length")
-    memory.require(8 * _count_words(distribution), request, "Use a smaller length")
+    memory.require(8 * distribution.num_nodes, request, remedy)
+    memory.require(8 * _count_words(distribution), request, remedy)
     return _abstract_problem(distribution, uses_x64())
 
 

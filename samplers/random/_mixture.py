@@ -78,4 +78,4 @@ def _draw_one(distribution: Distribution, key: Array) -> Any:
 
 def _options(distribution: Distribution) -> list[Any]:
     values = (getattr(distribution, name) for name in option_names(type(distribution))[1:])
-    return [_options(each) if isinstance(each, Distribution) else each for each in values]
+    return jax.tree.map(lambda x: _options(x) if isinstance(x, Distribution) else x, list(values))

@@ -7,17 +7,33 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from clrs_data.samplers.adjacency import Edges, map_edges
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources._keyed import Drawn
+from clrs_data.specs import RECEIVERS, SENDERS
 
 _KINDS = {"floats": jnp.floating, "integers": jnp.integer, "booleans": jnp.bool_}
 
 
 def by_name(problem: Any) -> dict[str, Any]:
-    return {
-        jax.tree_util.keystr(path, simple=True, separator=".") or "problem": leaf
-        for path, leaf in jax.tree.leaves_with_path(problem)
-    }
+    """An edge list's arrays are named as the inputs that they become."""
+    fields: dict[str, Any] = {}
+    for path, leaf in jax.tree.leaves_with_path(problem, lambda x: isinstance(x, Edges)):
+        name = jax.tree_util.keystr(path, simple=True, separator=".") or "problem"
+        if isinstance(leaf, Edges):
+            fields |= {name: leaf.weights, SENDERS: leaf.senders, RECEIVERS: leaf.receivers}
+        else:
+            fields[name] = leaf
+    return fields
+
+
+def with_capacity(like: Drawn, senders: Any) -> Drawn:
+    """One sample's shapes, with as many edges as these senders `[..., E]` have."""
+
+    def resized(leaf: Any) -> Any:
+        return jax.ShapeDtypeStruct(np.shape(senders)[-1:] or leaf.shape, leaf.dtype)
+
+    return map_edges(lambda edges: jax.tree.map(resized, edges), like)
 
 
 def to_fields(drawn: Drawn) -> dict[str, Any]:
@@ -39,6 +55,7 @@ def from_fields(fields: Any, like: Drawn) -> tuple[Drawn, int]:
         raise ValueError(f"{checks.unknown('field', name, expected)} {takes}")
     for name in expected.keys() - fields.keys():
         raise ValueError(f"The field {name!r} is missing. {takes}")
+    expected = to_fields(with_capacity(like, fields.get(SENDERS)))
     arrays = {name: _checked(name, fields[name], one) for name, one in expected.items()}
     sizes = {name: len(values) for name, values in arrays.items()}
     if len(set(sizes.values())) > 1:

@@ -11,8 +11,10 @@ from clrs_data.samplers.engine import Posed
 from clrs_data.samplers.random import pad_to
 from clrs_data.samplers.runtime import namespace_of, own_transfers, program, to_device
 from clrs_data.samplers.sources import _fields, _keyed
+from clrs_data.samplers.transforms import as_edge_lists
 from clrs_data.specs import (
     NODE_MASK,
+    SENDERS,
     DataPoint,
     Features,
     FeaturesChunked,
@@ -22,6 +24,7 @@ from clrs_data.specs import (
     count_node_axes,
     dtype_of,
     is_chunk,
+    is_sparse,
     names_in,
     node_mask_of,
     num_nodes_of,
@@ -32,7 +35,7 @@ if TYPE_CHECKING:
 
 
 def transformed(task: "Task", feedback: Any, key: Array | None) -> Feedback:
-    transforms, plain = task._transforms, task._algorithm.spec
+    transforms, plain = task._transforms, task._machine.spec
     feedback = _as_ours(task, feedback)
     given = {probe.name: probe.data for probe in feedback.features.inputs}
     with own_transfers():
@@ -77,6 +80,8 @@ def _as_ours(task: "Task", feedback: Any) -> Feedback:
     container = FeaturesChunked if is_chunk(feedback) else Features
     (inputs, hints, *markers), outputs = feedback
     plain = task._algorithm.spec
+    if is_sparse(feedback) and not task._machine.sparse:
+        raise ValueError("The batch is sparse. Use to_dense, or task.replace(sparse=True).")
     names = {probe.name for probe in (*inputs, *hints, *outputs)}
     needed = {*names_in(plain, Stage.INPUT), *names_in(plain, Stage.OUTPUT)}
     if differing := (needed - names) | (names - {*plain, *task.spec, NODE_MASK}):
@@ -91,7 +96,11 @@ def _as_ours(task: "Task", feedback: Any) -> Feedback:
         )
 
     markers = [_cast(marker, np.dtype(np.int32)) for marker in markers]
-    return Feedback(container(ours(inputs), ours(hints), *markers), ours(outputs))
+    feedback = Feedback(container(ours(inputs), ours(hints), *markers), ours(outputs))
+    if task._machine.sparse and not is_sparse(feedback):
+        with own_transfers():
+            return as_edge_lists(feedback, two_way=task._algorithm.two_way)
+    return feedback
 
 
 def _cast(values: Any, dtype: np.dtype) -> Any:
@@ -119,17 +128,19 @@ def _pred(task: "Task", feedback: Feedback) -> Any:
 def _read_back(inputs: tuple[DataPoint, ...], *, task: "Task") -> tuple[_keyed.Drawn, Array]:
     """The problems, and whether they give these inputs again."""
     machine, mixture, like = task._machine, task._mixture, _keyed.shapes(task)
+    sparse = machine.sparse
+    like = _fields.with_capacity(like, {p.name: p.data for p in inputs}.get(SENDERS))
     expected = _fields.by_name(like.problem)
 
     def one(inputs: tuple[DataPoint, ...]) -> tuple[_keyed.Drawn, Array]:
         given = {probe.name: probe.data for probe in inputs}
         n, length, faithful = None, None, jnp.bool_(True)
         if mixture:
-            size = max(len(p.data) for p in inputs if count_node_axes(p.location, p.type_))
+            size = max(len(p.data) for p in inputs if count_node_axes(p.location, p.type_, sparse))
             n = jnp.sum(given.get(NODE_MASK, jnp.ones(size)) > 0, dtype=jnp.int32)
             matches = jnp.array(mixture.sizes) == n
             length = jnp.sum(matches * jnp.array(mixture.lengths), dtype=jnp.int32)
-            given = {probe.name: _at_capacity(probe, task.num_nodes) for probe in inputs}
+            given = {probe.name: _at_capacity(probe, task.num_nodes, sparse) for probe in inputs}
         values = {
             p.name: given[p.name].argmax() if p.type_ == Type.MASK_ONE else given[p.name]
             for p in inputs
@@ -145,7 +156,7 @@ def _read_back(inputs: tuple[DataPoint, ...], *, task: "Task") -> tuple[_keyed.D
         posed = machine.cleared(
             Posed(jax.tree.unflatten(jax.tree.structure(like.problem), leaves), n)
         )
-        for again in machine.inputs(posed):
+        for again in machine.inputs(Posed(machine.indexed(posed.problem), n)):
             if again.name != "pos" and again.data.shape == given[again.name].shape:
                 faithful &= jnp.allclose(again.data, given[again.name])
         return _keyed.Drawn(
@@ -156,6 +167,6 @@ def _read_back(inputs: tuple[DataPoint, ...], *, task: "Task") -> tuple[_keyed.D
     return drawn, faithful.all()
 
 
-def _at_capacity(probe: DataPoint, n: int) -> Array:
-    axes = count_node_axes(probe.location, probe.type_)
+def _at_capacity(probe: DataPoint, n: int, sparse: bool) -> Array:
+    axes = count_node_axes(probe.location, probe.type_, sparse)
     return pad_to(probe.data, (*[n] * axes, *probe.data.shape[axes:]))

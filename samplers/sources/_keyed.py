@@ -5,9 +5,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
-from clrs_data.samplers.engine import ChunkState, Lanes, Posed, Position, Stream, drivers
+from clrs_data.samplers.adjacency import edges_of, is_listed, listed, map_edges
+from clrs_data.samplers.engine import (
+    ChunkState,
+    Lanes,
+    Posed,
+    Position,
+    Stream,
+    abstract_problem,
+    drivers,
+)
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.random import draw_keyed, draw_with, threefry
 from clrs_data.samplers.runtime import DONATE_FIRST, can_hold, program
@@ -41,12 +50,12 @@ def problems(key: Array, length: Array | None, *, task: "Task", lanes: Lanes) ->
 @program()
 def run(drawn: Drawn, *, task: "Task", lanes: Lanes, rows: int | None) -> Feedback:
     def local(drawn: Drawn) -> Feedback:
+        drawn, sound = _in_order(task, drawn) if task._machine.sparse else (drawn, True)
+        if task._mixture:  # It will run at another length.
+            sound &= jnp.isin(drawn.length, jnp.array(task._mixture.lengths))  # type: ignore[arg-type]
         features, outputs = _run(task, drawn, rows)
-        if task._mixture:  # It ran at another length, so it must not pass for sound.
-            known = jnp.isin(drawn.length, jnp.array(task._mixture.lengths))  # type: ignore[arg-type]
-            past = drivers.last_row(task._machine) + 1
-            features = features._replace(lengths=jnp.where(known, features.lengths, past))
-        return Feedback(features, outputs)
+        lengths = jnp.where(sound, features.lengths, drivers.last_row(task._machine) + 1)
+        return Feedback(features._replace(lengths=lengths), outputs)
 
     cast = jax.tree.map(lambda given, like: jnp.asarray(given, like.dtype), drawn, shapes(task))
     return lanes.map(local, (0,), _BATCH_AXES)(cast)
@@ -106,7 +115,7 @@ def _next_chunk(
 
     def local(state: ChunkState) -> tuple[ChunkState, Feedback]:
         state, chunk = stream.chunk(state, length)
-        return state, task._transforms.apply(task._algorithm.spec, chunk, {})
+        return state, task._transforms.apply(task._machine.spec, chunk, {})
 
     like = jax.eval_shape(lambda: stream.start(jnp.zeros(2, jnp.uint32), indices(lanes.per_device)))
     after, chunk = lanes.map(local, (0,), (0, 1))(_stream_state.nested(task.name, state, like))
@@ -129,7 +138,7 @@ def shapes(task: "Task") -> Drawn:
     """The shapes and dtypes of one sample's draws."""
     length = jax.ShapeDtypeStruct((), jnp.int32) if task._mixture else None
     pos = jax.ShapeDtypeStruct((task.num_nodes,), jnp.float32)
-    return Drawn(task._abstract.problem, length, pos if _has_pos(task) else None)  # type: ignore[arg-type]
+    return Drawn(abstract_problem(task._distribution), length, pos if _has_pos(task) else None)  # type: ignore[arg-type]
 
 
 def _has_pos(task: "Task") -> bool:
@@ -147,7 +156,7 @@ def _per_lane(length: Array | None, lanes: Lanes) -> Array | None:
 def _draw(task: "Task", keys: Array, length: Array | None) -> Drawn:
     machine, mixture = task._machine, task._mixture
     if mixture is None:
-        posed = Posed(draw_keyed(task._distribution, keys))
+        problem = draw_keyed(task._distribution, keys)
     else:
         if length is None:
             part = jax.vmap(lambda key: mixture.pick(threefry.fold_in(key, _LENGTH_STREAM)[0]))(
@@ -157,21 +166,44 @@ def _draw(task: "Task", keys: Array, length: Array | None) -> Drawn:
             part = jax.vmap(mixture.part_of)(length)
         draw = functools.partial(mixture.draw, padding=machine.algorithm.padding_value)
         length = jnp.array(mixture.lengths, jnp.int32)[part]
-        posed = _posed(task, jax.vmap(draw)(keys, part), length)
-    pos = None
-    if _has_pos(task):
-        plain = jax.vmap(lambda one: machine.probe(one, "pos", machine.constants(one)["pos"]))(
-            posed
-        )
-        pos = _random_pos(keys, plain.data, _real(task, posed))
-    return Drawn(posed.problem, length, pos)
+        problem = jax.vmap(machine.cleared)(
+            Posed(jax.vmap(draw)(keys, part), _sizes(task, length))
+        ).problem
+    if not _has_pos(task):
+        return Drawn(problem, length, None)
+    posed = _posed(task, problem, length)
+    plain = jax.vmap(lambda one: machine.probe(one, "pos", machine.constants(one)["pos"]))(posed)
+    return Drawn(problem, length, _random_pos(keys, plain.data, _real(task, posed)))
+
+
+def _sizes(task: "Task", length: Any) -> Array | None:
+    if task._mixture is None:
+        return None
+    return jnp.array(task._mixture.sizes, jnp.int32)[jax.vmap(task._mixture.part_of)(length)]
 
 
 def _posed(task: "Task", problem: Any, length: Array | None) -> Posed:
-    if task._mixture is None:
-        return Posed(problem)
-    n = jnp.array(task._mixture.sizes, jnp.int32)[jax.vmap(task._mixture.part_of)(length)]  # type: ignore[arg-type]
-    return jax.vmap(task._machine.cleared)(Posed(problem, n))
+    machine = task._machine
+    problem = jax.vmap(machine.indexed)(problem) if machine.sparse else problem
+    return jax.vmap(machine.cleared)(Posed(problem, _sizes(task, length)))
+
+
+def _in_order(task: "Task", drawn: Drawn) -> tuple[Drawn, Any]:
+    """Users' edges as the engine needs them, and whether each sample's all found a place."""
+    edges: Any = edges_of(drawn.problem)
+    (count, capacity), n = edges.senders.shape, task.num_nodes
+    sizes: Any = jnp.full(count, n) if task._mixture is None else _sizes(task, drawn.length)
+    two_way = task._algorithm.two_way
+
+    def sort() -> tuple[Any, Array]:
+        return jax.vmap(lambda one, real: listed(one, n, real, capacity, two_way))(edges, sizes)
+
+    if two_way:  # Looking for the reverses takes as long.
+        ordered, sound = sort()
+    else:
+        ready = jax.vmap(is_listed)(edges, sizes)
+        ordered, sound = lax.cond(ready.all(), lambda: (edges, ready), sort)
+    return drawn._replace(problem=map_edges(lambda _: ordered, drawn.problem)), sound
 
 
 def _real(task: "Task", posed: Posed) -> Array | None:
@@ -187,7 +219,7 @@ def _random_pos(keys: Array, pos: Array, real: Array | None) -> Array:
 
 
 def _run(task: "Task", drawn: Drawn, rows: int | None) -> Feedback:
-    machine, spec = task._machine, task._algorithm.spec
+    machine, spec = task._machine, task._machine.spec
     posed = _posed(task, drawn.problem, drawn.length)
     real, inputs = _real(task, posed), {}
     if drawn.pos is not None:

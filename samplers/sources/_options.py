@@ -1,15 +1,16 @@
 """From the arguments of `make` to a task's parts, with each checked."""
 
 import collections
+import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import jax
 
-from clrs_data.samplers.distributions import graph_families
+from clrs_data.samplers.distributions import families
 from clrs_data.samplers.engine import Algorithm, Machine, Posed, abstract_problem
-from clrs_data.samplers.random import Distribution, Mixture, option_names
+from clrs_data.samplers.random import Distribution, Mixture
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources._fields import by_name, kind_of
 from clrs_data.specs import NODE_MASK, count_node_axes
@@ -29,9 +30,7 @@ def builder(
             f"distribution must be a subclass of Distribution, got {chosen!r}. Pass the class, and "
             "its options as keywords."
         )
-    if isinstance(graph, str) and graph == graph_families.DEFAULT:
-        return chosen, option_names(chosen)
-    return graph_families.builder(algorithm.name, chosen, graph)
+    return families.builder(algorithm, chosen, graph)
 
 
 def mixture_of(
@@ -72,7 +71,10 @@ def mixture_of(
 
 def require_suitable(algorithm: Algorithm, distribution: Distribution) -> None:
     """Refuses a user's distribution whose problems are not like the algorithm's own."""
-    owner = type(getattr(distribution, "form", distribution)).__name__
+    while isinstance(distribution, families.TaskGraphs):  # What it dresses decides, at any size.
+        form = distribution.form
+        distribution = dataclasses.replace(form, length=min(form.length, 16))
+    owner = type(distribution).__name__
     drawn = abstract_problem(distribution)
     usual = abstract_problem(algorithm.distribution(max(distribution.length, 16)))
     ours, theirs = by_name(usual), by_name(drawn)
@@ -101,16 +103,18 @@ def require_suitable(algorithm: Algorithm, distribution: Distribution) -> None:
 def reorders(algorithm: Algorithm, distribution: Distribution) -> bool:
     """Whether `pred_h` is a hint that changes."""
     machine = Machine(algorithm, distribution.num_nodes)
+
+    def hints(drawn: Posed) -> Any:
+        posed = Posed(machine.indexed(drawn.problem))
+        return machine.compact(posed, machine.init(posed))
+
     return "pred_h" in algorithm.spec and "pred_h" in _shapes(
-        lambda posed: machine.compact(posed, machine.init(posed)),
-        Posed(abstract_problem(distribution)),
+        hints, Posed(abstract_problem(distribution))
     )
 
 
-def options_of(distribution: Distribution) -> dict[str, Any]:
-    if isinstance(distribution, graph_families.FamilyGraphs):
-        return distribution.options
-    return {name: getattr(distribution, name) for name in option_names(type(distribution))}
+def is_sparse(distribution: Distribution) -> bool:
+    return isinstance(distribution, families.TaskGraphs) and distribution.lists_edges
 
 
 def _shapes(function: Callable[[Posed], Any], posed: Posed) -> Any:

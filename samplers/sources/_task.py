@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -10,7 +10,9 @@ import numpy as np
 from jax import Array
 from jax.sharding import NamedSharding
 
+from clrs_data.samplers.adjacency import edges_of
 from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.distributions import families
 from clrs_data.samplers.engine import (
     Algorithm,
     EachSize,
@@ -19,6 +21,7 @@ from clrs_data.samplers.engine import (
     Posed,
     Sizes,
     abstract_problem,
+    require_edge_list,
     sizes_of,
 )
 from clrs_data.samplers.random import Distribution, Mixture, threefry
@@ -64,7 +67,7 @@ class Task:
     def options(self) -> dict[str, Any]:
         """The arguments, defaults included, for which `make(task.name, **options)` gives it."""
         parts = self._mixture.parts if self._mixture else (self._distribution,)
-        first, *others = map(_options.options_of, parts)
+        first, *others = map(families.options_of, parts)
         # A default that depends on the length has no one value.
         options = {"length": self.length} | {
             name: value
@@ -81,12 +84,19 @@ class Task:
     @property
     def spec(self) -> Spec:
         """The probes, after the task's transforms."""
-        return self._transforms.spec(self._algorithm.spec)
+        return self._transforms.spec(self._machine.spec)
 
     @property
     def num_nodes(self) -> int:
         """The `n` in the shapes of the probes."""
         return self._distribution.num_nodes
+
+    @property
+    def num_edges(self) -> int | None:
+        """The `E` in the shapes of a sparse task's edge probes. None if the task is dense."""
+        if not self._machine.sparse:
+            return None
+        return edges_of(abstract_problem(self._distribution)).weights.shape[0]  # type: ignore[union-attr]
 
     @property
     def num_classes(self) -> dict[str, int]:
@@ -183,6 +193,10 @@ class Task:
 
         Names, shapes and dtypes are checked, but no value is. A problem that breaks the
         algorithm's rules still ends: if it has to be stopped, its length is `self.max_steps + 1`.
+
+        A sparse task takes edges in any order and at any `E` that leaves room for a self loop on
+        each node. Where an edge is repeated, lacks room or is no pair of nodes, the length is that
+        too.
         """
         drawn, batch_size = _fields.from_fields(problems, _keyed.shapes(self))
         lanes = Lanes(batch_size, sharding)
@@ -281,12 +295,16 @@ class Task:
     def _machine(self) -> Machine:
         if self._mixture and not self._algorithm.takes_padding:
             return Machine(EachSize(self._algorithm, self._mixture.parts), self.num_nodes)
-        return Machine(self._algorithm, self.num_nodes)
+        return Machine(
+            self._algorithm, self.num_nodes, sparse=_options.is_sparse(self._distribution)
+        )
 
     @property
     def _abstract(self) -> Posed:
-        n = jax.ShapeDtypeStruct((), np.int32) if self._mixture else None
-        return Posed(abstract_problem(self._distribution), n)
+        problem = abstract_problem(self._distribution, self._remedy("Use a smaller length"))
+        if self._machine.sparse:
+            problem = jax.eval_shape(self._machine.indexed, problem)
+        return Posed(problem, jax.ShapeDtypeStruct((), np.int32) if self._mixture else None)
 
     @functools.cached_property
     def _sizes(self) -> Sizes:
@@ -299,6 +317,10 @@ class Task:
     @property
     def _ring_depth(self) -> int:
         return 1 << min(max((_RING_BYTES // self._sizes.of_batch(1, 0)).bit_length() - 1, 1), 4)
+
+    def _remedy(self, advice: str) -> str:
+        could_list = self._algorithm.takes_edge_list and not self._machine.sparse
+        return advice + ", or sparse=True" * could_list
 
     def _checked(self, length: Any, lanes: Lanes) -> Any:
         if length is None:
@@ -324,7 +346,7 @@ def make(
     name: str,
     length: int | Iterable[int] | Mapping[int, float],
     *,
-    graph: str | Callable[[Array, int], Any] = "erdos_renyi",
+    graph: str | Callable[[Array, int], Any] | Sequence[Any] = "erdos_renyi",
     random_pos: bool = False,
     pred_as_input: bool = False,
     permutations: bool = False,
@@ -338,24 +360,33 @@ def make(
       length: The size of a problem; for most algorithms, its number of nodes. With a sequence or
         a range, each sample picks one, is padded to the largest, and has the input `node_mask`. A
         dict gives each length a weight.
-      graph: For a graph algorithm, the family: "erdos_renyi" (the benchmark's own graphs), or the
-        connected "sparse_erdos_renyi" (option `p`), "watts_strogatz" (`k`, `p`), "barabasi_albert"
-        (`m`), "delaunay", "tree", "grid" (`columns`) or "path". Or a pure function of a JAX key
-        and `n` that returns `[n, n]`, read as undirected and unweighted: any nonzero entry off the
-        diagonal is an edge. Weights and directions are drawn as the algorithm needs them.
+      graph: For a graph algorithm, the family: "erdos_renyi" (the benchmark's own graphs),
+        "sparse_erdos_renyi" (option `p`), "block_model" (`blocks`, `p`, `q`), "watts_strogatz"
+        (`k`, `p`, `ring_order`), "barabasi_albert" (`m`), "regular" (`degree`), "delaunay",
+        "geometric" (`radius`), "tree", "grid" (`columns`) or "path". Or a pure function of a JAX
+        key and `n` that returns `[n, n]` or the two ends of each edge, read as undirected and
+        unweighted. Or a list of these, of which each sample picks one. Weights and directions are
+        drawn as the algorithm needs them.
       random_pos: Replace `pos` by sorted random numbers, as `process_random_pos` does.
       pred_as_input: Make a constant `pred_h` the input `pred`, as `process_pred_as_input` does.
       permutations: Give a sort's output as a cycle `[B, n, n]` and its first node `[B, n]`, as
         `process_permutations` does when enforcing.
       distribution: A `Distribution` class to draw from in place of the algorithm's own.
-      **options: The distribution's own, such as `p`. An unknown one is an error.
+      **options: The distribution's own, such as `p`. An unknown one is an error. Graph
+        algorithms also take `sparse=True`, for edge probes `[B, E]` and no `[n, n]` array;
+        `directed`; `weight_levels`, a few weights to pick from; and `weight_scale`, a factor.
     """
     algorithm = registry.lookup(name)
     build, known = _options.builder(algorithm, graph, distribution)
+    if "sparse" not in known and options.pop("sparse", False):
+        require_edge_list(algorithm)
+        raise ValueError(f"{name} cannot be sparse: its distribution is no RandomGraphs.")
     for option in options.keys() - known:
         raise TypeError(checks.unknown(f"{name} option", option, [*known, *_options.OWN_ARGUMENTS]))
     mixture = _options.mixture_of(algorithm, length, functools.partial(build, **options))
     longest = mixture.parts[-1] if mixture else build(length, **options)
+    if mixture and _options.is_sparse(longest) and not algorithm.takes_padding:
+        raise ValueError(f"{name} needs takes_padding to be both sparse and of mixed lengths.")
     if distribution is not None:
         _options.require_suitable(algorithm, longest)
     if pred_as_input and _options.reorders(algorithm, longest):
@@ -384,7 +415,7 @@ def checked_rows(
     rows = _rows(task, max_steps, hints, chunk_length)
     if chunk_length is None:
         remedy = "Use a smaller batch or length" + ", a lower max_steps or hints=False" * bool(rows)
-        task._sizes.require(lanes.per_device, rows or 0, remedy)
+        task._sizes.require(lanes.per_device, rows or 0, task._remedy(remedy))
     else:
         task._sizes.require_chunk(lanes.per_device, rows, task._ring_depth)
     return rows

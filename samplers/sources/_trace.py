@@ -7,15 +7,32 @@ from typing import Any
 import jax
 import numpy as np
 
+from clrs_data.samplers.adjacency import listed_on_host
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import Algorithm, Machine, Posed, Runner, Sizes, sizes_of
+from clrs_data.samplers.engine import (
+    Algorithm,
+    Machine,
+    Posed,
+    Runner,
+    Sizes,
+    require_edge_list,
+    sizes_of,
+)
 from clrs_data.samplers.runtime import checks, exact_arithmetic, from_cpu
 from clrs_data.samplers.sources._trace_arguments import arguments_of, posed, unbatched
 from clrs_data.specs import Feedback, Location, Type
 
+_DEFAULTS = {"max_steps": None, "hints": True, "sparse": False}
+
 
 def trace(
-    name: str, /, *, max_steps: int | None = None, hints: bool = True, **problem: Any
+    name: str,
+    /,
+    *,
+    max_steps: int | None = None,
+    hints: bool = True,
+    sparse: bool = False,
+    **problem: Any,
 ) -> Feedback:
     """Runs an algorithm on your own problem, or on a batch of problems of one size.
 
@@ -23,10 +40,12 @@ def trace(
       name: The algorithm.
       max_steps: `T`, as in `Task.sample`. By default, the longest trajectory's length.
       hints: If false, `hints` is empty and memory does not depend on the lengths.
+      sparse: Whether to give edge probes `[B, E]`, as a sparse task does.
       **problem: Lists or arrays, named after the input probes: `key`, `A`, `x`, `y` and so on. A
         source `s` is a node's index. The matchers take `text` and `pattern`, and lcs_length `x`
         and `y`, as strings or as symbols from 0 to 3. An argument with one more axis in front is
-        a batch, and the others are repeated to match. Nothing is modified.
+        a batch, and the others are repeated to match. A graph `A` may also be a SciPy sparse matrix
+        or a NetworkX graph, whose nodes are numbered in ascending order. Nothing is modified.
 
     Returns:
       Inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`. One problem gives `B = 1`.
@@ -35,21 +54,23 @@ def trace(
       ValueError: Naming the precondition that a problem fails.
     """
     algorithm = registry.lookup(name)
-    if hints is not True or max_steps is not None:
-        taken = {"hints": hints, "max_steps": max_steps}  # A user's problem may have such fields.
-        own = taken.keys() & inspect.signature(algorithm.problem).parameters
-        problem |= {field: taken[field] for field in own}
-        hints, max_steps = "hints" in own or hints, None if "max_steps" in own else max_steps
+    options: dict[str, Any] = {"max_steps": max_steps, "hints": hints, "sparse": sparse}
+    for field in options.keys() & inspect.signature(algorithm.problem).parameters:
+        problem[field], options[field] = options[field], _DEFAULTS[field]  # The user's field wins.
+    max_steps, hints, sparse = options.values()
+    if sparse:
+        require_edge_list(algorithm)
     least = 0 if max_steps is None or not hints else checks.integer("max_steps", max_steps, 1)
     most = (least or math.inf) if hints else 0
     remedy = "Trace fewer or smaller problems" + ", or leave out the hints" * bool(hints)
+    remedy += ", or use sparse=True" * (algorithm.takes_edge_list and not sparse)
     arguments = arguments_of(algorithm, problem)
     samples = unbatched(arguments, problem)
     problems = []
     for number, sample in enumerate(samples):
         try:
-            problems.append(posed(algorithm, arguments, sample))
-            if number == 0:
+            problems.append(posed(algorithm, arguments, sample, sparse))
+            if number == 0 and not sparse:
                 runner = Runner(_sizes_of(algorithm, problems[0]), remedy, alike=False)
                 runner.require(len(samples), least)
                 if most == math.inf:
@@ -60,6 +81,12 @@ def trace(
         except ValueError as error:
             where = f", problem {number}" if len(samples) > 1 else ""
             raise ValueError(f"{name}{where}: {error}") from None
+    if sparse:  # Its trajectories may be far shorter than `n`, so only a run can tell.
+        graphs = listed_on_host([each.A for each in problems], algorithm.two_way)
+        problems = [each._replace(A=graph) for each, graph in zip(problems, graphs, strict=True)]
+        with exact_arithmetic():
+            sizes = sizes_of(Machine(algorithm, len(graphs[0]), sparse=True), Posed(problems[0]))
+        runner = Runner(sizes, remedy, alike=False)
     batch = jax.tree.map(lambda *leaves: np.stack(leaves), *problems)
     feedback = runner.run(batch, least, most)
     for probe in (*feedback.features.hints, *feedback.outputs):

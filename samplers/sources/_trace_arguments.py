@@ -1,13 +1,16 @@
 """The arguments of `trace`: their forms, and their conversion to NumPy."""
 
+import functools
 import inspect
 import reprlib
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
 from clrs_data.samplers.engine import Algorithm
-from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.runtime import checks, memory
+from clrs_data.samplers.sources._trace_graphs import as_csr, entry_of, is_graph_object
 from clrs_data.specs import NODE_AXES, Location, Stage, Type
 
 _FORMS = ("a number", "a list of numbers", "a matrix", "a matrix of one-hot lists")
@@ -36,12 +39,16 @@ class Argument:
             value, depth = value[0], depth + 1
         if isinstance(value, str):
             return depth + self.is_string > self.rank
+        if is_graph_object(value):
+            return depth > 0
         return depth + (1 if isinstance(value, list | tuple) else np.ndim(value)) > self.rank
 
     def numbers(self, value: Any) -> Any:
-        """One problem's value as float64, or as it is if it is text."""
+        """One problem's value as float64, or as it is if it is text. A graph object becomes CSR."""
         if self.is_string and isinstance(value, str):
             return value
+        if is_graph_object(value):
+            return self._graph(value)
         value = self._unmasked(value)
         try:
             array = np.asarray(value)
@@ -58,20 +65,39 @@ class Argument:
             )
         if array.dtype.kind not in "biuf":
             self._refuse_entries(np.asarray(value, object))
+        if self.node_axes == 2:
+            self._require_square(array)
+        return self._checked(value, array, self.entry)
+
+    def _graph(self, value: Any) -> Any:
+        if not self.is_edges:
+            raise ValueError(f"{self.name} must be {_FORMS[self.rank]}, but is a graph.")
+        self._require_square(matrix := as_csr(self.name, value))
+        if matrix.dtype.kind not in "biuf" or not matrix.shape[0]:
+            raise ValueError(
+                f"{self.name} is {matrix.dtype}{list(matrix.shape)}. Use real numbers, and at "
+                "least one node."
+            )
+        self._checked(matrix.data, matrix.data, functools.partial(entry_of, self.name, matrix))
+        return matrix.astype(np.float64)
+
+    def _require_square(self, array: Any) -> None:
+        if array.shape[0] != array.shape[1]:
+            raise ValueError(f"{self.name} must be square, but has shape {array.shape}.")
+
+    def _checked(self, value: Any, array: np.ndarray, entry: Callable[[np.ndarray], str]) -> Any:
         numbers = array.astype(np.float64, copy=False)
         if (unfit := ~(np.abs(numbers) <= _FLOAT32_MAX)).any():
             raise ValueError(
-                f"{self.entry(unfit)} is {numbers[unfit][0]}. Use finite values that fit float32, "
+                f"{entry(unfit)} is {numbers[unfit][0]}. Use finite values that fit float32, "
                 "with no NaN; a missing edge is 0."
             )
-        self._require_exact(value, array, numbers)
+        self._require_exact(value, array, numbers, entry)
         if self.is_edges and (unfit := (array != 0) & (np.abs(numbers) < _FLOAT32_LEAST)).any():
             raise ValueError(
-                f"{self.entry(unfit)} is {array[unfit][0]!s}, which is 0 in a float32 probe, and "
+                f"{entry(unfit)} is {array[unfit][0]!s}, which is 0 in a float32 probe, and "
                 "so no edge. Scale the weights up, or set it to 0."
             )
-        if self.node_axes == 2 and array.shape[0] != array.shape[1]:
-            raise ValueError(f"{self.name} must be square, but has shape {array.shape}.")
         return numbers
 
     def typed(self, numbers: Any, num_nodes: int) -> Any:
@@ -79,7 +105,7 @@ class Argument:
         if self.type_ not in (Type.MASK_ONE, Type.POINTER, Type.MASK):
             return numbers
         choices = 2 if self.type_ == Type.MASK else num_nodes
-        if (unfit := ~np.isin(numbers, range(choices))).any():
+        if (unfit := (numbers % 1 != 0) | (numbers < 0) | (numbers >= choices)).any():
             raise ValueError(
                 f"{self.entry(unfit)} is {numbers[unfit][0]:g}, which is out of range. "
                 f"Use a whole number from 0 to {choices - 1}."
@@ -101,13 +127,15 @@ class Argument:
             return [self._unmasked(item, (*place, i)) for i, item in enumerate(value)]
         return value
 
-    def _require_exact(self, value: Any, array: np.ndarray, numbers: np.ndarray) -> None:
+    def _require_exact(
+        self, value: Any, array: np.ndarray, numbers: np.ndarray, entry: Callable[[np.ndarray], str]
+    ) -> None:
         """Refuses integers that float64 rounds, and wider floats that it cannot tell apart."""
         unfit = np.abs(numbers) >= _EXACT_INTEGERS
         if unfit.any() and array.dtype.kind == "f":  # One float in a list converts its integers.
             unfit &= np.vectorize(_is_rounded_integer)(np.asarray(value, object))
         if unfit.any():
-            raise ValueError(f"{self.entry(unfit)} is not exact in float64. Use smaller integers.")
+            raise ValueError(f"{entry(unfit)} is not exact in float64. Use smaller integers.")
         if array.itemsize > numbers.itemsize and len(np.unique(array)) > len(np.unique(numbers)):
             raise ValueError(
                 f"{self.name} has different values that are equal in float64. Spread them out, or "
@@ -163,11 +191,26 @@ def _items(batch: Any) -> Any:
     return np.asarray(batch) if hasattr(batch, "__array__") else batch
 
 
-def posed(algorithm: Algorithm, arguments: list[Argument], sample: dict[str, Any]) -> Any:
-    values = {each.name: each.numbers(sample[each.name]) for each in arguments}
-    _require_no_lost_subnormal({each: values[each.name] for each in arguments})
-    n = max((len(values[each.name]) for each in arguments if each.node_axes), default=0)
-    return algorithm.problem(**{each.name: each.typed(values[each.name], n) for each in arguments})
+def posed(
+    algorithm: Algorithm, arguments: list[Argument], sample: dict[str, Any], sparse: bool
+) -> Any:
+    """One problem of NumPy arrays. With `sparse`, its graph is one of SciPy's CSR arrays."""
+    values = {each: each.numbers(sample[each.name]) for each in arguments}
+    _require_no_lost_subnormal({each: x for each, x in values.items() if not is_graph_object(x)})
+    n = max((values[each].shape[0] for each in arguments if each.node_axes), default=0)
+
+    def field(argument: Argument, value: Any) -> Any:
+        if sparse and argument.is_edges:
+            from scipy.sparse import csr_array
+
+            return csr_array(value)
+        if is_graph_object(value):
+            remedy = "Use sparse=True" if algorithm.takes_edge_list else "Use a smaller graph"
+            memory.require(16 * n * n, f"A matrix of {n} nodes", remedy)
+            value = value.toarray()
+        return argument.typed(value, n)
+
+    return algorithm.problem(**{each.name: field(each, value) for each, value in values.items()})
 
 
 def _require_no_lost_subnormal(values: dict[Argument, Any]) -> None:

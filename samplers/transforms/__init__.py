@@ -10,9 +10,11 @@ from clrs_data.samplers.transforms._process import (
     process_pred_as_input,
     process_random_pos,
 )
+from clrs_data.samplers.transforms._sparse import as_edge_lists
 
 __all__ = [
     "Transforms",
+    "as_edge_lists",
     "predecessor_to_cyclic_predecessor_and_first",
     "process_permutations",
     "process_pred_as_input",

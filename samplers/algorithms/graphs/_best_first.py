@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
 from clrs_data.samplers.engine import Probes
@@ -39,8 +40,9 @@ class BestFirst(RootedGraphAlgorithm[State]):
     def step(self, problem: RootedGraph, state: State) -> State:
         smallest, u = first_min(jnp.where(state.extracted, jnp.inf, state.key))
         extracted = put(state.extracted, u, True)
-        offered = self.offer(smallest, problem.A[u])
-        better = (problem.A[u] != 0) & ~extracted & (offered < state.key)
+        weights = as_graph(problem.A).row(u)
+        offered = self.offer(smallest, weights)
+        better = (weights != 0) & ~extracted & (offered < state.key)
         key, parent = select(better, (offered, u), (state.key, state.parent))
         return State(key, parent, extracted, u)
 

@@ -1,10 +1,11 @@
 """What the graph algorithms share."""
 
 import types
+from typing import Any
 
-import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.distributions import TRAINING_PROBABILITIES, Graph, RootedGraph
 from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, State, TextLayout
 
@@ -14,13 +15,15 @@ FEWER_EDGES = types.MappingProxyType({"p": tuple(p / 2 for p in TRAINING_PROBABI
 """For training an algorithm whose trajectories grow with the number of edges."""
 
 
-def adjacency(weights: Array) -> Array:
+def adjacency(A: Any) -> Array:
     """The edges as a mask. The benchmark's includes the diagonal."""
-    return (weights != 0) | jnp.eye(len(weights), dtype=bool)
+    graph = as_graph(A)
+    return (graph.weights != 0) | (graph.senders == graph.receivers)
 
 
 class GraphAlgorithm(Paddable[Graph, State]):
     problem = Graph
+    takes_edge_list = True
 
     def inputs(self, problem: Graph) -> Probes:
         return {"A": problem.A, "adj": adjacency(problem.A)}
@@ -28,6 +31,7 @@ class GraphAlgorithm(Paddable[Graph, State]):
 
 class RootedGraphAlgorithm(Paddable[RootedGraph, State]):
     problem = RootedGraph
+    takes_edge_list = True
 
     def inputs(self, problem: RootedGraph) -> Probes:
         return {"s": problem.s, "A": problem.A, "adj": adjacency(problem.A)}

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Event, Traversal, ticks
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, UNWEIGHTED, GraphAlgorithm
@@ -29,8 +30,8 @@ class LowLinks(NamedTuple):
         children = (self.parent == self.row.u) & (indices(len(self.parent)) != self.row.u)
         return children & (self.row.event == Event.FINISH)
 
-    def advance(self, edges: Array, n: Int) -> "LowLinks":
-        row = self.row.advance(lambda u: edges[u], n, revisit=True)
+    def advance(self, A: Any, n: Int) -> "LowLinks":
+        row = self.row.advance(as_graph(A).row, n, revisit=True)
         clock = self.clock.record(row)
         # The benchmark folds in the children's links only when their parent finishes.
         through_children = jnp.min(jnp.where(self.parent == row.u, self.low, clock.time))
@@ -49,6 +50,7 @@ class LowLinkSearch(GraphAlgorithm[State]):
 
     distribution = SparseGraphs
     preconditions = (_preconditions.symmetric,)
+    undirected_only = True
     training_options = FEWER_EDGES
     text_layout = UNWEIGHTED
     picture_roles = PictureRoles(cursors=("u", "v"), label="low")

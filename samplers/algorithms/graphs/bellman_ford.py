@@ -5,12 +5,13 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import finite, first_min, indices, select
+from clrs_data.samplers.ops import finite, indices, select
 
 
 class Paths(NamedTuple):
@@ -28,8 +29,9 @@ class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Pa
         return Paths(jnp.where(node == problem.s, 0, jnp.inf).astype(problem.A.dtype), parent=node)
 
     def sweep(self, problem: RootedGraph, table: Paths) -> Paths:
-        through = jnp.where(problem.A != 0, table.distance[:, None] + problem.A, jnp.inf)
-        best = Paths(*first_min(through, axis=0))
+        graph = as_graph(problem.A)
+        through = graph.at_senders(table.distance) + graph.weights
+        best = Paths(*graph.best_offer(jnp.where(graph.weights != 0, through, jnp.inf)))
         return select(best.distance < table.distance, best, table)
 
     def watched(self, table: Paths) -> Array:

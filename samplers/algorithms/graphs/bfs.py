@@ -5,12 +5,13 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms.graphs._graph import UNWEIGHTED, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedGraphs
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import first_true, indices
+from clrs_data.samplers.ops import indices
 
 
 class Tree(NamedTuple):
@@ -29,7 +30,8 @@ class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
         return Tree(reached=node == problem.s, parent=node)
 
     def sweep(self, problem: RootedGraph, table: Tree) -> Tree:
-        parent = first_true((problem.A != 0) & table.reached[:, None], axis=0)
+        graph = as_graph(problem.A)
+        parent = graph.first_sender((graph.weights != 0) & graph.at_senders(table.reached))
         new = (parent < len(parent)) & ~table.reached
         return Tree(table.reached | new, jnp.where(new, parent, table.parent))
 

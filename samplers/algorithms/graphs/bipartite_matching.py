@@ -29,6 +29,7 @@ class State(NamedTuple):
 
 class BipartiteMatching(GraphAlgorithm[State]):
     name = "bipartite_matching"
+    takes_edge_list = False
     distribution = FlowNetworks
     preconditions = (_preconditions.flow_network,)
     training_options = FEWER_EDGES

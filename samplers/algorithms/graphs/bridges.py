@@ -5,11 +5,12 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms.graphs._graph import adjacency
 from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import Deferred, indices
+from clrs_data.samplers.ops import Deferred
 from clrs_data.specs import OutputClass
 
 
@@ -20,6 +21,7 @@ class State(NamedTuple):
 
 class Bridges(LowLinkSearch[State]):
     name = "bridges"
+    masked_off_edges = ("is_bridge", "is_bridge_h")
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
@@ -39,6 +41,8 @@ class Bridges(LowLinkSearch[State]):
 
 
 def _on_edges(problem: Graph, to: Array) -> Array:
-    node = indices(len(to))
-    is_bridge = (to[:, None] == node[None, :]) | (to[None, :] == node[:, None])
+    graph = as_graph(problem.A)
+    is_bridge = (graph.at_senders(to) == graph.receivers) | (
+        graph.at_receivers(to) == graph.senders
+    )
     return jnp.where(adjacency(problem.A), is_bridge, int(OutputClass.MASKED))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, RootedGraphAlgorithm
@@ -35,13 +36,14 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
         )
 
     def step(self, problem: RootedGraph, state: State) -> State:
-        row = state.row.advance(lambda u: problem.A[u], self.n, discover_children=False)
+        row = state.row.advance(as_graph(problem.A).row, self.n, discover_children=False)
         sorting = state._replace(row=row, order=state.order.record(row))
         starting = state._replace(relaxing=True, distance=put(state.distance, problem.s, 0))
 
         u = state.order.head
-        through_u = state.distance[u] + problem.A[u]
-        shorter = (problem.A[u] != 0) & (through_u < state.distance)
+        weights = as_graph(problem.A).row(u)
+        through_u = state.distance[u] + weights
+        shorter = (weights != 0) & (through_u < state.distance)
         relaxing = state._replace(
             order=state.order._replace(head=state.order.after[u]),
             distance=jnp.where(shorter, through_u, state.distance),

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Digraphs, Graph
@@ -28,7 +29,7 @@ class Dfs(GraphAlgorithm[State]):
         return State(Traversal.start(n), Clock.start(n), parent=indices(n))
 
     def step(self, problem: Graph, state: State) -> State:
-        row = state.row.advance(lambda u: problem.A[u], self.n)
+        row = state.row.advance(as_graph(problem.A).row, self.n)
         return State(row, state.clock.record(row), row.record_parent(state.parent))
 
     def done(self, problem: Graph, state: State) -> Bool:

@@ -20,6 +20,7 @@ class State(NamedTuple):
 
 class FloydWarshall(GraphAlgorithm[State]):
     name = "floyd_warshall"
+    takes_edge_list = False
     distribution = WeightedGraphs
     preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_between_pairs)
 

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.algorithms.graphs._edges import EdgesByWeight, EdgeSet
+from clrs_data.samplers.algorithms.graphs._edges import EdgesByWeight, EdgeSet, empty_edge_set
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, ONE_EDGE, GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, SparseWeightedGraphs
 from clrs_data.samplers.engine import Probes
@@ -57,13 +57,15 @@ class MstKruskal(GraphAlgorithm[State]):
     name = "mst_kruskal"
     distribution = SparseWeightedGraphs
     preconditions = (_preconditions.symmetric, _preconditions.no_negative_weight)
+    undirected_only = True
     training_options = FEWER_EDGES
     picture_roles = ONE_EDGE
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
         idle = Find(0, 0, jnp.zeros(n, bool))
-        return State(EdgesByWeight.of(problem.A), JOIN, idle, idle, indices(n), EdgeSet.empty(n))
+        unopened, forest = EdgesByWeight.of(problem.A), empty_edge_set(problem.A)
+        return State(unopened, JOIN, idle, idle, indices(n), forest)
 
     def step(self, problem: Graph, state: State) -> State:
         n, u, v, parent = len(problem.A), state.u, state.v, state.parent
@@ -75,7 +77,7 @@ class MstKruskal(GraphAlgorithm[State]):
         hopped_v, parent_v = v.hop(parent)
         # The benchmark joins by index, not by rank.
         joined = put(parent, jnp.minimum(u.at, v.at), jnp.maximum(u.at, v.at))
-        forest = state.forest.add(u.start, v.start, when=u.at != v.at)
+        forest = state.forest.add(problem.A, u.start, v.start, when=u.at != v.at)
         return first_case(
             (state.phase == JOIN, opening),
             (hopped_u.at != u.at, state._replace(u=hopped_u, parent=parent_u)),

@@ -10,6 +10,7 @@ class MstPrim(BestFirst):
     name = "mst_prim"
     key_hint = "key"
     preconditions = (_preconditions.symmetric,)
+    undirected_only = True
 
     def offer(self, key: Array, weights: Array) -> Array:
         return weights

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms.graphs._depth_first import WHITE, Clock, Event, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, GraphAlgorithm, adjacency
 from clrs_data.samplers.distributions import Communities, Graph
@@ -22,6 +23,7 @@ class State(NamedTuple):
 class StronglyConnectedComponents(GraphAlgorithm[State]):
     name = "strongly_connected_components"
     distribution = Communities
+    two_way = True
     picture_roles = ONE_EDGE
 
     def init(self, problem: Graph) -> State:
@@ -30,10 +32,10 @@ class StronglyConnectedComponents(GraphAlgorithm[State]):
 
     def step(self, problem: Graph, state: State) -> State:
         transposed, row, clock, component = state
-        first_search = jnp.logical_not(transposed)
+        graph, first_search = as_graph(problem.A), jnp.logical_not(transposed)
         finish = jnp.where(row.color == WHITE, clock.finished, 0)
         advanced = row.advance(
-            lambda u: jnp.where(transposed, problem.A[:, u], problem.A[u]),
+            lambda u: jnp.where(transposed, graph.column(u), graph.row(u)),
             self.n,
             roots=first_search | (finish == finish.max()),
             # In the benchmark's second search, only the roots get a new discovery time.
@@ -51,7 +53,7 @@ class StronglyConnectedComponents(GraphAlgorithm[State]):
         return state.transposed & (state.row.finished == self.n)
 
     def inputs(self, problem: Graph) -> Probes:
-        return super().inputs(problem) | {"A_t": adjacency(problem.A.T)}
+        return super().inputs(problem) | {"A_t": as_graph(problem.A).reversed(adjacency(problem.A))}
 
     def hints(self, problem: Graph, state: State) -> Probes:
         labels = {"scc_id_h": state.component, "phase": state.transposed}

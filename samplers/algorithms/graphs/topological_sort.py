@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
@@ -27,7 +28,7 @@ class TopologicalSort(GraphAlgorithm[State]):
         return State(Traversal.start(n), FinishOrder.start(n))
 
     def step(self, problem: Graph, state: State) -> State:
-        row = state.row.advance(lambda u: problem.A[u], self.n, discover_children=False)
+        row = state.row.advance(as_graph(problem.A).row, self.n, discover_children=False)
         return State(row, state.order.record(row))
 
     def done(self, problem: Graph, state: State) -> Bool:

@@ -13,7 +13,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 from scipy import spatial, stats
 
 import clrs_data as cd
-from clrs_data.samplers.distributions import topologies
+from clrs_data.samplers.distributions import families
 from clrs_data.samplers.random._keyed import draw_keyed
 
 N, COUNT = 30, 300
@@ -117,7 +117,7 @@ class TopologyTest(parameterized.TestCase):
         self.assertLess(gap(measured, statistics(same(random) for _ in range(COUNT))), 4)
         self.assertGreater(gap(measured, statistics(near(random) for _ in range(COUNT))), 4)
 
-    @parameterized.parameters(list(topologies.FAMILIES))
+    @parameterized.parameters(list(families.FAMILIES))
     def test_graphs_are_simple_and_labels_say_nothing(self, graph):
         edges = matrices("bfs", N, graph)
         np.testing.assert_array_equal(edges, edges.mT)
@@ -152,7 +152,7 @@ class TopologyTest(parameterized.TestCase):
     def test_smallest_sizes(self, graph, length, edges):
         np.testing.assert_array_equal(matrices("bfs", length, graph, 50).sum((1, 2)), 2 * edges)
 
-    @parameterized.parameters(list(topologies.FAMILIES))
+    @parameterized.parameters(list(families.FAMILIES))
     def test_shard_map_and_x64_draw_the_same_graphs(self, graph):
         mesh = jax.sharding.Mesh(jax.devices(), ("batch",))
         split = PartitionSpec("batch")
@@ -230,7 +230,7 @@ class TaskTest(parameterized.TestCase):
         with self.assertRaisesRegex(ValueError, "columns was 3 and is 2"):
             loader(columns=2).set_state(state)
 
-    @parameterized.parameters(*topologies.FAMILIES, (ring,))
+    @parameterized.parameters(*families.FAMILIES, (ring,))
     def test_tasks_hash_and_pickle(self, graph):
         task = cd.make("dijkstra", 8, graph=graph)
         self.assertLen({task, pickle.loads(pickle.dumps(task)), cd.make("dijkstra", 8)}, 2)
@@ -263,7 +263,7 @@ class TaskTest(parameterized.TestCase):
         with self.assertRaisesRegex(error, message):
             cd.make("bfs", 8, graph=graph, **options)
 
-    @parameterized.parameters(list(topologies.FAMILIES))
+    @parameterized.parameters(list(families.FAMILIES))
     def test_a_huge_graph_is_refused_before_it_is_made(self, graph):
         with self.assertRaisesRegex(ValueError, "memory limit"):
             cd.make("bfs", 10**6, graph=graph).sample(jax.random.key(0), 1)

@@ -13,7 +13,7 @@ from absl.testing import absltest, parameterized
 from scipy import stats
 
 import clrs_data as cd
-from clrs_data.samplers.distributions.topologies import FAMILIES
+from clrs_data.samplers.distributions.families import FAMILIES
 from tests import compilations, own_algorithms, probes
 
 BATCH = 16

@@ -1,0 +1,177 @@
+"""What an algorithm may ask of a graph. Values on edges are `[n, n]` or `[E]`, as it holds them."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from clrs_data.samplers.ops import Int, first_min, first_true, indices, varying_like
+
+_BLOCK = 16  # How many of a node's edges are read at a time.
+
+
+@dataclasses.dataclass(frozen=True)
+class Matrix:
+    """A graph whose values on edges are `[n, n]`. `as_graph` describes the operations."""
+
+    weights: Array
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def senders(self) -> Array:
+        return indices(len(self))[:, None]
+
+    @property
+    def receivers(self) -> Array:
+        return indices(len(self))[None, :]
+
+    def row(self, u: Int) -> Array:
+        return self.weights[u]
+
+    def column(self, v: Int) -> Array:
+        return self.weights[:, v]
+
+    def at_senders(self, values: Array) -> Array:
+        return values[:, None]
+
+    def at_receivers(self, values: Array) -> Array:
+        return values[None, :]
+
+    def reversed(self, values: Array) -> Array:
+        return values.T
+
+    def first_sender(self, mask: Array) -> Array:
+        return first_true(mask, axis=0)
+
+    def best_offer(self, offers: Array) -> tuple[Array, Array]:
+        return first_min(offers, axis=0)
+
+    def total(self, values: Array) -> Array:
+        return values.sum(axis=0)
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Edges:
+    """A graph whose values on edges are `[E]`, by sender and then receiver.
+
+    Each node's self loop is listed, with weight 0 if the graph lacks it. Spare entries come last
+    and are all zero. The last two fields follow from the others: see `indexed`.
+    """
+
+    weights: Array
+    senders: Array
+    receivers: Array
+    starts: Any = None  # [n + 1] where each node's edges begin
+    reverse: Any = None  # [E] where each edge's reverse is, if the list has them all
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def dtype(self) -> Any:
+        return self.weights.dtype
+
+    @property
+    def mask(self) -> Array:
+        """The entries that are not spare. Only the first is a loop on node 0."""
+        return (indices(len(self.senders)) == 0) | (self.senders != 0) | (self.receivers != 0)
+
+    def row(self, u: Int) -> Array:
+        return self._spread(u, lambda edge: self.weights[edge])
+
+    def column(self, v: Int) -> Array:
+        return self._spread(v, lambda edge: self.weights[self._reverse[edge]])
+
+    def at_senders(self, values: Array) -> Array:
+        return _take(values, self.senders)
+
+    def at_receivers(self, values: Array) -> Array:
+        return _take(values, self.receivers)
+
+    def reversed(self, values: Array) -> Array:
+        return _take(values, self._reverse)
+
+    def first_sender(self, mask: Array) -> Array:
+        return self._least(jnp.where(mask, self.senders, len(self)), len(self))
+
+    def best_offer(self, offers: Array) -> tuple[Array, Array]:
+        most = jnp.inf if offers.dtype.kind == "f" else jnp.iinfo(offers.dtype).max
+        best = self._least(offers, most)
+        return best, self.first_sender(offers == self.at_receivers(best))
+
+    def total(self, values: Array) -> Array:
+        values = jnp.where(self.mask, values, 0)
+        return jnp.zeros(len(self), values.dtype).at[self.receivers].add(values)
+
+    @property
+    def _reverse(self) -> Array:
+        if self.reverse is None:
+            raise TypeError("This list lacks its edges' reverses. Set the algorithm's two_way.")
+        return self.reverse
+
+    def _least(self, values: Array, most: Any) -> Array:
+        start = jnp.full(len(self), most, values.dtype)
+        return start.at[self.receivers].min(
+            jnp.where(self.mask, values, most),
+            mode="promise_in_bounds",
+            wrap_negative_indices=False,
+        )
+
+    def _spread(self, u: Int, value_of: Callable[[Array], Array]) -> Array:
+        """The values of a node's edges at their receivers, `[n]`, and zero elsewhere."""
+        end = self.starts[u + 1]
+
+        def read(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            start, row = carry
+            edge = start + indices(_BLOCK)
+            receiver = jnp.where(edge < end, self.receivers[edge], len(self))
+            return start + _BLOCK, row.at[receiver].set(value_of(edge), mode="drop")
+
+        first = read((self.starts[u], jnp.zeros(len(self), self.dtype)))
+        return lax.while_loop(lambda carry: carry[0] < end, read, varying_like(self.starts, first))[
+            1
+        ]
+
+
+def as_graph(A: Any) -> Matrix | Edges:
+    """A problem's matrix or edge list, behind operations that serve both.
+
+    Values on edges are shaped as `graph.weights` is, or broadcast to it. A weight of 0 is no edge,
+    so mask every value by `graph.weights != 0`.
+
+    | Operation | Gives |
+    |---|---|
+    | `len(graph)` | `n` |
+    | `weights`, `senders`, `receivers` | Each edge's weight and ends |
+    | `row(u)`, `column(v)` | The weights of the edges from `u`, or to `v`, `[n]` |
+    | `at_senders(x)`, `at_receivers(x)` | Values on nodes, `[n]`, as each edge finds them |
+    | `reversed(x)` | Values on edges, each moved to its edge's reverse |
+    | `first_sender(mask)` | Each node's lowest sender over the marked edges, or `n` if none is |
+    | `best_offer(x)` | Each node's least value over its incoming edges, and its first sender |
+    | `total(x)` | Each node's sum over its incoming edges |
+    """
+    return A if isinstance(A, Edges) else Matrix(A)
+
+
+def edges_of(problem: Any) -> Edges | None:
+    """A sparse problem's graph."""
+    found = jax.tree.leaves(problem, is_leaf=_is_edges)
+    return next(filter(_is_edges, found), None)
+
+
+def map_edges(function: Callable[[Edges], Any], problem: Any) -> Any:
+    return jax.tree.map(lambda x: function(x) if _is_edges(x) else x, problem, is_leaf=_is_edges)
+
+
+def _is_edges(value: Any) -> bool:
+    return isinstance(value, Edges)
+
+
+def _take(values: Array, at: Array) -> Array:
+    return jnp.asarray(values).at[at].get(mode="promise_in_bounds", wrap_negative_indices=False)

@@ -1,0 +1,67 @@
+import jax
+import networkx as nx
+import numpy as np
+from absl.testing import absltest, parameterized
+from scipy import sparse
+
+import clrs_data as cd
+
+WEIGHTS = np.array([[0, 4, 1, 0], [4, 0, 2, 0], [1, 2, 0, 0], [0, 0, 0, 0]])
+
+
+class GraphObjectTest(parameterized.TestCase):
+    @parameterized.product(
+        form=[np.array, sparse.csr_array, sparse.coo_matrix, sparse.lil_array, nx.from_numpy_array],
+        is_sparse=[False, True],
+    )
+    def test_every_form_gives_the_same(self, form, is_sparse):
+        traced = cd.trace("dijkstra", A=form(WEIGHTS), s=[0, 3], sparse=is_sparse)
+        self.assertEqual(traced.probe("A").data.shape, (2, 10) if is_sparse else (2, 4, 4))
+        expected = cd.trace("dijkstra", A=WEIGHTS, s=[0, 3])
+        cd.compare_trees(cd.to_dense(traced), expected, rtol=0, atol=0)
+
+    @parameterized.parameters("strongly_connected_components", "bridges", "mst_kruskal")
+    def test_a_batch_of_graphs_with_different_edges(self, name):
+        directed = name.startswith("strongly")
+        graphs = [nx.gnp_random_graph(7, p, 0, directed) for p in (0.0, 0.3, 0.6)]
+        expected = cd.trace(name, A=[nx.to_numpy_array(each) for each in graphs])
+        cd.compare_trees(
+            cd.to_dense(cd.trace(name, A=graphs, sparse=True)), expected, rtol=0, atol=0
+        )
+
+    def test_nodes_are_numbered_in_ascending_order(self):
+        traced = cd.trace("bfs", A=nx.DiGraph([("c", "a"), ("b", "c")]), s=1)
+        self.assertEqual(traced.outputs[0].data.tolist(), [[2, 1, 1]])
+
+    def test_the_matrix_is_left_alone(self):
+        matrix = sparse.csr_array(([1.0, 2.0], [1, 1], [0, 2, 2]), (2, 2))
+        traced = jax.device_get(cd.trace("dijkstra", A=matrix, s=0, sparse=True))
+        self.assertEqual((traced.probe("A").data.tolist(), matrix.nnz), ([[0, 3, 0]], 2))
+
+    @parameterized.parameters(
+        ("dijkstra", sparse.csr_array(([0.0], ([1], [0])), (2, 2)), r"A\[1\]\[0\] is a stored 0"),
+        ("dijkstra", sparse.csr_array([[0, 1], [np.nan, 0]]), r"A\[1\]\[0\] is nan"),
+        ("dijkstra", sparse.csr_array([[0, 1], [-1, 0]]), r"Negative.*A\[1\]\[0\]"),
+        ("dijkstra", sparse.csr_array([[0, 1j], [0, 0]]), "complex"),
+        ("dijkstra", sparse.csr_array((2, 3)), "square"),
+        ("dijkstra", nx.Graph([("a", "b", {"weight": 0})]), "from 'a' to 'b' weighs 0"),
+        ("dijkstra", nx.Graph([(0, 1, {"weight": "2"})]), "weighs '2'"),
+        ("dijkstra", nx.MultiGraph([(0, 1), (1, 0)]), "several edges"),
+        ("dijkstra", nx.Graph([(0, "b")]), "cannot be sorted"),
+        ("dijkstra", nx.Graph(), "no nodes"),
+        ("mst_prim", nx.DiGraph([(0, 1)]), "symmetric"),
+        ("dag_shortest_paths", nx.DiGraph([(0, 1), (1, 0)]), "acyclic"),
+        ("bellman_ford", sparse.csr_array([[0, 1], [-2, 0]]), "0 -> 1 -> 0 of weight -1"),
+        ("bellman_ford", sparse.csr_array([[0, 0.5, 0], [0, 0, 0.2], [0, -0.2, 0]]), "rounding"),
+    )
+    def test_refusals(self, name, graph, message):
+        with self.assertRaisesRegex(ValueError, message):
+            cd.trace(name, A=graph, s=0, sparse=True)
+
+    def test_a_large_graph_is_not_made_dense(self):
+        with self.assertRaisesRegex(ValueError, "sparse=True"):
+            cd.trace("bfs", A=sparse.eye_array(10**5), s=0)
+
+
+if __name__ == "__main__":
+    absltest.main()

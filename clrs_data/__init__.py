@@ -3,13 +3,32 @@
 from clrs_data import _checkout  # noqa: F401  It must come first.
 
 # isort: split
-from clrs_data import clrs_text, dataset, distributions, ops, records, samplers, specs, testing
+from clrs_data import (
+    augment,
+    clrs_text,
+    dataset,
+    distributions,
+    ops,
+    records,
+    samplers,
+    specs,
+    supervision,
+    testing,
+)
 from clrs_data._batches import concatenate, pad, pointers_to_order, to_dense, to_jraph, unpad
 from clrs_data._checking import compare, compare_trees
 from clrs_data._edge_list import EdgeList, to_edge_list
-from clrs_data._loading import Dataset, Loader, TaskSource, chunkify, training_tasks
+from clrs_data._loading import (
+    Dataset,
+    Loader,
+    TaskSource,
+    chunkify,
+    salsa_batches,
+    salsa_task,
+    training_tasks,
+)
 from clrs_data._plot import animate, plot
-from clrs_data._scoring import evaluate, evaluate_hints
+from clrs_data._scoring import Scores, evaluate, evaluate_hints, is_valid
 from clrs_data._storage import (
     FolderSource,
     benchmark_batches,
@@ -75,6 +94,7 @@ __all__ = [
     "OutputClass",
     "Random",
     "Sampler",
+    "Scores",
     "Signature",
     "Spec",
     "Stage",
@@ -85,6 +105,7 @@ __all__ = [
     "Type",
     "algorithm_names",
     "animate",
+    "augment",
     "benchmark_batches",
     "benchmark_split",
     "build_sampler",
@@ -101,6 +122,7 @@ __all__ = [
     "evaluate_hints",
     "get_clrs_folder",
     "get_dataset_gcp_url",
+    "is_valid",
     "make",
     "ops",
     "pad",
@@ -112,10 +134,13 @@ __all__ = [
     "process_random_pos",
     "records",
     "register",
+    "salsa_batches",
+    "salsa_task",
     "samplers",
     "save_dataset",
     "set_memory_limit",
     "specs",
+    "supervision",
     "testing",
     "to_dense",
     "to_edge_list",

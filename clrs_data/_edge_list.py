@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from clrs_data._batches import salsa_data
+from clrs_data.samplers.runtime import checks
 from clrs_data.specs import (
     EDGE_INPUTS,
     NODE_INDEX_TYPES,
@@ -54,21 +56,37 @@ class EdgeList(NamedTuple):
     lengths: np.ndarray
     spec: Spec
 
-    def pyg_graphs(self, to_tensor: Callable[[np.ndarray], Any]) -> list[dict[str, Any]]:
+    def pyg_graphs(
+        self, to_tensor: Callable[[np.ndarray], Any], *, layout: str = "index"
+    ) -> list[dict[str, Any]]:
         """The arguments of one PyTorch Geometric `Data` per graph. Pass `torch.from_numpy`.
 
         Each has `num_nodes`, `edge_index` `[2, edges]`, `lengths` `[1]` and the probes. PyG offsets
         what is named like an index and joins it along the last axis, and joins all else along the
         first. So a pointer `pi` is named `pi_index`, and a hint is `[T, n]` if it is a pointer and
         `[n, T, ...]` if not, with the edges or 1 in place of `n` at the other locations.
+
+        With `layout="salsa"` they are SALSA-CLRS's instead: a node pointer is a mask on the edges,
+        hints are cut at the graph's `length`, and `inputs`, `hints` and `outputs` list the names.
         """
+        if layout not in ("index", "salsa"):
+            raise ValueError(checks.unknown("layout", layout, ["index", "salsa"]))
         for name, (_, _, type_) in self.spec.items():
             offset_by_pyg = "index" in name or name == "face"
             if "batch" in name or (offset_by_pyg and type_ not in NODE_INDEX_TYPES):
                 raise ValueError(f"PyG would shift the probe {name!r} for its name. Rename it.")
-        return [self._pyg_graph(graph, to_tensor) for graph in range(len(self.lengths))]
+        graphs = map(self._pyg_graph, range(len(self.lengths)))
+        return [
+            {
+                name: to_tensor(x.copy()) if isinstance(x, np.ndarray) else x
+                for name, x in graph.items()
+            }
+            for graph in (
+                graphs if layout == "index" else (salsa_data(g, self.spec) for g in graphs)
+            )
+        ]
 
-    def _pyg_graph(self, graph: int, to_tensor: Callable[[np.ndarray], Any]) -> dict[str, Any]:
+    def _pyg_graph(self, graph: int) -> dict[str, Any]:
         first, end = np.searchsorted(self.node_graph, [graph, graph + 1]).tolist()
         n = end - first
         edges = slice(*np.searchsorted(self.senders, [first, first + n]))
@@ -87,7 +105,7 @@ class EdgeList(NamedTuple):
             if type_ in NODE_INDEX_TYPES:
                 name, part = f"{name}_index", part.T - first
             arrays[name] = part
-        return {"num_nodes": n} | {name: to_tensor(data.copy()) for name, data in arrays.items()}
+        return {"num_nodes": n} | arrays
 
 
 def to_edge_list(feedback: Feedback) -> EdgeList:

@@ -1,12 +1,14 @@
-"""Trains a message-passing network to execute a graph algorithm, on data made inside `jit`.
+"""Trains one message-passing network on any algorithms, with data made inside `jit`.
 
-    python examples/train.py [--chunk-length 8]
+    python examples/train.py bfs bellman_ford --steps 2000 --checkpoint runs/first
 
-The network takes one round of messages per row of hints. It predicts each row's masks and
-pointers, and the outputs on a trajectory's last row.
+The algorithms share a processor, and each has its own encoders and decoders, shaped by its spec.
+The network takes one round of messages per row of hints. It needs optax, and orbax to checkpoint.
 """
 
 import argparse
+import functools
+import pathlib
 from typing import Any
 
 import jax
@@ -16,169 +18,164 @@ import tqdm
 from jax import Array
 
 import clrs_data as cd
+from clrs_data import Location, Type, supervision
 
-WIDTH, BATCH_SIZE, MAX_STEPS = 32, 32, 10
-Params = dict[str, Array]
+WIDTH, BATCH_SIZE, SAVE_EVERY = 32, 32, 500
+Params = dict[str, Any]
 
 
-def init_params(key: Array, spec: cd.Spec) -> Params:
-    def count(location: str) -> int:
-        return sum(kind[:2] == (cd.Stage.INPUT, location) for kind in spec.values())
-
-    node = count(cd.Location.NODE) + WIDTH
-    shapes = {
-        "sender": (node, WIDTH),
-        "receiver": (node, WIDTH),
-        "edge": (count(cd.Location.EDGE), WIDTH),
-        "update": (node + WIDTH, WIDTH),
-        "from": (node, WIDTH),
-        "to": (node, WIDTH),
-        "pair": (count(cd.Location.EDGE), WIDTH),
-        **{f"read {name}": (WIDTH, 1) for name, kind in spec.items() if kind[0] != cd.Stage.INPUT},
-    }
+def layers(key: Array, **shapes: tuple[int, int]) -> Params:
     keys = jax.random.split(key, len(shapes))
     return {
-        name: jax.random.normal(key, (fan_in + 1, fan_out)) / fan_in**0.5
-        for key, (name, (fan_in, fan_out)) in zip(keys, shapes.items(), strict=True)
+        name: (jax.random.normal(key, shape) / max(shape[0], 1) ** 0.5, jnp.zeros(shape[1]))
+        for key, (name, shape) in zip(keys, shapes.items(), strict=True)
     }
 
 
-def dense(weights: Array, *inputs: Array) -> Array:
-    linear = jnp.concatenate(inputs, -1) @ weights[1:]
-    return linear + 0.1 * jnp.broadcast_to(weights[0], linear.shape)
+def dense(layer: tuple[Array, Array], *inputs: Array) -> Array:
+    linear = jnp.concatenate(inputs, -1) @ layer[0]
+    return linear + jnp.broadcast_to(layer[1], linear.shape)
 
 
-def process(params: Params, inputs: cd.Trajectory, hidden: Array) -> tuple[Array, Array]:
-    """One round. Returns node states `[B, n, WIDTH]` and pair states `[B, n, n, WIDTH]`."""
-    nodes, edges = (
-        jnp.stack([probe.data for probe in inputs if probe.location == location], -1)
-        for location in (cd.Location.NODE, cd.Location.EDGE)
-    )
-
-    def pairs(own: str, other: str, edge: str, hidden: Array) -> Array:
-        mine, theirs = dense(params[own], nodes, hidden), dense(params[other], nodes, hidden)
-        return jax.nn.relu(mine[:, :, None] + theirs[:, None] + dense(params[edge], edges))
-
-    messages = jnp.max(
-        pairs("receiver", "sender", "edge", hidden) * neighbours(inputs)[..., None], axis=2
-    )
-    hidden = jax.nn.standardize(jax.nn.relu(dense(params["update"], nodes, hidden, messages)))
-    return hidden, pairs("from", "to", "pair", hidden)
+def init_params(key: Array, tasks: list[cd.Task]) -> Params:
+    wide = dict.fromkeys(("sender", "receiver", "update"), (2 * WIDTH, WIDTH))
+    params = {"processor": layers(key, **wide, edge=(WIDTH, WIDTH))}
+    for number, task in enumerate(tasks):
+        batch = jax.eval_shape(functools.partial(task.sample, batch_size=1, max_steps=1), key)
+        node, edge, graph = (x.shape[-1] for x in jax.eval_shape(supervision.features, batch))
+        shapes = {"node": (node + graph, WIDTH), "edge": (edge, WIDTH), "pair": (WIDTH, WIDTH)}
+        shapes |= dict.fromkeys(("from", "to"), (2 * WIDTH, WIDTH))
+        for probe in (*batch.features.hints, *batch.outputs):
+            is_triple = (probe.location, probe.type_) == (Location.EDGE, Type.POINTER)
+            width = WIDTH if is_triple else task.num_classes.get(probe.name, 1)
+            shapes[f"read {probe.name}"] = (WIDTH, width)
+        params[task.name] = layers(jax.random.fold_in(key, number), **shapes)
+    return params
 
 
-def neighbours(inputs: cd.Trajectory) -> Array:
-    return next(probe.data for probe in inputs if probe.name == "adj")
+def run(params: Params, name: str, batch: cd.Feedback) -> dict[str, Array]:
+    """The logits of the outputs, and of each row of any hints."""
+    own, shared, lengths = params[name], params["processor"], batch.features.lengths
+    nodes, edges, graphs = supervision.features(batch)
+    inputs = {probe.name: probe.data for probe in batch.features.inputs}
+    real = inputs["node_mask"]
+    links = inputs.get("adj", real[:, :, None] * real[:, None, :])
+    links = jnp.maximum(links, links.mT)[..., None]
+    nodes = dense(own["node"], nodes, graphs[:, None].repeat(nodes.shape[1], 1))
+    edges = dense(own["edge"], edges)
+    to_send, to_read = dense(shared["edge"], edges), dense(own["pair"], edges)
+
+    def process(hidden: Array) -> Array:
+        sent = dense(shared["sender"], nodes, hidden)[:, :, None] + to_send
+        received = jnp.max(jnp.where(links, sent, -1e3), axis=1) * real[..., None]
+        mixed = jax.nn.relu(received + dense(shared["receiver"], nodes, hidden))
+        return jax.nn.standardize(dense(shared["update"], mixed, hidden))
+
+    def read(hidden: Array, probes: cd.Trajectory) -> dict[str, Array]:
+        senders, receivers = (dense(own[end], nodes, hidden) for end in ("from", "to"))
+        pairs = jnp.maximum(senders[:, :, None] + to_read, receivers[:, None])
+        whole = jnp.max(hidden, axis=1, where=real[..., None] > 0, initial=-1e3)
+        states: dict[str, Array] = {
+            Location.NODE: hidden,
+            Location.EDGE: pairs,
+            Location.GRAPH: whole,
+        }
+
+        def logits(probe: cd.DataPoint) -> Array:
+            layer = own[f"read {probe.name}"]
+            if probe.type_ not in (Type.POINTER, Type.PERMUTATION_POINTER):
+                values = dense(layer, states[probe.location])
+                return values if probe.type_ == Type.CATEGORICAL else values[..., 0]
+            if probe.location == Location.EDGE:
+                return jnp.einsum("bijw,bkw->bijk", dense(layer, pairs), hidden) / WIDTH
+            if probe.location == Location.GRAPH:
+                return dense(layer, hidden)[..., 0]
+            choices = dense(layer, pairs)[..., 0].mT
+            return choices if probe.type_ == Type.POINTER else supervision.sinkhorn(choices, real)
+
+        return {probe.name: logits(probe) for probe in probes}
+
+    def advance(row: Array, hidden: Array) -> Array:
+        return jnp.where((row < lengths)[:, None, None], process(hidden), hidden)
+
+    hints, start = batch.features.hints, jnp.zeros_like(nodes)
+    if not hints:
+        return read(jax.lax.fori_loop(0, lengths.max(), advance, start), batch.outputs)
+    rows = jnp.arange(len(hints[0].data))
+    last, logits = jax.lax.scan(lambda x, row: (advance(row, x), read(x, hints)), start, rows)
+    return logits | read(last, batch.outputs)
 
 
-def run(params: Params, hidden: Array, chunk: cd.Feedback) -> tuple[Array, dict[str, Array]]:
-    """Runs over a chunk's rows. Returns the last state, and logits `[rows, B, ...]` by probe."""
+def make_step(task: cd.Task, optimizer: Any) -> Any:
+    rows = task.estimate_steps(0.99, num_samples=256)
 
-    def row(hidden: Array, features: cd.FeaturesChunked) -> tuple[Array, dict[str, Array]]:
-        hidden, pairs = process(
-            params, features.inputs, hidden * (1 - features.is_first[:, None, None])
-        )
-        logits = {}
-        for probe in (*features.hints, *chunk.outputs):
-            read = params[f"read {probe.name}"]
-            if probe.type_ == cd.Type.POINTER:
-                logits[probe.name] = jnp.where(
-                    neighbours(features.inputs), dense(read, pairs)[..., 0], -1e9
-                )
-            elif probe.type_ == cd.Type.MASK:
-                logits[probe.name] = dense(read, hidden)[..., 0]
-        return hidden, logits
-
-    return jax.lax.scan(row, hidden, chunk.features)
-
-
-def loss(params: Params, hidden: Array, chunk: cd.Feedback, live: Array) -> tuple[Array, Array]:
-    hidden, logits = run(params, hidden, chunk)
-    total = jnp.zeros(())
-    for probes, rows in ((chunk.features.hints, live), (chunk.outputs, chunk.features.is_last)):
-        for probe in (probe for probe in probes if probe.name in logits):
-            if probe.type_ == cd.Type.POINTER:
-                errors = optax.softmax_cross_entropy_with_integer_labels(
-                    logits[probe.name], probe.data
-                )
-            else:
-                errors = optax.sigmoid_binary_cross_entropy(logits[probe.name], probe.data)
-            total += jnp.where(rows, errors.mean(-1), 0).sum() / jnp.maximum(rows.sum(), 1)
-    return total, hidden
-
-
-def as_chunk(batch: cd.Feedback) -> tuple[cd.Feedback, Array]:
-    """Whole trajectories as one chunk, with a mask `[T, B]` of the rows that are not padding."""
-    inputs, hints, lengths = batch.features
-    row, lengths = jnp.meshgrid(jnp.arange(len(hints[0].data)), lengths, indexing="ij")
-    inputs, outputs = jax.tree.map(
-        lambda x: jnp.broadcast_to(x, (len(row), *x.shape)), (inputs, batch.outputs)
-    )
-    features = cd.FeaturesChunked(inputs, hints, row == 0, row == lengths - 1)
-    return cd.Feedback(features, outputs), row < lengths
-
-
-def train(task: cd.Task, key: Array, steps: int, chunk_length: int | None) -> Params:
-    optimizer = optax.chain(
-        optax.clip_by_global_norm(1.0), optax.adam(optax.cosine_decay_schedule(1e-2, steps))
-    )
+    def loss(params: Params, batch: cd.Feedback) -> Array:
+        losses = supervision.losses(batch, run(params, task.name, batch))
+        return jnp.sum(jnp.array(list(losses.values())))
 
     @jax.jit
-    def step(params: Any, moments: Any, stream: Any, hidden: Array, key: Array) -> tuple[Any, ...]:
-        if chunk_length:
-            stream, chunk = task.next_chunk(stream, chunk_length)
-            live = jnp.ones_like(chunk.features.is_first)
-        else:
-            chunk, live = as_chunk(task.sample(key, BATCH_SIZE, max_steps=MAX_STEPS))
-        (value, hidden), gradients = jax.value_and_grad(loss, has_aux=True)(
-            params, hidden, chunk, live
-        )
-        updates, moments = optimizer.update(gradients, moments)
-        return optax.apply_updates(params, updates), moments, stream, hidden, value
+    def step(state: Params, key: Array) -> tuple[Params, Array]:
+        batch = task.sample(key, BATCH_SIZE, max_steps=rows)
+        value, gradients = jax.value_and_grad(loss)(state["params"], batch)
+        updates, moments = optimizer.update(gradients, state["moments"])
+        return {"params": optax.apply_updates(state["params"], updates), "moments": moments}, value
 
-    params_key, data_key = jax.random.split(key)
-    params = init_params(params_key, task.spec)
-    stream = task.init_chunks(data_key, BATCH_SIZE) if chunk_length else None
-    state: list[Any] = [
-        params,
-        optimizer.init(params),
-        stream,
-        jnp.zeros((BATCH_SIZE, task.num_nodes, WIDTH)),
-    ]
-    for number in (progress := tqdm.trange(steps, desc="training")):
-        *state, value = step(*state, jax.random.fold_in(data_key, number))
-        if number % 20 == 0:
-            progress.set_postfix(loss=f"{value:.4f}", refresh=False)
-    return state[0]
+    return step
 
 
-@jax.jit
-def predict(params: Params, batch: cd.Feedback) -> dict[str, cd.DataPoint]:
-    lengths = batch.features.lengths
-    _, logits = run(params, jnp.zeros((*batch.outputs[0].data.shape, WIDTH)), as_chunk(batch)[0])
-    last_rows = {name: rows[lengths - 1, jnp.arange(len(lengths))] for name, rows in logits.items()}
-    return {
-        p.name: cd.DataPoint(p.name, p.location, p.type_, last_rows[p.name].argmax(-1))
-        for p in batch.outputs
-    }
+def train(tasks: list[cd.Task], steps: int, seed: int, checkpoint: pathlib.Path | None) -> Params:
+    """Step `k` draws from `fold_in(key, k)`, so the data resumes from the step's number."""
+    schedule = optax.cosine_decay_schedule(1e-2, steps)
+    optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.adam(schedule))
+    params_key, data_key = jax.random.split(jax.random.key(seed))
+    params = init_params(params_key, tasks)
+    state, first = {"params": params, "moments": optimizer.init(params)}, 0
+    if checkpoint:
+        import orbax.checkpoint as ocp
+
+        saved = ocp.CheckpointManager(checkpoint.absolute())
+        if first := saved.latest_step() or 0:
+            state = saved.restore(first, args=ocp.args.StandardRestore(state))
+    step_of = [make_step(task, optimizer) for task in tasks]
+    for number in (progress := tqdm.trange(first, steps, desc="training", disable=None)):
+        state, loss = step_of[number % len(tasks)](state, jax.random.fold_in(data_key, number))
+        progress.set_postfix(loss=f"{loss:.4f}", refresh=False)
+        if checkpoint and ((number + 1) % SAVE_EVERY == 0 or number + 1 == steps):
+            saved.save(number + 1, args=ocp.args.StandardSave(state))
+            saved.wait_until_finished()
+    return state["params"]
 
 
-def main(argv: list[str] | None = None) -> dict[int, float]:
+@functools.partial(jax.jit, static_argnames="name")
+def scores(params: Params, batch: cd.Feedback, name: str) -> cd.Scores:
+    predictions = supervision.predictions(batch, run(params, name, batch))
+    return cd.Scores.of(batch, predictions, algorithm=name)
+
+
+def main(argv: list[str] | None = None) -> dict[tuple[str, str], dict[str, float]]:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--algorithm", choices=["bfs", "bellman_ford"], default="bfs")
-    parser.add_argument("--steps", type=int, default=1000)
-    parser.add_argument("--chunk-length", type=int, help="train on chunks of this many rows")
+    parser.add_argument("algorithms", metavar="NAME", nargs="*", default=["bfs"])
+    parser.add_argument("--steps", type=int, default=4000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--checkpoint", type=pathlib.Path, help="a folder to save in and resume from"
+    )
     arguments = parser.parse_args(argv)
 
-    task = cd.training_tasks(arguments.algorithm)[-1]
-    params = train(task, jax.random.key(arguments.seed), arguments.steps, arguments.chunk_length)
-    scores = {}
-    for split in ("val", "test"):
-        batch = cd.benchmark_split(arguments.algorithm, split)
-        n = cd.CLRS30[split]["length"]
-        scores[n] = cd.evaluate(batch.outputs, predict(params, batch))["score"]
-        print(f"{split} score at n={n}: {scores[n]:.4f}")
-    return scores
+    tasks = [cd.training_tasks(name, mixed=True)[0] for name in arguments.algorithms]
+    params = train(tasks, arguments.steps, arguments.seed, arguments.checkpoint)
+    results = {}
+    print(f"{'algorithm':32}split   score   exact   valid")
+    for task in tasks:
+        for split in ("val", "test"):
+            batches = cd.benchmark_batches(task, split, 8, hints=False)
+            first, *others = (scores(params, batch, task.name) for batch in batches)
+            result = results[task.name, split] = sum(others, first).result()
+            print(
+                f"{task.name:32}{split:5}",
+                *(f"{result[x]:7.4f}" for x in ("score", "exact", "valid")),
+            )
+    return results
 
 
 if __name__ == "__main__":

@@ -33,6 +33,14 @@ def indices(n: int) -> Array:
     return jnp.arange(n, dtype=jnp.int32)
 
 
+def fractions(count: int, n: Int) -> Any:
+    """The first `count` multiples of 1 / n. They are the same whether or not `n` is traced."""
+    if isinstance(n, int):
+        return np.arange(count) / n
+    # XLA would multiply by the inverse of a scalar, which rounds differently.
+    return indices(count) / fill_past(jnp.full(count, n), n + 1, 1).astype(float)
+
+
 def select(condition: Bool, if_true: Tree, if_false: Tree) -> Tree:
     """`where` over pytrees. A leaf that is the same on both sides costs nothing."""
     return jax.tree.map(lambda a, b: a if a is b else jnp.where(condition, a, b), if_true, if_false)

@@ -18,7 +18,7 @@ from clrs_data.specs._edges import (
     is_sparse as is_sparse,
     sparse_spec as sparse_spec,
 )
-from clrs_data.specs._families import FAMILIES as FAMILIES, SPECS
+from clrs_data.specs._families import SPECS, notation as notation
 from clrs_data.specs._feedback import (
     DataPoint,
     Features,

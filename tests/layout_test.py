@@ -25,6 +25,7 @@ FOLDERS = [
         "_batches",
         "_files",
         "_scoring",
+        "augment",
         "_loading",
         "_checking",
         "records",

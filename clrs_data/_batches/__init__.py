@@ -6,6 +6,7 @@ from clrs_data._batches._joining import concatenate
 from clrs_data._batches._jraph import to_jraph
 from clrs_data._batches._linked_lists import in_list_order, pointers_to_order
 from clrs_data._batches._padding import dense_sample_of, pad, sample_of, unpad
+from clrs_data._batches._salsa_layout import salsa_data
 from clrs_data._batches.flat import LENGTHS, Flat, is_hint
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "is_hint",
     "pad",
     "pointers_to_order",
+    "salsa_data",
     "sample_of",
     "to_dense",
     "to_jraph",

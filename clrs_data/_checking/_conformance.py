@@ -53,7 +53,9 @@ def check_algorithm(
     batch_size, seed = checks.integer("batch_size", batch_size, 1), checks.seed(seed)
     if np.ndim(lengths) != 1 or len(lengths) == 0:
         raise ValueError(f"lengths must list at least one size, such as (4, 9), got {lengths!r}.")
-    plain = {"random_pos": False, "pred_as_input": False, "permutations": False}
+    plain = dict.fromkeys(
+        ("random_pos", "pred_as_input", "permutations", "reverse_pointers"), False
+    )
     tasks = [make(name, length, **options).replace(**plain) for length in lengths]
     tasks = [task.replace(sparse=False) if task.num_edges else task for task in tasks]
     mixed = _mixed(tasks)
@@ -212,6 +214,8 @@ class _Check:
         if not run.done.any():
             self._fail(f"sample {sample} is not done after max_steps({n}) = {len(run.done)} rows")
         for name, step, value in _in_order(run):
+            if name in self.machine.algorithm.vector_inputs:
+                value = np.abs(value).max(axis=-1)
             if fault := probe_fault(value, *spec[name][1:], n):
                 self._fail(f"{self._place(sample, name, step)} {fault}")
 

@@ -6,8 +6,11 @@ from clrs_data._loading._dataset import Dataset, known_size, sized_dataset
 from clrs_data._loading._loader import Loader
 from clrs_data._loading._random_access import RandomAccess, TaskSource
 from clrs_data._loading._recipe import training_tasks
+from clrs_data._loading._salsa import SALSA_ALGORITHMS, SALSA_SPLITS, salsa_batches, salsa_task
 
 __all__ = [
+    "SALSA_ALGORITHMS",
+    "SALSA_SPLITS",
     "Dataset",
     "Loader",
     "RandomAccess",
@@ -15,6 +18,8 @@ __all__ = [
     "as_column",
     "chunkify",
     "known_size",
+    "salsa_batches",
+    "salsa_task",
     "sized_dataset",
     "training_tasks",
 ]

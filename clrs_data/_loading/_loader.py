@@ -11,10 +11,17 @@ from jax.sharding import NamedSharding
 
 from clrs_data._loading import _loader_state
 from clrs_data._loading._turns import Turns
-from clrs_data.samplers.engine import Lanes, Position, overrun
+from clrs_data.samplers.engine import Lanes, Paddable, Position, overrun
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import Lock, checks, own_transfers, program
-from clrs_data.samplers.sources import Task, checked_rows, consume_stream, parts_of, stream_at
+from clrs_data.samplers.sources import (
+    Task,
+    algorithm_of,
+    checked_rows,
+    consume_stream,
+    parts_of,
+    stream_at,
+)
 from clrs_data.specs import Feedback
 
 Steps: TypeAlias = int | str | None
@@ -102,6 +109,10 @@ class Loader:
         self._positions: list[Position | None] = [None] * len(self._tasks)  # As delivered.
         self._streams: dict[int, Any] = {}  # As generated. One that is lost is found from there.
         self._recycle, self._spare = recycle, dict[int, Feedback]()
+        self._is_proven = [
+            isinstance(algorithm_of(task), Paddable) and "distribution" not in task.options
+            for task in self._tasks
+        ]
         self._ahead: _Batch | None = None
         self._lock = Lock()
 
@@ -113,7 +124,8 @@ class Loader:
             batch = self._ahead = self._ahead or self._generate(self._turns, self._positions)
             turn, turns, positions = self._turns.task, self._turns.after(), [*self._positions]
             positions[turn] = batch.position
-            _require_in_bound(self._tasks[turn], batch)
+            if not self._is_proven[turn]:  # Looking waits for the batch.
+                _require_in_bound(self._tasks[turn], batch)
             ahead = self._generate(turns, positions)
             # Only now, so that an interrupted compilation skips no batch.
             self._turns, self._positions, self._ahead = turns, positions, ahead

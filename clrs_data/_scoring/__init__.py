@@ -1,5 +1,19 @@
-"""Scores of a model's predictions."""
+"""Scores and losses of a model's predictions."""
 
 from clrs_data._scoring._evaluate import evaluate, evaluate_hints
+from clrs_data._scoring._features import features
+from clrs_data._scoring._logits import logit_shapes, losses, predictions, sinkhorn
+from clrs_data._scoring._scores import Scores
+from clrs_data._scoring._validity import is_valid
 
-__all__ = ["evaluate", "evaluate_hints"]
+__all__ = [
+    "Scores",
+    "evaluate",
+    "evaluate_hints",
+    "features",
+    "is_valid",
+    "logit_shapes",
+    "losses",
+    "predictions",
+    "sinkhorn",
+]

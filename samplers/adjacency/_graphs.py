@@ -45,6 +45,9 @@ class Matrix:
     def reversed(self, values: Array) -> Array:
         return values.T
 
+    def any(self, mask: Array) -> Array:
+        return mask.any(axis=0)
+
     def first_sender(self, mask: Array) -> Array:
         return first_true(mask, axis=0)
 
@@ -96,6 +99,9 @@ class Edges:
 
     def reversed(self, values: Array) -> Array:
         return _take(values, self._reverse)
+
+    def any(self, mask: Array) -> Array:
+        return self.first_sender(mask) < len(self)
 
     def first_sender(self, mask: Array) -> Array:
         return self._least(jnp.where(mask, self.senders, len(self)), len(self))
@@ -152,6 +158,7 @@ def as_graph(A: Any) -> Matrix | Edges:
     | `row(u)`, `column(v)` | The weights of the edges from `u`, or to `v`, `[n]` |
     | `at_senders(x)`, `at_receivers(x)` | Values on nodes, `[n]`, as each edge finds them |
     | `reversed(x)` | Values on edges, each moved to its edge's reverse |
+    | `any(mask)` | Whether each node has a marked incoming edge |
     | `first_sender(mask)` | Each node's lowest sender over the marked edges, or `n` if none is |
     | `best_offer(x)` | Each node's least value over its incoming edges, and its first sender |
     | `total(x)` | Each node's sum over its incoming edges |

@@ -1,5 +1,6 @@
 """Algorithms by name: the built-in ones, and those that users register."""
 
+import itertools
 import re
 from typing import TypeVar
 
@@ -28,11 +29,17 @@ def algorithm_names() -> list[str]:
     return sorted(_algorithms)
 
 
+def built_in() -> dict[str, list[Algorithm]]:
+    """The built-in algorithms by family, which is the folder that each is in."""
+    families = itertools.groupby(BUILT_IN, lambda each: type(each).__module__.split(".")[-2])
+    return {family: list(members) for family, members in families}
+
+
 def register(algorithm: AlgorithmClass) -> AlgorithmClass:
     """A class decorator that makes an `Algorithm` available by its name.
 
-    Registering a name again replaces it, as rerunning a notebook cell needs. The built-in names
-    cannot be replaced.
+    Registering a name again replaces it, as rerunning a notebook cell needs. Only the names in
+    `SPECS` cannot be replaced.
     """
     if not (isinstance(algorithm, type) and issubclass(algorithm, Algorithm)):
         raise TypeError(f"register takes a subclass of Algorithm, got {algorithm!r}.")

@@ -16,6 +16,7 @@ class GraphDraws(NamedTuple):
     labels: Any  # [n] a permutation, or None
     weights: Any  # [n, n] uniform, or None
     source: Any  # [] or None
+    extras: Any = None  # Whatever else the problem holds.
 
 
 def relabelled(edges: Any, labels: Any, xp: ModuleType) -> Any:
@@ -58,16 +59,22 @@ class RandomGraphs(Distribution):
             labels=random.permutation(n, self.real_nodes) if self.acyclic else None,
             weights=self._draw_weights(random),
             source=random.integers(self.real_nodes) if self.rooted else None,
+            extras=self._draw_extras(random),
         )
 
-    def build(self, draws: GraphDraws, xp: ModuleType) -> Graph | RootedGraph:
+    def build(self, draws: GraphDraws, xp: ModuleType) -> Any:
         edges = draws.edges
         if not self.directed:  # Both directions must come up, so the density is p squared.
             edges = edges & edges.mT
         if self.acyclic:
             edges = relabelled(xp.triu(edges, 1), draws.labels, xp)
-        matrix = self._weighted(edges, draws.weights, xp)
-        return RootedGraph(matrix, draws.source) if self.rooted else Graph(matrix)
+        return self._problem(self._weighted(edges, draws.weights, xp), draws.source, draws.extras)
+
+    def _draw_extras(self, random: Random) -> Any:
+        return None
+
+    def _problem(self, A: Any, source: Any, extras: Any) -> Any:
+        return RootedGraph(A, source) if self.rooted else Graph(A)
 
     def _draw_weights(self, random: Random) -> Any:
         return None
@@ -94,7 +101,10 @@ class WeightedGraphs(RandomGraphs):
         weights = scaled(uniform, self.low, self.high)
         if not self.directed:
             weights = undirected_weight(weights, weights.mT, xp)
-        return edges * weights
+        return edges * self._rounded(weights, xp)
+
+    def _rounded(self, weights: Any, xp: ModuleType) -> Any:
+        return weights
 
 
 class Digraphs(RandomGraphs):

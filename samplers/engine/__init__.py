@@ -2,13 +2,15 @@
 
 from clrs_data.samplers.engine import drivers
 from clrs_data.samplers.engine._algorithm import (
+    TOLERANCE,
     Algorithm,
-    Paddable,
     Probes,
     Problem,
     State,
+    at_least,
     require_edge_list,
 )
+from clrs_data.samplers.engine._built_in import Paddable
 from clrs_data.samplers.engine._declarations import PictureRoles, TextLayout
 from clrs_data.samplers.engine._each_size import EachSize
 from clrs_data.samplers.engine._machine import Machine, Posed
@@ -18,6 +20,7 @@ from clrs_data.samplers.engine._sizes import Sizes, abstract_problem, sizes_of
 from clrs_data.samplers.engine._stream import ChunkState, Position, Stream
 
 __all__ = [
+    "TOLERANCE",
     "Algorithm",
     "ChunkState",
     "EachSize",
@@ -35,6 +38,7 @@ __all__ = [
     "Stream",
     "TextLayout",
     "abstract_problem",
+    "at_least",
     "bucket",
     "drivers",
     "overrun",

@@ -22,6 +22,13 @@ Problem = TypeVar("Problem")
 State = TypeVar("State")
 Probes: TypeAlias = dict[str, Any]
 
+TOLERANCE = 1e-5
+"""By what share of its size a sum may miss the best one, and still count as right."""
+
+
+def at_least(value: Any, best: Any, size: Any = None) -> Any:
+    return value >= best - TOLERANCE * (abs(best) if size is None else size)
+
 
 class Algorithm(abc.ABC, Generic[Problem, State]):
     """An algorithm as pure JAX functions of one problem. Each state is one row of hints.
@@ -41,6 +48,7 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
         the problem's class.
       preconditions: Functions of one NumPy problem, each raising a ValueError if `trace` must
         refuse it.
+      vector_inputs: The scalar inputs that have one more axis at the end.
       takes_padding: Set it if the methods read the size from `n`, and ignore the nodes past it. A
         task of mixed lengths then compiles them once, and not once per length.
       n: With `takes_padding`, the number of real nodes, which come first. It may be traced.
@@ -51,6 +59,7 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
       two_way: Set it if they use `column` or `reversed`. An edge list then has each edge's reverse.
       undirected_only: Set it to refuse `directed=True`.
       masked_off_edges: The edge probes that are -1, not 0, between nodes that have no edge.
+      unordered: Set it if renumbering a problem's nodes leaves it the same problem.
       training_options: Arguments of `make` that `training_tasks` uses in place of its own.
       split_lengths: The `length` of each split that does not have the benchmark's usual one.
       text_layout: How CLRS-Text prints it, where the spec does not tell.
@@ -62,6 +71,8 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
     problem: ClassVar[Any]
     preconditions: ClassVar[Sequence[Callable[[Any], None]]] = ()
 
+    vector_inputs: ClassVar[Sequence[str]] = ()
+
     takes_padding: ClassVar[bool] = False
     n: Int
     capacity: int
@@ -71,6 +82,8 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
     two_way: ClassVar[bool] = False
     undirected_only: ClassVar[bool] = False
     masked_off_edges: ClassVar[Sequence[str]] = ()
+
+    unordered: ClassVar[bool] = False
 
     training_options: ClassVar[Mapping[str, Any]] = types.MappingProxyType({})
     split_lengths: ClassVar[Mapping[str, int]] = types.MappingProxyType({})
@@ -85,7 +98,7 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
 
     @property
     def spec(self) -> Spec:
-        """The probes. An algorithm that is not built in sets this as a class attribute."""
+        """The probes. An algorithm that is not dm-clrs's sets this as a class attribute."""
         return SPECS[self.name]
 
     @property
@@ -136,15 +149,17 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
     def outputs(self, problem: Problem, state: State) -> Probes:
         """The outputs, read off the last state."""
 
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        """Whether outputs that differ from the algorithm's own, `truth`, are right all the same.
+
+        A mask is boolean here, and a `mask_one` or a `categorical` is an index. Pointers are in
+        range, and the padding points to itself. In a sparse batch, edge inputs are graphs.
+        """
+        return False
+
     @abc.abstractmethod
     def max_steps(self, n: int) -> int:
         """A proven bound on the number of rows for `n` nodes. It never falls as `n` grows."""
-
-
-class Paddable(Algorithm[Problem, State]):
-    """The base of the built-in algorithms."""
-
-    takes_padding = True
 
 
 def require_edge_list(algorithm: Algorithm) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 import jax
 from jax import Array
 
-from clrs_data.samplers.engine._algorithm import Algorithm, Paddable, Probes
+from clrs_data.samplers.engine._algorithm import Algorithm, Probes
+from clrs_data.samplers.engine._built_in import Paddable
 from clrs_data.samplers.engine._machine import Machine, Posed, as_carry
 from clrs_data.samplers.engine._sizes import abstract_problem
 from clrs_data.samplers.ops import select

@@ -11,7 +11,7 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import edges_of, indexed, map_edges
 from clrs_data.samplers.engine._algorithm import Algorithm, Probes
-from clrs_data.samplers.ops import Deferred, fill_past, indices, one_hot, select
+from clrs_data.samplers.ops import Deferred, fill_past, fractions, one_hot, select
 from clrs_data.specs import (
     EDGE_MASK,
     RECEIVERS,
@@ -99,12 +99,7 @@ class Machine:
 
     def constants(self, posed: Posed) -> Probes:
         node = np.arange(self.num_nodes)
-        if posed.n is None:
-            pos = node / self.num_nodes
-        else:  # XLA would multiply by the inverse of a scalar, which rounds differently.
-            pos = indices(self.num_nodes) / fill_past(
-                jnp.full(node.shape, posed.n), posed.n, 1
-            ).astype(float)
+        pos = fractions(self.num_nodes, int(self.num_nodes) if posed.n is None else posed.n)
         in_order = {"pos": pos, "pred_h": np.maximum(node - 1, 0)}
         constants = in_order | self.sized(posed).inputs(posed.problem)
         if (edges := edges_of(posed.problem)) is not None:

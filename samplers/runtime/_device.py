@@ -13,6 +13,10 @@ from clrs_data.samplers.runtime._process import require_unforked
 
 Tree = TypeVar("Tree")
 
+_GUARDS = [
+    f"jax_transfer_guard_{way}" for way in ("host_to_device", "device_to_host", "device_to_device")
+]
+
 
 def require_cpu(user: str) -> None:
     """Refuses `user` if JAX has no CPU back end. It starts none."""
@@ -46,6 +50,8 @@ def uses_x64() -> bool:
 
 def own_transfers() -> contextlib.AbstractContextManager[Any]:
     """Lifts the caller's transfer guard, for code whose job is to go between host and device."""
+    if all(getattr(jax.config, guard) in (None, "allow") for guard in _GUARDS):
+        return contextlib.nullcontext()  # Entering one takes a tenth of a small batch's time.
     return jax.transfer_guard("allow")
 
 

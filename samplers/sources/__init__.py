@@ -2,6 +2,13 @@
 
 from clrs_data.samplers.sources._keyed import consume_stream, numbered_samples, stream_at
 from clrs_data.samplers.sources._options import reorders
+from clrs_data.samplers.sources._problems import (
+    algorithm_of,
+    checked_problems,
+    fields_of,
+    posed_of,
+    sizes_in,
+)
 from clrs_data.samplers.sources._sampler import Sampler, build_sampler, pool_bytes, pool_samples
 from clrs_data.samplers.sources._settings import as_json, settings_differences
 from clrs_data.samplers.sources._task import Task, checked_rows, make, parts_of, sample_bytes
@@ -10,18 +17,23 @@ from clrs_data.samplers.sources._trace import trace
 __all__ = [
     "Sampler",
     "Task",
+    "algorithm_of",
     "as_json",
     "build_sampler",
+    "checked_problems",
     "checked_rows",
     "consume_stream",
+    "fields_of",
     "make",
     "numbered_samples",
     "parts_of",
     "pool_bytes",
     "pool_samples",
+    "posed_of",
     "reorders",
     "sample_bytes",
     "settings_differences",
+    "sizes_in",
     "stream_at",
     "trace",
 ]

@@ -167,7 +167,7 @@ def _draw(task: "Task", keys: Array, length: Array | None) -> Drawn:
         draw = functools.partial(mixture.draw, padding=machine.algorithm.padding_value)
         length = jnp.array(mixture.lengths, jnp.int32)[part]
         problem = jax.vmap(machine.cleared)(
-            Posed(jax.vmap(draw)(keys, part), _sizes(task, length))
+            Posed(jax.vmap(draw)(keys, part), sizes(task, length))
         ).problem
     if not _has_pos(task):
         return Drawn(problem, length, None)
@@ -176,7 +176,7 @@ def _draw(task: "Task", keys: Array, length: Array | None) -> Drawn:
     return Drawn(problem, length, _random_pos(keys, plain.data, _real(task, posed)))
 
 
-def _sizes(task: "Task", length: Any) -> Array | None:
+def sizes(task: "Task", length: Any) -> Array | None:
     if task._mixture is None:
         return None
     return jnp.array(task._mixture.sizes, jnp.int32)[jax.vmap(task._mixture.part_of)(length)]
@@ -185,23 +185,23 @@ def _sizes(task: "Task", length: Any) -> Array | None:
 def _posed(task: "Task", problem: Any, length: Array | None) -> Posed:
     machine = task._machine
     problem = jax.vmap(machine.indexed)(problem) if machine.sparse else problem
-    return jax.vmap(machine.cleared)(Posed(problem, _sizes(task, length)))
+    return jax.vmap(machine.cleared)(Posed(problem, sizes(task, length)))
 
 
 def _in_order(task: "Task", drawn: Drawn) -> tuple[Drawn, Any]:
     """Users' edges as the engine needs them, and whether each sample's all found a place."""
     edges: Any = edges_of(drawn.problem)
     (count, capacity), n = edges.senders.shape, task.num_nodes
-    sizes: Any = jnp.full(count, n) if task._mixture is None else _sizes(task, drawn.length)
+    reals: Any = jnp.full(count, n) if task._mixture is None else sizes(task, drawn.length)
     two_way = task._algorithm.two_way
 
     def sort() -> tuple[Any, Array]:
-        return jax.vmap(lambda one, real: listed(one, n, real, capacity, two_way))(edges, sizes)
+        return jax.vmap(lambda one, real: listed(one, n, real, capacity, two_way))(edges, reals)
 
     if two_way:  # Looking for the reverses takes as long.
         ordered, sound = sort()
     else:
-        ready = jax.vmap(is_listed)(edges, sizes)
+        ready = jax.vmap(is_listed)(edges, reals)
         ordered, sound = lax.cond(ready.all(), lambda: (edges, ready), sort)
     return drawn._replace(problem=map_edges(lambda _: ordered, drawn.problem)), sound
 

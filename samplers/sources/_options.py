@@ -17,7 +17,14 @@ from clrs_data.specs import NODE_MASK, count_node_axes
 
 MOST_LENGTHS = 4096
 MOST_COMPILED_LENGTHS = 64  # Where each length is compiled apart.
-OWN_ARGUMENTS = ("graph", "distribution", "random_pos", "pred_as_input", "permutations")
+OWN_ARGUMENTS = (
+    "graph",
+    "distribution",
+    "random_pos",
+    "pred_as_input",
+    "permutations",
+    "reverse_pointers",
+)
 
 
 def builder(

@@ -79,6 +79,8 @@ class Task:
         if self._arguments["distribution"] is not None:
             options["distribution"] = self._arguments["distribution"]
         flags = ("random_pos", "pred_as_input", "permutations")
+        if self._transforms.reverse_pointers:
+            options["reverse_pointers"] = True
         return options | {name: getattr(self._transforms, name) for name in flags}
 
     @property
@@ -350,6 +352,7 @@ def make(
     random_pos: bool = False,
     pred_as_input: bool = False,
     permutations: bool = False,
+    reverse_pointers: bool = False,
     distribution: type[Distribution] | None = None,
     **options: Any,
 ) -> Task:
@@ -371,6 +374,8 @@ def make(
       pred_as_input: Make a constant `pred_h` the input `pred`, as `process_pred_as_input` does.
       permutations: Give a sort's output as a cycle `[B, n, n]` and its first node `[B, n]`, as
         `process_permutations` does when enforcing.
+      reverse_pointers: Give each hint `x` that is a node pointer an edge mask `x_reversed`, which
+        is 1 at `[b, a]` where `a` points to `b`.
       distribution: A `Distribution` class to draw from in place of the algorithm's own.
       **options: The distribution's own, such as `p`. An unknown one is an error. Graph
         algorithms also take `sparse=True`, for edge probes `[B, E]` and no `[n, n]` array;
@@ -378,6 +383,8 @@ def make(
     """
     algorithm = registry.lookup(name)
     build, known = _options.builder(algorithm, graph, distribution)
+    if reverse_pointers and "reverse_pointers" in known:  # A distribution's own option wins.
+        options["reverse_pointers"], reverse_pointers = reverse_pointers, False
     if "sparse" not in known and options.pop("sparse", False):
         require_edge_list(algorithm)
         raise ValueError(f"{name} cannot be sparse: its distribution is no RandomGraphs.")
@@ -387,6 +394,11 @@ def make(
     longest = mixture.parts[-1] if mixture else build(length, **options)
     if mixture and _options.is_sparse(longest) and not algorithm.takes_padding:
         raise ValueError(f"{name} needs takes_padding to be both sparse and of mixed lengths.")
+    if reverse_pointers and _options.is_sparse(longest):
+        raise ValueError(
+            "reverse_pointers cannot be sparse: a pointer need not follow an edge. Drop one of "
+            "the two."
+        )
     if distribution is not None:
         _options.require_suitable(algorithm, longest)
     if pred_as_input and _options.reorders(algorithm, longest):
@@ -395,6 +407,7 @@ def make(
         "random_pos": bool(random_pos),
         "pred_as_input": bool(pred_as_input),
         "permutations": bool(permutations),
+        "reverse_pointers": bool(reverse_pointers),
     }
     if mixture:  # It may have been an iterator.
         length = dict(zip(mixture.lengths, mixture.weights, strict=True))

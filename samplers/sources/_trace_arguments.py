@@ -25,12 +25,17 @@ class Argument:
     """One argument of `trace`. One that is no input probe is a string of symbols."""
 
     def __init__(self, algorithm: Algorithm, name: str) -> None:
-        stage, location, type_ = algorithm.spec.get(name, (None, Location.NODE, Type.SCALAR))
+        kinds: dict[str, Any] = dict(algorithm.spec)
+        if algorithm.takes_edge_list:  # Its graph need not be shown as it is given.
+            kinds.setdefault("A", (Stage.INPUT, Location.EDGE, Type.SCALAR))
+        stage, location, type_ = kinds.get(name, (None, Location.NODE, Type.SCALAR))
         self.name = name
         self.is_string = stage != Stage.INPUT
         self.type_ = Type.SCALAR if self.is_string else type_
         self.node_axes = 0 if self.is_string or type_ == Type.MASK_ONE else NODE_AXES[location]
-        self.rank = self.node_axes + (self.is_string or type_ == Type.CATEGORICAL)
+        self.rank = self.node_axes + (
+            self.is_string or type_ == Type.CATEGORICAL or name in algorithm.vector_inputs
+        )
         self.is_edges = self.node_axes == 2 and type_ in (Type.SCALAR, Type.MASK)
 
     def is_batch(self, value: Any) -> bool:

@@ -10,11 +10,13 @@ from clrs_data.samplers.transforms._process import (
     process_pred_as_input,
     process_random_pos,
 )
+from clrs_data.samplers.transforms._reversal import live_rows
 from clrs_data.samplers.transforms._sparse import as_edge_lists
 
 __all__ = [
     "Transforms",
     "as_edge_lists",
+    "live_rows",
     "predecessor_to_cyclic_predecessor_and_first",
     "process_permutations",
     "process_pred_as_input",

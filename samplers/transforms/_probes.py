@@ -9,6 +9,7 @@ from jax import Array
 
 from clrs_data.samplers.ops import one_hot
 from clrs_data.samplers.runtime import program
+from clrs_data.samplers.transforms._reversal import reversal_spec, reversed_names, with_reversals
 from clrs_data.specs import (
     NODE_MASK,
     NODE_MASK_KIND,
@@ -34,20 +35,23 @@ class Transforms:
     pred_as_input: bool
     permutations: bool
     node_mask: bool
+    reverse_pointers: bool = False
 
     def spec(self, plain: Spec) -> Spec:
         spec = pred_as_input_spec(plain) if self.pred_as_input else dict(plain)
         spec = permutation_spec(spec, enforce=True) if self.permutations else spec
+        spec = reversal_spec(spec) if self.reverse_pointers else spec
         return spec | {NODE_MASK: NODE_MASK_KIND} if self.node_mask else spec
 
     def moves_pred(self, plain: Spec) -> bool:
         return self.pred_as_input and "pred_h" in plain
 
     def added_bytes(self, plain: Spec, n: int) -> tuple[int, int]:
-        """What the cycles add to a sample's inputs and outputs, and to a row of its hints."""
+        """What cycles and reversals add to a sample's inputs and outputs, and to a row."""
         stages = [kind[0] for kind in plain.values() if kind[2] == Type.SHOULD_BE_PERMUTATION]
         each, hints = 4 * n * n * self.permutations, stages.count(Stage.HINT)
-        return each * (len(stages) - hints), each * hints
+        reversals = self.reverse_pointers * len(reversed_names(self.spec(plain)))
+        return each * (len(stages) - hints), each * hints + 4 * n * n * reversals
 
     def apply(self, plain: Spec, feedback: Feedback, inputs: dict[str, Any]) -> Feedback:
         """Transforms a batch or a chunk, and adds or replaces these `inputs`.
@@ -63,6 +67,7 @@ class Transforms:
         )
         feedback = Feedback(features, feedback.outputs)
         feedback = _with_cycles(feedback) if self.permutations else feedback
+        feedback = with_reversals(feedback, spec) if self.reverse_pointers else feedback
         last = [*["pred"] * moved, *[NODE_MASK] * (NODE_MASK not in plain)]
         order = [*(name for name in spec if name not in last), *last]
 

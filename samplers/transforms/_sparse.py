@@ -25,8 +25,10 @@ def as_edge_lists(feedback: Feedback, *, two_way: bool) -> Feedback:
     """With `E = n * n`, which holds any graph, so that all batches of a split have one shape."""
     features, n = feedback.features, num_nodes_of(feedback)
     leading, real = features[-1].ndim, node_mask_of(feedback)
-    kept = feedback.probe("A").data != 0
-    kept |= jnp.broadcast_to(jnp.eye(n, dtype=bool), kept.shape)
+    kept = jnp.broadcast_to(jnp.eye(n, dtype=bool), (*features[-1].shape, n, n))
+    for probe in features.inputs:
+        if probe.location == Location.EDGE:
+            kept |= jnp.any(probe.data != 0, axis=tuple(range(kept.ndim, probe.data.ndim)))
     kept = kept | kept.mT if two_way else kept
     kept = kept if real is None else kept & real[..., None, :] & real[..., :, None]
     kept = kept.reshape(*kept.shape[:-2], n * n)

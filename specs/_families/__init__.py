@@ -1,4 +1,4 @@
-"""The probes of the 32 built-in algorithms, by family."""
+"""The probes of dm-clrs's 32 algorithms, by family."""
 
 import types
 
@@ -13,17 +13,17 @@ from clrs_data.specs._families import (
     _strings,
 )
 
-FAMILIES = {
-    "sorting": _sorting.SPECS,
-    "searching": _searching.SPECS,
-    "divide_and_conquer": _divide_and_conquer.SPECS,
-    "dynamic_programming": _dynamic_programming.SPECS,
-    "greedy": _greedy.SPECS,
-    "graphs": _graphs.SPECS,
-    "strings": _strings.SPECS,
-    "geometry": _geometry.SPECS,
-}
+_FAMILIES = (
+    _sorting,
+    _searching,
+    _divide_and_conquer,
+    _dynamic_programming,
+    _greedy,
+    _graphs,
+    _strings,
+    _geometry,
+)
 
 SPECS = types.MappingProxyType(
-    {name: spec for family in FAMILIES.values() for name, spec in family.items()}
+    {name: spec for family in _FAMILIES for name, spec in family.SPECS.items()}
 )

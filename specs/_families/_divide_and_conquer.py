@@ -1,6 +1,6 @@
 """Maximum subarray specs."""
 
-from clrs_data.specs._families._notation import (
+from clrs_data.specs._families.notation import (
     GRAPH_CLASS,
     GRAPH_SCALAR,
     KEYS,

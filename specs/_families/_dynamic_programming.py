@@ -1,6 +1,6 @@
 """Dynamic programming specs."""
 
-from clrs_data.specs._families._notation import (
+from clrs_data.specs._families.notation import (
     EDGE_CLASS,
     EDGE_MASK,
     EDGE_POINTER,

@@ -1,9 +1,10 @@
 """Graph specs."""
 
-from clrs_data.specs._families._notation import (
+from clrs_data.specs._families.notation import (
     EDGE_MASK,
     EDGE_POINTER,
     EDGE_SCALAR,
+    GRAPH,
     GRAPH_CLASS,
     GRAPH_MASK,
     GRAPH_SCALAR,
@@ -12,63 +13,62 @@ from clrs_data.specs._families._notation import (
     NODE_POINTER,
     NODE_SCALAR,
     ONE_NODE,
+    STACK,
+    VISITS,
     Kinds,
     each,
     spec,
 )
 
-_GRAPH: Kinds = {"pos": NODE_SCALAR, "A": EDGE_SCALAR, "adj": EDGE_MASK}
 _ROOTED_GRAPH: Kinds = {"pos": NODE_SCALAR, "s": ONE_NODE, "A": EDGE_SCALAR, "adj": EDGE_MASK}
 _TREE: Kinds = {"pi": NODE_POINTER}
-_VISITS: Kinds = {"color": NODE_CLASS, **each(NODE_SCALAR, "d", "f")}
-_STACK: Kinds = {"s_prev": NODE_POINTER, **each(ONE_NODE, "s", "u", "v", "s_last")}
 _FINISHED: Kinds = {"topo_h": NODE_POINTER, "topo_head_h": ONE_NODE, "color": NODE_CLASS}
 _QUEUE: Kinds = {**each(NODE_MASK, "mark", "in_queue"), "u": ONE_NODE}
 
 SPECS = {
     "dfs": spec(
-        inputs=_GRAPH,
+        inputs=GRAPH,
         outputs=_TREE,
-        hints={"pi_h": NODE_POINTER, **_VISITS, **_STACK, "time": GRAPH_SCALAR},
+        hints={"pi_h": NODE_POINTER, **VISITS, **STACK, "time": GRAPH_SCALAR},
     ),
     "topological_sort": spec(
-        inputs=_GRAPH,
+        inputs=GRAPH,
         outputs={"topo": NODE_POINTER, "topo_head": ONE_NODE},
-        hints=_FINISHED | _STACK,
+        hints=_FINISHED | STACK,
     ),
     "strongly_connected_components": spec(
-        inputs=_GRAPH,
+        inputs=GRAPH,
         outputs={"scc_id": NODE_POINTER},
         hints={
             "scc_id_h": NODE_POINTER,
             "A_t": EDGE_MASK,
-            **_VISITS,
-            **_STACK,
+            **VISITS,
+            **STACK,
             "time": GRAPH_SCALAR,
             "phase": GRAPH_MASK,
         },
     ),
     "articulation_points": spec(
-        inputs=_GRAPH,
+        inputs=GRAPH,
         outputs={"is_cut": NODE_MASK},
         hints={
             "is_cut_h": NODE_MASK,
             "pi_h": NODE_POINTER,
-            **_VISITS,
+            **VISITS,
             **each(NODE_SCALAR, "low", "child_cnt"),
-            **_STACK,
+            **STACK,
             "time": GRAPH_SCALAR,
         },
     ),
     "bridges": spec(
-        inputs=_GRAPH,
+        inputs=GRAPH,
         outputs={"is_bridge": EDGE_MASK},
         hints={
             "is_bridge_h": EDGE_MASK,
             "pi_h": NODE_POINTER,
-            **_VISITS,
+            **VISITS,
             "low": NODE_SCALAR,
-            **_STACK,
+            **STACK,
             "time": GRAPH_SCALAR,
         },
     ),
@@ -78,7 +78,7 @@ SPECS = {
         hints={"reach_h": NODE_MASK, "pi_h": NODE_POINTER},
     ),
     "mst_kruskal": spec(
-        inputs=_GRAPH,
+        inputs=GRAPH,
         outputs={"in_mst": EDGE_MASK},
         hints={
             "in_mst_h": EDGE_MASK,
@@ -117,12 +117,12 @@ SPECS = {
         hints={"pi_h": NODE_POINTER, "d": NODE_SCALAR, **_QUEUE},
     ),
     "floyd_warshall": spec(
-        inputs=_GRAPH,
+        inputs=GRAPH,
         outputs={"Pi": EDGE_POINTER},
         hints={"Pi_h": EDGE_POINTER, "D": EDGE_SCALAR, "msk": EDGE_MASK, "k": ONE_NODE},
     ),
     "bipartite_matching": spec(
-        inputs=_GRAPH | each(ONE_NODE, "s", "t"),
+        inputs=GRAPH | each(ONE_NODE, "s", "t"),
         outputs={"in_matching": EDGE_MASK},
         hints={
             "in_matching_h": EDGE_MASK,

@@ -1,6 +1,6 @@
 """Greedy specs."""
 
-from clrs_data.specs._families._notation import (
+from clrs_data.specs._families.notation import (
     GRAPH_SCALAR,
     NODE_MASK,
     NODE_SCALAR,

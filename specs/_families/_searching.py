@@ -1,6 +1,6 @@
 """Searching specs."""
 
-from clrs_data.specs._families._notation import GRAPH_SCALAR, KEYS, ONE_NODE, ORDER, each, spec
+from clrs_data.specs._families.notation import GRAPH_SCALAR, KEYS, ONE_NODE, ORDER, each, spec
 
 SPECS = {
     "quickselect": spec(

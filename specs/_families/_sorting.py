@@ -1,6 +1,6 @@
 """Sorting specs."""
 
-from clrs_data.specs._families._notation import (
+from clrs_data.specs._families.notation import (
     GRAPH_CLASS,
     KEYS,
     NODE_ORDER,

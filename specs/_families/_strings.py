@@ -1,6 +1,6 @@
 """String matching specs."""
 
-from clrs_data.specs._families._notation import (
+from clrs_data.specs._families.notation import (
     GRAPH_MASK,
     NODE_MASK,
     NODE_POINTER,

@@ -19,7 +19,9 @@ def run(*arguments):
 class CommandTest(parameterized.TestCase):
     def test_list(self):
         _, printed, _ = run("list")
-        self.assertCountEqual([line.split()[0] for line in printed.splitlines()[1:]], cd.SPECS)
+        self.assertContainsSubset(
+            [*cd.SPECS, "knapsack"], [line.split()[0] for line in printed.splitlines()]
+        )
         self.assertRegex(printed, r"bipartite_matching +graphs +no +length_2 p")
 
     def test_spec(self):

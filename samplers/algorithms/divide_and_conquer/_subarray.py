@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
-from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import Int, Real
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers.engine import Probes, at_least
+from clrs_data.samplers.ops import Bool, Int, Real, indices
 
 
 class Subarray(NamedTuple):
@@ -16,3 +19,10 @@ class Subarray(NamedTuple):
 
     def outputs(self) -> Probes:
         return {"start": self.low, "end": self.high}
+
+
+def is_largest(key: Array, answer: Probes, truth: Probes) -> Bool:
+    node = indices(len(key))
+    theirs, ours = ((x["start"] <= node) & (node <= x["end"]) for x in (answer, truth))
+    size = jnp.sum(abs(key), where=theirs | ours)
+    return theirs.any() & at_least(jnp.sum(key, where=theirs), jnp.sum(key, where=ours), size)

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray
+from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray, is_largest
 from clrs_data.samplers.distributions import Keys, SignedKeys
 from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, Real, first_case, one_of, put, select
@@ -158,6 +158,9 @@ class FindMaximumSubarray(Paddable[Keys, State]):
 
     def outputs(self, problem: Keys, state: State) -> Probes:
         return _result(problem.key, state).outputs()
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        return is_largest(inputs["key"], answer, truth)
 
     def max_steps(self, n: int) -> int:
         # n leaves; and n - 1 calls with six rows each, plus one per key that they scan.

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray
+from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray, is_largest
 from clrs_data.samplers.distributions import Keys, SignedKeys
 from clrs_data.samplers.engine import Paddable, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, select
@@ -40,6 +40,9 @@ class Kadane(Paddable[Keys, State]):
 
     def outputs(self, problem: Keys, state: State) -> Probes:
         return state.best.outputs()
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        return is_largest(inputs["key"], answer, truth)
 
     def max_steps(self, n: int) -> int:
         return n

@@ -5,13 +5,23 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms._strings import encode, string_inputs
 from clrs_data.samplers.distributions import StringPair, TwoStrings
 from clrs_data.samplers.engine import PictureRoles, Probes
-from clrs_data.samplers.ops import Deferred, Int, fill_past, first_true, indices, one_hot, select
+from clrs_data.samplers.ops import (
+    Bool,
+    Deferred,
+    Int,
+    fill_past,
+    first_true,
+    indices,
+    one_hot,
+    select,
+    varying_like,
+)
 from clrs_data.specs import OutputClass
 
 DIAGONAL, UP, LEFT, OUTSIDE = range(4)
@@ -78,6 +88,21 @@ class LcsLength(FixedPoint[StringPair, Table]):
 
     def outputs(self, problem: StringPair, state: Sweep[Table]) -> Probes:
         return {"b": _arrows(problem, self._arrow_on_edges(problem, state.after))}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        """Any arrows that each lead to a longest subsequence."""
+        second, node = inputs["string"], indices(self.capacity)
+        cells = (~second & (node < self.n))[:, None] & second[None, :]
+        matches = cells & (inputs["key"][:, None] == inputs["key"][None, :])
+
+        def next_row(up: Array, match: Array) -> tuple[Array, Any]:
+            row = lax.cummax(jnp.where(match, jnp.roll(up, 1) + 1, up))
+            return row, (row == up, row == jnp.roll(row, 1))
+
+        _, (up, left) = lax.scan(next_row, varying_like(second, 0 * node), matches)
+        arrow = answer["b"]
+        right = (arrow == DIAGONAL) & matches | (arrow == UP) & up | (arrow == LEFT) & left
+        return jnp.all(right | ~cells)
 
     def max_steps(self, n: int) -> int:
         # Row t has every cell with i + j <= t + 1 right, and the last has i + j = n - 2.

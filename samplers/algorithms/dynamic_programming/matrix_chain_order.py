@@ -7,9 +7,10 @@ from jax import Array, lax
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
+from clrs_data.samplers.algorithms.dynamic_programming._splits import splits_are_best
 from clrs_data.samplers.distributions import MatrixChain, MatrixSizes
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import fill_past, finite, indices, rounded, select, varying_like
+from clrs_data.samplers.ops import Bool, fill_past, finite, indices, rounded, select, varying_like
 
 
 class Table(NamedTuple):
@@ -51,6 +52,14 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
 
     def outputs(self, problem: MatrixChain, state: Sweep[Table]) -> Probes:
         return {"s": state.after.split}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        p, node = inputs["p"], indices(self.capacity)
+        i, j = node[:, None], node[None, :]
+        chains = (i > 0) & (i < j) & (j < self.n)
+        return splits_are_best(
+            answer["s"], truth["s"], chains, 0 * p, lambda i, k, j: p[i - 1] * p[k] * p[j]
+        )
 
     def max_steps(self, n: int) -> int:
         # Row t has the final cost of every chain of t + 1 matrices, and there are n - 1.

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms.dynamic_programming._splits import splits_are_best
 from clrs_data.samplers.distributions import Frequencies, SearchFrequencies
 from clrs_data.samplers.engine import Paddable, Probes
 from clrs_data.samplers.ops import Bool, Int, fill_past, finite, first_min, indices, select
@@ -71,6 +72,16 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
 
     def outputs(self, problem: SearchFrequencies, state: State) -> Probes:
         return {"root": state.root}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        p, q, node = inputs["p"], inputs["q"], indices(self.capacity)
+        i, j = node[:, None], node[None, :]
+        added = jnp.where(j > i, (jnp.roll(p, 1) + q)[None, :], 0)
+        weight = q[:, None] + jnp.cumsum(added, axis=1)
+        ranges = (i < j) & (j < self.n)
+        return splits_are_best(
+            answer["root"], truth["root"], ranges, q, lambda i, _, j: weight[i, j]
+        )
 
     def max_steps(self, n: int) -> int:
         return n

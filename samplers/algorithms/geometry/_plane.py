@@ -30,6 +30,7 @@ class Hull(Paddable[Points, State]):
 
     problem = Points
     distribution = PointsInDisk
+    unordered = True
     preconditions = (_preconditions.general_position,)
 
     def outputs(self, problem: Points, state: Any) -> Probes:

@@ -1,12 +1,13 @@
 """Collections of undirected edges, each in less memory than a matrix."""
 
+import dataclasses
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import Edges, as_graph
-from clrs_data.samplers.ops import Bool, Int, first_min, indices, put
+from clrs_data.samplers.adjacency import Edges, as_graph, indexed
+from clrs_data.samplers.ops import Bool, Int, argsort, first_min, indices, put
 
 _WORD = 32
 
@@ -74,3 +75,14 @@ def empty_edge_set(A: Any) -> EdgeSet:
     if isinstance(A, Edges):
         return MarkedEdges(jnp.zeros(len(A.weights), bool))
     return PackedPairs(jnp.zeros((len(A), -(-len(A) // _WORD)), jnp.int32))
+
+
+def ranked(A: Any, noise: Array) -> Any:
+    """An undirected graph whose weights are the old ones' places, with ties decided by `noise`."""
+    graph = as_graph(A)
+    if isinstance(graph, Edges):
+        graph = indexed(graph, len(graph), two_way=True)
+    weights, noise = graph.weights, noise + graph.reversed(noise)
+    places = argsort(jnp.lexsort((noise.ravel(), weights.ravel()))).reshape(weights.shape) + 1
+    places = jnp.where(weights != 0, jnp.minimum(places, graph.reversed(places)), 0).astype(A.dtype)
+    return dataclasses.replace(A, weights=places) if isinstance(A, Edges) else places

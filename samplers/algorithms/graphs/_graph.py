@@ -23,7 +23,7 @@ def adjacency(A: Any) -> Array:
 
 class GraphAlgorithm(Paddable[Graph, State]):
     problem = Graph
-    takes_edge_list = True
+    takes_edge_list = unordered = True
 
     def inputs(self, problem: Graph) -> Probes:
         return {"A": problem.A, "adj": adjacency(problem.A)}
@@ -31,7 +31,7 @@ class GraphAlgorithm(Paddable[Graph, State]):
 
 class RootedGraphAlgorithm(Paddable[RootedGraph, State]):
     problem = RootedGraph
-    takes_edge_list = True
+    takes_edge_list = unordered = True
 
     def inputs(self, problem: RootedGraph) -> Probes:
         return {"s": problem.s, "A": problem.A, "adj": adjacency(problem.A)}

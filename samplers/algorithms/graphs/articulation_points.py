@@ -20,6 +20,8 @@ class State(NamedTuple):
 
 class ArticulationPoints(LowLinkSearch[State]):
     name = "articulation_points"
+    contrasted_hints = ("pi_h",)
+    grows_from_a_node = True
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)

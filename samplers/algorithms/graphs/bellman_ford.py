@@ -8,10 +8,14 @@ from jax import Array
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
+from clrs_data.samplers.algorithms.graphs._certificates import (
+    any_tied_parent,
+    is_shortest_path_tree,
+)
 from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import finite, indices, select
+from clrs_data.samplers.ops import Bool, finite, indices, select
 
 
 class Paths(NamedTuple):
@@ -21,6 +25,7 @@ class Paths(NamedTuple):
 
 class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Paths]):
     name = "bellman_ford"
+    contrasted_hints = ("pi_h",)
     distribution = RootedWeightedGraphs
     preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_from_source)
 
@@ -43,6 +48,12 @@ class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Pa
 
     def outputs(self, problem: RootedGraph, state: Sweep[Paths]) -> Probes:
         return {"pi": state.after.parent}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        return is_shortest_path_tree(as_graph(inputs["A"]), answer["pi"], truth["pi"])
+
+    def repicked(self, problem: RootedGraph, outputs: Probes, noise: Array) -> Probes:
+        return {"pi": any_tied_parent(as_graph(problem.A), outputs["pi"], noise, weighted=True)}
 
     def max_steps(self, n: int) -> int:
         # Row t knows every shortest path of t edges, and none has more than n - 1.

@@ -8,10 +8,12 @@ from jax import Array
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
+from clrs_data.samplers.algorithms._forests import depths
+from clrs_data.samplers.algorithms.graphs._certificates import any_tied_parent, spans_like
 from clrs_data.samplers.algorithms.graphs._graph import UNWEIGHTED, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedGraphs
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import indices
+from clrs_data.samplers.ops import Bool, indices
 
 
 class Tree(NamedTuple):
@@ -21,6 +23,7 @@ class Tree(NamedTuple):
 
 class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
     name = "bfs"
+    contrasted_hints = ("pi_h",)
     distribution = RootedGraphs
     preconditions = (_preconditions.no_negative_weight,)
     text_layout = UNWEIGHTED
@@ -43,6 +46,14 @@ class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
 
     def outputs(self, problem: RootedGraph, state: Sweep[Tree]) -> Probes:
         return {"pi": state.after.parent}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        theirs, ours = answer["pi"], truth["pi"]
+        as_short = jnp.all(depths(theirs)[0] == depths(ours)[0])
+        return spans_like(as_graph(inputs["A"]), theirs, ours) & as_short
+
+    def repicked(self, problem: RootedGraph, outputs: Probes, noise: Array) -> Probes:
+        return {"pi": any_tied_parent(as_graph(problem.A), outputs["pi"], noise, weighted=False)}
 
     def max_steps(self, n: int) -> int:
         return n

@@ -29,7 +29,7 @@ class State(NamedTuple):
 
 class BipartiteMatching(GraphAlgorithm[State]):
     name = "bipartite_matching"
-    takes_edge_list = False
+    takes_edge_list = unordered = False
     distribution = FlowNetworks
     preconditions = (_preconditions.flow_network,)
     training_options = FEWER_EDGES
@@ -75,6 +75,13 @@ class BipartiteMatching(GraphAlgorithm[State]):
 
     def outputs(self, problem: Graph, state: State) -> Probes:
         return {"in_matching": _flow(problem, state)}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        edges, theirs, ours = inputs["A"] != 0, answer["in_matching"], truth["in_matching"]
+        flow, node = theirs & edges, indices(self.capacity)
+        balanced = (flow.sum(0) == flow.sum(1)) | (node == inputs["s"]) | (node == inputs["t"])
+        as_large = flow[inputs["s"]].sum() == (ours & edges)[inputs["s"]].sum()
+        return jnp.all(edges | (theirs == ours)) & balanced.all() & as_large
 
     def max_steps(self, n: int) -> int:
         # Path j, from 0, has at most 2j + 3 edges: a row for each to find it, one for each to

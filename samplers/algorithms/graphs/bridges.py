@@ -21,6 +21,8 @@ class State(NamedTuple):
 
 class Bridges(LowLinkSearch[State]):
     name = "bridges"
+    contrasted_hints = ("pi_h",)
+    grows_from_a_node = True
     masked_off_edges = ("is_bridge", "is_bridge_h")
 
     def init(self, problem: Graph) -> State:

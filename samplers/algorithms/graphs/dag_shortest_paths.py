@@ -7,6 +7,7 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
 from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedDags
@@ -24,6 +25,7 @@ class State(NamedTuple):
 
 class DagShortestPaths(RootedGraphAlgorithm[State]):
     name = "dag_shortest_paths"
+    contrasted_hints = ("pi_h", "topo_h", "color")
     distribution = RootedWeightedDags
     preconditions = (_preconditions.acyclic,)
     picture_roles = ONE_EDGE
@@ -66,6 +68,9 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
 
     def outputs(self, problem: RootedGraph, state: State) -> Probes:
         return {"pi": state.parent}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        return is_shortest_path_tree(as_graph(inputs["A"]), answer["pi"], truth["pi"])
 
     def max_steps(self, n: int) -> int:
         # Each node is reached, finished and relaxed, and the source is discovered.

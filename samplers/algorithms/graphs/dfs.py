@@ -5,6 +5,7 @@ from typing import NamedTuple
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.algorithms.graphs._certificates import is_depth_first_forest
 from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Digraphs, Graph
@@ -40,6 +41,9 @@ class Dfs(GraphAlgorithm[State]):
 
     def outputs(self, problem: Graph, state: State) -> Probes:
         return {"pi": state.parent}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        return is_depth_first_forest(as_graph(inputs["A"]), answer["pi"])
 
     def max_steps(self, n: int) -> int:
         # Each node is reached, discovered and finished.

@@ -2,10 +2,13 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
 from clrs_data.samplers.distributions import Graph, WeightedGraphs
 from clrs_data.samplers.engine import Probes
@@ -20,6 +23,7 @@ class State(NamedTuple):
 
 class FloydWarshall(GraphAlgorithm[State]):
     name = "floyd_warshall"
+    contrasted_hints = ("Pi_h",)
     takes_edge_list = False
     distribution = WeightedGraphs
     preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_between_pairs)
@@ -50,6 +54,21 @@ class FloydWarshall(GraphAlgorithm[State]):
     def outputs(self, problem: Graph, state: State) -> Probes:
         # The benchmark never shows the last round as a hint.
         return {"Pi": self.step(problem, state).predecessor}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        A, node = inputs["A"], indices(self.capacity)
+
+        def from_source(source: Array, theirs: Array, ours: Array) -> Bool:
+            # A node that is not reached points to the source, and the diagonal may show a cycle.
+            def tree(row: Array) -> Array:
+                apart = (node == source) | (node >= self.n) | (row == source) & (A[source] == 0)
+                return jnp.where(apart, node, row)
+
+            on_diagonal = (theirs == source) | (theirs == ours)
+            in_form = jnp.where(node == source, on_diagonal, (theirs != node) | (node >= self.n))
+            return in_form.all() & is_shortest_path_tree(as_graph(A), tree(theirs), tree(ours))
+
+        return jnp.all(jax.vmap(from_source)(node, answer["Pi"], truth["Pi"]) | (node >= self.n))
 
     def max_steps(self, n: int) -> int:
         return n

@@ -8,8 +8,15 @@ from typing import NamedTuple, Self
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.algorithms.graphs._edges import EdgesByWeight, EdgeSet, empty_edge_set
+from clrs_data.samplers.algorithms.graphs._certificates import count_components, same_weights
+from clrs_data.samplers.algorithms.graphs._edges import (
+    EdgesByWeight,
+    EdgeSet,
+    empty_edge_set,
+    ranked,
+)
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, ONE_EDGE, GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, SparseWeightedGraphs
 from clrs_data.samplers.engine import Probes
@@ -55,6 +62,7 @@ class State(NamedTuple):
 
 class MstKruskal(GraphAlgorithm[State]):
     name = "mst_kruskal"
+    contrasted_hints = ("pi",)
     distribution = SparseWeightedGraphs
     preconditions = (_preconditions.symmetric, _preconditions.no_negative_weight)
     undirected_only = True
@@ -104,6 +112,16 @@ class MstKruskal(GraphAlgorithm[State]):
 
     def outputs(self, problem: Graph, state: State) -> Probes:
         return {"in_mst": state.forest.mask()}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        graph, chosen = as_graph(inputs["A"]), answer["in_mst"]
+        is_graph = jnp.all((chosen == graph.reversed(chosen)) & ~(chosen & (graph.weights == 0)))
+        is_forest = chosen.sum() == 2 * (len(graph) - count_components(graph, chosen))
+        weights = (jnp.where(x["in_mst"], graph.weights, 0) for x in (answer, truth))
+        return is_graph & is_forest & same_weights(*weights)
+
+    def with_ties_broken(self, problem: Graph, noise: Array) -> Graph:
+        return Graph(ranked(problem.A, noise))
 
     def max_steps(self, n: int) -> int:
         # Per edge: opening, joining and each walk's first hop. Any later hop raises some node's

@@ -2,15 +2,29 @@
 
 from jax import Array
 
+from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._best_first import BestFirst
+from clrs_data.samplers.algorithms.graphs._certificates import (
+    parent_weights,
+    same_weights,
+    spans_like,
+)
+from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.ops import Bool
 
 
 class MstPrim(BestFirst):
     name = "mst_prim"
+    contrasted_hints = ("pi_h",)
     key_hint = "key"
     preconditions = (_preconditions.symmetric,)
     undirected_only = True
 
     def offer(self, key: Array, weights: Array) -> Array:
         return weights
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        graph, trees = as_graph(inputs["A"]), (answer["pi"], truth["pi"])
+        weights = (parent_weights(graph, tree)[0] for tree in trees)
+        return spans_like(graph, *trees) & same_weights(*weights)

@@ -6,9 +6,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.algorithms.graphs._components import ComponentSearch
 from clrs_data.samplers.algorithms.graphs._depth_first import WHITE, Clock, Event, Traversal
-from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, GraphAlgorithm, adjacency
-from clrs_data.samplers.distributions import Communities, Graph
+from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, adjacency
+from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool, indices, put, select
 
@@ -20,9 +21,10 @@ class State(NamedTuple):
     component: Array  # [n] named by its root in the second search
 
 
-class StronglyConnectedComponents(GraphAlgorithm[State]):
+class StronglyConnectedComponents(ComponentSearch[State]):
     name = "strongly_connected_components"
-    distribution = Communities
+    contrasted_hints = ("scc_id_h", "color", "s_prev")
+    grows_from_a_node = True
     two_way = True
     picture_roles = ONE_EDGE
 
@@ -58,9 +60,6 @@ class StronglyConnectedComponents(GraphAlgorithm[State]):
     def hints(self, problem: Graph, state: State) -> Probes:
         labels = {"scc_id_h": state.component, "phase": state.transposed}
         return state.row.hints() | state.clock.hints() | labels
-
-    def outputs(self, problem: Graph, state: State) -> Probes:
-        return {"scc_id": state.component}
 
     def max_steps(self, n: int) -> int:
         # Three rows per node in the first search; two, and one per root, in the second.

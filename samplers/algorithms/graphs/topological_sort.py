@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+import jax.numpy as jnp
+
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms._forests import chain_places
 from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Dags, Graph
@@ -18,6 +21,8 @@ class State(NamedTuple):
 
 class TopologicalSort(GraphAlgorithm[State]):
     name = "topological_sort"
+    contrasted_hints = ("topo_h", "color", "s_prev")
+    grows_from_a_node = True
     distribution = Dags
     preconditions = (_preconditions.acyclic,)
     text_layout = UNWEIGHTED
@@ -39,6 +44,12 @@ class TopologicalSort(GraphAlgorithm[State]):
 
     def outputs(self, problem: Graph, state: State) -> Probes:
         return {"topo": state.order.after, "topo_head": state.order.head}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        graph, (following, is_list) = as_graph(inputs["A"]), chain_places(answer["topo"], self.n)
+        forwards = graph.at_senders(following) > graph.at_receivers(following)
+        has_head = following[answer["topo_head"]] == self.n - 1
+        return is_list & has_head & jnp.all(forwards | (graph.weights == 0))
 
     def max_steps(self, n: int) -> int:
         # Each node is reached and finished, and each root is discovered.

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Activities, Intervals
 from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
-from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, put
+from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, put, varying_like
 
 
 class State(NamedTuple):
@@ -23,6 +23,7 @@ class ActivitySelector(Paddable[Activities, State]):
     problem = Activities
     distribution = Intervals
     preconditions = (_preconditions.starts_before_finishes,)
+    unordered = True
     picture_roles = PictureRoles(base="s", height="f")
 
     def init(self, problem: Activities) -> State:
@@ -49,6 +50,19 @@ class ActivitySelector(Paddable[Activities, State]):
 
     def outputs(self, problem: Activities, state: State) -> Probes:
         return {"selected": state.selected}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        # The benchmark's can fall short where an activity has length zero, so this counts afresh.
+        def take(end: Array, activity: Array) -> tuple[Array, Array]:
+            fits = (activity < self.n) & (start[activity] >= end)
+            return jnp.where(fits, finish[activity], end), fits
+
+        start, finish, chosen = inputs["s"], inputs["f"], answer["selected"]
+        before_all = varying_like(start, jnp.array(-jnp.inf, start.dtype))
+        _, taken = lax.scan(take, before_all, jnp.lexsort((start, finish)))
+        overlaps = (start[:, None] < finish[None, :]) & (start[None, :] < finish[:, None])
+        clashes = jnp.triu(overlaps & chosen[:, None] & chosen[None, :], 1)
+        return ~clashes.any() & (chosen.sum() == taken.sum())
 
     def max_steps(self, n: int) -> int:
         return n + 1

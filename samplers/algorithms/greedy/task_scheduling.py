@@ -1,14 +1,21 @@
 """Scheduling unit tasks with deadlines (CLRS 16.5). One step considers one task."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Deadlines, UniformDeadlines
-from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, TextLayout
-from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, put
+from clrs_data.samplers.engine import (
+    Paddable,
+    PictureRoles,
+    Probes,
+    State as AnyState,
+    TextLayout,
+    at_least,
+)
+from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, indices, put
 
 
 class State(NamedTuple):
@@ -18,13 +25,34 @@ class State(NamedTuple):
     time: Int  # How many are selected.
 
 
-class TaskScheduling(Paddable[Deadlines, State]):
-    name = "task_scheduling"
+class Scheduling(Paddable[Deadlines, AnyState]):
+    """Takes the tasks by falling penalty. Its state has `waiting` and `selected`."""
+
     problem = Deadlines
     distribution = UniformDeadlines
     preconditions = (_preconditions.positive_deadlines, _preconditions.no_negative_value)
+    unordered = True
     text_layout = TextLayout(integers=("d",))
     picture_roles = PictureRoles(height="w", label="d")
+
+    def done(self, problem: Deadlines, state: Any) -> Bool:
+        return state.waiting.min() == jnp.inf
+
+    def outputs(self, problem: Deadlines, state: Any) -> Probes:
+        return {"selected": state.selected}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        """Any schedule that is feasible, and no worse than the algorithm's."""
+        deadlines = jnp.sort(jnp.where(answer["selected"], inputs["d"], jnp.inf))
+        theirs, ours = (jnp.sum(inputs["w"], where=x["selected"]) for x in (answer, truth))
+        return jnp.all(indices(len(deadlines)) < deadlines) & at_least(theirs, ours)
+
+    def max_steps(self, n: int) -> int:
+        return n + 1
+
+
+class TaskScheduling(Scheduling[State]):
+    name = "task_scheduling"
 
     def init(self, problem: Deadlines) -> State:
         nothing = jnp.zeros(len(problem.w), bool)
@@ -42,14 +70,5 @@ class TaskScheduling(Paddable[Deadlines, State]):
             time=state.time + fits,
         )
 
-    def done(self, problem: Deadlines, state: State) -> Bool:
-        return state.waiting.min() == jnp.inf
-
     def hints(self, problem: Deadlines, state: State) -> Probes:
         return {"selected_h": state.selected, "i": state.candidate, "t": state.time}
-
-    def outputs(self, problem: Deadlines, state: State) -> Probes:
-        return {"selected": state.selected}
-
-    def max_steps(self, n: int) -> int:
-        return n + 1

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+import jax.numpy as jnp
+from jax import Array
+
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Search, SortedKeys
 from clrs_data.samplers.engine import Paddable, Probes, TextLayout
@@ -22,6 +25,7 @@ class BinarySearch(Paddable[Search, State]):
     problem = Search
     distribution = SortedKeys
     preconditions = (_preconditions.sorted_keys,)
+    contrasted_hints = ("pred_h",)
     text_layout = TextLayout(trace=("low", "high"), ends_on_trace=True, step="({})")
 
     def init(self, problem: Search) -> State:
@@ -40,6 +44,14 @@ class BinarySearch(Paddable[Search, State]):
 
     def outputs(self, problem: Search, state: State) -> Probes:
         return {"return": state.high}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        return inputs["key"][answer["return"]] == inputs["target"]
+
+    def appendable(self, problem: Search, keys: Array) -> Array:
+        """They follow the last key, at gaps that are on the scale of the others."""
+        last = problem.key[self.n - 1]
+        return last + jnp.cumsum(abs(keys - last)) / self.n
 
     def max_steps(self, n: int) -> int:
         return 1 + (n - 1).bit_length()

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
+from jax import Array
 
 from clrs_data.samplers.distributions import Keys, UniformKeys
 from clrs_data.samplers.engine import Paddable, Probes
-from clrs_data.samplers.ops import Bool, Int
+from clrs_data.samplers.ops import Bool, Int, fill_past
 
 
 class State(NamedTuple):
@@ -18,6 +19,8 @@ class Minimum(Paddable[Keys, State]):
     name = "minimum"
     problem = Keys
     distribution = UniformKeys
+    unordered = True
+    contrasted_hints = ("pred_h",)
 
     def init(self, problem: Keys) -> State:
         return State(i=0, smallest=0)
@@ -34,6 +37,14 @@ class Minimum(Paddable[Keys, State]):
 
     def outputs(self, problem: Keys, state: State) -> Probes:
         return {"min": state.smallest}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        return inputs["key"][answer["min"]] == inputs["key"][truth["min"]]
+
+    def appendable(self, problem: Keys, keys: Array) -> Array:
+        """None may be the new minimum, so those below it are mirrored."""
+        least = fill_past(problem.key, self.n, jnp.inf).min()
+        return least + abs(keys - least)
 
     def max_steps(self, n: int) -> int:
         return n

@@ -12,6 +12,7 @@ class Quickselect(Paddable[Keys, Partition]):
     name = "quickselect"
     problem = Keys
     distribution = UniformKeys
+    unordered = True
     text_layout = TextLayout(trace=("pivot",), ends_on_trace=True)
     picture_roles = PictureRoles(cursors=("p", "r", "j", "pivot"), notes=())
 
@@ -43,6 +44,9 @@ class Quickselect(Paddable[Keys, Partition]):
 
     def outputs(self, problem: Keys, state: Partition) -> Probes:
         return {"median": state.array.node[state.boundary]}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        return inputs["key"][answer["median"]] == inputs["key"][truth["median"]]
 
     def max_steps(self, n: int) -> int:
         # At worst, one partition at every size from n down to 1.

@@ -1,9 +1,14 @@
 """What the four sorts share."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
+import jax.numpy as jnp
+
+from clrs_data.samplers.algorithms._forests import chain_places
 from clrs_data.samplers.distributions import Keys, UniformKeys
 from clrs_data.samplers.engine import Paddable, Probes, State
+from clrs_data.samplers.ops import Bool
 
 
 class Sort(Paddable[Keys, State]):
@@ -11,6 +16,12 @@ class Sort(Paddable[Keys, State]):
 
     problem = Keys
     distribution = UniformKeys
+    unordered = True
+    contrasted_hints: ClassVar[Sequence[str]] = ("pred_h",)
 
     def outputs(self, problem: Keys, state: Any) -> Probes:
         return {"pred": state.array.predecessors()}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        key, pred = inputs["key"], answer["pred"]
+        return chain_places(pred, self.n)[1] & jnp.all(key[pred] <= key)

@@ -29,6 +29,7 @@ class State(NamedTuple):
 
 class Heapsort(Sort[State]):
     name = "heapsort"
+    contrasted_hints = ("pred_h", "parent")
 
     def init(self, problem: Keys) -> State:
         n, array = self.n, Arrangement.identity(len(problem.key))

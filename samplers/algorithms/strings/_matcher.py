@@ -3,13 +3,14 @@
 import types
 from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._strings import encode, string_inputs
 from clrs_data.samplers.distributions import NeedleInHaystack, TextAndPattern
 from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, State, TextLayout
-from clrs_data.samplers.ops import first_true
+from clrs_data.samplers.ops import Bool, first_true, indices
 
 
 def _pose(text: Any, pattern: Any) -> TextAndPattern:
@@ -39,3 +40,10 @@ class Matcher(Paddable[TextAndPattern, State]):
 
     def outputs(self, problem: TextAndPattern, state: Any) -> Probes:
         return {"match": state.shift}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        """Any occurrence."""
+        symbols, split, node = inputs["key"], first_true(inputs["string"]), indices(self.capacity)
+        in_text = node - split + answer["match"]
+        agrees = (in_text < split) & (symbols[in_text] == symbols)
+        return jnp.all(agrees | ~inputs["string"])

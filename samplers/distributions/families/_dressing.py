@@ -10,7 +10,6 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import Edges, edges_of, listed
 from clrs_data.samplers.distributions._options import scaled
-from clrs_data.samplers.distributions._problems import Graph, RootedGraph
 from clrs_data.samplers.distributions.families._pairs import require_room
 from clrs_data.samplers.distributions.families._topology import Links, Topology
 from clrs_data.samplers.distributions.graphs import (
@@ -133,7 +132,8 @@ class ListedGraphs(FamilyGraphs):
                 .at[tails, arcs.receivers]
                 .set(arcs.weights, mode="drop")
             )
-        return RootedGraph(A, random.integers(real)) if self.form.rooted else Graph(A)
+        form, source = with_real_nodes(self.form, real), random.integers(real)
+        return form._problem(A, source, form._draw_extras(random))
 
     def build(self, draws: Any, xp: ModuleType) -> Any:
         return draws
@@ -166,6 +166,7 @@ class ListedGraphs(FamilyGraphs):
         drawn = uniform()
         if not self.directed:
             drawn = undirected_weight(drawn, drawn if loop else uniform(), jnp)
+        drawn = form._rounded(drawn, jnp)
         return drawn if lengths is None else jnp.where(lengths > 0, lengths, drawn)
 
 

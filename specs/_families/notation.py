@@ -18,6 +18,7 @@ EDGE_POINTER = (Location.EDGE, Type.POINTER)
 EDGE_SCALAR = (Location.EDGE, Type.SCALAR)
 GRAPH_CLASS = (Location.GRAPH, Type.CATEGORICAL)
 GRAPH_MASK = (Location.GRAPH, Type.MASK)
+GRAPH_POINTER = (Location.GRAPH, Type.POINTER)
 GRAPH_SCALAR = (Location.GRAPH, Type.SCALAR)
 
 KEYS: Kinds = {"pos": NODE_SCALAR, "key": NODE_SCALAR}
@@ -32,3 +33,8 @@ def each(kind: tuple[Location, Type], *names: str) -> Kinds:
 def spec(inputs: Kinds, outputs: Kinds, hints: Kinds) -> Spec:
     stages = {Stage.INPUT: inputs, Stage.OUTPUT: outputs, Stage.HINT: hints}
     return {name: (stage, *kind) for stage, kinds in stages.items() for name, kind in kinds.items()}
+
+
+GRAPH: Kinds = {"pos": NODE_SCALAR, "A": EDGE_SCALAR, "adj": EDGE_MASK}
+VISITS: Kinds = {"color": NODE_CLASS, **each(NODE_SCALAR, "d", "f")}
+STACK: Kinds = {"s_prev": NODE_POINTER, **each(ONE_NODE, "s", "u", "v", "s_last")}

@@ -1,7 +1,7 @@
-"""An algorithm of your own in one file: each node's eccentricity, its distance to the farthest.
+"""An algorithm of your own in one file: each node's farthest node, and the graph's center.
 
 A ball grows around every node, by one edge a step. Run this file to check the algorithm and see
-a batch; import it to use "eccentricity" wherever a built-in name works.
+a batch; import it to use "farthest_nodes" wherever a built-in name works.
 """
 
 import dataclasses
@@ -53,10 +53,10 @@ def undirected(problem: Graph) -> None:
 
 
 @cd.register
-class Eccentricity(cd.Algorithm[Graph, State]):
-    """In a disconnected graph, eccentricities are those within each component."""
+class FarthestNodes(cd.Algorithm[Graph, State]):
+    """In a disconnected graph, only a node's own component counts."""
 
-    name = "eccentricity"
+    name = "farthest_nodes"
     problem = Graph
     distribution = TreesWithShortcuts
     preconditions = (undirected,)
@@ -65,7 +65,7 @@ class Eccentricity(cd.Algorithm[Graph, State]):
         "A": (Stage.INPUT, Location.EDGE, Type.MASK),  # Read from the problem's field.
         "ball": (Stage.HINT, Location.EDGE, Type.MASK),
         "radius": (Stage.HINT, Location.NODE, Type.SCALAR),
-        "eccentricity": (Stage.OUTPUT, Location.NODE, Type.SCALAR),
+        "distance": (Stage.OUTPUT, Location.NODE, Type.SCALAR),
         "farthest": (Stage.OUTPUT, Location.NODE, Type.POINTER),
         "center": (Stage.OUTPUT, Location.NODE, Type.MASK_ONE),
     }
@@ -88,7 +88,7 @@ class Eccentricity(cd.Algorithm[Graph, State]):
 
     def outputs(self, problem: Graph, state: State) -> dict[str, Any]:
         center = state.radius.argmin()  # A mask_one is given as its node's index.
-        return {"eccentricity": state.radius, "farthest": state.farthest, "center": center}
+        return {"distance": state.radius, "farthest": state.farthest, "center": center}
 
     def max_steps(self, n: int) -> int:
         return n  # The first row, and one for each edge of the longest possible path.
@@ -99,7 +99,7 @@ def next_layer(problem: Graph, state: State) -> Array:
 
 
 if __name__ == "__main__":
-    check_algorithm("eccentricity")
-    batch = cd.make("eccentricity", length=8).sample(jax.random.key(0), batch_size=2)
+    check_algorithm("farthest_nodes")
+    batch = cd.make("farthest_nodes", length=8).sample(jax.random.key(0), batch_size=2)
     for probe in batch.outputs:
         print(probe.name, probe.data, sep="\n")

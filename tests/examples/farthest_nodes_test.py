@@ -14,14 +14,14 @@ from clrs_data.samplers.algorithms import registry
 from clrs_data.testing import check_algorithm
 from tests import temporary
 
-NAME = "eccentricity"
+NAME = "farthest_nodes"
 
 
-class EccentricityTest(parameterized.TestCase):
+class FarthestNodesTest(parameterized.TestCase):
     def setUp(self):
         super().setUp()
         self.enterContext(mock.patch.dict(registry._algorithms))
-        cd.register(importlib.import_module("examples.eccentricity").Eccentricity)
+        cd.register(importlib.import_module("examples.farthest_nodes").FarthestNodes)
 
     def assert_solved(self, inputs, outputs):
         """Takes probes `[B, ...]`."""
@@ -29,10 +29,20 @@ class EccentricityTest(parameterized.TestCase):
         for b, matrix in enumerate(values["A"]):
             graph = nx.from_numpy_array(matrix)
             expected = nx.eccentricity(graph)
-            self.assertEqual(values["eccentricity"][b].tolist(), list(expected.values()))
+            self.assertEqual(values["distance"][b].tolist(), list(expected.values()))
             self.assertEqual(values["center"][b].argmax(), min(nx.center(graph)))
             for node, farthest in enumerate(values["farthest"][b]):
                 self.assertEqual(nx.shortest_path_length(graph, node, farthest), expected[node])
+
+    def test_it_may_take_the_name_of_an_algorithm_outside_specs(self):
+        @cd.register
+        class Own(type(registry.lookup(NAME))):
+            name = "eccentricity"
+
+        features, outputs = cd.make("eccentricity", 9).sample(jax.random.key(0), 16)
+        self.assert_solved(features.inputs, outputs)
+        with self.assertRaisesRegex(ValueError, "registered its own eccentricity"):
+            cd.salsa_task("eccentricity", "val")
 
     def test_conforms(self):
         check_algorithm(NAME, lengths=(6,), p=0.0)

@@ -1,0 +1,72 @@
+"""The splits of SALSA-CLRS (Minder et al., 2023)."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.distributions import Uniform
+from clrs_data.samplers.engine import Lanes, Paddable
+from clrs_data.samplers.random import threefry
+from clrs_data.samplers.runtime import checks, own_transfers
+from clrs_data.samplers.sources import Task, checked_rows, make, numbered_samples
+from clrs_data.specs import Feedback
+
+SALSA_ALGORITHMS = ("bfs", "dfs", "dijkstra", "mst_prim", "fast_mis", "eccentricity")
+
+
+def _erdos_renyi(n: int) -> dict[str, Any]:
+    return {"graph": "sparse_erdos_renyi", "p": Uniform(math.log(n) / n, 3 * math.log(n) / n)}
+
+
+_SIZES = (16, 80, 160, 800, 1600)
+_RINGS = {"graph": "watts_strogatz", "k": (4, 6, 8), "p": Uniform(0.05, 0.2), "ring_order": True}
+SALSA_SPLITS: dict[str, dict[str, Any]] = {  # A split's seed is its place here, from 1.
+    "train": {"length": (4, 7, 11, 13, 16), **_erdos_renyi(16)},
+    "val": {"length": 16, **_erdos_renyi(16)},
+    **{f"er_{n}": {"length": n, **_erdos_renyi(n)} for n in _SIZES},
+    **{f"ws_{n}": {"length": n, **_RINGS} for n in _SIZES},
+    **{f"delaunay_{n}": {"length": n, "graph": "delaunay"} for n in _SIZES},
+}
+
+
+def salsa_task(name: str, split: str) -> Task:
+    """A sparse task with the distribution of one of SALSA-CLRS's splits.
+
+    Args:
+      name: "bfs", "dfs", "dijkstra", "mst_prim", "fast_mis" or "eccentricity".
+      split: "train", "val", or "er_N", "ws_N" or "delaunay_N" for an N of 16, 80, 160, 800 or 1600.
+    """
+    for what, given, known in (
+        ("algorithm", name, SALSA_ALGORITHMS),
+        ("split", split, SALSA_SPLITS),
+    ):
+        if given not in list(known):
+            raise ValueError(checks.unknown(f"SALSA-CLRS {what}", given, known))
+    if not isinstance(registry.lookup(name), Paddable):
+        raise ValueError(f"This process has registered its own {name}. Give that another name.")
+    return make(name, directed=False, sparse=True, **SALSA_SPLITS[split])
+
+
+def salsa_batches(name: str, split: str, batch_size: int) -> Iterator[Feedback]:
+    """Each sample of a split once: 10,000 with hints for "train", and 1,000 without for the rest.
+
+    They are the items of a `TaskSource` of `salsa_task(name, split)`, whose seed is the split's
+    place in the list, from 1. So they are the same for everyone, at any batch size.
+    """
+    task, is_train = salsa_task(name, split), split == "train"
+    key, count = (
+        threefry.seed_key(list(SALSA_SPLITS).index(split) + 1),
+        10_000 if is_train else 1000,
+    )
+    size = min(checks.integer("batch_size", batch_size, 1), count)
+    rows = checked_rows(task, Lanes(size, None), hints=is_train)
+
+    def batch(start: int) -> Feedback:
+        numbers: Any = np.arange(start, min(start + size, count), dtype=np.int32)
+        with own_transfers():
+            return numbered_samples(key, numbers, task=task, rows=rows)
+
+    return map(batch, range(0, count, size))

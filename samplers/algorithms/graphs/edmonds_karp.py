@@ -1,0 +1,155 @@
+"""Maximum flow by shortest augmenting paths (CLRS 26.2), with the minimum cut that it leaves.
+
+One step is one level of the search for a path, or one push along the whole of it.
+"""
+
+import dataclasses
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms._forests import ancestors
+from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, adjacency
+from clrs_data.samplers.distributions import WeightedGraphs
+from clrs_data.samplers.engine import TOLERANCE, Paddable, Probes
+from clrs_data.samplers.ops import Bool, indices, one_hot, select
+from clrs_data.samplers.random import Random
+from clrs_data.samplers.runtime import checks
+from clrs_data.specs import notation as kinds
+
+SOURCE_SIDE, SINK_SIDE = range(2)
+
+
+class Network(NamedTuple):
+    A: Array  # The capacities.
+    s: Array
+    t: Array
+
+
+@dataclasses.dataclass(frozen=True)
+class Networks(WeightedGraphs):
+    """Capacities are rounded up to eighths, whose sums are exact, so no crumb of one is left."""
+
+    p: tuple[float, ...] = (0.3,)
+
+    directed = rooted = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.integer("length, for a source and a sink,", self.length, 2)
+        checks.real("low", self.low, 0, self.high)
+
+    def _rounded(self, weights: Any, xp: ModuleType) -> Any:
+        return xp.ceil(8 * weights) / 8
+
+    def _draw_extras(self, random: Random) -> Any:
+        return random.integers(self.real_nodes - 1)
+
+    def _problem(self, A: Any, source: Any, extras: Any) -> Network:
+        return Network(A, source, extras + (extras >= source))
+
+
+class State(NamedTuple):
+    residual: Array  # On edges.
+    flow: Array  # On edges.
+    pushed: Bool
+    reached: Array  # [n]; after a push, its path
+    parent: Array  # [n]
+
+
+def _two_ends(problem: Network) -> None:
+    if problem.s == problem.t:
+        raise ValueError(f"s and t are both {problem.s}. Give a sink other than the source.")
+
+
+class EdmondsKarp(Paddable[Network, State]):
+    name = "edmonds_karp"
+    problem = Network
+    distribution = Networks
+    preconditions = (_preconditions.no_negative_weight, _two_ends)
+    takes_edge_list = unordered = two_way = True
+    training_options = FEWER_EDGES
+    spec = kinds.spec(
+        inputs=kinds.GRAPH | kinds.each(kinds.ONE_NODE, "s", "t"),
+        outputs={"f": kinds.EDGE_SCALAR, "c": kinds.NODE_CLASS},
+        hints={
+            "f_h": kinds.EDGE_SCALAR,
+            "mask": kinds.NODE_MASK,
+            "pi_h": kinds.NODE_POINTER,
+            "phase": kinds.GRAPH_MASK,
+        },
+    )
+
+    def init(self, problem: Network) -> State:
+        capacity = as_graph(problem.A).weights.astype(float)
+        return _new_search(problem, capacity, jnp.zeros_like(capacity))
+
+    def step(self, problem: Network, state: State) -> State:
+        graph = as_graph(problem.A)
+        on_path = ancestors(state.parent, problem.t)
+        ahead = graph.at_receivers(on_path) & (graph.at_receivers(state.parent) == graph.senders)
+        ahead &= graph.senders != graph.receivers
+        amount = jnp.min(jnp.where(ahead, state.residual, jnp.inf))
+        change = jnp.where(ahead, amount, 0) - jnp.where(graph.reversed(ahead), amount, 0)
+        pushing = State(state.residual - change, state.flow + change, True, on_path, state.parent)
+
+        search = select(state.pushed, _new_search(problem, state.residual, state.flow), state)
+        new, via = _frontier(problem, search)
+        parent = jnp.where(new, via, search.parent)
+        searching = search._replace(reached=search.reached | new, parent=parent)
+        return select(search.reached[problem.t], pushing, searching)
+
+    def done(self, problem: Network, state: State) -> Bool:
+        return ~(state.reached[problem.t] | _frontier(problem, state)[0].any())
+
+    def inputs(self, problem: Network) -> Probes:
+        return problem._asdict() | {"adj": adjacency(problem.A)}
+
+    def hints(self, problem: Network, state: State) -> Probes:
+        return {
+            "f_h": state.flow,
+            "mask": state.reached,
+            "pi_h": state.parent,
+            "phase": state.pushed,
+        }
+
+    def outputs(self, problem: Network, state: State) -> Probes:
+        return {"f": state.flow, "c": one_hot(jnp.where(state.reached, SOURCE_SIDE, SINK_SIDE), 2)}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        graph, s, t = as_graph(inputs["A"]), inputs["s"], inputs["t"]
+        flow, near, node = answer["f"], answer["c"] == SOURCE_SIDE, indices(len(graph))
+        value = graph.total(truth["f"])[t]
+        slack = TOLERANCE * jnp.maximum(value, graph.weights.max())
+        arriving = jnp.where(node == t, value, jnp.where(node == s, -value, 0))
+        across = graph.at_senders(near) & ~graph.at_receivers(near)
+        return (
+            jnp.all((abs(flow + graph.reversed(flow)) <= slack) & (flow <= graph.weights + slack))
+            & jnp.all(abs(graph.total(flow) - arriving) <= slack)
+            & (near[s] & ~near[t] & (jnp.where(across, graph.weights, 0).sum() <= value + slack))
+        )
+
+    def max_steps(self, n: int) -> int:
+        # Paths never get shorter. Those of d edges lie in one layered graph, which has at most
+        # d + 2k + k^2 / 4 edges for its k = n - 1 - d spare nodes. Each path saturates one, and the
+        # last leaves d - 1. It takes d levels and a push. The last search fails within n rows.
+        k = n - 2  # The sum of (1 + 2k + k^2 / 4)(n - k) over k up to this, in closed form.
+        ones, linear, squares = k + 1, k * (k + 1) // 2, k * (k + 1) * (2 * k + 1) // 6
+        paths = n * (4 * ones + 8 * linear + squares) - (4 * linear + 8 * squares + linear**2)
+        return paths // 4 + n
+
+
+def _new_search(problem: Network, residual: Array, flow: Array) -> State:
+    node = indices(len(problem.A))
+    return State(residual, flow, False, node == problem.s, node)
+
+
+def _frontier(problem: Network, state: State) -> tuple[Array, Array]:
+    """The nodes of the next level, and the lowest-numbered parent of each."""
+    graph = as_graph(problem.A)
+    via = graph.first_sender((state.residual > 0) & graph.at_senders(state.reached))
+    return (via < len(via)) & ~state.reached, via

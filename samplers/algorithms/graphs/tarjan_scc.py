@@ -1,0 +1,81 @@
+"""Tarjan's strongly connected components (1972), in one depth-first search.
+
+A node's low link is settled when it finishes. If that is its own discovery, it pops a component.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.algorithms.graphs._components import ComponentSearch
+from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Event, Traversal, ticks
+from clrs_data.samplers.distributions import Graph
+from clrs_data.samplers.engine import PictureRoles, Probes, TextLayout
+from clrs_data.samplers.ops import Bool, indices, put
+from clrs_data.specs import notation as kinds
+
+
+class State(NamedTuple):
+    row: Traversal
+    clock: Clock
+    parent: Array  # [n]
+    low: Array  # [n] the earliest discovery on the stack that a node's subtree has an edge to
+    on_stack: Array  # [n] discovered, and in no component yet
+    component: Array  # [n] named by its first node to be discovered
+
+
+class TarjanScc(ComponentSearch[State]):
+    name = "tarjan_scc"
+    text_layout = TextLayout(integers=("A",))
+    picture_roles = PictureRoles(cursors=("u", "v"), fills=("color",), label="low")
+    spec = kinds.spec(
+        inputs=kinds.GRAPH,
+        outputs={"scc_id": kinds.NODE_POINTER},
+        hints={
+            **kinds.each(kinds.NODE_POINTER, "scc_id_h", "pi_h"),
+            **kinds.VISITS,
+            "low": kinds.NODE_SCALAR,
+            "on_stack": kinds.NODE_MASK,
+            **kinds.STACK,
+            "time": kinds.GRAPH_SCALAR,
+        },
+    )
+
+    def init(self, problem: Graph) -> State:
+        n = len(problem.A)
+        node = indices(n)
+        return State(Traversal.start(n), Clock.start(n), node, 0 * node, node < 0, node)
+
+    def step(self, problem: Graph, state: State) -> State:
+        graph = as_graph(problem.A)
+        row = state.row.advance(graph.row, self.n)
+        clock, u = state.clock.record(row), row.u
+        discovering, finishing = row.event == Event.DISCOVER, row.event == Event.FINISH
+        links = jnp.where(state.parent == u, state.low, clock.discovered)
+        linked = (graph.row(u) != 0) & state.on_stack
+        lowest = jnp.min(jnp.where(linked, links, clock.discovered[u]), initial=clock.discovered[u])
+        low = put(put(state.low, u, clock.time, when=discovering), u, lowest, when=finishing)
+        is_root = finishing & (lowest == clock.discovered[u])
+        popped = is_root & state.on_stack & (clock.discovered >= lowest)
+        on_stack = put(state.on_stack, u, True, when=discovering) & ~popped
+        component = jnp.where(popped, u, state.component)
+        return State(row, clock, row.record_parent(state.parent), low, on_stack, component)
+
+    def done(self, problem: Graph, state: State) -> Bool:
+        return state.row.finished == self.n
+
+    def hints(self, problem: Graph, state: State) -> Probes:
+        return {
+            **state.row.hints(),
+            **state.clock.hints(),
+            "scc_id_h": state.component,
+            "pi_h": state.parent,
+            "low": ticks(state.low),
+            "on_stack": state.on_stack,
+        }
+
+    def max_steps(self, n: int) -> int:
+        # Each node is reached, discovered and finished.
+        return 3 * n

@@ -1,0 +1,74 @@
+"""Search in one step, with a processor for each key (Engelmayer et al., 2023).
+
+The target is one more node, after the keys. The answer is the place that it would be inserted at.
+"""
+
+from types import ModuleType
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.distributions import Search, SortedKeys
+from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
+from clrs_data.samplers.ops import Bool, fractions, indices, put
+from clrs_data.samplers.random import with_real_nodes
+from clrs_data.specs import notation as kinds
+
+
+class KeysAndTarget(SortedKeys):
+    takes_padding = True
+
+    @property
+    def num_nodes(self) -> int:
+        return self.length + 1
+
+    def build(self, draws: Any, xp: ModuleType) -> Search:
+        count = self.real_nodes - 1
+        key, target = SortedKeys.build(with_real_nodes(self, count), draws, xp)
+        key, is_key = xp.pad(key, ((0, 0), (0, 1))), xp.arange(self.num_nodes)[None] < count
+        return Search(xp.where(is_key, key, target[:, None]), target)
+
+
+def _pose(key: Any, target: Any) -> Search:
+    _preconditions.sorted_keys(Search(key, target))
+    return Search(np.append(key, target), target)  # type: ignore[arg-type]
+
+
+class ParallelSearch(Paddable[Search, Array]):
+    name = "parallel_search"
+    problem = staticmethod(_pose)
+    distribution = KeysAndTarget
+    picture_roles = PictureRoles(cursors=("return",))
+    spec = kinds.spec(
+        inputs=kinds.KEYS | {"target": kinds.GRAPH_SCALAR},
+        outputs={"return": kinds.GRAPH_POINTER},
+        hints={"leq_target": kinds.NODE_MASK},
+    )
+
+    def init(self, problem: Search) -> Array:
+        return (problem.key <= problem.target) & (indices(len(problem.key)) < self.n - 1)
+
+    def step(self, problem: Search, state: Array) -> Array:
+        return state
+
+    def done(self, problem: Search, state: Array) -> Bool:
+        return True
+
+    def inputs(self, problem: Search) -> Probes:
+        return {
+            "pos": fractions(len(problem.key), self.n - 1),
+            "key": put(problem.key, self.n - 1, problem.target),
+            "target": problem.target,
+        }
+
+    def hints(self, problem: Search, state: Array) -> Probes:
+        return {"leq_target": state}
+
+    def outputs(self, problem: Search, state: Array) -> Probes:
+        return {"return": jnp.sum(state)}
+
+    def max_steps(self, n: int) -> int:
+        return 1

@@ -20,18 +20,7 @@ from benchmarks import timing
 from benchmarks.timing import Row
 from clrs_data._cli import main
 
-# The validation set of the CLRS-Text paper: lengths from 4 to these, and 125 records for each seed.
-_LONGEST = {
-    "activity_selector": 40, "articulation_points": 19, "bellman_ford": 32, "bfs": 41,
-    "binary_search": 64, "bridges": 7, "bubble_sort": 11, "dag_shortest_paths": 19, "dfs": 20,
-    "dijkstra": 25, "find_maximum_subarray_kadane": 64, "floyd_warshall": 11, "graham_scan": 31,
-    "heapsort": 11, "insertion_sort": 25, "jarvis_march": 13, "kmp_matcher": 64, "lcs_length": 12,
-    "matrix_chain_order": 12, "minimum": 64, "mst_kruskal": 10, "mst_prim": 26,
-    "naive_string_matcher": 64, "optimal_bst": 10, "quickselect": 64, "quicksort": 12,
-    "segments_intersect": 64, "strongly_connected_components": 16, "task_scheduling": 41,
-    "topological_sort": 21,
-}  # fmt: skip
-_SEEDS, _RECORDS = (3, 14, 35, 81, 94), 125
+_SEEDS, _RECORDS = cd.clrs_text.SEEDS_AND_COUNT["val"]
 _THEIR_RECORDS = 25  # dm-clrs makes records one by one, so it is timed on a share and scaled up.
 _TRACED_SIZES = range(2, 202)
 
@@ -87,7 +76,7 @@ def _seeded_recipe(library: Any, names: Sequence[str]) -> Row:
 
 def _text(generator: Any, names: Sequence[str], seeds: Sequence[int], count: int) -> None:
     for seed, name in itertools.product(seeds, names):
-        for length in range(4, _LONGEST[name] + 1):
+        for length in cd.clrs_text.preset_lengths("val")[name]:
             collections.deque(generator({name: [length]}, count, False, seed, None), maxlen=0)
 
 

@@ -72,7 +72,7 @@ from clrs_data.specs import (
     Type,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ALGO_IDX_INPUT_NAME",

@@ -1,16 +1,25 @@
-"""Prints docs/algorithms.md from the specs: `python docs/algorithms.py > docs/algorithms.md`."""
+"""Writes docs/algorithms.md and the manual's pictures: `python docs/algorithms.py`."""
 
 import dataclasses
 import inspect
+import io
+import pathlib
 from collections.abc import Iterator
+
+import jax
+from matplotlib.figure import Figure
+from PIL import Image
 
 import clrs_data as cd
 from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.engine import meanings_of
 
+_DOCS = pathlib.Path(__file__).parent
 _INTRODUCTION = """\
 # Algorithms and their probes
 
-This page is generated from the specs by `python docs/algorithms.py > docs/algorithms.md`.
+This page is generated from what the algorithms declare, by `python docs/algorithms.py`. Each picture
+shows three steps of one problem, and its output.
 
 A probe's location gives its trailing axes: `[n]` for `node`, `[n, n]` for `edge`, none for `graph`.
 A `categorical` adds a one-hot axis. `pointer` and `should_be_permutation` are int32 node indices,
@@ -42,14 +51,15 @@ def _section(name: str) -> Iterator[str]:
     arguments = ", ".join(f"`{each}`" for each in inspect.signature(algorithm.problem).parameters)
     bounds = " and ".join(str(cd.make(name, length).max_steps) for length in (16, 64))
     yield f"\n### {name}\n"
-    if name not in cd.CLRS_30_ALGS:
-        yield "Not part of CLRS-30."
-    yield f"Options: {options}."
-    yield f"`trace` takes {arguments}. At most {bounds} steps at lengths 16 and 64.\n"
-    yield "| Stage | Location | Type | Probes |\n|---|---|---|---|"
-    for kind in dict.fromkeys(algorithm.spec.values()):
-        probes = ", ".join(f"`{probe}`" for probe, own in algorithm.spec.items() if own == kind)
-        yield f"| {' | '.join(kind)} | {probes} |"
+    about, meanings = algorithm.description, meanings_of(algorithm.spec, algorithm.description)
+    yield about["task"] + " Not part of CLRS-30." * (name not in cd.CLRS_30_ALGS)
+    yield f"\n**One step:** {about['step']} There are at most {bounds} at lengths 16 and 64.\n"
+    yield f"![Steps of {name}](images/algorithms/{name}.png)\n"
+    yield f"Options: {options}. `trace` takes {arguments}.\n"
+    yield "| Probe | Kind | Holds |\n|---|---|---|"
+    for probe, kind in algorithm.spec.items():
+        meaning = meanings[probe].replace("[", "\\[")
+        yield f"| `{probe}` | {' '.join(kind)} | {meaning} |"
 
 
 def page() -> str:
@@ -60,5 +70,40 @@ def page() -> str:
     return "\n".join(lines) + "\n"
 
 
+def _picture(figure: Figure) -> Image.Image:
+    figure.savefig(drawn := io.BytesIO(), dpi=80)
+    return Image.open(drawn).convert("RGB")
+
+
+def _save(path: str, *pictures: Image.Image) -> None:
+    """One above another, in few colours, which keeps the files small."""
+    width, height = max(x.width for x in pictures), max(x.height for x in pictures)
+    whole = Image.new("RGB", (width, height * len(pictures)), "white")
+    for row, picture in enumerate(pictures):
+        whole.paste(picture, (0, row * height))
+    (_DOCS / path).parent.mkdir(exist_ok=True)
+    whole.quantize(64).save(_DOCS / path, optimize=True)
+
+
+def _draw() -> None:
+    for name in cd.algorithm_names():
+        batch = cd.build_sampler(name, 8, 7, seed=0)[0].next()
+        longest = int(batch.features.lengths.argmax())
+        _save(
+            f"images/algorithms/{name}.png", _picture(cd.plot(name, batch, index=longest, steps=3))
+        )
+    task, key = cd.make("topological_sort", 5), jax.random.key(1)
+    problems = task.problems(key, 8)
+    larger, rows = cd.augment.causal(task, problems, key, extra=2)
+    index = int(rows.argsort()[4])
+    steps = [1, int(rows[index]) - 1, int(rows[index])]
+    pair = task.run(problems), task.replace(length=7).run(larger)
+    _save(
+        "images/causal.png",
+        *(_picture(cd.plot(task.name, x, index=index, steps=steps)) for x in pair),
+    )
+
+
 if __name__ == "__main__":
-    print(page(), end="")
+    (_DOCS / "algorithms.md").write_text(page(), "utf-8")
+    _draw()

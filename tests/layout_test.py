@@ -31,6 +31,7 @@ FOLDERS = [
         "records",
         "_storage",
         "clrs_text",
+        "compat",
         "_plot",
         "_cli",
     )

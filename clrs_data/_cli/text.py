@@ -3,11 +3,24 @@
 import argparse
 import itertools
 import json
+import pathlib
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from clrs_data._cli import _out
-from clrs_data.clrs_text import clrs_generator
+from clrs_data._cli._records import read_records, write_like_dm_clrs
+from clrs_data._files import local_path
+from clrs_data.clrs_text import (
+    SEEDS_AND_COUNT,
+    Exclusion,
+    generated,
+    preset_lengths,
+    preset_records,
+)
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import CLRS_30_ALGS
+
+_DEFAULTS = {"lengths": [16], "count": 1000, "seed": 0, "decimals": 3}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,27 +32,86 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="gzipped if it ends in .gz; - is standard output",
     )
-    add("--lengths", metavar="N", type=int, nargs="+", default=[16], help="(default: 16)")
-    add("--count", type=int, default=1000, help="the number of records (default: 1000)")
+    add("--lengths", metavar="N", type=int, nargs="+", help="(default: 16)")
+    add("--count", type=int, help="the number of records (default: 1000)")
     add("--each", action="store_true", help="--count of each algorithm and length, unmixed")
     add("--hints", action="store_true", help="show the steps in the answers")
-    add("--seed", type=int, default=0, help="(default: 0)")
-    add("--decimals", type=int, default=3, help="that floats keep; 0 keeps all (default: 3)")
+    add("--seed", type=int, help="(default: 0)")
+    add("--decimals", type=int, help="that floats keep; 0 keeps all (default: 3)")
+    add("--preset", choices=list(SEEDS_AND_COUNT), help="the paper's lengths, seeds and counts")
+    add(
+        "--layout",
+        choices=["jsonl", "dm-clrs"],
+        default="jsonl",
+        help="dm-clrs writes a preset as OUT/PRESET/NAME.json (default: jsonl)",
+    )
+    add(
+        "--exclude",
+        metavar="FILE",
+        nargs="+",
+        default=[],
+        help="records whose problems are skipped",
+    )
     _out.add_overwrite(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    out = _out.checked(arguments)
-    count = checks.integer("--count", arguments.count, 1)
     names = CLRS_30_ALGS if arguments.names == ["all"] else arguments.names
-    lengths = list(dict.fromkeys(arguments.lengths))  # A repeated length would repeat records.
+    in_folder = arguments.layout == "dm-clrs"
+    out = _checked_folder(arguments, names) if in_folder else _out.checked(arguments)
+    exclude = {
+        x["question"] for file in arguments.exclude for x in read_records(file, {"question": str})
+    }
+    records, total = (_preset if arguments.preset else _own)(arguments, names, exclude)
+    with tqdm(records, total=total, unit=" records") as progress:
+        if in_folder and out:
+            write_like_dm_clrs(out, progress)
+        else:
+            lines = (f"{json.dumps(record)}\n" for record in progress)
+            _out.write_lines(out, lines, gzipped=out is not None and out.suffix == ".gz")
+
+
+def _own(
+    arguments: argparse.Namespace, names: Sequence[str], exclude: set[str]
+) -> tuple[Iterator[Any], int]:
+    given: dict[str, Any] = _DEFAULTS | {
+        name: x for name, x in vars(arguments).items() if x is not None
+    }
+    count = checks.integer("--count", given["count"], 1)
+    lengths = list(dict.fromkeys(given["lengths"]))  # A repeated length would repeat records.
     mixes = [dict.fromkeys(names, lengths)]
     if arguments.each:
         mixes = [{name: [length]} for name in mixes[0] for length in lengths]
-    options = count, arguments.hints, arguments.seed, arguments.decimals
-    records = itertools.chain(*(clrs_generator(mix, *options) for mix in mixes))
-    with tqdm(records, total=count * len(mixes), unit=" records") as progress:
-        lines = (f"{json.dumps(record)}\n" for record in progress)
-        _out.write_lines(out, lines, gzipped=out is not None and out.suffix == ".gz")
+    options, excluded = (
+        (count, arguments.hints, given["seed"], given["decimals"]),
+        Exclusion(exclude),
+    )
+    return itertools.chain(*(generated(mix, *options, excluded) for mix in mixes)), count * len(
+        mixes
+    )
+
+
+def _preset(
+    arguments: argparse.Namespace, names: Sequence[str], exclude: set[str]
+) -> tuple[Iterator[Any], int]:
+    for option in (*_DEFAULTS, "each"):
+        if (value := getattr(arguments, option)) is not None and value is not False:
+            raise ValueError(f"--preset settles --{option}. Leave one of them out.")
+    seeds, count = SEEDS_AND_COUNT[arguments.preset]
+    pairs = sum(map(len, preset_lengths(arguments.preset, names).values()))
+    return preset_records(arguments.preset, names, arguments.hints, exclude=exclude), pairs * len(
+        seeds
+    ) * count
+
+
+def _checked_folder(arguments: argparse.Namespace, names: Sequence[str]) -> pathlib.Path:
+    if not arguments.preset or arguments.out == "-":
+        raise ValueError(
+            "--layout dm-clrs writes a preset into a folder. Give --preset, and name one."
+        )
+    folder = local_path(arguments.out) / arguments.preset
+    for name in names:
+        _out.checked(argparse.Namespace(out=folder / f"{name}.json", overwrite=arguments.overwrite))
+    return folder

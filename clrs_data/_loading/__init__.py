@@ -1,6 +1,6 @@
 """Streams of batches: the `Loader`, chunks, and the small `Dataset`."""
 
-from clrs_data._loading._chunkify import chunkify
+from clrs_data._loading._chunkify import chunkify, chunks_of
 from clrs_data._loading._columns import as_column
 from clrs_data._loading._dataset import Dataset, known_size, sized_dataset
 from clrs_data._loading._loader import Loader
@@ -17,6 +17,7 @@ __all__ = [
     "TaskSource",
     "as_column",
     "chunkify",
+    "chunks_of",
     "known_size",
     "salsa_batches",
     "salsa_task",

@@ -3,6 +3,7 @@
 The backlog is kept on the host as packed rows, so batches of any padding cause no compilation.
 """
 
+import dataclasses
 import math
 import weakref
 from collections.abc import Iterable, Iterator
@@ -37,16 +38,21 @@ def chunkify(dataset: Iterable[Feedback], chunk_length: int) -> Iterator[Feedbac
     in proportion to k if a lane always gets longer samples. A batch that equals the one before it
     shares that one's rows, and adds only their numbers.
     """
+    return chunks_of(dataset, chunk_length, np.float32)
+
+
+def chunks_of(dataset: Iterable[Feedback], chunk_length: int, dtype: Any) -> Iterator[Feedback]:
+    """With float64, the chunks stay on the host, and every probe has that dtype."""
     if isinstance(dataset, Feedback):
         raise TypeError("chunkify takes an iterable of Feedback. Put this batch in a list.")
-    return _chunks(iter(dataset), checks.integer("chunk_length", chunk_length, 1))
+    return _chunks(iter(dataset), checks.integer("chunk_length", chunk_length, 1), np.dtype(dtype))
 
 
-def _chunks(batches: Iterator[Feedback], length: int) -> Iterator[Feedback]:
+def _chunks(batches: Iterator[Feedback], length: int, dtype: np.dtype) -> Iterator[Feedback]:
     first = next(batches, None)
     if first is None:
         return
-    backlog = _Backlog(first, length)
+    backlog = _Backlog(first, length, dtype)
     del first
     while True:
         while backlog.rows.sizes.min() < length and (batch := next(batches, None)) is not None:
@@ -89,15 +95,17 @@ class _Layout(NamedTuple):
 class _Backlog:
     """What has been read and not yet delivered. Node indices are exact in float32."""
 
-    def __init__(self, first: Feedback, length: int) -> None:
+    def __init__(self, first: Feedback, length: int, dtype: np.dtype) -> None:
         self._layout, self._length = _Layout.of(first), length
         lanes = len(first.features.lengths)
         inputs, hints, outputs = (sum(math.prod(p.shape) for p in part) for part in self._layout)
         memory.require(
-            4 * length * lanes * (inputs + hints + outputs), "A chunk", "Use a shorter one"
+            dtype.itemsize * length * lanes * (inputs + hints + outputs),
+            "A chunk",
+            "Use a shorter one",
         )
-        self.rows = Queues(lanes, hints + 2)
-        self._samples = Queues(lanes, inputs + outputs)
+        self.rows = Queues(lanes, hints + 2, dtype)
+        self._samples = Queues(lanes, inputs + outputs, dtype)
         self._latest_arrays: list[weakref.ref[jax.Array]] = []
         self._latest_parts: list[np.ndarray] = []
         self.add(first)
@@ -144,6 +152,8 @@ class _Backlog:
         samples = self._samples.peek(ended - is_last)
         self.rows.drop(np.minimum(self.rows.sizes, self._length))
         self._samples.drop(ended[-1])
+        if rows.dtype == np.float64:
+            return _split(rows, samples, self._layout, np)
         return _unpacked(rows, samples, layout=self._layout)
 
     def _check_layout(self, batch: Feedback) -> None:
@@ -195,13 +205,20 @@ def _merged(hint: Any) -> np.ndarray:
 
 @program()
 def _unpacked(rows: Any, samples: Any, *, layout: _Layout) -> Feedback:
+    def typed(probe: DataPoint) -> DataPoint:
+        return dataclasses.replace(probe, data=probe.data.astype(dtype_of(probe.type_)))
+
+    (inputs, hints, *markers), outputs = _split(rows, samples, layout, jnp)
+    inputs, hints, outputs = (tuple(map(typed, probes)) for probes in (inputs, hints, outputs))
+    return Feedback(FeaturesChunked(inputs, hints, *markers), outputs)
+
+
+def _split(rows: Any, samples: Any, layout: _Layout, xp: Any) -> Feedback:
     def split(packed: Any, probes: tuple[_Probe, ...]) -> Trajectory:
         ends = np.cumsum([math.prod(probe.shape) for probe in probes], dtype=int)
-        parts = jnp.split(packed, ends, axis=-1)[:-1]
+        parts = xp.split(packed, ends, axis=-1)[:-1]
         return tuple(
-            DataPoint(
-                name, location, type_, part.reshape(*part.shape[:2], *shape).astype(dtype_of(type_))
-            )
+            DataPoint(name, location, type_, part.reshape(*part.shape[:2], *shape))
             for (name, location, type_, shape), part in zip(probes, parts, strict=True)
         )
 

@@ -10,17 +10,17 @@ _ZERO_ROW = 0  # Never written. It stands for whatever is past a lane's end.
 
 
 class Queues:
-    """A first-in, first-out queue of float32 rows for each lane.
+    """A first-in, first-out queue of rows for each lane.
 
     The lanes share one store of rows and queue only the rows' numbers. So a deep lane costs the
     others little, and a row can wait many times while it is stored once.
     """
 
-    def __init__(self, lanes: int, width: int) -> None:
+    def __init__(self, lanes: int, width: int, dtype: np.dtype) -> None:
         self.sizes = np.zeros(lanes, np.int64)
         self._heads = np.zeros(lanes, np.int64)
         self._ring = np.zeros((lanes, 1), np.intp)
-        self._store = np.zeros((1, width), np.float32)
+        self._store = np.zeros((1, width), dtype)
         self._free = np.zeros(0, np.intp)
         self._latest = (self._free,) * 3  # The lanes, offsets and numbers of the last `extend`.
 
@@ -32,7 +32,7 @@ class Queues:
         numbers, self._free = self._free[:count], self._free[count:]
         flat = [part.reshape(count, math.prod(part.shape[1:])) for part in columns]
         if flat:  # A batch may have neither inputs nor outputs.
-            self._store[numbers] = np.concatenate(flat, axis=1, dtype=np.float32)
+            self._store[numbers] = np.concatenate(flat, axis=1, dtype=self._store.dtype)
         self._latest = lane, offset, numbers
         self.repeat()
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clrs_data._plot._story import Story, require_drawable, story_of
+from clrs_data.clrs_text import Result
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import is_chunk
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
     from matplotlib.figure import Figure
 
-__all__ = ["animate", "plot", "require_drawable", "require_matplotlib"]
+__all__ = ["accuracy_figure", "animate", "plot", "require_drawable", "require_matplotlib"]
 
 _DEFAULT_STEPS = 7
 
@@ -73,6 +74,12 @@ def animate(
     story = story_of(name, feedback, index, labels)
     require_drawable("frames", story.rows)
     return _figures.animation(story)
+
+
+def accuracy_figure(results: Sequence[Result]) -> "Figure":
+    from clrs_data._plot import _accuracy
+
+    return _accuracy.figure_of(results)
 
 
 def require_matplotlib() -> None:

@@ -125,7 +125,7 @@ def _loss(frame: Frame, probe: DataPoint, logits: Array) -> tuple[Array, Array]:
         logits += graph.at_receivers(
             jnp.nan_to_num(graph.best_offer(-lax.stop_gradient(logits))[0])
         )
-        spread = jnp.log(jnp.maximum(graph.total(jnp.exp(logits)), 1))
+        spread = jnp.log(jnp.where(graph.any(chosen), graph.total(jnp.exp(logits)), 1))
         loss = jnp.where(graph.any(chosen), spread - graph.total(logits * chosen), jnp.inf)
     else:
         wanted = truth if probe.type_ == Type.MASK_ONE else one_hot(truth, len(frame.real))

@@ -2,6 +2,12 @@
 
 from clrs_data._storage import metadata, reading, writing
 from clrs_data._storage._folder_source import FolderSource
+from clrs_data._storage._opening import (
+    create_chunked_dataset,
+    create_dataset,
+    get_clrs_folder,
+    get_dataset_gcp_url,
+)
 from clrs_data._storage._splits import Split, benchmark_batches, benchmark_split
 from clrs_data._storage.metadata import DATASET, INFO_FILE, VERSION, Stored
 from clrs_data._storage.writing import save_dataset
@@ -15,6 +21,10 @@ __all__ = [
     "Stored",
     "benchmark_batches",
     "benchmark_split",
+    "create_chunked_dataset",
+    "create_dataset",
+    "get_clrs_folder",
+    "get_dataset_gcp_url",
     "metadata",
     "reading",
     "save_dataset",

@@ -9,6 +9,7 @@ from typing import Any
 
 import jax.numpy as jnp
 
+from clrs_data.clrs_text._excluding import Exclusion, Record
 from clrs_data.clrs_text._format import format_batch
 from clrs_data.clrs_text._layout import layout_of
 from clrs_data.samplers.algorithms import registry
@@ -17,6 +18,7 @@ from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded
 from clrs_data.samplers.runtime import checks, exact_arithmetic, require_unforked, to_host
 from clrs_data.specs import Trajectory, Type
 
+_PATIENCE = 10_000
 _LARGEST_BATCH = 256
 _BATCH_BYTES = 2**22
 _ROWS_PER_NODE = 8  # Enough for most trajectories.
@@ -29,6 +31,8 @@ def clrs_generator(
     use_hints: bool = False,
     seed: int | None = 0,
     num_decimals_in_float: int | None = 3,
+    *,
+    exclude: Iterable[str | Mapping[str, Any]] = (),
 ) -> Iterator[dict[str, Any]]:
     """The records that dm-clrs 2.0.3's generator gives for the same arguments.
 
@@ -39,29 +43,45 @@ def clrs_generator(
       use_hints: Whether answers show the steps.
       seed: Decides both the picks and the problems.
       num_decimals_in_float: How many decimals float inputs keep. `None` or 0 keeps all.
+      exclude: Records or questions, whose problems are skipped. Once hardly any other is left, a
+        ValueError says so.
 
     Returns:
       An iterator of dicts with `text`, `question`, `answer`, `algo_name`, `length` and `use_hints`.
       `text` is the question followed by the answer.
     """
+    options = num_samples, use_hints, seed, num_decimals_in_float
+    return generated(algos_and_lengths, *options, Exclusion(exclude))
+
+
+def generated(
+    algos_and_lengths: Mapping[str, Iterable[int]],
+    num_samples: int | None,
+    use_hints: bool,
+    seed: int | None,
+    decimals: int | None,
+    excluded: Exclusion,
+) -> Iterator[Record]:
     require_unforked()
-    pairs = _pairs(algos_and_lengths)
+    pairs, decimals = checked_pairs(algos_and_lengths), checked_decimals(decimals)
     batch_size = _LARGEST_BATCH
     if num_samples is not None:
         num_samples = checks.integer("num_samples", num_samples, 0, 2**63 - 1)
+    if num_samples is not None and not excluded:
         batch_size = min(batch_size, 1 << (num_samples // len(pairs)).bit_length())
     if seed is not None:
         seed = checks.seed(seed)
-    decimals = num_decimals_in_float
-    if decimals is not None:
-        decimals = checks.integer("num_decimals_in_float", decimals, -12, 100)
     streams = [
-        _records(
-            algorithm,
-            algorithm.distribution(length),
-            SeededRandom(seed, decimals),
-            {"algo_name": algorithm.name, "length": length, "use_hints": bool(use_hints)},
-            batch_size,
+        excluded.others(
+            _records(
+                algorithm,
+                algorithm.distribution(length),
+                length,
+                use_hints,
+                SeededRandom(seed, decimals),
+                batch_size,
+            ),
+            _PATIENCE,
         )
         for algorithm, length in pairs
     ]
@@ -70,7 +90,11 @@ def clrs_generator(
     return (next(pick(streams)) for _ in turns)
 
 
-def _pairs(algos_and_lengths: Mapping[str, Iterable[int]]) -> list[tuple[Algorithm, int]]:
+def checked_decimals(decimals: int | None) -> int | None:
+    return None if decimals is None else checks.integer("num_decimals_in_float", decimals, -12, 100)
+
+
+def checked_pairs(algos_and_lengths: Mapping[str, Iterable[int]]) -> list[tuple[Algorithm, int]]:
     if not isinstance(algos_and_lengths, Mapping) or not all(
         isinstance(lengths, Iterable) for lengths in algos_and_lengths.values()
     ):
@@ -108,32 +132,51 @@ class _TextMachine(Machine):
         return tuple(hint for hint in super().expanded(posed, compact) if hint.name in self.shown)
 
 
+class Printer:
+    """Solves problems of one algorithm and size, and gives their records."""
+
+    def __init__(
+        self, algorithm: Algorithm, distribution: Distribution, length: int, use_hints: bool
+    ) -> None:
+        self._fields = {"algo_name": algorithm.name, "length": length, "use_hints": bool(use_hints)}
+        self._layout = layout = layout_of(algorithm, use_hints)
+        n = distribution.num_nodes
+        machine = _TextMachine(algorithm, n, frozenset([*layout.inputs, *layout.trace]))
+        with exact_arithmetic():
+            sizes = sizes_of(machine, Posed(abstract_problem(distribution)))
+        rows = min(machine.max_steps, _ROWS_PER_NODE * n) if layout.trace else 0
+        self.largest_batch = max(1, _BATCH_BYTES // sizes.of_batch(1, rows))
+        as_text = sizes._replace(
+            inputs_and_outputs=_PRINTING_COST * sizes.inputs_and_outputs,
+            row=_PRINTING_COST * sizes.row,
+        )
+        self._runner = Runner(as_text, "Use a smaller length" + " or no hints" * bool(rows))
+        self._runner.require(1, 0)
+        if rows:
+            self._runner.require_plausible()
+
+    def records(self, problems: Any) -> list[Record]:
+        batch = self._runner.run(problems, most=math.inf if self._layout.trace else 0)
+        return [
+            {"text": question + answer, "question": question, "answer": answer, **self._fields}
+            for question, answer in format_batch(self._layout, to_host(batch))
+        ]
+
+
 def _records(
     algorithm: Algorithm,
     distribution: Distribution,
+    length: int,
+    use_hints: bool,
     source: SeededRandom,
-    fields: dict[str, Any],
     batch_size: int,
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[Record]:
     """One algorithm and length's endless records. They do not depend on the batch size."""
-    layout, n = layout_of(algorithm, fields["use_hints"]), distribution.num_nodes
-    machine = _TextMachine(algorithm, n, frozenset([*layout.inputs, *layout.trace]))
-    with exact_arithmetic():
-        sizes = sizes_of(machine, Posed(abstract_problem(distribution)))
-    rows = min(machine.max_steps, _ROWS_PER_NODE * n) if layout.trace else 0
-    batch_size = max(1, min(batch_size, _BATCH_BYTES // sizes.of_batch(1, rows)))
-    as_text = sizes._replace(
-        inputs_and_outputs=_PRINTING_COST * sizes.inputs_and_outputs, row=_PRINTING_COST * sizes.row
-    )
-    runner = Runner(as_text, "Use a smaller length" + " or no hints" * bool(rows))
-    runner.require(batch_size, 0)
-    if rows:
-        runner.require_plausible()
-    while True:
+    printer = Printer(algorithm, distribution, length, use_hints)
+
+    def drawn() -> Any:
         with exact_arithmetic():  # Left before yielding: the caller's code must not run under it.
-            problems = draw_seeded(distribution, source, batch_size)
-        batch = runner.run(problems, most=math.inf if rows else 0)
-        examples = format_batch(layout, to_host(batch))
-        del problems, batch  # Hundreds of streams may be waiting their turn.
-        for question, answer in examples:
-            yield {"text": question + answer, "question": question, "answer": answer, **fields}
+            return draw_seeded(distribution, source, min(batch_size, printer.largest_batch))
+
+    while True:
+        yield from printer.records(drawn())

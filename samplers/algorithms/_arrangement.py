@@ -8,6 +8,13 @@ from jax import Array
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool, Int, indices, put
 
+PARTITION_MEANINGS = {
+    "p": "the first node of the part being partitioned",
+    "r": "its last node",
+    "i": "the first node after the small keys",
+    "j": "the node just compared with the pivot",
+}
+
 
 class Arrangement(NamedTuple):
     """Which node is in which slot. Keys stay with their nodes; only this permutation moves."""

@@ -10,6 +10,13 @@ from clrs_data.samplers.distributions import ALPHABET_SIZE
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Int, indices, one_hot
 
+STRING_MEANINGS = {
+    "string": "0 on the first string's symbols and 1 on the second's",
+    "key": "the symbols of both strings, one after the other",
+    "pos": "each symbol's index in its string, divided by that string's length",
+    "pred_h": "the symbol before each in its string",
+}
+
 
 def string_inputs(symbols: Array, split: Int, n: Int) -> Probes:
     node = indices(len(symbols))

@@ -11,7 +11,12 @@ from clrs_data.samplers.engine._algorithm import (
     require_edge_list,
 )
 from clrs_data.samplers.engine._built_in import Paddable
-from clrs_data.samplers.engine._declarations import PictureRoles, TextLayout
+from clrs_data.samplers.engine._declarations import (
+    Description,
+    PictureRoles,
+    TextLayout,
+    meanings_of,
+)
 from clrs_data.samplers.engine._each_size import EachSize
 from clrs_data.samplers.engine._machine import Machine, Posed
 from clrs_data.samplers.engine._runner import Runner, bucket, overrun
@@ -23,6 +28,7 @@ __all__ = [
     "TOLERANCE",
     "Algorithm",
     "ChunkState",
+    "Description",
     "EachSize",
     "Lanes",
     "Machine",
@@ -41,6 +47,7 @@ __all__ = [
     "at_least",
     "bucket",
     "drivers",
+    "meanings_of",
     "overrun",
     "require_edge_list",
     "sizes_of",

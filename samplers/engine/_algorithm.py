@@ -5,7 +5,7 @@ import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
-from clrs_data.samplers.engine._declarations import PictureRoles, TextLayout
+from clrs_data.samplers.engine._declarations import Description, PictureRoles, TextLayout
 from clrs_data.samplers.ops import Bool, Int
 from clrs_data.samplers.random import Distribution
 from clrs_data.specs import (
@@ -62,6 +62,7 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
       unordered: Set it if renumbering a problem's nodes leaves it the same problem.
       training_options: Arguments of `make` that `training_tasks` uses in place of its own.
       split_lengths: The `length` of each split that does not have the benchmark's usual one.
+      description: Its `task`, one `step` and its `probes` in plain words, for prompts.
       text_layout: How CLRS-Text prints it, where the spec does not tell.
       picture_roles: What its probes do in a picture, where the spec does not tell.
     """
@@ -87,6 +88,7 @@ class Algorithm(abc.ABC, Generic[Problem, State]):
 
     training_options: ClassVar[Mapping[str, Any]] = types.MappingProxyType({})
     split_lengths: ClassVar[Mapping[str, int]] = types.MappingProxyType({})
+    description: ClassVar[Description] = {}
     text_layout: ClassVar[TextLayout] = {}
     picture_roles: ClassVar[PictureRoles] = {}
 

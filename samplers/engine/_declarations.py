@@ -1,7 +1,34 @@
-"""What an algorithm may declare for the text and the pictures that are made of it."""
+"""What an algorithm may declare for the text, the pictures and the manual that are made of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
+
+from clrs_data.specs import Spec
+
+
+class Description(TypedDict, total=False):
+    """An algorithm in plain words, for prompts and for the manual."""
+
+    task: str  # What is asked, as an instruction.
+    step: str  # What happens from one row to the next.
+    probes: Mapping[str, str]  # What each holds. A hint `x_h` is by default the output `x` so far.
+
+
+_USUAL_MEANINGS = {
+    "pos": "each node's index, divided by the number of nodes",
+    "pred_h": "the node before each in the array; the first points to itself",
+    "key": "the array's values",
+    "A": "the matrix of edge weights, in which A[u][v] is the edge from u to v, and 0 is no edge",
+    "adj": "1 on each edge, and on the diagonal",
+    "s": "the source node",
+}
+
+
+def meanings_of(spec: Spec, description: Description) -> dict[str, str]:
+    """What each probe holds, where that is known."""
+    so_far = {f"{name}_h": f"{name} so far" for name in spec}
+    known = so_far | _USUAL_MEANINGS | dict(description.get("probes", {}))
+    return {name: known[name] for name in spec if name in known}
 
 
 class TextLayout(TypedDict, total=False):

@@ -46,6 +46,7 @@ class Machine:
     algorithm: Algorithm
     num_nodes: int
     sparse: bool = dataclasses.field(default=False, kw_only=True)
+    precise: bool = dataclasses.field(default=False, kw_only=True)  # Scalars are not float32.
 
     @property
     def spec(self) -> Spec:
@@ -141,7 +142,9 @@ class Machine:
         _, location, type_ = self.spec[name]
         if type_ == Type.MASK_ONE:
             value = one_hot(value, self.num_nodes)
-        data = jnp.asarray(value, dtype_of(type_))
+        data = jnp.asarray(
+            value, float if self.precise and type_ == Type.SCALAR else dtype_of(type_)
+        )
         if location == Location.EDGE and (edges := edges_of(posed.problem)) is not None:
             data = jnp.where(edges.mask.reshape(-1, *[1] * (data.ndim - 1)), data, 0)
         elif posed.n is not None:
@@ -152,7 +155,7 @@ class Machine:
         """Recording is bound by memory traffic, so it takes the smallest dtype that will do."""
         value = as_carry(value)
         if value.dtype.kind == "f":
-            return value.astype(jnp.float32)
+            return value if self.precise else value.astype(jnp.float32)
         if value.dtype.kind == "i" and type_ in (Type.POINTER, Type.MASK):
             return value.astype(np.min_scalar_type(-self.num_nodes))
         return value

@@ -1,6 +1,7 @@
 """Where and in what precision data is computed, and how it reaches the default device."""
 
 import contextlib
+import contextvars
 import math
 from collections.abc import Iterator
 from types import ModuleType
@@ -13,6 +14,7 @@ from clrs_data.samplers.runtime._process import require_unforked
 
 Tree = TypeVar("Tree")
 
+_is_exact = contextvars.ContextVar("is_exact", default=False)
 _GUARDS = [
     f"jax_transfer_guard_{way}" for way in ("host_to_device", "device_to_host", "device_to_device")
 ]
@@ -32,6 +34,9 @@ def require_cpu(user: str) -> None:
 def exact_arithmetic() -> Iterator[None]:
     """Computes in float64 on the CPU, as dm-clrs does, so that every machine gets its data."""
     require_unforked()
+    if _is_exact.get():  # Entering again takes a tenth of a small batch's time.
+        yield
+        return
     require_cpu("Seeded or traced data")
     cpu = jax.local_devices(backend="cpu")[0]
     try:
@@ -41,7 +46,11 @@ def exact_arithmetic() -> Iterator[None]:
             "Samplers and trace run on the host, not under jit. Use a Task there."
         ) from None
     with no_mesh, jax.enable_x64(True), jax.default_device(cpu), own_transfers():
-        yield
+        entered = _is_exact.set(True)
+        try:
+            yield
+        finally:
+            _is_exact.reset(entered)
 
 
 def uses_x64() -> bool:

@@ -9,10 +9,17 @@ from clrs_data.samplers.sources._problems import (
     posed_of,
     sizes_in,
 )
-from clrs_data.samplers.sources._sampler import Sampler, build_sampler, pool_bytes, pool_samples
+from clrs_data.samplers.sources._sampler import (
+    Sampler,
+    build_sampler,
+    next_on_host,
+    pool_bytes,
+    pool_samples,
+    seeded_sampler,
+)
 from clrs_data.samplers.sources._settings import as_json, settings_differences
 from clrs_data.samplers.sources._task import Task, checked_rows, make, parts_of, sample_bytes
-from clrs_data.samplers.sources._trace import trace
+from clrs_data.samplers.sources._trace import trace, traced
 
 __all__ = [
     "Sampler",
@@ -25,6 +32,7 @@ __all__ = [
     "consume_stream",
     "fields_of",
     "make",
+    "next_on_host",
     "numbered_samples",
     "parts_of",
     "pool_bytes",
@@ -32,8 +40,10 @@ __all__ = [
     "posed_of",
     "reorders",
     "sample_bytes",
+    "seeded_sampler",
     "settings_differences",
     "sizes_in",
     "stream_at",
     "trace",
+    "traced",
 ]

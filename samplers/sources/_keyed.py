@@ -215,7 +215,7 @@ def _random_pos(keys: Array, pos: Array, real: Array | None) -> Array:
         key = threefry.fold_in(key, _POS_STREAM)
         return draw_with(lambda random: random.uniform(pos.shape[1:]), key)
 
-    return random_pos(pos, jax.vmap(uniform)(keys), real, jnp)
+    return random_pos(pos, jax.vmap(uniform)(keys), real, jnp).astype(jnp.float32)
 
 
 def _run(task: "Task", drawn: Drawn, rows: int | None) -> Feedback:

@@ -41,10 +41,11 @@ class Sampler:
         num_samples: int,
         random: SeededRandom,
         track_max_steps: bool,
+        precise: bool,
     ) -> None:
         with exact_arithmetic():
             posed = Posed(abstract_problem(distribution))
-            sizes = sizes_of(Machine(algorithm, distribution.num_nodes), posed)
+            sizes = sizes_of(Machine(algorithm, distribution.num_nodes, precise=precise), posed)
         self._runner = Runner(sizes, "Use a smaller batch or length")
         self._distribution = distribution
         self._random = random
@@ -85,7 +86,7 @@ class Sampler:
         if self._pool is None:
             if not batch_size:
                 raise ValueError("A sampler that draws on the fly needs a batch_size.")
-            with self._lock:
+            with self._lock, exact_arithmetic():
                 return self._fresh_batch(batch_size, into)
         if batch_size and batch_size > self._num_samples:
             raise ValueError(
@@ -179,6 +180,27 @@ def build_sampler(
     Returns:
       The sampler, and the algorithm's spec.
     """
+    sampler = seeded_sampler(
+        name, num_samples, args, kwargs, seed, track_max_steps, truncate_decimals
+    )
+    return sampler, dict(registry.lookup(name).spec)
+
+
+def next_on_host(sampler: Sampler, batch_size: int | None) -> Feedback:
+    return to_host(sampler._next(batch_size, None))
+
+
+def seeded_sampler(
+    name: str,
+    num_samples: int,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    seed: Any,
+    track_max_steps: bool,
+    truncate_decimals: int | None,
+    precise: bool = False,
+) -> Sampler:
+    """With `precise` its scalars are float64, and are for `next_on_host`."""
     algorithm = registry.lookup(name)
     if checks.integer("num_samples", num_samples, -(2**63)) == 0:
         raise ValueError("num_samples cannot be 0. Give a pool's size, or -1 to draw on the fly.")
@@ -194,5 +216,4 @@ def build_sampler(
     options = {option: value for option, value in kwargs.items() if option in known}
     distribution = algorithm.distribution(*args, **options)
     random = SeededRandom(seed, truncate_decimals)
-    sampler = Sampler(algorithm, distribution, int(num_samples), random, track_max_steps)
-    return sampler, dict(algorithm.spec)
+    return Sampler(algorithm, distribution, int(num_samples), random, track_max_steps, precise)

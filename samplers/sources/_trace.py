@@ -57,7 +57,19 @@ def trace(
     options: dict[str, Any] = {"max_steps": max_steps, "hints": hints, "sparse": sparse}
     for field in options.keys() & inspect.signature(algorithm.problem).parameters:
         problem[field], options[field] = options[field], _DEFAULTS[field]  # The user's field wins.
-    max_steps, hints, sparse = options.values()
+    return from_cpu(traced(algorithm, problem, **options))
+
+
+def traced(
+    algorithm: Algorithm,
+    problem: dict[str, Any],
+    max_steps: int | None = None,
+    hints: bool = True,
+    sparse: bool = False,
+    precise: bool = False,
+) -> Feedback:
+    """As `trace`, on the CPU. With `precise` its scalars are float64."""
+    name = algorithm.name
     if sparse:
         require_edge_list(algorithm)
     least = 0 if max_steps is None or not hints else checks.integer("max_steps", max_steps, 1)
@@ -71,7 +83,7 @@ def trace(
         try:
             problems.append(posed(algorithm, arguments, sample, sparse))
             if number == 0 and not sparse:
-                runner = Runner(_sizes_of(algorithm, problems[0]), remedy, alike=False)
+                runner = Runner(_sizes_of(algorithm, problems[0], precise), remedy, alike=False)
                 runner.require(len(samples), least)
                 if most == math.inf:
                     runner.require_plausible()
@@ -92,10 +104,10 @@ def trace(
     for probe in (*feedback.features.hints, *feedback.outputs):
         if not np.isfinite(probe.data).all():
             raise ValueError(f"{name}: {probe.name!r} overflows float32. Scale the values down.")
-    return from_cpu(feedback)
+    return feedback
 
 
-def _sizes_of(algorithm: Algorithm, problem: Any) -> Sizes:
+def _sizes_of(algorithm: Algorithm, problem: Any, precise: bool) -> Sizes:
     on_nodes = [
         name
         for name, (_, location, type_) in algorithm.spec.items()
@@ -110,7 +122,8 @@ def _sizes_of(algorithm: Algorithm, problem: Any) -> Sizes:
         if len(set(counts.values())) != 1:
             raise ValueError(f"The numbers of nodes differ: {counts}. Give one value per node.")
         return sizes_of(
-            Machine(algorithm, max(counts.values())), Posed(jax.tree.map(np.asarray, problem))
+            Machine(algorithm, max(counts.values()), precise=precise),
+            Posed(jax.tree.map(np.asarray, problem)),
         )
 
 

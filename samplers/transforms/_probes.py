@@ -130,7 +130,7 @@ def random_pos(pos: Any, uniform: Any, real: Any, xp: ModuleType) -> Any:
     """`uniform`, sorted within each run of `pos`: two strings each start from zero."""
     run = xp.cumsum(xp.asarray(pos) == 0, axis=-1)  # The padding is zero, so it stays last.
     ascending = xp.take_along_axis(uniform, xp.lexsort((uniform, run)), axis=-1)
-    return (ascending if real is None else ascending * real).astype(xp.float32)
+    return ascending if real is None else ascending * real
 
 
 def _with_cycles(feedback: Feedback) -> Feedback:

@@ -74,7 +74,8 @@ def process_random_pos(sample_iterator: Iterable[Feedback], rng: Any) -> Iterato
         inputs, _, _ = _whole(batch, "process_random_pos")
         given = {probe.name: probe for probe in inputs}
         pos, real = to_host((given["pos"].data, node_mask_of(batch)))
-        pos = to_device(_probes.random_pos(pos, rng.uniform(size=pos.shape), real, np))
+        pos = _probes.random_pos(pos, rng.uniform(size=pos.shape), real, np)
+        pos = to_device(pos.astype(np.float32))
         given["pos"] = DataPoint("pos", given["pos"].location, given["pos"].type_, pos)
         inputs = tuple(given.values())
         return Feedback(batch.features._replace(inputs=inputs), batch.outputs)

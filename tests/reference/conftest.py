@@ -25,6 +25,6 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def as_the_reference_needs(monkeypatch):
     """Its ties depend on the CPU unless sorting is stable, and its models promote ranks."""
-    monkeypatch.setattr(np, "argsort", functools.partial(np.argsort, kind="stable"))
+    monkeypatch.setattr(np, "argsort", functools.partial(np.argsort, stable=True))
     with jax.numpy_rank_promotion("allow"):
         yield

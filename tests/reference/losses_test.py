@@ -46,7 +46,7 @@ class LossesTest(parameterized.TestCase):
 
     def test_sinkhorn(self):
         logits = np.random.default_rng(0).normal(size=(5, 5)).astype(np.float32)
-        theirs = decoders.log_sinkhorn(logits, 10, 0.1, True, None)
+        theirs = decoders.log_sinkhorn(jax.numpy.array(logits), 10, 0.1, True, None)
         np.testing.assert_allclose(np.exp(supervision.sinkhorn(logits)), np.exp(theirs), atol=1e-5)
 
 

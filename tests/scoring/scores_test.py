@@ -148,6 +148,11 @@ class SupervisionTest(parameterized.TestCase):
         for function in (supervision.losses, supervision.predictions):
             cd.compare_trees(function(batch, {"pi_h": logits}), function(dense, {"pi_h": matrices}))
 
+    def test_a_confident_right_pointer_has_no_gradient(self):
+        batch = cd.trace("bfs", A=[[0, 1], [1, 0]], s=0, sparse=True)
+        gradient = jax.grad(lambda x: supervision.losses(batch, {"pi": x})["pi"])
+        self.assertEqual(gradient(jnp.array([[200.0, 200, 0, 0]])).tolist(), [[0, 0, 0, 0]])
+
     def test_a_pointer_off_the_edges_has_an_infinite_loss(self):
         batch = cd.trace("topological_sort", A=np.zeros((2, 2)), sparse=True)
         losses = (

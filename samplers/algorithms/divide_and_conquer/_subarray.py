@@ -8,6 +8,8 @@ from jax import Array
 from clrs_data.samplers.engine import Probes, at_least
 from clrs_data.samplers.ops import Bool, Int, Real, indices
 
+ENDS = {"start": "the subarray's first index", "end": "its last index"}
+
 
 class Subarray(NamedTuple):
     low: Int

@@ -8,9 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray, is_largest
+from clrs_data.samplers.algorithms.divide_and_conquer._subarray import ENDS, Subarray, is_largest
 from clrs_data.samplers.distributions import Keys, SignedKeys
-from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
+from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, Real, first_case, one_of, put, select
 
 # The rows of one call, in order. The two scans repeat; a call on one key has only RETURN.
@@ -93,6 +93,34 @@ class FindMaximumSubarray(Paddable[Keys, State]):
     problem = Keys
     distribution = SignedKeys
     picture_roles = PictureRoles(cursors=("low", "mid", "high"), notes=("phase", "ret_sum"))
+    description = Description(
+        task="Find the run of consecutive keys, not empty, with the largest sum.",
+        step="A call begins or returns, or the scan across its middle takes one key.",
+        probes={
+            **ENDS,
+            "low": "the call's first node",
+            "high": "its last node",
+            "mid": "its middle",
+            "left_low": "the first node of the left half's best",
+            "left_high": "its last node",
+            "left_sum": "its sum",
+            "right_low": "the first node of the right half's best",
+            "right_high": "its last node",
+            "right_sum": "its sum",
+            "cross_low": "the first node of the best across the middle",
+            "cross_high": "its last node",
+            "cross_sum": "its sum",
+            "ret_low": "the first node of what was last returned",
+            "ret_high": "its last node",
+            "ret_sum": "its sum",
+            "i": "the node that the scan to the left has reached",
+            "j": "the node that the scan to the right has reached",
+            "sum": "the scan's running sum",
+            "left_x_sum": "the best sum of the scan to the left",
+            "right_x_sum": "the best sum of the scan to the right",
+            "phase": "the stage of the call",
+        },
+    )
 
     def init(self, problem: Keys) -> State:
         call, deepest = Call.enter(0, self.n - 1), len(problem.key).bit_length()

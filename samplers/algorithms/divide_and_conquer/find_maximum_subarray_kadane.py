@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from clrs_data.samplers.algorithms.divide_and_conquer._subarray import Subarray, is_largest
+from clrs_data.samplers.algorithms.divide_and_conquer._subarray import ENDS, Subarray, is_largest
 from clrs_data.samplers.distributions import Keys, SignedKeys
-from clrs_data.samplers.engine import Paddable, Probes, TextLayout
+from clrs_data.samplers.engine import Description, Paddable, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, select
 
 
@@ -18,6 +18,19 @@ class Kadane(Paddable[Keys, State]):
     problem = Keys
     distribution = SignedKeys
     text_layout = TextLayout(trace=("best_low", "best_high"), ends_on_trace=True, step="({})")
+    description = Description(
+        task="Find the run of consecutive keys, not empty, with the largest sum.",
+        step="One key extends the current run, or starts a new one.",
+        probes={
+            **ENDS,
+            "best_low": "the first node of the best run so far",
+            "best_high": "its last node",
+            "best_sum": "its sum",
+            "i": "the first node of the current run",
+            "j": "its last node",
+            "sum": "its sum",
+        },
+    )
 
     def init(self, problem: Keys) -> State:
         first = Subarray(0, 0, problem.key[0])

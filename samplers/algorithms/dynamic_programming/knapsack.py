@@ -10,7 +10,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, TextLayout, at_least
+from clrs_data.samplers.engine import (
+    Description,
+    Paddable,
+    PictureRoles,
+    Probes,
+    TextLayout,
+    at_least,
+)
 from clrs_data.samplers.ops import Bool, Int, indices, put, select
 from clrs_data.samplers.random import Distribution, Random
 from clrs_data.samplers.runtime import checks, memory
@@ -78,6 +85,21 @@ class Knapsack(Paddable[Items, State]):
             "takes": kinds.EDGE_MASK,
             **kinds.each(kinds.ONE_NODE, "i", "room"),
             "phase": kinds.GRAPH_MASK,
+        },
+    )
+    description = Description(
+        task="Choose items within the capacity that have the largest total value.",
+        step="One item's row of the table is filled, or one item is read back.",
+        probes={
+            "weight": "the items' weights",
+            "value": "their values",
+            "capacity": "the most that they may weigh together",
+            "selected": "1 on the chosen items, and 0 on the others",
+            "best": "at [i][j], the most that items up to i are worth within weight j",
+            "takes": "whether that needs item i",
+            "i": "the item just dealt with",
+            "room": "the weight that is left",
+            "phase": "1 while reading back",
         },
     )
 

@@ -8,9 +8,9 @@ import numpy as np
 from jax import Array, lax
 
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
-from clrs_data.samplers.algorithms._strings import encode, string_inputs
+from clrs_data.samplers.algorithms._strings import STRING_MEANINGS, encode, string_inputs
 from clrs_data.samplers.distributions import StringPair, TwoStrings
-from clrs_data.samplers.engine import PictureRoles, Probes
+from clrs_data.samplers.engine import Description, PictureRoles, Probes
 from clrs_data.samplers.ops import (
     Bool,
     Deferred,
@@ -43,6 +43,16 @@ class LcsLength(FixedPoint[StringPair, Table]):
     padding_value = -1  # No symbol, so that it shows where each string ends.
     padded_fields = types.MappingProxyType({"x": 1, "y": 1})
     picture_roles = PictureRoles(symbols="↖↑←")
+    description = Description(
+        task="Fill in the arrows of the table for the longest common subsequence of two strings.",
+        step="Every cell is updated from its neighbours.",
+        probes={
+            **STRING_MEANINGS,
+            "b": "from each symbol of the first string to each of the second, 0 for a match, 1 to "
+            "skip the first's symbol or 2 to skip the second's; -1 elsewhere",
+            "c": "the length of each pair of prefixes' longest common subsequence so far",
+        },
+    )
 
     def start(self, problem: StringPair) -> Table:
         x, y = problem

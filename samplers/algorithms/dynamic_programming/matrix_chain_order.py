@@ -9,7 +9,7 @@ from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms.dynamic_programming._splits import splits_are_best
 from clrs_data.samplers.distributions import MatrixChain, MatrixSizes
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, fill_past, finite, indices, rounded, select, varying_like
 
 
@@ -23,6 +23,17 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
     problem = MatrixChain
     distribution = MatrixSizes
     preconditions = (_preconditions.no_negative_value, _preconditions.costs_do_not_underflow)
+    description = Description(
+        task="For every chain of matrices i to j, find the split that needs the fewest "
+        "multiplications.",
+        step="Every split of every chain is tried, with the costs known so far.",
+        probes={
+            "p": "the sizes: matrix i, counted from 1, has p[i - 1] rows and p[i] columns",
+            "s": "at [i][j], for 0 < i < j, the last matrix of the left factor; 0 elsewhere",
+            "m": "each chain's least cost so far",
+            "msk": "the chains that have a cost",
+        },
+    )
 
     def start(self, problem: MatrixChain) -> Table:
         n = len(problem.p)

@@ -8,7 +8,7 @@ from jax import Array
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.dynamic_programming._splits import splits_are_best
 from clrs_data.samplers.distributions import Frequencies, SearchFrequencies
-from clrs_data.samplers.engine import Paddable, Probes
+from clrs_data.samplers.engine import Description, Paddable, Probes
 from clrs_data.samplers.ops import Bool, Int, fill_past, finite, first_min, indices, select
 
 
@@ -35,6 +35,19 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
     problem = staticmethod(_pose)
     distribution = Frequencies
     preconditions = (_preconditions.no_negative_value,)
+    description = Description(
+        task="For every range of keys, find the root of the binary search tree with the least "
+        "expected cost.",
+        step="Every range of one width is solved.",
+        probes={
+            "p": "the probability of each key, and then 0",
+            "q": "the probability of each gap around the keys",
+            "root": "at [i][j], for i < j, the root for keys i to j - 1; 0 elsewhere",
+            "e": "each range's least cost",
+            "w": "each range's total probability",
+            "msk": "the ranges that are solved",
+        },
+    )
 
     def init(self, problem: SearchFrequencies) -> State:
         n = len(problem.q)

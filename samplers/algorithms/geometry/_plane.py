@@ -10,6 +10,13 @@ from clrs_data.samplers.distributions import Points, PointsInDisk
 from clrs_data.samplers.engine import Paddable, Probes, State
 from clrs_data.samplers.ops import Int, fill_past, first_min, rounded
 
+HULL_MEANINGS = {
+    "x": "the points' x coordinates",
+    "y": "their y coordinates",
+    "in_hull": "1 on the corners of the hull, and 0 on other points",
+    "best": "the lowest point",
+}
+
 
 def cross(points: Points, origin: Int, a: Int, b: Int) -> Array:
     """Positive if the way from `origin` through `a` to `b` turns left."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.algorithms.geometry._plane import Hull, cross, lowest_point
+from clrs_data.samplers.algorithms.geometry._plane import HULL_MEANINGS, Hull, cross, lowest_point
 from clrs_data.samplers.distributions import Points
-from clrs_data.samplers.engine import PictureRoles, Probes
+from clrs_data.samplers.engine import Description, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, argsort, fill_past, indices, one_of, put, select
 
 START, PIVOT, SORT, POP, PUSH = range(5)
@@ -27,6 +27,19 @@ class State(NamedTuple):
 class GrahamScan(Hull[State]):
     name = "graham_scan"
     picture_roles = PictureRoles(hull=True, label=None, pointer=None)
+    description = Description(
+        task="Find the convex hull of the points.",
+        step="After three rows of set-up, one point is pushed or popped.",
+        probes={
+            **HULL_MEANINGS,
+            "atans": "each point's angle from the lowest",
+            "stack_prev": "the point below each on the stack",
+            "last_stack": "the top of the stack",
+            "i": "the point being considered",
+            "phase": "0 at first, then 1 for the lowest point, 2 for the sort, 3 for a pop and 4 "
+            "for a push",
+        },
+    )
 
     def init(self, problem: Points) -> State:
         (x, y), pivot = problem, lowest_point(problem, self.n)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.algorithms.geometry._plane import Hull, cross, lowest_point
+from clrs_data.samplers.algorithms.geometry._plane import HULL_MEANINGS, Hull, cross, lowest_point
 from clrs_data.samplers.distributions import Points
-from clrs_data.samplers.engine import PictureRoles, Probes
+from clrs_data.samplers.engine import Description, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, one_of, put, select
 
 
@@ -23,6 +23,17 @@ class State(NamedTuple):
 class JarvisMarch(Hull[State]):
     name = "jarvis_march"
     picture_roles = PictureRoles(hull=True)
+    description = Description(
+        task="Find the convex hull of the points.",
+        step="A round opens, or one point is tried as its next corner.",
+        probes={
+            **HULL_MEANINGS,
+            "last_point": "the latest corner",
+            "endpoint": "the best candidate for the next",
+            "i": "the point just tried",
+            "phase": "1 once the march has begun",
+        },
+    )
 
     def init(self, problem: Points) -> State:
         nothing = jnp.zeros(len(problem.x), bool)

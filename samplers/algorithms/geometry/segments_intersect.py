@@ -8,7 +8,7 @@ from jax import Array
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.geometry._plane import cross
 from clrs_data.samplers.distributions import Points, SegmentPairs
-from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
+from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, indices, select
 
 
@@ -30,6 +30,21 @@ class SegmentsIntersect(Paddable[Points, State]):
     distribution = SegmentPairs
     preconditions = (_preconditions.turns_do_not_underflow,)
     picture_roles = PictureRoles(segments=((0, 1), (2, 3)))
+    description = Description(
+        task="Decide whether the segment from point 0 to point 1 meets that from point 2 to point "
+        "3.",
+        step="One end is tested against the other segment.",
+        probes={
+            "x": "the points' x coordinates",
+            "y": "their y coordinates",
+            "intersect": "1 if they meet, and 0 if not",
+            "i": "one end of the other segment",
+            "j": "its other end",
+            "k": "the end being tested",
+            "dir": "the cross product that tells each end's side",
+            "on_seg": "whether each end is within the other segment's box",
+        },
+    )
 
     def init(self, problem: Points) -> State:
         k = indices(len(problem.x))

@@ -12,6 +12,12 @@ from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool, Int, finite, first_min, indices, put, select
 
+QUEUE_MEANINGS = {
+    "mark": "the nodes that have been extracted",
+    "in_queue": "the nodes that are reached and not yet extracted",
+    "u": "the node just extracted",
+}
+
 
 class State(NamedTuple):
     key: Array  # [n] infinite until reached

@@ -9,6 +9,10 @@ from clrs_data.samplers.distributions import Communities, Graph
 from clrs_data.samplers.engine import Probes, State
 from clrs_data.samplers.ops import Bool
 
+COMPONENTS = {
+    "scc_id": "for each node, one node of its component, the same throughout the component"
+}
+
 
 class ComponentSearch(GraphAlgorithm[State]):
     """Its state has a `component` for each node, which is one of that component's nodes."""

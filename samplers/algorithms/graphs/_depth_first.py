@@ -13,6 +13,21 @@ WHITE, GRAY, BLACK = range(3)
 TICK = 0.01  # The benchmark shows counts in hundredths.
 
 
+SEARCH_MEANINGS = {
+    "color": "0 until a node is reached, 1 while it is open, and 2 once it is finished",
+    "d": "each node's discovery time, in hundredths",
+    "f": "each node's finishing time, in hundredths",
+    "time": "the clock, in hundredths",
+    "pi_h": "each node's parent in the search so far",
+    "s_prev": "the node below each on the stack",
+    "s": "the root of the current tree",
+    "u": "the node being scanned",
+    "v": "the neighbour being tried",
+    "s_last": "the top of the stack",
+    "low": "the earliest discovery that a node's subtree has an edge to, in hundredths",
+}
+
+
 class Event:
     """What a row of the traversal shows."""
 

@@ -15,6 +15,9 @@ FEWER_EDGES = types.MappingProxyType({"p": tuple(p / 2 for p in TRAINING_PROBABI
 """For training an algorithm whose trajectories grow with the number of edges."""
 
 
+PARENTS = {"pi": "each node's parent; the source, and any node that is not reached, has itself"}
+
+
 def adjacency(A: Any) -> Array:
     """The edges as a mask. The benchmark's includes the diagonal."""
     graph = as_graph(A)

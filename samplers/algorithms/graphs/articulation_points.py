@@ -5,10 +5,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.algorithms.graphs._depth_first import Event, ticks
+from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS, Event, ticks
 from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import put
 
 
@@ -22,6 +22,15 @@ class ArticulationPoints(LowLinkSearch[State]):
     name = "articulation_points"
     contrasted_hints = ("pi_h",)
     grows_from_a_node = True
+    description = Description(
+        task="Find the nodes whose removal splits a component of the undirected graph.",
+        step="A node is reached, discovered or finished, or a visited neighbour is seen again.",
+        probes={
+            **SEARCH_MEANINGS,
+            "is_cut": "1 on those nodes, and 0 on the others",
+            "child_cnt": "each node's number of children, in hundredths",
+        },
+    )
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)

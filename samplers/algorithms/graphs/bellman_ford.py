@@ -12,9 +12,9 @@ from clrs_data.samplers.algorithms.graphs._certificates import (
     any_tied_parent,
     is_shortest_path_tree,
 )
-from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._graph import PARENTS, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, finite, indices, select
 
 
@@ -28,6 +28,15 @@ class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Pa
     contrasted_hints = ("pi_h",)
     distribution = RootedWeightedGraphs
     preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_from_source)
+    description = Description(
+        task="Find a shortest path from the source to every node.",
+        step="Every edge is relaxed.",
+        probes={
+            **PARENTS,
+            "d": "each node's distance so far",
+            "msk": "the nodes reached so far",
+        },
+    )
 
     def start(self, problem: RootedGraph) -> Paths:
         node = indices(len(problem.A))

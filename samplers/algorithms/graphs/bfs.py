@@ -10,9 +10,9 @@ from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms._forests import depths
 from clrs_data.samplers.algorithms.graphs._certificates import any_tied_parent, spans_like
-from clrs_data.samplers.algorithms.graphs._graph import UNWEIGHTED, RootedGraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._graph import PARENTS, UNWEIGHTED, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedGraphs
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, indices
 
 
@@ -27,6 +27,14 @@ class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
     distribution = RootedGraphs
     preconditions = (_preconditions.no_negative_weight,)
     text_layout = UNWEIGHTED
+    description = Description(
+        task="Search the graph breadth first from the source.",
+        step="One more level is reached.",
+        probes={
+            **PARENTS,
+            "reach_h": "the nodes reached so far",
+        },
+    )
 
     def start(self, problem: RootedGraph) -> Tree:
         node = indices(len(problem.A))

@@ -11,7 +11,7 @@ from jax import Array
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, GraphAlgorithm, adjacency
 from clrs_data.samplers.distributions import FlowNetworks, Graph
-from clrs_data.samplers.engine import PictureRoles, Probes
+from clrs_data.samplers.engine import Description, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, first_true, indices, select
 from clrs_data.specs import OutputClass
 
@@ -34,6 +34,22 @@ class BipartiteMatching(GraphAlgorithm[State]):
     preconditions = (_preconditions.flow_network,)
     training_options = FEWER_EDGES
     picture_roles = PictureRoles(network=True, label=None)
+    description = Description(
+        task="Find a maximum flow through the network, whose edges all have capacity 1.",
+        step="The search for a path grows by a level, or one edge of the path is flipped.",
+        probes={
+            "t": "the sink",
+            "in_matching": "1 on the edges that carry flow and on the diagonal, 0 on other edges "
+            "and on reversed ones, and -1 elsewhere",
+            "A_h": "the residual network",
+            "adj_h": "its edges, and the diagonal",
+            "d": "each node's level",
+            "msk": "the nodes reached",
+            "pi": "each node's parent in the search",
+            "u": "the node that the flipping has got back to",
+            "phase": "1 while flipping",
+        },
+    )
 
     def init(self, problem: Graph) -> State:
         return _new_search(problem.A != 0, u=self.n - 1)

@@ -6,10 +6,11 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS
 from clrs_data.samplers.algorithms.graphs._graph import adjacency
 from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Deferred
 from clrs_data.specs import OutputClass
 
@@ -24,6 +25,15 @@ class Bridges(LowLinkSearch[State]):
     contrasted_hints = ("pi_h",)
     grows_from_a_node = True
     masked_off_edges = ("is_bridge", "is_bridge_h")
+    description = Description(
+        task="Find the edges whose removal splits a component of the undirected graph.",
+        step="A node is reached, discovered or finished, or a visited neighbour is seen again.",
+        probes={
+            **SEARCH_MEANINGS,
+            "is_bridge": "1 on those edges in both directions, 0 on other edges and the diagonal, "
+            "and -1 elsewhere",
+        },
+    )
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)

@@ -8,10 +8,14 @@ from jax import Array
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
-from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
-from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, RootedGraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._depth_first import (
+    SEARCH_MEANINGS,
+    FinishOrder,
+    Traversal,
+)
+from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, PARENTS, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedDags
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, finite, indices, put, select
 
 
@@ -29,6 +33,20 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
     distribution = RootedWeightedDags
     preconditions = (_preconditions.acyclic,)
     picture_roles = ONE_EDGE
+    description = Description(
+        task="Find a shortest path from the source to every node.",
+        step="A node is reached or finished; later, its edges are relaxed.",
+        probes={
+            **SEARCH_MEANINGS,
+            **PARENTS,
+            "pi_h": "pi so far",
+            "d": "each node's distance so far",
+            "mark": "the nodes that have a distance",
+            "topo_h": "the node after each in the topological order so far",
+            "topo_head_h": "the order's first node; later, the next to relax",
+            "phase": "1 while relaxing",
+        },
+    )
 
     def init(self, problem: RootedGraph) -> State:
         n = len(problem.A)

@@ -6,10 +6,10 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms.graphs._certificates import is_depth_first_forest
-from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Traversal
+from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS, Clock, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Digraphs, Graph
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, indices
 
 
@@ -24,6 +24,14 @@ class Dfs(GraphAlgorithm[State]):
     distribution = Digraphs
     text_layout = UNWEIGHTED
     picture_roles = ONE_EDGE
+    description = Description(
+        task="Search the whole directed graph depth first.",
+        step="A node is reached, discovered or finished.",
+        probes={
+            **SEARCH_MEANINGS,
+            "pi": "each node's parent in the search; a root has itself",
+        },
+    )
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)

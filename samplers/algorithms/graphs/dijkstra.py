@@ -4,9 +4,10 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.algorithms.graphs._best_first import BestFirst
+from clrs_data.samplers.algorithms.graphs._best_first import QUEUE_MEANINGS, BestFirst
 from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.algorithms.graphs._graph import PARENTS
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool
 
 
@@ -15,6 +16,15 @@ class Dijkstra(BestFirst):
     contrasted_hints = ("pi_h",)
     key_hint = "d"
     preconditions = (_preconditions.no_negative_weight,)
+    description = Description(
+        task="Find a shortest path from the source to every node.",
+        step="The nearest node is extracted, and its edges are relaxed.",
+        probes={
+            **PARENTS,
+            **QUEUE_MEANINGS,
+            "d": "each node's distance so far",
+        },
+    )
 
     def offer(self, key: Array, weights: Array) -> Array:
         return key + weights

@@ -12,7 +12,7 @@ from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedGraphs
-from clrs_data.samplers.engine import Probes, TextLayout
+from clrs_data.samplers.engine import Description, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, indices
 from clrs_data.specs import notation as kinds
 
@@ -47,6 +47,19 @@ class Eccentricity(RootedGraphAlgorithm[State]):
             "tree_h": kinds.EDGE_MASK,
             "leaf_h": kinds.NODE_MASK,
             "eccentricity_h": kinds.GRAPH_SCALAR,
+        },
+    )
+    description = Description(
+        task="Find how many edges away the farthest node is that the source reaches.",
+        step="Every node sends its messages.",
+        probes={
+            "eccentricity": "that number",
+            "visited_h": "the nodes that have passed the flood on",
+            "msgphase_h": "the nodes that have heard or sent an echo",
+            "floodstate_h": "each node's distance, once the flood has come",
+            "echostate_h": "the largest distance that each has heard of",
+            "tree_h": "the edges that the flood took and no echo has",
+            "leaf_h": "the nodes that have sent their echo",
         },
     )
 

@@ -15,7 +15,7 @@ from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._forests import ancestors
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, adjacency
 from clrs_data.samplers.distributions import WeightedGraphs
-from clrs_data.samplers.engine import TOLERANCE, Paddable, Probes
+from clrs_data.samplers.engine import TOLERANCE, Description, Paddable, Probes
 from clrs_data.samplers.ops import Bool, indices, one_hot, select
 from clrs_data.samplers.random import Random
 from clrs_data.samplers.runtime import checks
@@ -81,6 +81,19 @@ class EdmondsKarp(Paddable[Network, State]):
             "mask": kinds.NODE_MASK,
             "pi_h": kinds.NODE_POINTER,
             "phase": kinds.GRAPH_MASK,
+        },
+    )
+    description = Description(
+        task="Find a maximum flow from the source to the sink, and a minimum cut.",
+        step="The search for a path grows by a level, or flow is pushed along the path.",
+        probes={
+            "A": "the matrix of capacities, in which 0 is no edge",
+            "t": "the sink",
+            "f": "the flow from each node to each, with f[v][u] = -f[u][v]",
+            "c": "0 on the source's side of the cut, and 1 on the sink's",
+            "mask": "the nodes reached; after a push, its path",
+            "pi_h": "each node's parent in the search",
+            "phase": "1 after a push",
         },
     )
 

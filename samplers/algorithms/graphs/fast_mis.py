@@ -14,7 +14,7 @@ from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._graph import adjacency
 from clrs_data.samplers.distributions import RandomGraphs
-from clrs_data.samplers.engine import Paddable, Probes
+from clrs_data.samplers.engine import Description, Paddable, Probes
 from clrs_data.samplers.ops import Bool, Deferred, Int, indices, select
 from clrs_data.samplers.random import Random
 from clrs_data.samplers.runtime import checks
@@ -69,6 +69,18 @@ class FastMis(Paddable[Lottery, State]):
             "alive_h": kinds.NODE_MASK,
             "phase_h": kinds.GRAPH_MASK,
             "inmis_h": kinds.NODE_MASK,
+        },
+    )
+    description = Description(
+        task="Find nodes of which no two are joined, and to which no node can be added.",
+        step="A round begins, or ends with each local winner in the set.",
+        probes={
+            "randomness": "each node's random number for each row; the lowest among neighbours "
+            "wins",
+            "inmis": "1 on those nodes, and 0 on the others",
+            "Ain_h": "the edges between live nodes",
+            "alive_h": "the nodes that are neither in the set nor next to it",
+            "phase_h": "1 after a round",
         },
     )
 

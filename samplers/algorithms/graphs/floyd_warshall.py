@@ -11,7 +11,7 @@ from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
 from clrs_data.samplers.distributions import Graph, WeightedGraphs
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, Int, finite, indices
 
 
@@ -27,6 +27,17 @@ class FloydWarshall(GraphAlgorithm[State]):
     takes_edge_list = False
     distribution = WeightedGraphs
     preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_between_pairs)
+    description = Description(
+        task="Find a shortest path between every two nodes.",
+        step="Paths may pass through one more node.",
+        probes={
+            "Pi": "at [i][j], the node before j on the path from i; i if there is none, or if j "
+            "is i",
+            "D": "the distances so far",
+            "msk": "the pairs that have a path",
+            "k": "the next node to be allowed",
+        },
+    )
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)

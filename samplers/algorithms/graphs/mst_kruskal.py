@@ -19,7 +19,7 @@ from clrs_data.samplers.algorithms.graphs._edges import (
 )
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, ONE_EDGE, GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, SparseWeightedGraphs
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import (
     Bool,
     Deferred,
@@ -68,6 +68,22 @@ class MstKruskal(GraphAlgorithm[State]):
     undirected_only = True
     training_options = FEWER_EDGES
     picture_roles = ONE_EDGE
+    description = Description(
+        task="Find a minimum spanning forest of the undirected graph.",
+        step="The next lightest edge is opened, one end hops towards its root, or the sets are "
+        "joined.",
+        probes={
+            "in_mst": "1 on the forest's edges in both directions, and 0 elsewhere",
+            "pi": "each node's parent among the disjoint sets",
+            "u": "one end of the edge",
+            "v": "its other end",
+            "root_u": "the node that the walk from u has reached",
+            "root_v": "the node that the walk from v has reached",
+            "mask_u": "the nodes passed from u",
+            "mask_v": "the nodes passed from v",
+            "phase": "0 on a join, 1 on the walk from u, and 2 on the walk from v",
+        },
+    )
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)

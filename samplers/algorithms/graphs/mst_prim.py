@@ -4,13 +4,14 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.algorithms.graphs._best_first import BestFirst
+from clrs_data.samplers.algorithms.graphs._best_first import QUEUE_MEANINGS, BestFirst
 from clrs_data.samplers.algorithms.graphs._certificates import (
     parent_weights,
     same_weights,
     spans_like,
 )
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.algorithms.graphs._graph import PARENTS
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool
 
 
@@ -20,6 +21,15 @@ class MstPrim(BestFirst):
     key_hint = "key"
     preconditions = (_preconditions.symmetric,)
     undirected_only = True
+    description = Description(
+        task="Find a minimum spanning tree of the source's component, rooted at the source.",
+        step="The node nearest to the tree joins it.",
+        probes={
+            **PARENTS,
+            **QUEUE_MEANINGS,
+            "key": "each node's lightest edge to the tree",
+        },
+    )
 
     def offer(self, key: Array, weights: Array) -> Array:
         return weights

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms.graphs._components import ComponentSearch
+from clrs_data.samplers.algorithms.graphs._components import COMPONENTS, ComponentSearch
 from clrs_data.samplers.distributions import Graph
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, Int, first_true, indices, select
 from clrs_data.specs import notation as kinds
 
@@ -35,6 +35,18 @@ class ParallelScc(ComponentSearch[State]):
             **kinds.each(kinds.NODE_MASK, "desc", "pred", "scc"),
             "scc_id_h": kinds.NODE_POINTER,
             "unassigned": kinds.NODE_MASK,
+        },
+    )
+    description = Description(
+        task="Find the strongly connected components of the directed graph.",
+        step="Both searches grow by a layer, or start again from another node.",
+        probes={
+            **COMPONENTS,
+            "s": "the node that the searches start from",
+            "desc": "the nodes that it reaches so far",
+            "pred": "the nodes that reach it so far",
+            "scc": "the nodes in both",
+            "unassigned": "the nodes that have no component yet",
         },
     )
 

@@ -6,11 +6,17 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms.graphs._components import ComponentSearch
-from clrs_data.samplers.algorithms.graphs._depth_first import WHITE, Clock, Event, Traversal
+from clrs_data.samplers.algorithms.graphs._components import COMPONENTS, ComponentSearch
+from clrs_data.samplers.algorithms.graphs._depth_first import (
+    SEARCH_MEANINGS,
+    WHITE,
+    Clock,
+    Event,
+    Traversal,
+)
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, adjacency
 from clrs_data.samplers.distributions import Graph
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, indices, put, select
 
 
@@ -27,6 +33,16 @@ class StronglyConnectedComponents(ComponentSearch[State]):
     grows_from_a_node = True
     two_way = True
     picture_roles = ONE_EDGE
+    description = Description(
+        task="Find the strongly connected components of the directed graph.",
+        step="A node is reached, discovered or finished.",
+        probes={
+            **SEARCH_MEANINGS,
+            **COMPONENTS,
+            "A_t": "adj with its edges reversed",
+            "phase": "1 in the second search, which is of the reversed graph",
+        },
+    )
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)

@@ -9,10 +9,16 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms.graphs._components import ComponentSearch
-from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Event, Traversal, ticks
+from clrs_data.samplers.algorithms.graphs._components import COMPONENTS, ComponentSearch
+from clrs_data.samplers.algorithms.graphs._depth_first import (
+    SEARCH_MEANINGS,
+    Clock,
+    Event,
+    Traversal,
+    ticks,
+)
 from clrs_data.samplers.distributions import Graph
-from clrs_data.samplers.engine import PictureRoles, Probes, TextLayout
+from clrs_data.samplers.engine import Description, PictureRoles, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, indices, put
 from clrs_data.specs import notation as kinds
 
@@ -40,6 +46,15 @@ class TarjanScc(ComponentSearch[State]):
             "on_stack": kinds.NODE_MASK,
             **kinds.STACK,
             "time": kinds.GRAPH_SCALAR,
+        },
+    )
+    description = Description(
+        task="Find the strongly connected components of the directed graph.",
+        step="A node is reached, discovered or finished.",
+        probes={
+            **SEARCH_MEANINGS,
+            **COMPONENTS,
+            "on_stack": "the nodes that are discovered and in no component yet",
         },
     )
 

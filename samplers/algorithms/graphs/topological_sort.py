@@ -7,10 +7,14 @@ import jax.numpy as jnp
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._forests import chain_places
-from clrs_data.samplers.algorithms.graphs._depth_first import FinishOrder, Traversal
+from clrs_data.samplers.algorithms.graphs._depth_first import (
+    SEARCH_MEANINGS,
+    FinishOrder,
+    Traversal,
+)
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Dags, Graph
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool
 
 
@@ -27,6 +31,15 @@ class TopologicalSort(GraphAlgorithm[State]):
     preconditions = (_preconditions.acyclic,)
     text_layout = UNWEIGHTED
     picture_roles = ONE_EDGE
+    description = Description(
+        task="Order the nodes so that every edge points forwards.",
+        step="A node is reached or finished.",
+        probes={
+            **SEARCH_MEANINGS,
+            "topo": "the node after each in that order; the last has itself",
+            "topo_head": "the first node",
+        },
+    )
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)

@@ -7,7 +7,7 @@ from jax import Array, lax
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Activities, Intervals
-from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
+from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, put, varying_like
 
 
@@ -25,6 +25,17 @@ class ActivitySelector(Paddable[Activities, State]):
     preconditions = (_preconditions.starts_before_finishes,)
     unordered = True
     picture_roles = PictureRoles(base="s", height="f")
+    description = Description(
+        task="Choose as many activities as possible, of which no two overlap.",
+        step="The activity that finishes next is taken or passed over.",
+        probes={
+            "s": "the start times",
+            "f": "the finish times",
+            "selected": "1 on the chosen activities, and 0 on the others",
+            "m": "the activity just considered",
+            "k": "the last one chosen",
+        },
+    )
 
     def init(self, problem: Activities) -> State:
         nothing = jnp.zeros(len(problem.f), bool)

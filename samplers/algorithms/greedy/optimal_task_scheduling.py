@@ -8,9 +8,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.algorithms.greedy.task_scheduling import Scheduling
+from clrs_data.samplers.algorithms.greedy.task_scheduling import TASK_MEANINGS, Scheduling
 from clrs_data.samplers.distributions import Deadlines
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Int, fill_past, first_min, indices, put
 from clrs_data.specs import notation as kinds
 
@@ -33,6 +33,15 @@ class OptimalTaskScheduling(Scheduling[State]):
             "selected_h": kinds.NODE_MASK,
             "i": kinds.ONE_NODE,
             "slot": kinds.NODE_SCALAR,
+        },
+    )
+    description = Description(
+        task="Each task takes one unit of time. Choose tasks that can all meet their deadlines, "
+        "with the largest total of penalties.",
+        step="The task with the next largest penalty gets the latest free slot, if any.",
+        probes={
+            **TASK_MEANINGS,
+            "slot": "each task's slot, from 1, or 0 for none",
         },
     )
 

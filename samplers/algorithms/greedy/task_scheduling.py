@@ -8,6 +8,7 @@ from jax import Array
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Deadlines, UniformDeadlines
 from clrs_data.samplers.engine import (
+    Description,
     Paddable,
     PictureRoles,
     Probes,
@@ -16,6 +17,13 @@ from clrs_data.samplers.engine import (
     at_least,
 )
 from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, indices, put
+
+TASK_MEANINGS = {
+    "d": "the deadlines",
+    "w": "the penalties for missing them",
+    "selected": "1 on the tasks that are done on time, and 0 on the others",
+    "i": "the task just considered",
+}
 
 
 class State(NamedTuple):
@@ -53,6 +61,15 @@ class Scheduling(Paddable[Deadlines, AnyState]):
 
 class TaskScheduling(Scheduling[State]):
     name = "task_scheduling"
+    description = Description(
+        task="Each task takes one unit of time. Choose tasks that can all meet their deadlines, "
+        "with the largest total of penalties.",
+        step="The task with the next largest penalty is taken or passed over.",
+        probes={
+            **TASK_MEANINGS,
+            "t": "how many are taken",
+        },
+    )
 
     def init(self, problem: Deadlines) -> State:
         nothing = jnp.zeros(len(problem.w), bool)

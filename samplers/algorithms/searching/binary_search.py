@@ -7,7 +7,7 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Search, SortedKeys
-from clrs_data.samplers.engine import Paddable, Probes, TextLayout
+from clrs_data.samplers.engine import Description, Paddable, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, Int, select
 
 
@@ -27,6 +27,18 @@ class BinarySearch(Paddable[Search, State]):
     preconditions = (_preconditions.sorted_keys,)
     contrasted_hints = ("pred_h",)
     text_layout = TextLayout(trace=("low", "high"), ends_on_trace=True, step="({})")
+    description = Description(
+        task="Find the first of the sorted keys that is not below the target, or else the last "
+        "key.",
+        step="The range is halved.",
+        probes={
+            "target": "the value sought",
+            "return": "that key's index",
+            "low": "the range's first node",
+            "high": "its last node",
+            "mid": "its middle",
+        },
+    )
 
     def init(self, problem: Search) -> State:
         # In the benchmark, a target above every key gives the last node.

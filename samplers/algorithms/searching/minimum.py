@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.distributions import Keys, UniformKeys
-from clrs_data.samplers.engine import Paddable, Probes
+from clrs_data.samplers.engine import Description, Paddable, Probes
 from clrs_data.samplers.ops import Bool, Int, fill_past
 
 
@@ -21,6 +21,14 @@ class Minimum(Paddable[Keys, State]):
     distribution = UniformKeys
     unordered = True
     contrasted_hints = ("pred_h",)
+    description = Description(
+        task="Find the smallest key.",
+        step="One key is compared with the smallest so far.",
+        probes={
+            "min": "its index",
+            "i": "the node just compared",
+        },
+    )
 
     def init(self, problem: Keys) -> State:
         return State(i=0, smallest=0)

@@ -12,7 +12,7 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Search, SortedKeys
-from clrs_data.samplers.engine import Paddable, PictureRoles, Probes
+from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, fractions, indices, put
 from clrs_data.samplers.random import with_real_nodes
 from clrs_data.specs import notation as kinds
@@ -46,6 +46,17 @@ class ParallelSearch(Paddable[Search, Array]):
         inputs=kinds.KEYS | {"target": kinds.GRAPH_SCALAR},
         outputs={"return": kinds.GRAPH_POINTER},
         hints={"leq_target": kinds.NODE_MASK},
+    )
+    description = Description(
+        task="Count the sorted keys that are at most the target.",
+        step="There is one row, in which every key is compared.",
+        probes={
+            "key": "the keys, and then the target again, which does not count",
+            "pos": "each node's index, divided by the number of keys",
+            "target": "the value sought",
+            "return": "that count",
+            "leq_target": "the keys that are at most the target",
+        },
     )
 
     def init(self, problem: Search) -> Array:

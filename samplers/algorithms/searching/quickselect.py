@@ -2,9 +2,9 @@
 
 import jax.numpy as jnp
 
-from clrs_data.samplers.algorithms._arrangement import Arrangement, Partition
+from clrs_data.samplers.algorithms._arrangement import PARTITION_MEANINGS, Arrangement, Partition
 from clrs_data.samplers.distributions import Keys, UniformKeys
-from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, TextLayout
+from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, select
 
 
@@ -15,6 +15,17 @@ class Quickselect(Paddable[Keys, Partition]):
     unordered = True
     text_layout = TextLayout(trace=("pivot",), ends_on_trace=True)
     picture_roles = PictureRoles(cursors=("p", "r", "j", "pivot"), notes=())
+    description = Description(
+        task="Find the median key: of an even number, the upper one.",
+        step="One key is compared with the pivot, or the pivot moves to its place.",
+        probes={
+            **PARTITION_MEANINGS,
+            "median": "its index",
+            "i_rank": "the slot of i, divided by n",
+            "target": "the rank sought within the part, divided by n",
+            "pivot": "the pivot",
+        },
+    )
 
     def init(self, problem: Keys) -> Partition:
         array = Arrangement.identity(len(problem.key))

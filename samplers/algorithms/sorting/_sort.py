@@ -10,6 +10,8 @@ from clrs_data.samplers.distributions import Keys, UniformKeys
 from clrs_data.samplers.engine import Paddable, Probes, State
 from clrs_data.samplers.ops import Bool
 
+SORTED = {"pred": "the node before each in ascending order; the first points to itself"}
+
 
 class Sort(Paddable[Keys, State]):
     """A sort, whose state has an `Arrangement` named `array`."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 
 from clrs_data.samplers.algorithms._arrangement import Arrangement
-from clrs_data.samplers.algorithms.sorting._sort import Sort
+from clrs_data.samplers.algorithms.sorting._sort import SORTED, Sort
 from clrs_data.samplers.distributions import Keys
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, Int
 
 
@@ -19,6 +19,15 @@ class State(NamedTuple):
 
 class BubbleSort(Sort[State]):
     name = "bubble_sort"
+    description = Description(
+        task="Sort the keys in ascending order.",
+        step="Two neighbours are compared, and swapped if need be.",
+        probes={
+            **SORTED,
+            "i": "the node in the slot that this pass fills",
+            "j": "the node in the slot just compared with the one before it",
+        },
+    )
 
     def init(self, problem: Keys) -> State:
         return State(Arrangement.identity(len(problem.key)), i=-1, j=0)

@@ -6,9 +6,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms._arrangement import Arrangement
-from clrs_data.samplers.algorithms.sorting._sort import Sort
+from clrs_data.samplers.algorithms.sorting._sort import SORTED, Sort
 from clrs_data.samplers.distributions import Keys
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, Int, one_of, select
 
 BUILD, EXTRACT, RESTORE = range(3)
@@ -30,6 +30,19 @@ class State(NamedTuple):
 class Heapsort(Sort[State]):
     name = "heapsort"
     contrasted_hints = ("pred_h", "parent")
+    description = Description(
+        task="Sort the keys in ascending order.",
+        step="A key sinks one level of the heap, or the largest is extracted.",
+        probes={
+            **SORTED,
+            "parent": "each node's parent in the heap",
+            "i": "the node in the slot being heapified or filled",
+            "j": "the node in the slot that the sinking has reached",
+            "largest": "the largest of that node and its children",
+            "heap_size": "the heap's last node",
+            "phase": "0 while building the heap, 1 on an extraction, and 2 while restoring it",
+        },
+    )
 
     def init(self, problem: Keys) -> State:
         n, array = self.n, Arrangement.identity(len(problem.key))

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 
 from clrs_data.samplers.algorithms._arrangement import Arrangement
-from clrs_data.samplers.algorithms.sorting._sort import Sort
+from clrs_data.samplers.algorithms.sorting._sort import SORTED, Sort
 from clrs_data.samplers.distributions import Keys
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, Int, indices, put
 
 
@@ -19,6 +19,15 @@ class State(NamedTuple):
 
 class InsertionSort(Sort[State]):
     name = "insertion_sort"
+    description = Description(
+        task="Sort the keys in ascending order.",
+        step="One key is inserted among those before it.",
+        probes={
+            **SORTED,
+            "i": "the node that held the slot which it went to",
+            "j": "the node just inserted",
+        },
+    )
 
     def init(self, problem: Keys) -> State:
         return State(Arrangement.identity(len(problem.key)), inserted=0, displaced=0)

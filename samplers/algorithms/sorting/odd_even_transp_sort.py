@@ -9,9 +9,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms._arrangement import Arrangement
-from clrs_data.samplers.algorithms.sorting._sort import Sort
+from clrs_data.samplers.algorithms.sorting._sort import SORTED, Sort
 from clrs_data.samplers.distributions import Keys
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, Deferred, Int, indices, one_hot
 from clrs_data.specs import notation as kinds
 
@@ -29,6 +29,15 @@ class OddEvenTranspSort(Sort[State]):
         inputs=kinds.KEYS,
         outputs={"pred": kinds.NODE_ORDER},
         hints={"round": kinds.GRAPH_MASK, "permutation": kinds.EDGE_MASK, **kinds.ORDER},
+    )
+    description = Description(
+        task="Sort the keys in ascending order.",
+        step="Every other pair of neighbours is compared, and swapped if need be.",
+        probes={
+            **SORTED,
+            "round": "1 if the pairs start at odd slots",
+            "permutation": "the slot that each slot's key is about to move to",
+        },
     )
 
     def init(self, problem: Keys) -> State:

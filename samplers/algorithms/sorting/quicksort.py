@@ -9,10 +9,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.algorithms._arrangement import Arrangement, Partition
-from clrs_data.samplers.algorithms.sorting._sort import Sort
+from clrs_data.samplers.algorithms._arrangement import PARTITION_MEANINGS, Arrangement, Partition
+from clrs_data.samplers.algorithms.sorting._sort import SORTED, Sort
 from clrs_data.samplers.distributions import Keys
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, fill_past, first_true, indices, put, select
 
 
@@ -27,6 +27,11 @@ class State(NamedTuple):
 
 class Quicksort(Sort[State]):
     name = "quicksort"
+    description = Description(
+        task="Sort the keys in ascending order.",
+        step="One key is compared with the pivot, or the pivot moves to its place.",
+        probes=SORTED | PARTITION_MEANINGS,
+    )
 
     def init(self, problem: Keys) -> State:
         array, nothing = Arrangement.identity(len(problem.key)), jnp.zeros(len(problem.key), bool)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.algorithms._strings import STRING_MEANINGS
 from clrs_data.samplers.algorithms.strings._matcher import Matcher
 from clrs_data.samplers.distributions import TextAndPattern
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, Int, indices, put, select
 
 
@@ -27,6 +28,23 @@ class State(NamedTuple):
 
 class KmpMatcher(Matcher[State]):
     name = "kmp_matcher"
+    description = Description(
+        task="Find the index at which the second string first occurs in the first.",
+        step="One symbol is taken, or the match falls back to a shorter one.",
+        probes={
+            **STRING_MEANINGS,
+            "match": "that index",
+            "pi": "for each prefix of the pattern, the end of its longest border",
+            "is_reset": "the prefixes that have no border",
+            "k": "the end of the border being extended",
+            "k_reset": "whether that border is empty",
+            "q": "the end of the prefix being built or matched",
+            "q_reset": "whether that prefix is empty",
+            "s": "the shift at which a match would end at i",
+            "i": "the text's symbol being compared",
+            "phase": "1 while matching, after the table is built",
+        },
+    )
 
     def init(self, problem: TextAndPattern) -> State:
         fallback = put(indices(len(problem.symbols)) - problem.split, problem.split, -1)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from jax import Array
 
+from clrs_data.samplers.algorithms._strings import STRING_MEANINGS
 from clrs_data.samplers.algorithms.strings._matcher import Matcher
 from clrs_data.samplers.distributions import TextAndPattern
-from clrs_data.samplers.engine import Probes
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, Int, select
 
 
@@ -17,6 +18,17 @@ class State(NamedTuple):
 
 class NaiveStringMatcher(Matcher[State]):
     name = "naive_string_matcher"
+    description = Description(
+        task="Find the index at which the second string first occurs in the first.",
+        step="Two symbols are compared.",
+        probes={
+            **STRING_MEANINGS,
+            "match": "that index",
+            "s": "the shift being tried",
+            "i": "the text's symbol being compared",
+            "j": "the pattern's",
+        },
+    )
 
     def init(self, problem: TextAndPattern) -> State:
         return State(shift=0, matched=0)

@@ -1,0 +1,34 @@
+"""Score a model's completions of CLRS-Text records, by algorithm and length."""
+
+import argparse
+
+from clrs_data._cli import _out
+from clrs_data._cli._records import read_records
+from clrs_data._cli._tables import print_table
+from clrs_data._files import output_file
+from clrs_data._plot import accuracy_figure, require_matplotlib
+from clrs_data.clrs_text import report
+
+_FIELDS = {"question": str, "answer": str, "algo_name": str, "length": int, "completion": object}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", help="records as JSON Lines, each with a `completion`"
+    )
+    parser.add_argument("--out", metavar="FILE", help="also plot it, as .png, .svg or .pdf")
+    _out.add_overwrite(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    out = None if arguments.out is None else _out.checked(arguments)
+    if arguments.out is not None:
+        require_matplotlib()
+        if out is None or out.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise ValueError(f"Cannot write {arguments.out}. End its name in .png, .svg or .pdf.")
+    results = report(read_records(arguments.file, _FIELDS))
+    rows = ((*result[:3], *(f"{share:.3f}" for share in result[3:])) for result in results)
+    print_table(("algorithm", "length", "records", "exact", "valid", "best constant"), *rows)
+    if out is not None:
+        with output_file(out) as file:
+            accuracy_figure(results).savefig(file, format=out.suffix[1:].lower(), dpi=130)

@@ -1,0 +1,38 @@
+"""Keeps the problems of other sets out of this one."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from clrs_data.clrs_text._question import problem_text
+
+Record = dict[str, Any]
+
+
+class Exclusion:
+    """It keeps a digest of each problem, and so not the texts."""
+
+    def __init__(self, records: Iterable[str | Mapping[str, Any]]) -> None:
+        if isinstance(records, str | Mapping):
+            raise TypeError("exclude takes several records or questions. Put this one in a list.")
+        self._digests = {_digest(x if isinstance(x, str) else x["question"]) for x in records}
+
+    def __bool__(self) -> bool:
+        return bool(self._digests)
+
+    def others(self, records: Iterator[Record], patience: int) -> Iterator[Record]:
+        """Of one algorithm's endless records, those that are not excluded."""
+        misses = 0
+        for record in records:
+            misses = misses + 1 if self and _digest(record["question"]) in self._digests else 0
+            if not misses:
+                yield record
+            elif misses == patience:
+                raise ValueError(
+                    f"{record['algo_name']} at length {record['length']} has no new question left, "
+                    f"or hardly any: {patience} in a row were excluded. Use a larger length."
+                )
+
+
+def _digest(question: str) -> bytes:
+    return hashlib.blake2b(problem_text(question).encode(), digest_size=12).digest()

@@ -1,0 +1,295 @@
+import json
+import sys
+
+import hypothesis
+import hypothesis.strategies as st
+import jax
+import numpy as np
+from absl.testing import absltest, parameterized
+
+import clrs_data as cd
+from clrs_data import Type, clrs_text
+from clrs_data.samplers.algorithms import registry
+from tests import temporary
+from tests.cli.cli_test import run
+
+BUILT_IN = [each.name for members in registry.built_in().values() for each in members]
+
+
+def record(name, question, answer):
+    return {"algo_name": name, "question": f"{name}:\n{question}:\n", "answer": f"{answer}\n\n"}
+
+
+SQUARE = record("bfs", "s: 0, A: [[0 1 1 0], [1 0 0 1], [1 0 0 1], [0 1 1 0]]\npi", "[0 0 0 1]")
+SORTED = record("quicksort", "key: [0.1 0.25 0.5]\npred", "[0.1 0.25 0.5]")
+LEAST = record("minimum", "key: [0.5 0.2 0.2 0.9]\nmin", "1")
+ORDER = record("topological_sort", "A: [[0 0], [0 0]]\ntopo, topo_head", "[0 0], 1")
+SEARCH = record(
+    "binary_search",
+    "key: [0.1 0.2 0.3 0.4], target: 0.35, initial_trace: (0, 3)\ntrace | (low, high)",
+    "(2, 3) | (3, 3)",
+)
+SCHEDULE = record("task_scheduling", "d: [2 1], w: [0.2 0.1]\nselected", "[1 0]")
+BRIDGES = record(
+    "bridges", "A: [[0 1 0], [1 0 0], [0 0 0]]\nis_bridge", "[[0 1 -1], [1 0 -1], [-1 -1 0]]"
+)
+ARROWS = record(
+    "lcs_length",
+    "string: [0 0 1 1], key: [0 1 2 3]\nb",
+    "[[-1 -1 1 1], [-1 -1 1 1], [-1 -1 -1 -1], [-1 -1 -1 -1]]",
+)
+WRAPPERS = [
+    "{}",
+    "<think>Maybe [9 9 9 9], or 7.</think>\n{}<|im_end|> 8 [8 8 8 8]",
+    "Try [3 3 3 3] and 0 first.\n<answer>\n{}\n</answer>",
+    "So we get $\\boxed{{\\text{{{}}}}}$, in 12 steps.",
+    "Node 0 is first.\n```python\n{}\n```",
+    "After 3 steps we have [2 2 2 2].\n**Final answer:** {}\nThat took 12 steps.",
+    "The answer is {}.",
+    "{}\n\nminimum:\nkey: [0.3 0.4]\nmin:\n0",
+]
+
+
+def reward(completion, of, **options):
+    (value,) = clrs_text.reward(
+        [completion], **{k: [x] for k, x in of.items()}, prompts=[0], **options
+    )
+    return value
+
+
+class RewardTest(parameterized.TestCase):
+    @parameterized.parameters(
+        (SQUARE, "[0, 0, 0, 2]", "[0 0 1 1]"),
+        (SQUARE, "pi = [0 0 0 1]", "[0 0 0]"),
+        (SORTED, "[0.10, 2.5e-1, 0.5]", "[0.1 0.25 0.25]"),
+        (LEAST, "index 2", "4"),
+        (ORDER, "topo: [1 1], topo_head: 0", "[1 1]"),
+        (SEARCH, "(0, 0) | (3, 3)", "(2, 3) | (2, 3)"),
+        (SCHEDULE, "[1 1]", "[0 1]"),
+        (BRIDGES, "[[0, 1, 0],[1, 0, 0],[0, 0, 0]]", "[[-1 1 -1], [1 0 -1], [-1 -1 0]]"),
+        (
+            ARROWS,
+            ARROWS["answer"].strip().replace("1 1]", "2 1]"),
+            ARROWS["answer"].strip().replace("1 1]", "0 1]"),
+        ),
+    )
+    def test_any_right_answer_in_any_wrapper(self, of, right, wrong):
+        for wrapper in WRAPPERS:
+            self.assertEqual(reward(wrapper.format(right), of), 1, wrapper)
+            self.assertEqual(reward(wrapper.format(wrong), of), 0, wrapper)
+
+    def test_messages_and_bare_numbers(self):
+        said = {"role": "assistant", "content": [{"type": "text", "text": "0 0 0 1"}]}
+        self.assertEqual(reward([{"role": "user", "content": "[1 1 1 1]"}, said], SQUARE), 1)
+        self.assertEqual(reward([said | {"role": "user"}], SQUARE), 0)
+
+    @parameterized.parameters(
+        (LEAST, "0 1 2 3"),
+        (LEAST, "The answer is 0 or 1"),
+        (LEAST, "0 | 1"),
+        (LEAST, "[0, 1]"),
+        (LEAST, "\\boxed{1} or \\boxed{0}"),
+        (LEAST, "<answer>0</answer><answer>1</answer>"),
+        (LEAST, "Answer: 0\nAnswer: 1"),
+        (LEAST, "<think>It is 1"),
+        (SQUARE, "[0 0 1 1]\n[0 0 0 1]"),
+        (SQUARE, "[[0 0 1 1], [0 0 0 1]]"),
+        (SQUARE, "[0 0 0 1"),
+        (SEARCH, "(0, 0) | (1, 1) | (3, 3)"),
+        (SORTED, SORTED["question"]),
+        (SORTED, "You gave me key = [0.1, 0.25, 0.5]."),
+        (SEARCH, SEARCH["question"]),
+        (ORDER, "1"),
+    )
+    def test_it_cannot_be_gamed(self, of, completion):
+        self.assertEqual(reward(completion, of, partial_credit=0.5), 0)
+
+    def test_an_echo_of_the_prompt_does_no_harm(self):
+        for of in (SQUARE, SORTED, LEAST, SEARCH):
+            self.assertEqual(reward(of["question"] + of["answer"], of), 1)
+
+    def test_partial_credit(self):
+        self.assertEqual(reward("[0 0 1 1]", SQUARE, partial_credit=0.5), 0.375)
+        self.assertEqual(reward("(2, 3) | (2, 3)", SEARCH, partial_credit=0.5), 0.375)
+        self.assertEqual(reward("(2, 3), (2, 2) | (0, 0)", SEARCH, partial_credit=0.5), 0.125)
+        with self.assertRaisesRegex(ValueError, "below 1"):
+            reward("", SQUARE, partial_credit=1)
+
+    @hypothesis.given(st.data())
+    def test_a_mangled_answer_is_right_only_if_its_numbers_are(self, data):
+        pieces = st.sampled_from(
+            [
+                *"[](),|{}-. \n019",
+                "1e999",
+                "9" * 400,
+                "\\boxed{",
+                "<answer>",
+                "</think>",
+                "Answer:",
+                "```",
+                "٣",
+                "\x00",
+            ]
+        )
+        text = list(data.draw(st.sampled_from(WRAPPERS)).format("[0 0 0 1]"))
+        for _ in range(data.draw(st.integers(1, 4))):
+            at = data.draw(st.integers(0, len(text)))
+            text[at : at + data.draw(st.integers(0, 2))] = [data.draw(pieces)]
+        parsed = clrs_text.parse("".join(text), question=SQUARE["question"], algo_name="bfs")
+        is_right = parsed is not None and parsed["pi"].tolist() in ([0, 0, 0, 1], [0, 0, 0, 2])
+        self.assertEqual(reward("".join(text), SQUARE), is_right)
+        for of in (LEAST, SEARCH, SORTED, ORDER):
+            self.assertBetween(reward("".join(text), of, partial_credit=0.9), 0, 1)
+
+    @parameterized.parameters(None, 3, b"1", ([None],), ([{"content": 5}],), ({"a": 1},), ([],))
+    def test_what_is_not_text_gets_nothing(self, completion=None, **mapping):
+        self.assertEqual(reward(mapping or completion, LEAST), 0)
+
+    @parameterized.parameters(
+        "[",
+        "1 ",
+        "[1]",
+        "\\boxed{",
+        "<answer>",
+        "answer ",
+        "Answer:",
+        "a",
+        "9",
+        "|",
+        "\n\na",
+        "```",
+    )
+    def test_the_work_is_linear(self, piece):
+        def calls(count):
+            events = []
+            sys.setprofile(lambda *_: events.append(0))
+            try:
+                self.assertIn(reward(piece * count + "!", ORDER, partial_credit=0.5), (0, 1))
+            finally:
+                sys.setprofile(None)
+            return len(events)
+
+        self.assertLess(calls(4000), 11 * calls(400))
+        self.assertEqual(
+            reward(piece * 100_000 + "!", SQUARE), 0
+        )  # A quadratic pattern would not end.
+
+    def test_a_broken_record_is_refused(self):
+        with self.assertRaisesRegex(ValueError, "lacks bfs's inputs"):
+            reward("1", LEAST | {"algo_name": "bfs"})
+        with self.assertRaisesRegex(ValueError, "no answer to its question"):
+            reward("1", LEAST | {"answer": "none"})
+        with self.assertRaisesRegex(ValueError, "lists of one length"):
+            clrs_text.reward("1", **LEAST)
+
+
+class RoundTripTest(parameterized.TestCase):
+    @parameterized.parameters(BUILT_IN)
+    def test_parsing_gives_back_the_outputs(self, name):
+        batch = jax.device_get(cd.build_sampler(name, 8, 6, seed=0)[0].next())
+        for index, use_hints in np.ndindex(8, 2):
+            question, answer = clrs_text.format_clrs_example(name, batch, use_hints, index=index)
+            parsed = clrs_text.parse(answer, question=question, algo_name=name)
+            for probe in batch.outputs:
+                values = probe.data[index]
+                if probe.type_ in (Type.MASK_ONE, Type.CATEGORICAL):
+                    values = np.where(values.min(-1) < 0, -1, values.argmax(-1))
+                np.testing.assert_array_equal(parsed[probe.name], values)
+            self.assertIn(
+                registry.lookup(name).description["task"], clrs_text.instruction(name, use_hints)
+            )
+
+
+class DatasetTest(parameterized.TestCase):
+    def test_items_are_seeded_and_take_options(self):
+        lengths, options = (
+            {"dijkstra": [4], "mst_prim": [5]},
+            {"graph": "path", "weight_levels": (2,)},
+        )
+        dataset = clrs_text.TextDataset(lengths, 6, **options)
+        self.assertEqual(
+            [(x["algo_name"], x["question"].count("2.0")) for x in dataset],
+            [("dijkstra", 6), ("mst_prim", 8)] * 3,
+        )
+        self.assertEqual(clrs_text.TextDataset(lengths, 99, **options)[5], dataset[-1])
+        self.assertNotEqual(
+            list(clrs_text.TextDataset(lengths, 6, seed=1, **options)), list(dataset)
+        )
+        self.assertEqual(
+            [dataset.score_answer(x, dataset[0]) for x in (dataset[0]["answer"], None)], [1, 0]
+        )
+        with self.assertRaises(IndexError):
+            dataset[6]
+
+    def test_truncation_leaves_no_collinear_points(self):
+        for item in clrs_text.TextDataset({"graham_scan": [6]}, 20, num_decimals_in_float=1):
+            x, y = (
+                np.array(part.split("]")[0].split(), float)
+                for part in item["question"].split("[")[1:]
+            )
+            self.assertEqual(
+                cd.trace("graham_scan", x=x, y=y).outputs[0].data.sum(), item["answer"].count("1")
+            )
+
+    @parameterized.parameters(clrs_text.clrs_generator, clrs_text.TextDataset)
+    def test_exclusion_ends_with_a_message(self, make):
+        with_hints = {x["question"] for x in clrs_text.clrs_generator({"dfs": [2]}, 300, True)}
+        self.assertLen(with_hints, 16)
+        (left,) = {x["question"] for x in make({"dfs": [2]}, 5, exclude=sorted(with_hints)[1:])}
+        self.assertIn("[[0 0], [0 0]]", left)
+        with self.assertRaisesRegex(ValueError, "dfs at length 2 has no new question left"):
+            list(make({"dfs": [2]}, 1, exclude=with_hints))
+
+    def test_prompts(self):
+        first, second = (
+            x | {"use_hints": False} for x in (LEAST, LEAST | {"question": "minimum:\n"})
+        )
+        system, *turns = (x["content"] for x in clrs_text.messages(second, [first]))
+        self.assertEqual(turns, [first["question"], "1", "minimum:\n"])
+        self.assertEqual(
+            system,
+            "Find the smallest key. Indices count from 0.\nThe inputs:\n- key: the array's "
+            "values\nAnswer with these alone, in order, and separated by commas:\n- min: its "
+            "index; a number",
+        )
+        self.assertEqual(
+            clrs_text.prompt(second, [first]), f"{system}\n\n{first['question']}1\n\nminimum:\n"
+        )
+
+
+class CommandTest(parameterized.TestCase):
+    def test_score(self):
+        file = temporary.folder(self) / "said.jsonl"
+        other = record("minimum", "key: [0.1 0.2 0.3 0.9]\nmin", "0")
+        said = [(LEAST, "1"), (LEAST, "2"), (LEAST, None), (other, "It is 3")]
+        file.write_text(
+            "".join(json.dumps(x | {"length": 4, "completion": c}) + "\n" for x, c in said)
+        )
+        _, printed, _ = run("score", file, "--out", file.with_suffix(".png"))
+        self.assertEqual(printed.split()[-6:], ["minimum", "4", "4", "0.250", "0.500", "0.750"])
+        self.assertStartsWith(file.with_suffix(".png").read_bytes(), b"\x89PNG")
+        file.write_text(json.dumps(LEAST))
+        self.assertIn("line 1, lacks a proper 'length'", run("score", file)[2])
+
+    def test_exclude_and_presets(self):
+        file = temporary.folder(self) / "test.jsonl.gz"
+        run("text", "dfs", "--lengths", 2, "--count", 300, "--out", file)
+        self.assertIn(
+            "no new question",
+            run("text", "dfs", "--lengths", 2, "--exclude", file, "--out", "-")[2],
+        )
+        self.assertIn(
+            "--preset settles --seed",
+            run("text", "dfs", "--preset", "val", "--seed", 0, "--out", "-")[2],
+        )
+        records = list(
+            map(json.loads, run("text", "bridges", "--preset", "val", "--out", "-")[1].splitlines())
+        )
+        self.assertEqual(
+            [(x["length"], x["seed"]) for x in records[::125]],
+            [(n, seed) for n in range(4, 8) for seed in (3, 14, 35, 81, 94)],
+        )
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,0 +1,82 @@
+"""What holds without dm-clrs. tests/reference compares the two."""
+
+import pickle
+
+import numpy as np
+from absl.testing import absltest, parameterized
+
+import clrs_data as cd
+from clrs_data import compat
+from clrs_data.compat import probing
+from tests import child
+
+
+class CompatTest(parameterized.TestCase):
+    def test_a_batch_is_ours_in_full_precision(self):
+        sampler, spec = compat.build_sampler("dijkstra", 4, 5, seed=0)
+        batch, ours = sampler.next(), cd.build_sampler("dijkstra", 4, 5, seed=0)[0].next()
+        for probe in [*batch.features.inputs, *batch.features.hints, *batch.outputs]:
+            np.testing.assert_array_equal(
+                probe.data.astype(np.float32), ours.probe(probe.name).data
+            )
+        distances = batch.features.hints[1]
+        self.assertTrue((distances.data != distances.data.astype(np.float32)).any())
+        chunk = next(compat.chunkify([batch], 2))
+        np.testing.assert_array_equal(chunk.features.hints[1].data, distances.data[:2])
+        self.assertEqual((chunk.outputs[0].data.dtype, type(chunk.outputs)), (np.int64, list))
+        distances.data += 1
+        self.assertEqual(
+            pickle.loads(pickle.dumps(sampler)).next().features.hints[1].data[0].max(), 0
+        )
+        self.assertNotIn(b"clrs_data", pickle.dumps(spec))
+
+    def test_text_has_every_digit(self):
+        sampler, _ = compat.build_sampler("quicksort", -1, 4, seed=123, track_max_steps=False)
+        question, _ = compat.clrs_text.clrs_utils.format_clrs_example("quicksort", sampler.next(1))
+        self.assertIn("[0.6964691855978616 ", question)
+
+    def test_a_sort_works_in_place(self):
+        keys = np.array([3, 1, 2])
+        result, probes = compat.algorithms.heapsort(keys)
+        self.assertIs(result, keys)
+        self.assertEqual(
+            (keys.tolist(), probes["input"]["node"]["key"]["data"].tolist()), ([1, 2, 3], [3, 1, 2])
+        )
+
+    def test_recording_ones_own(self):
+        spec = {"x": ("input", "node", "scalar"), "i": ("hint", "node", "mask_one")}
+        probes = probing.initialize(spec)
+        probing.push(probes, "input", {"x": np.ones(2)})
+        with self.assertRaisesRegex(probing.ProbeError, r"no value for \['i'\]"):
+            probing.push(probes, "hint", {})
+        for i in (0, 1, 1):
+            probing.push(probes, "hint", {"i": probing.mask_one(i, 2)})
+        with self.assertRaisesRegex(probing.ProbeError, "Call finalize"):
+            probing.split_stages(probes, spec)
+        probing.finalize(probes)
+        (x,), (), (i,) = probing.split_stages(probes, spec)
+        self.assertEqual((x.data.shape, i.data.tolist()), ((1, 2), [[[1, 0]], [[0, 1]], [[0, 1]]]))
+        with self.assertRaisesRegex(probing.ProbeError, "has been finalized"):
+            probing.finalize(probes)
+
+    def test_a_python_algorithm_is_not_passed_over_in_silence(self):
+        def bfs(A, s):
+            raise AssertionError
+
+        build, spec = compat.samplers.SAMPLERS["bfs"], compat.SPECS["bfs"]
+        self.assertLen(build(compat.algorithms.bfs, spec, 2, length=3).next().features.lengths, 2)
+        with self.assertRaisesRegex(NotImplementedError, "Register"):
+            build(bfs, spec, 2, length=3)
+
+    def test_it_is_loaded_only_when_asked_for_and_is_light(self):
+        code = """
+            import sys, clrs_data
+            print("clrs_data.compat" in sys.modules)
+            import clrs_data.compat
+            print({"tensorflow", "clrs", "torch"} & sys.modules.keys())
+        """
+        self.assertEqual(child.run(code), "False\nset()\n")
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,15 +1,17 @@
 """The public API, which can grow but never change."""
 
 import argparse
+import doctest
 import enum
 import importlib.metadata
 import inspect
 import re
 
+import jax
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
-from clrs_data import _cli
+from clrs_data import _cli, compat
 from tests import child
 from tests.child import ROOT
 
@@ -38,11 +40,12 @@ def is_ours(value):
 
 
 def described():
-    for name, value in public():
+    for name, value in (*public(), *public(compat, "compat.")):
         if (
             is_ours(value)
             and value not in _BUILT_BY_A_FUNCTION
             and not isinstance(value, enum.EnumType)
+            and value is not compat.probing.ProbeError
         ):
             parameters = inspect.signature(value).parameters.values()
             name += str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
@@ -50,7 +53,8 @@ def described():
     for command, module in _cli._COMMANDS.items():
         module.add_arguments(parser := argparse.ArgumentParser(add_help=False))
         flags = [
-            " ".join(action.option_strings) or action.dest.upper() for action in parser._actions
+            " ".join(x.option_strings) or x.dest.upper() + "?" * (x.nargs == "?")
+            for x in parser._actions
         ]
         yield " ".join(["clrs-data", command, *flags])
 
@@ -74,15 +78,24 @@ class ApiTest(parameterized.TestCase):
                 old, new = (re.findall(r"[^(), ]+", each) for each in (line, now[name]))
                 self.assertEqual([word for word in new if word in old], old, name)
                 for word in set(new) - set(old):
-                    self.assertRegex(word, r"^\*$|^--|=", name)
+                    self.assertRegex(word, r"^\*$|^--|=|\?$", name)
 
     def test_the_version_is_the_packages(self):
         self.assertEqual(cd.__version__, importlib.metadata.version("clrs-data"))
+        self.assertIn(f"\nversion: {cd.__version__}\n", (ROOT / "CITATION.cff").read_text("utf-8"))
 
     def test_every_function_and_class_has_a_docstring(self):
         self.assertEmpty(
             [name for name, value in public() if is_ours(value) and not inspect.getdoc(value)]
         )
+
+    def test_the_docstrings_examples_run(self):
+        finder, runner = doctest.DocTestFinder(recurse=False), doctest.DocTestRunner()
+        for value in {value for _, value in public() if is_ours(value)}:
+            for test in finder.find(value, globs={"cd": cd, "jax": jax}):
+                runner.run(test)
+        self.assertEqual(runner.failures, 0)
+        self.assertGreater(runner.tries, 10)
 
     def test_importing_is_light(self):
         code = """

@@ -161,9 +161,13 @@ def _header(rows: list[tuple[int, list[str]]]) -> list[int] | None:
     # Without numbers to tell, nodes may be called u and v, so long as they come up again.
     recurs = any(set(rows[0][1][:2]) & set(row) for _, row in rows[1:])
     if min(named[:2]) >= 0 and not any(is_numeric[0]) and not recurs:
-        others = [i for i in range(len(first)) if i not in named]
-        weighs = named[2] < 0 and others == [2] and is_numeric[1][2:] == [True]
-        return [*named[:2], 2] if weighs else [i for i in named if i >= 0]
+        if named[2] >= 0:
+            return named
+        others = (i for i, field in enumerate(first) if i not in named and field != "id")
+        numbers = [i for i in others if is_numeric[1][i : i + 1] == [True]]
+        if len(numbers) > 1:
+            raise ValueError("Several of its columns could be weights. Call one of them weight.")
+        return named[:2] + numbers
     return list(range(len(first))) if above_numbers and 2 <= len(first) <= 3 else None
 
 

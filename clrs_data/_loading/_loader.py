@@ -57,6 +57,11 @@ class Loader:
       weights: One for each task, which is then taken in that proportion, evenly spread.
       recycle: Whether to write each batch into the memory of its task's last. A batch then lasts
         until the next call of `next`, and may raise if it is touched after that.
+
+    Examples:
+      >>> task, chunk = next(cd.Loader(cd.make("bfs", 4), batch_size=2, chunk_length=3))
+      >>> chunk.features.is_first[0].tolist()
+      [1, 1]
     """
 
     def __init__(

@@ -38,6 +38,11 @@ def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str
 
     Returns:
       Booleans `[B]`, or `[chunk_length, B]`.
+
+    Examples:
+      >>> tied = cd.trace("minimum", key=[[1, 1, 2], [1, 1, 2]])
+      >>> cd.is_valid("minimum", tied, {"min": [[0, 1, 0], [0, 0, 1]]}).tolist()
+      [True, False]
     """
     predictions = arrays_of(feedback, predictions, "predictions")
     with own_transfers():

@@ -36,6 +36,12 @@ def reward(
       partial_credit: Below 1. An answer that is well formed but wrong gets this much, times the
         share of its entries that equal the record's. With hints, that share is averaged with the
         share of the trace's steps that come before its first mistake. **others: Ignored.
+
+    Examples:
+      >>> (record,) = cd.clrs_text.clrs_generator({"minimum": [3]}, 1)
+      >>> columns = {name: [value] for name, value in record.items()}
+      >>> cd.clrs_text.reward([f"The answer is {record['answer']}"], **columns)
+      [1.0]
     """
     if checks.real("partial_credit", partial_credit, 0, 1) == 1:
         raise ValueError("partial_credit must be below 1, or a wrong answer could tie a right one.")

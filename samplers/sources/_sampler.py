@@ -179,6 +179,11 @@ def build_sampler(
 
     Returns:
       The sampler, and the algorithm's spec.
+
+    Examples:
+      >>> sampler, spec = cd.build_sampler("minimum", num_samples=10, length=4, seed=0)
+      >>> sampler.next(2).probe("key").data.shape
+      (2, 4)
     """
     sampler = seeded_sampler(
         name, num_samples, args, kwargs, seed, track_max_steps, truncate_decimals

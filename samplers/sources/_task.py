@@ -25,7 +25,7 @@ from clrs_data.samplers.engine import (
     sizes_of,
 )
 from clrs_data.samplers.random import Distribution, Mixture, threefry
-from clrs_data.samplers.runtime import checks, own_transfers, require_alive, retire
+from clrs_data.samplers.runtime import checks, memory, own_transfers, require_alive, retire
 from clrs_data.samplers.sources import _fields, _foreign, _keyed, _options, _stream_state
 from clrs_data.samplers.sources._settings import shown
 from clrs_data.samplers.transforms import Transforms
@@ -203,6 +203,10 @@ class Task:
         drawn, batch_size = _fields.from_fields(problems, _keyed.shapes(self))
         lanes = Lanes(batch_size, sharding)
         rows = checked_rows(self, lanes, max_steps, hints)
+        if (edges := edges_of(drawn.problem)) is not None:  # They may be more than the task's own.
+            growth = max(edges.senders.shape[1] / (self.num_edges or 1), 1)
+            needed = int(growth * self._sizes.of_batch(lanes.per_device, rows or 0))
+            memory.require(needed, "Running these edges", "Use a smaller batch, or fewer rows")
         return _keyed.run(drawn, task=self, lanes=lanes, rows=rows)
 
     def problems_of(self, feedback: Feedback) -> dict[str, Array]:
@@ -380,6 +384,11 @@ def make(
       **options: The distribution's own, such as `p`. An unknown one is an error. Graph
         algorithms also take `sparse=True`, for edge probes `[B, E]` and no `[n, n]` array;
         `directed`; `weight_levels`, a few weights to pick from; and `weight_scale`, a factor.
+
+    Examples:
+      >>> task = cd.make("bfs", length=(4, 6))
+      >>> task.sample(jax.random.key(0), batch_size=2).probe("pi_h").data.shape
+      (6, 2, 6)
     """
     algorithm = registry.lookup(name)
     build, known = _options.builder(algorithm, graph, distribution)

@@ -52,6 +52,10 @@ def trace(
 
     Raises:
       ValueError: Naming the precondition that a problem fails.
+
+    Examples:
+      >>> cd.trace("quicksort", key=[3, 1, 2]).probe("pred").data.tolist()
+      [[2, 1, 1]]
     """
     algorithm = registry.lookup(name)
     options: dict[str, Any] = {"max_steps": max_steps, "hints": hints, "sparse": sparse}

@@ -32,7 +32,7 @@ class LanguageModelTest(absltest.TestCase):
         self.assertEqual(float(run("score", out)[1].split()[-2]), accuracy)
 
     def test_a_step_of_grpo(self):
-        records = list(clrs_text.TextDataset({"minimum": [2]}, 7))
+        records = list(clrs_text.TextDataset({"minimum": [2]}, 5))
         rows = [
             x | {"prompt": "".join(each["text"] for each in records[1:]) + x["question"]}
             for x in records[:1]
@@ -43,6 +43,8 @@ class LanguageModelTest(absltest.TestCase):
             per_device_train_batch_size=8,
             num_generations=8,
             max_completion_length=1,
+            top_k=2,  # With this temperature, the two answers are about equally likely.
+            temperature=10.0,
             logging_steps=1,
             use_cpu=True,
             bf16=False,

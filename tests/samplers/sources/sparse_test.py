@@ -108,6 +108,15 @@ class RunTest(parameterized.TestCase):
         self.assertEqual(batch.probe("pi").data[0].tolist(), [0, 1, 5, 3, 4, 0])
         self.assertEqual(batch.probe("senders").data[0].tolist(), [0, 0, 1, 2, 3, 4, 5, 5, 0])
 
+    def test_a_longer_list_counts_against_the_memory_limit(self):
+        self.addCleanup(cd.set_memory_limit, cd.set_memory_limit(100_000))
+        problems = jax.device_get(self.task.problems(KEY, 3))
+        longer = {
+            k: np.pad(x, [(0, 0), (0, 10**4)]) if x.ndim == 2 else x for k, x in problems.items()
+        }
+        with self.assertRaisesRegex(ValueError, "Running these edges.*memory limit"):
+            self.task.run(longer)
+
     def test_garbage_ends(self):
         rng = np.random.default_rng(0)
         ends = {name: rng.integers(-9, 9, (4, 9)) for name in ("senders", "receivers")}

@@ -1,0 +1,70 @@
+"""Digests of the data that a release added. They never change."""
+
+import json
+
+import jax
+from absl.testing import absltest, parameterized
+
+import clrs_data as cd
+from clrs_data.distributions import Uniform
+from tests import probes
+from tests.child import ROOT
+from tests.samplers.algorithms.additions_test import ADDED
+
+FAMILIES = [
+    "erdos_renyi",
+    "sparse_erdos_renyi",
+    "block_model",
+    "watts_strogatz",
+    "barabasi_albert",
+    "regular",
+    "delaunay",
+    "geometric",
+    "tree",
+    "grid",
+    "path",
+]
+
+
+def keyed(*arguments, **options):
+    return lambda: cd.make(*arguments, **options).sample(jax.random.key(0), 4, hints=False)
+
+
+def augmented():
+    task, key = cd.make("bridges", 5), jax.random.key(0)
+    problems, _ = cd.augment.relabel(task, task.problems(key, 4), key)
+    return task.replace(length=7).run(cd.augment.causal(task, problems, key, 2)[0], hints=False)
+
+
+CASES = {
+    **{f"seeded {x}": lambda x=x: cd.build_sampler(x, 4, 7, seed=0)[0].next() for x in ADDED},
+    **{
+        f"mixed {x}": keyed(x, (5, 7))
+        for x in (*ADDED[:3], "edmonds_karp", "knapsack", "kmp_matcher")
+    },
+    **{f"sparse {x}": keyed("dijkstra", 9, graph=x, sparse=True) for x in FAMILIES},
+    "sparse communities": keyed("tarjan_scc", 9, sparse=True),
+    "shifts": keyed(
+        "dijkstra",
+        9,
+        graph=["tree", "erdos_renyi"],
+        p=Uniform(0.2, 0.6),
+        directed=True,
+        weight_levels=(1, 2),
+    ),
+    "salsa": lambda: next(cd.salsa_batches("dfs", "ws_16", 4)),
+    "augmented": augmented,
+}
+STORED = ROOT / "tests/stored/added_digests.json"
+
+
+class DigestTest(parameterized.TestCase):
+    @parameterized.parameters(list(CASES))
+    def test_digest(self, case):
+        self.assertEqual(
+            probes.digest(CASES[case](), scalars=False), json.loads(STORED.read_text())[case]
+        )
+
+
+if __name__ == "__main__":
+    absltest.main()

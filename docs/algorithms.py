@@ -49,11 +49,13 @@ def _section(name: str) -> Iterator[str]:
     fields = dataclasses.fields(algorithm.distribution)[1:]
     options = ", ".join(f"`{field.name}={field.default}`" for field in fields) or "none"
     arguments = ", ".join(f"`{each}`" for each in inspect.signature(algorithm.problem).parameters)
-    bounds = " and ".join(str(cd.make(name, length).max_steps) for length in (16, 64))
+    bounds = "{} rows at length 16, and {} at 64".format(
+        *(cd.make(name, n).max_steps for n in (16, 64))
+    )
     yield f"\n### {name}\n"
     about, meanings = algorithm.description, meanings_of(algorithm.spec, algorithm.description)
     yield about["task"] + " Not part of CLRS-30." * (name not in cd.CLRS_30_ALGS)
-    yield f"\n**One step:** {about['step']} There are at most {bounds} at lengths 16 and 64.\n"
+    yield f"\n**One step:** {about['step']} A run has at most {bounds}.\n"
     yield f"![Steps of {name}](images/algorithms/{name}.png)\n"
     yield f"Options: {options}. `trace` takes {arguments}.\n"
     yield "| Probe | Kind | Holds |\n|---|---|---|"

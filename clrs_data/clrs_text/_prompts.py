@@ -6,7 +6,7 @@ from typing import Any
 from clrs_data.clrs_text._layout import Layout, layout_of
 from clrs_data.clrs_text._question import FIRST_STEP
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import meanings_of
+from clrs_data.samplers.engine import description_of, meanings_of
 from clrs_data.specs import NODE_AXES, Type
 
 _FORMS = (
@@ -19,7 +19,7 @@ _FORMS = (
 def instruction(algo_name: str, use_hints: bool = False) -> str:
     """A plain statement of an algorithm's task, of its inputs, and of its answer's form."""
     algorithm = registry.lookup(algo_name)
-    layout, description = layout_of(algorithm, use_hints), algorithm.description
+    layout, description = layout_of(algorithm, use_hints), description_of(algorithm)
     meanings = meanings_of(layout.spec, description)
 
     def entry(name: str, like: str) -> str:

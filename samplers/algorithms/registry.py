@@ -5,7 +5,7 @@ import re
 from typing import TypeVar
 
 from clrs_data.samplers.algorithms._catalogue import BUILT_IN
-from clrs_data.samplers.engine import Algorithm, Description, PictureRoles, TextLayout
+from clrs_data.samplers.engine import Algorithm, PictureRoles, TextLayout
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import CLRS30, SPECS, Location, Stage, Type
 
@@ -61,7 +61,6 @@ def register(algorithm: AlgorithmClass) -> AlgorithmClass:
         ):
             raise ValueError(f"{name}'s probe {probe!r} is {kind}. Give a (Stage, Location, Type).")
     for declaration, known in (
-        ("description", Description.__annotations__),
         ("text_layout", TextLayout.__annotations__),
         ("picture_roles", PictureRoles.__annotations__),
         ("split_lengths", CLRS30),

@@ -15,6 +15,7 @@ from clrs_data.samplers.engine._declarations import (
     Description,
     PictureRoles,
     TextLayout,
+    description_of,
     meanings_of,
 )
 from clrs_data.samplers.engine._each_size import EachSize
@@ -46,6 +47,7 @@ __all__ = [
     "abstract_problem",
     "at_least",
     "bucket",
+    "description_of",
     "drivers",
     "meanings_of",
     "overrun",

@@ -1,7 +1,7 @@
 """What an algorithm may declare for the text, the pictures and the manual that are made of it."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from typing import Any, TypedDict, cast
 
 from clrs_data.specs import Spec
 
@@ -22,6 +22,14 @@ _USUAL_MEANINGS = {
     "adj": "1 on each edge, and on the diagonal",
     "s": "the source node",
 }
+
+
+def description_of(algorithm: Any) -> Description:
+    """A user's class may have a `description` of its own kind. Text is taken for the task."""
+    given = algorithm.description
+    if isinstance(given, str):
+        return Description(task=given)
+    return cast(Description, given if isinstance(given, Mapping) else {})
 
 
 def meanings_of(spec: Spec, description: Description) -> dict[str, str]:

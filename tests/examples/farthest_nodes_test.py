@@ -37,10 +37,11 @@ class FarthestNodesTest(parameterized.TestCase):
     def test_it_may_take_the_name_of_an_algorithm_outside_specs(self):
         @cd.register
         class Own(type(registry.lookup(NAME))):
-            name = "eccentricity"
+            name, description = "eccentricity", "Measure it."
 
         features, outputs = cd.make("eccentricity", 9).sample(jax.random.key(0), 16)
         self.assert_solved(features.inputs, outputs)
+        self.assertStartsWith(cd.clrs_text.instruction("eccentricity"), "Measure it.")
         with self.assertRaisesRegex(ValueError, "registered its own eccentricity"):
             cd.salsa_task("eccentricity", "val")
 

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from benchmarks import (
     cold,
+    compiling,
     generation,
     mixed,
     report,
@@ -38,6 +39,7 @@ _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "text": lambda given: text.measure(given.algorithms),
     "storage": lambda given: storage.measure(given.algorithms),
     "training": lambda given: training.measure(given.algorithms),
+    "compiling": lambda given: compiling.measure(given.algorithms),
 }
 
 

@@ -1,8 +1,12 @@
 import os
 import pathlib
+import re
 
 import hypothesis
 import jax
+import pytest
+
+_QUICK_SHARE = 12
 
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_num_cpu_devices", 4)
@@ -18,12 +22,22 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Compiling is most of the default suite's time, and these flags more than halve it.
+    """Compiling is most of the tests' time, and takes a fifth as long without XLA's optimizer.
 
-    They change how XLA rounds, so any `-m` runs without them, as users do.
+    That changes how XLA fuses and rounds, so `-m optimized` compiles as users' programs do.
     """
-    if config.option.markexpr == "not slow":
-        quick = "--xla_backend_optimization_level=0"
+    flags = [os.environ.get("XLA_FLAGS", ""), "--xla_cpu_parallel_codegen_split_count=1"]
+    if config.option.markexpr != "optimized":
+        flags.append("--xla_backend_optimization_level=0")
         if jax.__version_info__ < (0, 11):  # XLA aborts on a flag that it has dropped.
-            quick += " --xla_cpu_use_fusion_emitters=false"
-        os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {quick}"
+            flags.append("--xla_cpu_use_fusion_emitters=false")
+    os.environ["XLA_FLAGS"] = " ".join(flags)
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
+def pytest_collection_modifyitems(items):
+    """Marks most of a sweep's cases as slow. absl ends each case's name with its number."""
+    for item in items:
+        number = re.search(r"\d+$", item.name)
+        if item.get_closest_marker("sweep") and number and int(number[0]) % _QUICK_SHARE:
+            item.add_marker("slow")

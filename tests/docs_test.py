@@ -1,6 +1,7 @@
 import re
 import runpy
 
+import pytest
 from absl.testing import absltest, parameterized
 
 from tests import pages
@@ -8,6 +9,7 @@ from tests.child import ROOT
 
 
 class DocsTest(parameterized.TestCase):
+    @pytest.mark.sweep
     @parameterized.parameters(page for page in pages.PAGES if pages.blocks(page, "python"))
     def test_the_samples_run(self, page):
         pages.run(self, page, pages.python(page, with_extras=False), pages.commands(page))

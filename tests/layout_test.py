@@ -1,6 +1,7 @@
 """The folders: each imports only what an earlier one's `__init__.py` offers."""
 
 import ast
+import functools
 import importlib
 import re
 import tomllib
@@ -39,6 +40,7 @@ FOLDERS = [
 FACADES = ("clrs_data", "clrs_data.samplers")  # Their own modules may use any folder.
 
 
+@functools.cache
 def modules():
     """Each source file, by its module's name."""
     found = {}
@@ -59,6 +61,7 @@ def nodes(path, kind):
     return [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, kind)]
 
 
+@functools.cache
 def offered(folder):
     """A folder's `__all__` and its `import name as name`; a lone module's own definitions."""
     path = modules()[folder]

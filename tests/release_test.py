@@ -3,6 +3,7 @@
 import json
 
 import jax
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -58,6 +59,8 @@ CASES = {
 STORED = ROOT / "tests/stored/added_digests.json"
 
 
+@pytest.mark.sweep
+@pytest.mark.optimized
 class DigestTest(parameterized.TestCase):
     @parameterized.parameters(list(CASES))
     def test_digest(self, case):

@@ -5,6 +5,7 @@ from unittest import mock
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 from absl.testing import parameterized
 
 import clrs_data as cd
@@ -132,6 +133,7 @@ BROKEN_BY_PADDING = {
 
 
 class BuiltInTest(parameterized.TestCase):
+    @pytest.mark.sweep
     @parameterized.parameters(list(cd.SPECS))
     def test_conforms(self, name):
         check_algorithm(name, lengths=(7,))

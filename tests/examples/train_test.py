@@ -10,12 +10,14 @@ from examples import train, train_sparse
 
 @pytest.mark.slow
 class TrainTest(parameterized.TestCase):
+    @pytest.mark.optimized
     def test_a_short_run_learns_two_algorithms(self):
         results = train.main(["bfs", "bellman_ford", "--steps", "500"])
         for name in ("bfs", "bellman_ford"):  # A random neighbour scores about 0.25.
             self.assertGreater(results[name, "val"]["score"], 0.6)
             self.assertGreater(results[name, "test"]["score"], 0.3)
 
+    @pytest.mark.optimized
     def test_a_short_sparse_run_carries_over_to_1600_nodes(self):
         self.assertGreater(train_sparse.main(["--steps", "300"])[1600]["score"], 0.6)
 
@@ -30,8 +32,7 @@ class TrainTest(parameterized.TestCase):
         )
         params = jax.jit(train.init_params)(key, [task])
         state = {"params": params, "moments": optimizer.init(params)}
-        step = train.make_step(task, optimizer).lower(state, key)
-        state, loss = step.compile({"xla_backend_optimization_level": 0})(state, key)
+        state, loss = train.make_step(task, optimizer)(state, key)
         self.assertBetween(loss, 1e-3, 1e4)
         self.assertTrue(all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state)))
 

@@ -224,6 +224,7 @@ class FitTest(parameterized.TestCase):
 
 
 class ShardingTest(parameterized.TestCase):
+    @pytest.mark.sweep
     @parameterized.product(
         [
             {"shape": (4,), "spec": ("a",), "axis_type": AxisType.Explicit, "lanes": 2},

@@ -3,6 +3,7 @@
 import itertools
 import json
 
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -35,8 +36,9 @@ def continuation(loader):
 
 
 class StoredStateTest(parameterized.TestCase):
+    @pytest.mark.sweep
     @parameterized.parameters(*LOADERS)
-    def test_version_1(self, name):
+    def test_version_1_resumes(self, name):
         stored = json.loads((ROOT / "tests/stored/loader_state_v1.json").read_text())[name]
         loader = LOADERS[name]()
         loader.set_state(stored["state"])

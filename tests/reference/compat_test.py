@@ -4,6 +4,7 @@ import copy
 
 import clrs
 import numpy as np
+import pytest
 import yaml
 from absl.testing import absltest, parameterized
 from clrs._src import probing, samplers
@@ -60,6 +61,7 @@ class CompatTest(parameterized.TestCase):
             *(x.SAMPLERS[name].CAN_TRUNCATE_INPUT_DATA for x in (compat.samplers, samplers))
         )
 
+    @pytest.mark.optimized
     @parameterized.parameters(list(clrs.SPECS))
     def test_algorithms_and_text(self, name):
         sampler, spec = clrs.build_sampler(name, -1, 7, seed=2, track_max_steps=False)

@@ -6,6 +6,7 @@ import itertools
 
 import clrs
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -40,6 +41,7 @@ def batches(sampler, size):
     return map(sampler.next, itertools.repeat(size))
 
 
+@pytest.mark.optimized
 class SamplerTest(parameterized.TestCase):
     def test_constants(self):
         ordered = [

@@ -3,6 +3,7 @@
 import json
 
 import clrs
+import pytest
 from absl.testing import parameterized
 from clrs._src.clrs_text import clrs_utils, huggingface_generators
 
@@ -10,6 +11,7 @@ import clrs_data as cd
 from clrs_data import clrs_text
 
 
+@pytest.mark.optimized
 class TextTest(parameterized.TestCase):
     def assert_same_records(self, *arguments):
         ours = clrs_text.clrs_generator(*arguments)

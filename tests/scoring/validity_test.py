@@ -5,6 +5,7 @@ import itertools
 import jax
 import networkx as nx
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -185,15 +186,16 @@ def padded(batch, predictions):
     }
 
 
+@pytest.mark.sweep
 class BruteForceTest(parameterized.TestCase):
     def test_every_algorithm_has_a_case(self):
         self.assertCountEqual(
             CASES, [x.name for each in registry.built_in().values() for x in each]
         )
 
-    @parameterized.named_parameters((name, name, *case) for name, case in CASES.items())
-    def test_it_accepts_the_right_answers_and_no_other(self, name, solve, fields):
-        rng = np.random.default_rng(0)
+    @parameterized.parameters(*CASES)
+    def test_it_accepts_the_right_answers_and_no_other(self, name):
+        (solve, fields), rng = CASES[name], np.random.default_rng(0)
         for _ in range(3 if name == "mst_kruskal" else 10):
             problem = {field: draw(rng) for field, draw in fields.items()}
             batch = cd.trace(name, hints=False, **problem)

@@ -58,6 +58,7 @@ class PublishedArchiveTest(parameterized.TestCase):
 
 
 @pytest.mark.slow
+@pytest.mark.optimized
 class DigestTest(parameterized.TestCase):
     def tearDown(self):
         jax.clear_caches()  # No two algorithms share a program.

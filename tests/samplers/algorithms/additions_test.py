@@ -160,6 +160,7 @@ class BoundTest(parameterized.TestCase):
 
 
 class EverywhereTest(parameterized.TestCase):
+    @pytest.mark.sweep
     @parameterized.parameters(ADDED)
     def test_conforms(self, name):
         check_algorithm(name, lengths=(5,))

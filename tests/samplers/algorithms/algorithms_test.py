@@ -4,6 +4,7 @@ import functools
 
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -112,11 +113,13 @@ class StepBoundTest(parameterized.TestCase):
     def test_every_algorithm_has_a_worst_case(self):
         self.assertCountEqual([*ATTAINED, *EXHAUSTED], cd.SPECS)
 
+    @pytest.mark.sweep
     @parameterized.parameters(*ATTAINED)
     def test_the_worst_case_attains_the_bound(self, name):
         lengths, bound = self.lengths_and_bound(name, ATTAINED[name])
         self.assertEqual(lengths.tolist(), [bound])
 
+    @pytest.mark.sweep
     @parameterized.parameters(*EXHAUSTED)
     def test_no_small_input_passes_the_bound(self, name):
         lengths, bound = self.lengths_and_bound(name, EXHAUSTED[name]())

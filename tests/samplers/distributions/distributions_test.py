@@ -4,6 +4,7 @@ from unittest import mock
 
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 from scipy import stats
 
@@ -60,6 +61,7 @@ def _one_name_per_distribution():
 
 
 class DistributionsTest(parameterized.TestCase):
+    @pytest.mark.sweep
     @parameterized.parameters(
         *_one_name_per_distribution(),
         ("quicksort", {"low": -3, "high": 5}),

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import networkx as nx
 import numpy as np
+import pytest
 from absl.testing import parameterized
 from jax.sharding import NamedSharding, PartitionSpec
 from scipy import spatial, stats
@@ -108,6 +109,7 @@ RANDOM_FAMILIES = [
 ]
 
 
+@pytest.mark.sweep
 class TopologyTest(parameterized.TestCase):
     @parameterized.parameters(RANDOM_FAMILIES)
     def test_statistics_match_networkx_and_not_a_near_miss(self, graph, options, same, near):

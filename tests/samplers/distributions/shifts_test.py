@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import networkx as nx
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 from scipy import stats
 
@@ -67,6 +68,7 @@ NEW_FAMILIES = [
 ]
 
 
+@pytest.mark.sweep
 class FamilyTest(parameterized.TestCase):
     @parameterized.parameters(*RANDOM_FAMILIES[:5], *NEW_FAMILIES)
     def test_statistics_match_networkx_and_not_a_near_miss(self, graph, options, same, near):

@@ -106,6 +106,7 @@ class LimitTest(parameterized.TestCase):
 
 
 @pytest.mark.slow
+@pytest.mark.optimized
 class InterruptTest(parameterized.TestCase):
     @unittest.skipIf(sys.platform == "win32", "It has no SIGINT to send.")
     @parameterized.parameters(

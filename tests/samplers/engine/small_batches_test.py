@@ -15,6 +15,7 @@ _CODE = """
 """
 
 
+@pytest.mark.optimized
 class SmallBatchesTest(parameterized.TestCase):
     def test_optimal_bst(self):
         child.finish(child.start(_CODE, "optimal_bst"), timeout=120)

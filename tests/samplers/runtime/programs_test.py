@@ -53,6 +53,7 @@ class ProgramsTest(parameterized.TestCase):
         self.assertBetween(len(programs._kept), 2, 30)
         self.assertLess(maps(), most + 30)
 
+    @pytest.mark.optimized
     @pytest.mark.slow
     @unittest.skipUnless(MAPS.exists(), "Only Linux limits memory maps.")
     def test_a_process_near_its_limit_survives_a_sweep(self):

@@ -9,6 +9,7 @@ GB = 10**9
 
 
 @pytest.mark.slow
+@pytest.mark.optimized
 class MemoryTest(parameterized.TestCase):
     def test_the_largest_test_pool_stays_compact(self):
         code = """

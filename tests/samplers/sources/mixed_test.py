@@ -134,6 +134,7 @@ class DistributionTest(parameterized.TestCase):
     def test_communities(self):
         check_distribution("strongly_connected_components", {}, 7)
 
+    @pytest.mark.sweep
     @parameterized.parameters(sorted(set(FAMILIES) - {"block_model", "geometric", "regular"}))
     def test_a_familys_graphs_are_connected_at_every_size(self, family):
         task = cd.make(

@@ -88,6 +88,7 @@ class RunTest(parameterized.TestCase):
 
 
 @pytest.mark.slow
+@pytest.mark.optimized
 class EveryAlgorithmTest(parameterized.TestCase):
     @parameterized.parameters(*cd.SPECS)
     def test_running_the_problems_is_sampling_for_all(self, name):
@@ -104,6 +105,7 @@ class EveryAlgorithmTest(parameterized.TestCase):
             self.assertLessEqual(np.max(task.run(spoilt).features.lengths), task.max_steps + 1)
 
 
+@pytest.mark.sweep
 class ForeignBatchTest(parameterized.TestCase):
     def test_seeded_traced_and_stored_batches_give_their_problems(self):
         root = temporary.folder(self)

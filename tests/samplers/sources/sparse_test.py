@@ -39,6 +39,7 @@ def matrix_of(problems, lane=0):
     return sparse.csr_array((weights[real].astype(float), tuple(x[real] for x in ends)), (n, n))
 
 
+@pytest.mark.sweep
 class RuleTest(parameterized.TestCase):
     def test_all_but_two_graph_algorithms_are_sparse(self):
         graphs = {name for name, spec in cd.SPECS.items() if "adj" in spec}
@@ -279,6 +280,7 @@ class OwnAlgorithmTest(parameterized.TestCase):
 
 
 @pytest.mark.slow
+@pytest.mark.optimized
 class LargeTest(parameterized.TestCase):
     @parameterized.parameters(("bfs", 10**6), ("bellman_ford", 10**6), ("dijkstra", 2**14))
     def test_paths_are_as_short_as_scipys(self, name, n):

@@ -5,6 +5,7 @@ import pickle
 
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 from jax.extend.random import threefry_2x32
 from jax.sharding import NamedSharding, PartitionSpec
@@ -60,6 +61,7 @@ def per_device(function, keys):
     return mapped(jax.reshard(keys, NamedSharding(mesh, split)))
 
 
+@pytest.mark.sweep
 class EveryAlgorithmTest(parameterized.TestCase):
     @parameterized.parameters(*cd.SPECS)
     def test_keyed_trajectories_equal_the_seeded_paths_on_the_same_problems(self, name):
@@ -75,6 +77,7 @@ class EveryAlgorithmTest(parameterized.TestCase):
         expected = Runner(sizes, "").run(wide, least=task.max_steps)
         cd.compare_trees(batch, expected, rtol=1e-5, atol=1e-6)
 
+    @pytest.mark.optimized
     @parameterized.parameters(*cd.SPECS)
     def test_digest(self, name):
         stored = json.loads((ROOT / "tests/stored/keyed_digests.json").read_text())

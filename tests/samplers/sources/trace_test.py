@@ -3,6 +3,7 @@
 import hypothesis
 import networkx as nx
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 from hypothesis import strategies
 from hypothesis.extra import numpy as arrays
@@ -135,6 +136,7 @@ def _small(*shape, least=0):
 
 
 class TraceTest(parameterized.TestCase):
+    @pytest.mark.sweep
     @parameterized.parameters(*RIGHT_ANSWERS, *ODDITIES)
     def test_answers(self, name, problem, probe, expected):
         np.testing.assert_array_equal(probes.arrays(cd.trace(name, **problem))[probe], [expected])
@@ -144,6 +146,8 @@ class TraceTest(parameterized.TestCase):
         with self.assertRaisesRegex((TypeError, ValueError), message):
             cd.trace(name, **problem)
 
+    @pytest.mark.slow
+    @pytest.mark.optimized
     def test_a_long_sorted_array_needs_no_recursion(self):
         feedback = cd.trace("quicksort", key=np.arange(1100), hints=False)  # It would be 1100 deep.
         self.assertEqual(feedback.features.lengths.tolist(), [605_549])

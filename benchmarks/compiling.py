@@ -1,0 +1,50 @@
+"""The first call at batch 1 and 2, where XLA drops axes and then fuses in ways of its own.
+
+It all runs in one process, with more programs than Linux has memory maps for.
+"""
+
+import itertools
+import statistics
+from collections.abc import Iterator, Sequence
+
+import jax
+
+import clrs_data as cd
+from benchmarks import timing
+from benchmarks.timing import Row
+from clrs_data.samplers.distributions.families import FAMILIES
+
+_LENGTHS, _BATCH_SIZES, _CHUNK_LENGTH = (5, 16, 64), (1, 2), 16
+
+
+def measure(names: Sequence[str]) -> Iterator[Row]:
+    """The benchmark's algorithms among `names`, all the others, and each family under dijkstra."""
+    for name in cd.algorithm_names():
+        if name in names or name not in cd.CLRS_30_ALGS:
+            yield _row(name, [cd.make(name, n, random_pos=True) for n in _LENGTHS])
+    for family, sparse in itertools.product(["erdos_renyi", *FAMILIES], (False, True)):
+        tasks = [cd.make("dijkstra", n, graph=family, sparse=sparse) for n in _LENGTHS[1:]]
+        yield _row(family + ", sparse" * sparse, tasks)
+
+
+def _row(subject: str, tasks: list[cd.Task]) -> Row:
+    seconds = {
+        f"{call.__name__[1:]}, length {task.length}, batch {size}": call(task, size)
+        for task, size, call in itertools.product(tasks, _BATCH_SIZES, (_whole, _chunked))
+    }
+    slowest = max(seconds, key=seconds.__getitem__)
+    return {
+        "subject": subject,
+        "median s": statistics.median(seconds.values()),
+        "slowest s": seconds[slowest],
+        "slowest": slowest,
+    }
+
+
+def _whole(task: cd.Task, size: int) -> float:
+    return timing.seconds(lambda: task.sample(jax.random.key(0), size))
+
+
+def _chunked(task: cd.Task, size: int) -> float:
+    key = jax.random.key(0)
+    return timing.seconds(lambda: task.next_chunk(task.init_chunks(key, size), _CHUNK_LENGTH))

@@ -3,6 +3,7 @@
 import pathlib
 import shutil
 
+import pytest
 from absl.testing import absltest, parameterized
 
 from tests import child, temporary
@@ -11,6 +12,7 @@ from tests.child import ROOT
 LINKED = ("specs", "samplers")
 
 
+@pytest.mark.slow
 class CheckoutTest(parameterized.TestCase):
     def test_it_imports_its_own_folders_without_links(self):
         root = temporary.folder(self)

@@ -26,12 +26,11 @@ def pytest_configure(config):
 
     That changes how XLA fuses and rounds, so `-m optimized` compiles as users' programs do.
     """
-    flags = [os.environ.get("XLA_FLAGS", ""), "--xla_cpu_parallel_codegen_split_count=1"]
     if config.option.markexpr != "optimized":
-        flags.append("--xla_backend_optimization_level=0")
+        quick = "--xla_backend_optimization_level=0"
         if jax.__version_info__ < (0, 11):  # XLA aborts on a flag that it has dropped.
-            flags.append("--xla_cpu_use_fusion_emitters=false")
-    os.environ["XLA_FLAGS"] = " ".join(flags)
+            quick += " --xla_cpu_use_fusion_emitters=false"
+        os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {quick}"
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects.

@@ -9,8 +9,8 @@ from tests.child import ROOT
 
 
 class DocsTest(parameterized.TestCase):
-    @pytest.mark.sweep
     @parameterized.parameters(page for page in pages.PAGES if pages.blocks(page, "python"))
+    @pytest.mark.sweep
     def test_the_samples_run(self, page):
         pages.run(self, page, pages.python(page, with_extras=False), pages.commands(page))
 

@@ -106,6 +106,7 @@ class Checks(parameterized.TestCase):
         return np.asarray(rows), old, new
 
 
+@pytest.mark.sweep
 class RelabelTest(Checks):
     @parameterized.parameters(
         ("bfs", {}),
@@ -148,6 +149,7 @@ class RelabelTest(Checks):
             augment.solutions(task, task.problems(KEY, 1), KEY, 2)
 
 
+@pytest.mark.sweep
 class CausalTest(Checks):
     @parameterized.parameters(("dijkstra", {"sparse": True}), ("insertion_sort", {}))
     def test_some_hold_for_the_whole_run(self, name, options):

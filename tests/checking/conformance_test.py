@@ -133,8 +133,8 @@ BROKEN_BY_PADDING = {
 
 
 class BuiltInTest(parameterized.TestCase):
-    @pytest.mark.sweep
     @parameterized.parameters(list(cd.SPECS))
+    @pytest.mark.sweep
     def test_conforms(self, name):
         check_algorithm(name, lengths=(7,))
 

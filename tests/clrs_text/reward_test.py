@@ -5,6 +5,7 @@ import hypothesis
 import hypothesis.strategies as st
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -185,6 +186,7 @@ class RewardTest(parameterized.TestCase):
 
 class RoundTripTest(parameterized.TestCase):
     @parameterized.parameters(BUILT_IN)
+    @pytest.mark.sweep
     def test_parsing_gives_back_the_outputs(self, name):
         batch = jax.device_get(cd.build_sampler(name, 8, 6, seed=0)[0].next())
         for index, use_hints in np.ndindex(8, 2):

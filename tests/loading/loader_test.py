@@ -224,7 +224,6 @@ class FitTest(parameterized.TestCase):
 
 
 class ShardingTest(parameterized.TestCase):
-    @pytest.mark.sweep
     @parameterized.product(
         [
             {"shape": (4,), "spec": ("a",), "axis_type": AxisType.Explicit, "lanes": 2},
@@ -233,6 +232,7 @@ class ShardingTest(parameterized.TestCase):
         ],
         chunk_length=[None, 5],
     )
+    @pytest.mark.sweep
     def test_the_global_batch_is_the_same_and_resumes_on_other_devices(
         self, shape, spec, axis_type, lanes, chunk_length
     ):

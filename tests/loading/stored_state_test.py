@@ -36,8 +36,8 @@ def continuation(loader):
 
 
 class StoredStateTest(parameterized.TestCase):
-    @pytest.mark.sweep
     @parameterized.parameters(*LOADERS)
+    @pytest.mark.sweep
     def test_version_1_resumes(self, name):
         stored = json.loads((ROOT / "tests/stored/loader_state_v1.json").read_text())[name]
         loader = LOADERS[name]()

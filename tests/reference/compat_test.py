@@ -61,8 +61,8 @@ class CompatTest(parameterized.TestCase):
             *(x.SAMPLERS[name].CAN_TRUNCATE_INPUT_DATA for x in (compat.samplers, samplers))
         )
 
-    @pytest.mark.optimized
     @parameterized.parameters(list(clrs.SPECS))
+    @pytest.mark.optimized
     def test_algorithms_and_text(self, name):
         sampler, spec = clrs.build_sampler(name, -1, 7, seed=2, track_max_steps=False)
         for _ in range(3):

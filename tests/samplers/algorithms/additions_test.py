@@ -160,8 +160,8 @@ class BoundTest(parameterized.TestCase):
 
 
 class EverywhereTest(parameterized.TestCase):
-    @pytest.mark.sweep
     @parameterized.parameters(ADDED)
+    @pytest.mark.sweep
     def test_conforms(self, name):
         check_algorithm(name, lengths=(5,))
 

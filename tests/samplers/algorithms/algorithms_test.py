@@ -113,14 +113,14 @@ class StepBoundTest(parameterized.TestCase):
     def test_every_algorithm_has_a_worst_case(self):
         self.assertCountEqual([*ATTAINED, *EXHAUSTED], cd.SPECS)
 
-    @pytest.mark.sweep
     @parameterized.parameters(*ATTAINED)
+    @pytest.mark.sweep
     def test_the_worst_case_attains_the_bound(self, name):
         lengths, bound = self.lengths_and_bound(name, ATTAINED[name])
         self.assertEqual(lengths.tolist(), [bound])
 
-    @pytest.mark.sweep
     @parameterized.parameters(*EXHAUSTED)
+    @pytest.mark.sweep
     def test_no_small_input_passes_the_bound(self, name):
         lengths, bound = self.lengths_and_bound(name, EXHAUSTED[name]())
         self.assertBetween(lengths.max(), bound / 2, bound)

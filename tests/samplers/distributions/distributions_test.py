@@ -61,7 +61,6 @@ def _one_name_per_distribution():
 
 
 class DistributionsTest(parameterized.TestCase):
-    @pytest.mark.sweep
     @parameterized.parameters(
         *_one_name_per_distribution(),
         ("quicksort", {"low": -3, "high": 5}),
@@ -71,6 +70,7 @@ class DistributionsTest(parameterized.TestCase):
         ("task_scheduling", {"max_deadline": 3}),
         ("graham_scan", {"origin_x": 3, "radius": 1, "collineararity_eps": 0.01}),
     )
+    @pytest.mark.sweep
     def test_the_sources_agree(self, name, options):
         drawn_from = distribution(name, **options)
         self.assertGreater(smallest_p_value(keyed(drawn_from), seeded(drawn_from)), SIGNIFICANCE)

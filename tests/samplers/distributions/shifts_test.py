@@ -154,6 +154,7 @@ class ShiftTest(parameterized.TestCase):
         self.assertEqual(cd.make("dijkstra", **task.options), task)
 
     @parameterized.parameters(itertools.product(("erdos_renyi", "grid"), (False, True)))
+    @pytest.mark.sweep
     def test_directions(self, graph, sparse):
         A = matrices("dijkstra", 9, 20, graph=graph, directed=True, sparse=sparse) != 0
         self.assertTrue((A.mT != A).any((1, 2)).all())

@@ -5,6 +5,7 @@ from unittest import mock
 
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -48,6 +49,7 @@ class OverrunTest(parameterized.TestCase):
             job(task)
 
 
+@pytest.mark.sweep
 class RingTest(parameterized.TestCase):
     @parameterized.parameters((2, 1), (2, 6), (4, 7), (16, 32))
     def test_any_depth_and_chunk_length_give_chunkifys_rows(self, depth, length):

@@ -5,6 +5,7 @@ from unittest import mock
 
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -74,6 +75,7 @@ class ReuseTest(parameterized.TestCase):
             self.assertEqual(addresses(batch), memory)
 
     @parameterized.parameters({}, {"chunk_length": 5}, {"max_steps": "fit"})
+    @pytest.mark.sweep
     def test_a_loader_gives_the_same_batches_and_state(self, **options):
         recycling, plain = (cd.Loader(TASK, 4, recycle=each, **options) for each in (True, False))
         delivered = []

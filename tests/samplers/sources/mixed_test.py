@@ -71,6 +71,7 @@ def check_rule(task, lengths):
         same(task.sample(key(), BATCH, length=length), cd.pad(plain, task.num_nodes))
 
 
+@pytest.mark.sweep
 class RuleTest(parameterized.TestCase):
     @parameterized.parameters("heapsort", "quickselect", "lcs_length")
     def test_the_recipe(self, name):
@@ -134,8 +135,8 @@ class DistributionTest(parameterized.TestCase):
     def test_communities(self):
         check_distribution("strongly_connected_components", {}, 7)
 
-    @pytest.mark.sweep
     @parameterized.parameters(sorted(set(FAMILIES) - {"block_model", "geometric", "regular"}))
+    @pytest.mark.sweep
     def test_a_familys_graphs_are_connected_at_every_size(self, family):
         task = cd.make(
             "bfs",
@@ -219,6 +220,7 @@ class TogetherTest(parameterized.TestCase):
         self.assertEqual(set(sizes(chunk)[:, 0]), {2, 3, 6})
 
     @parameterized.parameters({"chunk_length": 30}, {"max_steps": "fit"})
+    @pytest.mark.sweep
     def test_a_loader_resumes_on_other_devices(self, **options):
         sharding = jax.NamedSharding(jax.make_mesh((4,), ("data",)), jax.P("data"))
         first, second = (

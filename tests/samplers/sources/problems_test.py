@@ -39,9 +39,11 @@ class RunTest(parameterized.TestCase):
     @parameterized.parameters(
         "heapsort", "optimal_bst", "lcs_length", "kmp_matcher", "bellman_ford"
     )
+    @pytest.mark.sweep
     def test_running_the_problems_is_sampling(self, name):
         check_round_trip(cd.training_tasks(name)[0])
 
+    @pytest.mark.optimized
     def test_a_shift_inside_jit_vmap_and_scan(self):
         def scaled(factor):
             problems = TASK.problems(key(), BATCH)
@@ -51,6 +53,7 @@ class RunTest(parameterized.TestCase):
         for found in (jax.vmap(scaled)(factors), jax.lax.map(scaled, factors)):
             same(found[1], 4 * TASK.sample(key(), BATCH).probe("d").data)
 
+    @pytest.mark.optimized
     def test_sharding_takes_problems_from_anywhere(self):
         sharding = jax.NamedSharding(jax.make_mesh((4,), ("data",)), jax.P("data"))
         problems = TASK.problems(key(), BATCH, sharding=sharding)

@@ -128,6 +128,7 @@ class RunTest(parameterized.TestCase):
 class TogetherTest(parameterized.TestCase):
     task = cd.make("bridges", (4, 6), graph="grid", random_pos=True, sparse=True)
 
+    @pytest.mark.slow
     def test_chunks_resume_on_other_devices(self):
         sharding = jax.NamedSharding(jax.make_mesh((2,), ("data",)), jax.P("data"))
         first, second = (cd.Loader(self.task, 2, 0, 16, each) for each in (None, sharding))

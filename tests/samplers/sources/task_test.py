@@ -77,8 +77,8 @@ class EveryAlgorithmTest(parameterized.TestCase):
         expected = Runner(sizes, "").run(wide, least=task.max_steps)
         cd.compare_trees(batch, expected, rtol=1e-5, atol=1e-6)
 
-    @pytest.mark.optimized
     @parameterized.parameters(*cd.SPECS)
+    @pytest.mark.optimized
     def test_digest(self, name):
         stored = json.loads((ROOT / "tests/stored/keyed_digests.json").read_text())
         self.assertEqual(
@@ -186,6 +186,7 @@ class TaskTest(parameterized.TestCase):
         cd.compare_trees(jax.jit(functools.partial(transform, function))(keys), expected)
 
     @parameterized.parameters("dag_shortest_paths", "graham_scan", "kmp_matcher")
+    @pytest.mark.sweep
     def test_x64_draws_the_same_problems(self, name):
         task = varied_task(name)
         with jax.enable_x64(True):

@@ -136,8 +136,8 @@ def _small(*shape, least=0):
 
 
 class TraceTest(parameterized.TestCase):
-    @pytest.mark.sweep
     @parameterized.parameters(*RIGHT_ANSWERS, *ODDITIES)
+    @pytest.mark.sweep
     def test_answers(self, name, problem, probe, expected):
         np.testing.assert_array_equal(probes.arrays(cd.trace(name, **problem))[probe], [expected])
 

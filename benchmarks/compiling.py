@@ -5,12 +5,12 @@ It all runs in one process, with more programs than Linux has memory maps for.
 
 import itertools
 import statistics
+import time
 from collections.abc import Iterator, Sequence
 
 import jax
 
 import clrs_data as cd
-from benchmarks import timing
 from benchmarks.timing import Row
 from clrs_data.samplers.distributions.families import FAMILIES
 
@@ -29,22 +29,23 @@ def measure(names: Sequence[str]) -> Iterator[Row]:
 
 def _row(subject: str, tasks: list[cd.Task]) -> Row:
     seconds = {
-        f"{call.__name__[1:]}, length {task.length}, batch {size}": call(task, size)
-        for task, size, call in itertools.product(tasks, _BATCH_SIZES, (_whole, _chunked))
+        f"{form}, length {task.length}, batch {size}": _first_call(task, size, form)
+        for task, size, form in itertools.product(tasks, _BATCH_SIZES, ("whole", "chunked"))
     }
     slowest = max(seconds, key=seconds.__getitem__)
     return {
         "subject": subject,
-        "median s": statistics.median(seconds.values()),
-        "slowest s": seconds[slowest],
+        "median CPU s": statistics.median(seconds.values()),
+        "most CPU s": seconds[slowest],
         "slowest": slowest,
     }
 
 
-def _whole(task: cd.Task, size: int) -> float:
-    return timing.seconds(lambda: task.sample(jax.random.key(0), size))
-
-
-def _chunked(task: cd.Task, size: int) -> float:
-    key = jax.random.key(0)
-    return timing.seconds(lambda: task.next_chunk(task.init_chunks(key, size), _CHUNK_LENGTH))
+def _first_call(task: cd.Task, size: int, form: str) -> float:
+    """In CPU seconds, which other work on the machine disturbs less."""
+    key, start = jax.random.key(0), time.process_time()
+    if form == "whole":
+        jax.block_until_ready(task.sample(key, size))
+    else:
+        jax.block_until_ready(task.next_chunk(task.init_chunks(key, size), _CHUNK_LENGTH))
+    return time.process_time() - start

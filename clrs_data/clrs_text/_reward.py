@@ -35,7 +35,8 @@ def reward(
       algo_name: Their algorithms.
       partial_credit: Below 1. An answer that is well formed but wrong gets this much, times the
         share of its entries that equal the record's. With hints, that share is averaged with the
-        share of the trace's steps that come before its first mistake. **others: Ignored.
+        share of the trace's steps that come before its first mistake.
+      **others: Ignored.
 
     Examples:
       >>> (record,) = cd.clrs_text.clrs_generator({"minimum": [3]}, 1)

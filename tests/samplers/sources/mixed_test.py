@@ -23,6 +23,7 @@ SMALLEST = {
     "naive_string_matcher": 3,
     "strongly_connected_components": 4,
 }
+UNDIRECTED_WEIGHTS = ("bellman_ford", "dijkstra", "floyd_warshall", "mst_kruskal", "mst_prim")
 DISTRIBUTIONS = [
     ("binary_search", {}),
     ("optimal_bst", {}),
@@ -99,8 +100,16 @@ class RuleTest(parameterized.TestCase):
 
 @pytest.mark.slow
 class EverySizeTest(parameterized.TestCase):
-    @parameterized.parameters(*cd.SPECS)
+    @parameterized.parameters(name for name in cd.SPECS if name not in UNDIRECTED_WEIGHTS)
     def test_every_size_of_every_algorithm(self, name):
+        self.check(name)
+
+    @parameterized.parameters(*UNDIRECTED_WEIGHTS)
+    @pytest.mark.optimized  # Else only some programs fuse the weights' multiply and add.
+    def test_every_size_with_undirected_weights(self, name):
+        self.check(name)
+
+    def check(self, name):
         options = {"p": (0.2, 0.5, 0.9), "chars": 2}
         known = cd.training_tasks(name)[0].options
         flags = {flag: known[flag] for flag in ("random_pos", "pred_as_input", "permutations")}

@@ -4,6 +4,9 @@ import importlib.resources
 import re
 import unittest
 
+import numpy as np
+import pytest
+
 FAMILIES = "divide_and_conquer dynamic_programming geometry graphs greedy searching sorting strings"
 FILES = ["evaluation", "probing", "samplers", "dataset", "clrs_text/clrs_utils"]
 FILES += ["clrs_text/huggingface_generators", *(f"algorithms/{x}" for x in FAMILIES.split())]
@@ -12,6 +15,12 @@ EXCEPTIONS = {
     "test_(trunc_array|is_float_array|is_collinear)": "It calls a private name.",
     "test_string_matching": "One of its patterns is absent, which the output cannot show.",
 }
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """They draw from NumPy's global generator, and on some draws a tie fails dm-clrs itself."""
+    np.random.seed(0)
 
 
 def _ported(file):

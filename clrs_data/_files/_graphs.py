@@ -82,7 +82,7 @@ def _matrix_market(text: str) -> Listing:
     require_nodes(rows)
     if entries > len(data):
         raise ValueError(f"The header promises {entries} entries. Is the file cut short?")
-    matrix = sparse.coo_array(scipy_io.mmread(io.BytesIO(data)))
+    matrix = sparse.coo_array(scipy_io.mmread(io.BytesIO(data), spmatrix=False))
     own = matrix.row >= matrix.col if symmetry == "symmetric" else slice(None)  # It mirrors them.
     labels = list(range(1, rows + 1))
     return Listing(

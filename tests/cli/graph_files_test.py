@@ -152,7 +152,7 @@ class RealFilesTest(parameterized.TestCase):
     )
     def test_shortest_paths(self, file):
         if file.endswith(".mtx"):
-            matrix = io.mmread(shared_data.path("graphs", file)).toarray()
+            matrix = io.mmread(shared_data.path("graphs", file), spmatrix=False).toarray()
         else:
             matrix = np.full((14, 14), np.inf)
             u, v, weights = np.loadtxt(

@@ -15,6 +15,7 @@ from benchmarks.timing import Row
 from clrs_data.samplers.distributions.families import FAMILIES
 
 _LENGTHS, _BATCH_SIZES, _CHUNK_LENGTH = (5, 16, 64), (1, 2), 16
+_MOST_ROWS = 10_000  # Some proven bounds at the largest length pass the memory limit.
 
 
 def measure(names: Sequence[str]) -> Iterator[Row]:
@@ -45,7 +46,7 @@ def _first_call(task: cd.Task, size: int, form: str) -> float:
     """In CPU seconds, which other work on the machine disturbs less."""
     key, start = jax.random.key(0), time.process_time()
     if form == "whole":
-        jax.block_until_ready(task.sample(key, size))
+        jax.block_until_ready(task.sample(key, size, max_steps=min(task.max_steps, _MOST_ROWS)))
     else:
         jax.block_until_ready(task.next_chunk(task.init_chunks(key, size), _CHUNK_LENGTH))
     return time.process_time() - start

@@ -30,7 +30,7 @@ def main(argv: list[str] | None = None) -> float:
         parser.error(f"{arguments.out} exists. Choose another name.")
 
     generate = transformers.pipeline("text-generation", arguments.model, do_sample=False)
-    tokenizer = generate.tokenizer
+    tokenizer: Any = generate.tokenizer
     form = clrs_text.messages if tokenizer.chat_template else clrs_text.prompt
     records = []
     for name in arguments.algorithms:

@@ -52,7 +52,7 @@ class Sampler:
         self._num_samples = num_samples
         self._track_max_steps = track_max_steps
         self._pool = None  # Only problems are kept: running them again is cheaper than hints.
-        self._ahead = None  # Problems drawn early, while the batch before them was computed.
+        self._ahead: list[Any] = []  # Blocks drawn while the batch before them was computed.
         self._lock = Lock()
         self.max_steps = 0
         self._runner.require_plausible()
@@ -103,13 +103,15 @@ class Sampler:
     def _fresh_batch(self, count: int, into: Feedback | None) -> Feedback:
         self._runner.require(count, self.max_steps)
         self._draw_ahead(count)
-        problems = jax.tree.map(lambda leaf: leaf[:count], self._ahead)
+        if _count(self._ahead[0]) < count:
+            self._ahead = [_joined(self._ahead)]
+        if _count(self._ahead[0]) > count:
+            self._ahead[:1] = _split(self._ahead[0], count)
         meanwhile = functools.partial(self._draw_ahead, 2 * count)
-        feedback = self._runner.run(problems, least=self.max_steps, meanwhile=meanwhile, into=into)
-        # Only now, so that a refused or interrupted call skips no problem.
-        self._ahead = jax.tree.map(lambda leaf: leaf[count:], self._ahead)
+        feedback = self._runner.run(self._ahead[0], self.max_steps, meanwhile=meanwhile, into=into)
+        del self._ahead[0]  # Only now, so that a refused or interrupted call skips no problem.
         if self._track_max_steps:
-            self.max_steps = max(int(to_host(feedback.features.lengths).max()), self.max_steps)
+            self.max_steps = max(int(np.asarray(feedback.features.lengths).max()), self.max_steps)
         return feedback
 
     def _survey(self, count: int) -> Iterator[Any]:
@@ -123,10 +125,8 @@ class Sampler:
             yield problems
 
     def _draw_ahead(self, count: int) -> None:
-        if self._ahead is None or not _count(self._ahead):
-            self._ahead = self._draw(count)
-        elif (missing := count - _count(self._ahead)) > 0:
-            self._ahead = _joined([self._ahead, self._draw(missing)])
+        if (missing := count - sum(map(_count, self._ahead))) > 0:
+            self._ahead.append(self._draw(missing))
 
     def _draw(self, count: int) -> Any:
         with exact_arithmetic():
@@ -139,6 +139,11 @@ def _count(problems: Any) -> int:
 
 def _joined(blocks: list[Any]) -> Any:
     return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
+
+
+def _split(problems: Any, count: int) -> list[Any]:
+    first = jax.tree.map(lambda leaf: leaf[:count], problems)
+    return [first, jax.tree.map(lambda leaf: leaf[count:], problems)]
 
 
 def pool_samples(

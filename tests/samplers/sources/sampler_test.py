@@ -48,7 +48,11 @@ class SamplerTest(parameterized.TestCase):
     @parameterized.parameters((True, 1000), (False, 0))
     def test_on_the_fly_the_stream_does_not_depend_on_the_batch_sizes(self, track, skipped):
         sampler, _ = cd.build_sampler("minimum", -1, 4, seed=3, track_max_steps=track)
-        drawn = np.concatenate([keys(sampler.next(size)) for size in (2, 6, 2, 2, 1500, 6)])
+        # Only a size in steady use draws ahead, which leaves problems over for the next sizes.
+        sizes = [2, *[6] * 20, 2, 2, 1500, 6]
+        batches = [keys(sampler.next(size)) for size in sizes]
+        self.assertEqual(list(map(len, batches)), sizes)
+        drawn = np.concatenate(batches)
         expected = np.random.RandomState(3).uniform(size=(skipped + len(drawn), 4))[skipped:]
         np.testing.assert_array_equal(drawn, expected.astype(np.float32))
 

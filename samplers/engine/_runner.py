@@ -34,7 +34,7 @@ _UNINTERRUPTED_SECONDS = 3.0  # A batch that takes longer stays in blocks, so th
 class _Usage:
     batches: int = 0
     seconds: float = 0.0
-    slowest: float = 0.0
+    latest: float = 0.0  # Not the slowest, which may have been padded, or have met a stall.
     longest: int = 0
 
 
@@ -90,7 +90,7 @@ class Runner:
         self.require(count, least)
         usage = _usage(self._machine, (count, most > 0))
         earned = usage.batches >= SHARED_BATCHES or usage.seconds >= SHARED_SECONDS
-        if earned and self._alike and usage.slowest < _UNINTERRUPTED_SECONDS:
+        if earned and self._alike and usage.latest < _UNINTERRUPTED_SECONDS:
             return self._run_at_once(problems, least, most, usage, meanwhile, into)
         worst = int(min(self._machine.max_steps, most))
         if not memory.fits(self.sizes.of_batch(count, worst)):
@@ -154,7 +154,7 @@ class Runner:
             yield usage
         seconds = programs.running_time() - start
         usage.batches, usage.seconds = usage.batches + 1, usage.seconds + seconds
-        usage.slowest = max(usage.slowest, seconds)
+        usage.latest = seconds
 
 
 def bucket(count: int, finest: int = 1) -> int:

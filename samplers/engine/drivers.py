@@ -45,7 +45,7 @@ def resume(
 
     A run of zeros is at the start. The outputs hold once nothing is running.
     """
-    run = select(run.row == 0, _start(machine, posed), run)
+    run = lax.cond(run.row == 0, lambda: _start(machine, posed), lambda: run)
     end, recorded = _advance(machine, posed, run, steps, rows)
     return end, _feedback(machine, posed, end, recorded, run.row, rows)
 

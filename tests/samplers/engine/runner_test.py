@@ -41,6 +41,33 @@ class SharingTest(parameterized.TestCase):
         ):
             cd.compare_trees(sampler.next(), shared, rtol=0, atol=0)
 
+    @parameterized.parameters(([9, 2], True), ([2, 9, 2], True), ([9, 9], False), ([2, 9], False))
+    def test_the_latest_batchs_time_decides_whether_to_stay_in_blocks(self, seconds, leaves):
+        sampler, _ = cd.build_sampler("minimum", 2, 4, seed=0)
+        self.enterContext(mock.patch.object(_runner, "SHARED_SECONDS", sum(seconds)))
+        clock = self.enterContext(mock.patch.object(_runner, "programs"))
+        clock.running_time.side_effect = [tick for each in [*seconds, 0] for tick in (0, each)]
+        for _ in seconds:
+            sampler.next()
+        with mock.patch.object(_blocks, "record", wraps=_blocks.record) as in_blocks:
+            sampler.next()
+        self.assertEqual(in_blocks.called, not leaves)
+
+    def test_only_the_first_block_computes_the_start(self):
+        starts = []
+
+        class Watched(own_algorithms.Countdown):
+            def init(self, problem):
+                jax.debug.callback(lambda: starts.append(1))
+                return super().init(problem)
+
+        name = own_algorithms.register(self, Watched)
+        with mock.patch.object(_blocks, "_block_rows", return_value=1):
+            feedback = cd.trace(name, key=[0.3] * 9)
+        jax.effects_barrier()
+        self.assertGreater(int(feedback.features.lengths[0]), 2)
+        self.assertLen(starts, 1)
+
     def test_blocks_of_any_size_join_up(self):
         keys = np.random.default_rng(0).uniform(size=(35, 9))
         whole = cd.trace("quicksort", key=keys)

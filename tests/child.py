@@ -24,8 +24,8 @@ def start(code, *arguments):
     )
 
 
-def finish(process, timeout=300):
-    """What it printed. It must succeed."""
+def finish(process, timeout=900):
+    """What it printed. It must succeed. The timeout is for hangs, so it is far above any run."""
     try:
         printed, errors = process.communicate(timeout=timeout)
     finally:

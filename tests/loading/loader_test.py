@@ -276,9 +276,7 @@ class ShardingTest(parameterized.TestCase):
         workers = [child.start(_WORKER, port, rank, json.dumps(states)) for rank in range(2)]
         for worker in workers:
             self.addCleanup(worker.kill)
-        first, second = (
-            json.loads(child.finish(each, timeout=120).splitlines()[-1]) for each in workers
-        )
+        first, second = (json.loads(child.finish(each).splitlines()[-1]) for each in workers)
         for mode, (shards, state) in expected.items():
             self.assertNoCommonElements(first[mode][0], second[mode][0])
             self.assertEqual(first[mode][0] | second[mode][0], shards)

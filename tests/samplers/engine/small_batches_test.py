@@ -18,11 +18,11 @@ _CODE = """
 @pytest.mark.optimized
 class SmallBatchesTest(parameterized.TestCase):
     def test_optimal_bst(self):
-        child.finish(child.start(_CODE, "optimal_bst"), timeout=120)
+        child.run(_CODE, "optimal_bst")
 
     @pytest.mark.slow
     def test_every_algorithm(self):
-        child.finish(child.start(_CODE, *cd.SPECS), timeout=600)
+        child.run(_CODE, *cd.SPECS)
 
 
 if __name__ == "__main__":

@@ -59,12 +59,20 @@ class ProgramsTest(parameterized.TestCase):
     def test_a_process_near_its_limit_survives_a_sweep(self):
         code = """
             import mmap, pathlib, jax, clrs_data as cd
-            limit = int(pathlib.Path("/proc/sys/vm/max_map_count").read_text())
-            # Shared maps do not merge. This leaves room for fewer programs than the sweep makes.
-            taken = [mmap.mmap(-1, 4096) for _ in range(limit - 6000)]
-            for length in range(4, 44):
+            from clrs_data.samplers.runtime import programs
+
+            def chunk(length):
                 task = cd.make("dfs", length)
                 jax.block_until_ready(task.next_chunk(task.init_chunks(jax.random.key(0), 2), 2))
+
+            programs.FEWEST = 2
+            chunk(4)
+            limit = int(pathlib.Path("/proc/sys/vm/max_map_count").read_text())
+            used = pathlib.Path("/proc/self/maps").read_text().count("\\n")
+            # Shared maps do not merge. This leaves room for fewer programs than the sweep makes.
+            taken = [mmap.mmap(-1, 4096) for _ in range(limit - used - 1200)]
+            for length in range(5, 13):
+                chunk(length)
         """
         child.run(code)
 

@@ -11,9 +11,10 @@ from jax.sharding import NamedSharding
 
 from clrs_data._loading import _loader_state
 from clrs_data._loading._turns import Turns
-from clrs_data.samplers.engine import Lanes, Paddable, Position, overrun
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.engine import Lanes, Position, overrun
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import Lock, checks, own_transfers, program
+from clrs_data.samplers.runtime import Lock, bucket, checks, own_transfers, program
 from clrs_data.samplers.sources import (
     Task,
     algorithm_of,
@@ -115,7 +116,7 @@ class Loader:
         self._streams: dict[int, Any] = {}  # As generated. One that is lost is found from there.
         self._recycle, self._spare = recycle, dict[int, Feedback]()
         self._is_proven = [
-            isinstance(algorithm_of(task), Paddable) and "distribution" not in task.options
+            registry.is_built_in(algorithm_of(task)) and "distribution" not in task.options
             for task in self._tasks
         ]
         self._ahead: _Batch | None = None
@@ -176,7 +177,7 @@ class Loader:
             return _Batch(sample(hints=False, into=into))
         if steps == FIT:
             longest = int(_largest(sample(hints=False).features.lengths))
-            steps = min(max(1 << (longest - 1).bit_length(), _FEWEST_ROWS), task.max_steps)
+            steps = min(bucket(longest, _FEWEST_ROWS), task.max_steps)
             into = into if into and all(len(h.data) == steps for h in into.features.hints) else None
         return _Batch(sample(max_steps=steps, into=into))
 

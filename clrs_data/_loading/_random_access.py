@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from clrs_data._batches import Flat, flat
-from clrs_data.samplers.engine import Lanes, bucket, overrun
+from clrs_data.samplers.engine import Lanes, overrun
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import checks, own_transfers
+from clrs_data.samplers.runtime import bucket, checks, full_blocks, own_transfers
 from clrs_data.samplers.sources import Task, checked_rows, numbered_samples, parts_of
 from clrs_data.specs import Feedback, Spec, Stage
 
@@ -116,7 +116,7 @@ class TaskSource(RandomAccess):
 
     def _samples(self, numbers: list[int]) -> list[Flat]:
         task, rows = self._task, self._rows
-        padded: Any = np.resize(np.array(numbers, np.int32), bucket(len(numbers)))
+        ((padded, _),) = full_blocks(np.array(numbers, np.int32), bucket(len(numbers), fine=True))
         checked_rows(task, Lanes(len(padded), None), rows, bool(rows))
         key = threefry.seed_key(self._seed)
         with own_transfers():

@@ -8,7 +8,7 @@ import numpy as np
 
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import Uniform
-from clrs_data.samplers.engine import Lanes, Paddable
+from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import checks, own_transfers
 from clrs_data.samplers.sources import Task, checked_rows, make, numbered_samples
@@ -45,7 +45,7 @@ def salsa_task(name: str, split: str) -> Task:
     ):
         if given not in list(known):
             raise ValueError(checks.unknown(f"SALSA-CLRS {what}", given, known))
-    if not isinstance(registry.lookup(name), Paddable):
+    if not registry.is_built_in(registry.lookup(name)):
         raise ValueError(f"This process has registered its own {name}. Give that another name.")
     return make(name, directed=False, sparse=True, **SALSA_SPLITS[split])
 

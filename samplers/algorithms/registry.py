@@ -29,6 +29,11 @@ def algorithm_names() -> list[str]:
     return sorted(_algorithms)
 
 
+def is_built_in(algorithm: Algorithm) -> bool:
+    """A user's subclass of a built-in one is not."""
+    return algorithm in BUILT_IN
+
+
 def built_in() -> dict[str, list[Algorithm]]:
     """The built-in algorithms by family, which is the folder that each is in."""
     families = itertools.groupby(BUILT_IN, lambda each: type(each).__module__.split(".")[-2])

@@ -11,10 +11,9 @@ from jax import Array, lax
 
 from clrs_data.samplers.distributions._options import LARGEST, interval, scaled
 from clrs_data.samplers.distributions._problems import Points
-from clrs_data.samplers.engine import bucket
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.random import Distribution, Random
-from clrs_data.samplers.runtime import checks, program
+from clrs_data.samplers.runtime import bucket, checks, program
 
 _FLOAT32_EPS = 2.0**-23
 _TRIPLES_AT_ONCE = 2**15  # Bounds the memory of the test for collinear points.
@@ -100,7 +99,7 @@ class PointsInDisk(Distribution):
         if not isinstance(points.x, np.ndarray):
             return ~_has_flat_triple(*points, self.real_nodes, eps, 0, firsts=n)
         # On the host, sizes share programs, and Ctrl-C is heard between the calls.
-        capacity = max(16, bucket(n))
+        capacity = bucket(n, 16, fine=True)
         x, y = np.zeros((2, capacity))
         x[:n], y[:n] = points
         firsts = min(max(_TRIPLES_PER_CALL // capacity**2, 1), capacity)

@@ -20,7 +20,7 @@ from clrs_data.samplers.engine._declarations import (
 )
 from clrs_data.samplers.engine._each_size import EachSize
 from clrs_data.samplers.engine._machine import Machine, Posed
-from clrs_data.samplers.engine._runner import Runner, bucket, overrun
+from clrs_data.samplers.engine._runner import Runner, overrun
 from clrs_data.samplers.engine._sharding import Lanes
 from clrs_data.samplers.engine._sizes import Sizes, abstract_problem, sizes_of
 from clrs_data.samplers.engine._stream import ChunkState, Position, Stream
@@ -46,7 +46,6 @@ __all__ = [
     "TextLayout",
     "abstract_problem",
     "at_least",
-    "bucket",
     "description_of",
     "drivers",
     "meanings_of",

@@ -18,6 +18,7 @@ from clrs_data.samplers.engine._machine import Machine, Posed
 from clrs_data.samplers.engine._sizes import Sizes
 from clrs_data.samplers.runtime import (
     DONATE_FIRST,
+    bucket,
     can_hold,
     exact_arithmetic,
     memory,
@@ -139,7 +140,7 @@ class Runner:
         return on_cpu and can_hold(into, _shapes(self._machine, _kinds(problems), rows))
 
     def _rounded(self, rows: int) -> int:
-        return max(rows, min(bucket(max(rows, 8), finest=8), self._machine.max_steps))
+        return max(rows, min(bucket(rows, 8, fine=True), self._machine.max_steps))
 
     def _longest(self, lengths: Any) -> int:
         longest = int(np.asarray(lengths).max())
@@ -155,12 +156,6 @@ class Runner:
         seconds = programs.running_time() - start
         usage.batches, usage.seconds = usage.batches + 1, usage.seconds + seconds
         usage.latest = seconds
-
-
-def bucket(count: int, finest: int = 1) -> int:
-    """`count`, rounded up to one of four sizes per doubling, so that few are ever compiled."""
-    spacing = max(finest, 1 << max(count.bit_length() - 3, 0))
-    return -(-count // spacing) * spacing
 
 
 def overrun(machine: Machine) -> ValueError:

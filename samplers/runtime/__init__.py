@@ -14,6 +14,7 @@ from clrs_data.samplers.runtime._device import (
 )
 from clrs_data.samplers.runtime._process import Lock, require_unforked
 from clrs_data.samplers.runtime._reuse import DONATE_FIRST, can_hold, require_alive, retire
+from clrs_data.samplers.runtime._shapes import bucket, full_blocks
 from clrs_data.samplers.runtime.memory import set_memory_limit
 from clrs_data.samplers.runtime.programs import program
 
@@ -21,10 +22,12 @@ __all__ = [
     "DONATE_FIRST",
     "Lock",
     "aligned",
+    "bucket",
     "can_hold",
     "checks",
     "exact_arithmetic",
     "from_cpu",
+    "full_blocks",
     "memory",
     "namespace_of",
     "own_transfers",

@@ -3,7 +3,7 @@
 The names outside `__all__` are for the other folders.
 """
 
-from clrs_data.clrs_text._dataset import TextDataset
+from clrs_data.clrs_text._dataset import TextDataset, task_records as task_records
 from clrs_data.clrs_text._excluding import Exclusion as Exclusion
 from clrs_data.clrs_text._format import format_clrs_example
 from clrs_data.clrs_text._generator import clrs_generator, generated as generated

@@ -1,21 +1,24 @@
-"""Records by index."""
+"""Records of tasks: by index, or as a stream."""
 
+import functools
 import itertools
 import operator
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import jax
+import numpy as np
 
 from clrs_data.clrs_text._excluding import Exclusion, Record
 from clrs_data.clrs_text._generator import Printer, checked_decimals, checked_pairs
 from clrs_data.clrs_text._reward import reward
 from clrs_data.samplers.engine import abstract_problem
 from clrs_data.samplers.random import SeededRandom, threefry
-from clrs_data.samplers.runtime import checks, exact_arithmetic, to_host
+from clrs_data.samplers.runtime import checks, exact_arithmetic, full_blocks, to_host
 from clrs_data.samplers.sources import Task, algorithm_of, make, parts_of
 
 _PATIENCE = 1000
+_MOST_DRAWN, _MOST_PAIRS = 64, 2**16  # A stream draws so many problems, or node pairs, at once.
 
 
 class TextDataset:
@@ -46,10 +49,9 @@ class TextDataset:
         **options: Any,
     ) -> None:
         self._tasks = [
-            make(x.name, length, **options) for x, length in checked_pairs(algos_and_lengths)
+            _dense(make(x.name, length, **options))
+            for x, length in checked_pairs(algos_and_lengths)
         ]
-        if any(task.num_edges for task in self._tasks):
-            raise ValueError("CLRS-Text prints matrices, so it cannot be sparse. Leave sparse out.")
         self._size, self._seed = checks.integer("size", size, 1, 2**31 - 1), checks.seed(seed)
         self._use_hints, self._decimals = bool(use_hints), checked_decimals(num_decimals_in_float)
         self._excluded = Exclusion(exclude)
@@ -62,7 +64,8 @@ class TextDataset:
             raise IndexError(f"Index {index} is out of range for {self._size} records.")
         index %= self._size
         task = self._tasks[index % len(self._tasks)]
-        record = next(self._excluded.others(self._draws(task, index), _PATIENCE))
+        draws = _records(task, self._use_hints, self._decimals, (self._seed, index), 1)
+        record = next(self._excluded.others(draws, _PATIENCE))
         metadata = {"source_dataset": task.name, "source_index": index, "length": task.length}
         return record | {"metadata": metadata}
 
@@ -74,29 +77,72 @@ class TextDataset:
         columns: Any = {name: [entry[name]] for name in ("question", "answer", "algo_name")}
         return reward([answer], **columns)[0]
 
-    def _draws(self, task: Task, index: int) -> Iterator[Record]:
-        algorithm, distribution = algorithm_of(task), parts_of(task)[1]
-        printer, rounding = (
-            Printer(algorithm, distribution, task.length, self._use_hints),
-            SeededRandom(0, self._decimals),
-        )
-        broken = 0
-        for attempt in itertools.count():
-            with exact_arithmetic():
-                fields = to_host(
-                    list(task.problems(threefry.seed_key(self._seed, index, attempt), 1).values())
-                )
-                structure: Any = jax.tree.structure(abstract_problem(distribution))
-            problems = jax.tree.unflatten(
-                structure, map(rounding.truncate, fields[: structure.num_leaves])
-            )
+
+def task_records(
+    task: Task,
+    num_samples: int,
+    use_hints: bool,
+    seed: int,
+    decimals: int | None,
+    excluded: Exclusion,
+) -> Iterator[Record]:
+    """Records of problems that a task draws, each at its own length. More only extend fewer."""
+    task, seed, decimals = _dense(task), checks.seed(seed), checked_decimals(decimals)
+    count = max(1, min(_MOST_DRAWN, _MOST_PAIRS // task.num_nodes**2))
+    is_mixed = isinstance(task.length, tuple)
+
+    @functools.cache
+    def stream(length: int) -> Iterator[Record]:
+        own = task.replace(length=length) if is_mixed else task
+        return excluded.others(_records(own, use_hints, decimals, (seed, length), count), _PATIENCE)
+
+    lengths: Iterator[int] = itertools.repeat(task.length)
+    if is_mixed:
+        drawn = (_drawn(task, (seed, 0, block), count) for block in itertools.count())
+        lengths = (length for fields in drawn for length in fields["length"].tolist())
+    return (next(stream(length)) for length in itertools.islice(lengths, num_samples))
+
+
+def _dense(task: Task) -> Task:
+    if task.num_edges:
+        raise ValueError("CLRS-Text prints matrices, so it cannot be sparse. Leave sparse out.")
+    return task
+
+
+def _drawn(task: Task, seeds: tuple[int, ...], count: int) -> dict[str, np.ndarray]:
+    with exact_arithmetic():
+        fields = task.problems(threefry.seed_key(*seeds), count)
+    return {name: to_host(values) for name, values in fields.items()}  # In their own order.
+
+
+def _records(
+    task: Task, use_hints: bool, decimals: int | None, seeds: tuple[int, ...], count: int
+) -> Iterator[Record]:
+    """Endless records of one length, from `count` problems at a time. They are truncated first."""
+    algorithm, distribution = algorithm_of(task), parts_of(task)[1]
+    printer = Printer(algorithm, distribution, task.length, use_hints)
+    with exact_arithmetic():
+        structure: Any = jax.tree.structure(abstract_problem(distribution))
+    truncate, broken = SeededRandom(0, decimals).truncate, 0
+    for block in itertools.count():
+        fields = [*map(truncate, _drawn(task, (*seeds, block), count).values())]
+        problems = jax.tree.unflatten(structure, fields[: structure.num_leaves])
+        sound = []
+        for number in range(count):
             try:
                 for precondition in algorithm.preconditions:  # Truncation may have broken one.
-                    precondition(jax.tree.map(lambda leaf: leaf[0], problems))
+                    precondition(_picked(problems, number))
             except ValueError as error:
                 if (broken := broken + 1) == _PATIENCE:
                     raise ValueError(
                         f"No sound {task.name} problem came up. Keep more decimals. {error}"
                     ) from None
             else:
-                yield from printer.records(problems)
+                sound.append(number)
+                broken = 0
+        for numbers, own in full_blocks(np.array(sound, int), min(count, printer.largest_batch)):
+            yield from printer.records(_picked(problems, numbers))[:own]
+
+
+def _picked(problems: Any, numbers: int | np.ndarray) -> Any:
+    return jax.tree.map(lambda leaf: leaf[numbers], problems)

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import hypothesis
@@ -222,6 +223,19 @@ class DatasetTest(parameterized.TestCase):
         )
         with self.assertRaises(IndexError):
             dataset[6]
+
+    def test_a_tasks_records_follow_its_family_and_weights(self):
+        task = cd.make("dijkstra", {4: 1, 5: 9}, graph="path", random_pos=True)
+        records = list(clrs_text.task_records(task, 100, False, 0, 1, clrs_text.Exclusion(())))
+        self.assertBetween(sum(x["length"] == 5 for x in records), 78, 99)
+        self.assertGreater(len({x["question"] for x in records}), 90)
+        for x in records:
+            weights = np.array(re.findall(r"\d\.\d+", x["question"]), float)
+            self.assertLen(weights, x["length"] ** 2)
+            self.assertBetween(np.count_nonzero(weights), 0, 2 * (x["length"] - 1))
+            np.testing.assert_array_equal(weights, weights.round(1))
+        fewer = clrs_text.task_records(task, 3, False, 0, 1, clrs_text.Exclusion(()))
+        self.assertEqual(list(fewer), records[:3])
 
     def test_truncation_leaves_no_collinear_points(self):
         for item in clrs_text.TextDataset({"graham_scan": [6]}, 20, num_decimals_in_float=1):

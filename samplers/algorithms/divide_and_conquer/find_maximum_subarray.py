@@ -1,84 +1,26 @@
 """The maximum subarray by divide and conquer (CLRS 4.1), on an explicit stack of calls."""
 
-import functools
-import operator
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.algorithms.divide_and_conquer._calls import (
+    ENTER,
+    GOT_LEFT,
+    MEANINGS,
+    RETURN,
+    SCAN_RIGHT,
+    Call,
+    Crossing,
+    scan,
+    shown,
+)
 from clrs_data.samplers.algorithms.divide_and_conquer._subarray import ENDS, Subarray, is_largest
 from clrs_data.samplers.distributions import Keys, SignedKeys
 from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes
-from clrs_data.samplers.ops import Bool, Int, Real, first_case, one_of, put, select
-
-# The rows of one call, in order. The two scans repeat; a call on one key has only RETURN.
-ENTER, GOT_LEFT, GOT_RIGHT, START_LEFT, SCAN_LEFT, START_RIGHT, SCAN_RIGHT, RETURN = range(8)
-
-MARGIN = 0.1  # For minus infinity the benchmark uses, and shows, the first key less this.
-
-
-class Call(NamedTuple):
-    low: Int
-    high: Int
-    stage: Int
-    left: Subarray
-    right: Subarray
-
-    @classmethod
-    def enter(cls, low: Int, high: Int) -> Self:
-        mid = (low + high) >> 1
-        halves = Subarray(low, mid, 0.0), Subarray(jnp.minimum(mid + 1, high), high, 0.0)
-        return cls(low, high, jnp.where(low == high, RETURN, ENTER), *halves)
-
-    @property
-    def mid(self) -> Int:
-        return (self.low + self.high) >> 1
-
-    @property
-    def after_mid(self) -> Int:
-        return jnp.minimum(self.mid + 1, self.high)
-
-    def is_at(self, *stages: int) -> Bool:
-        return functools.reduce(operator.or_, (self.stage == stage for stage in stages))
-
-    def resume(self, result: Subarray) -> "Call":
-        got_left = self._replace(stage=GOT_LEFT, left=result)
-        return select(self.is_at(ENTER), got_left, self._replace(stage=GOT_RIGHT, right=result))
-
-
-class Crossing(NamedTuple):
-    """FIND-MAX-CROSSING-SUBARRAY, which scans left of the middle and then right of it."""
-
-    i: Int
-    j: Int
-    sum: Real
-    max_left: Int
-    left_sum: Real
-    max_right: Int
-    right_sum: Real
-
-    @classmethod
-    def unscanned(cls, key: Array, call: Call) -> Self:
-        i, j = call.mid, call.after_mid
-        return cls(i, j, 0.0, i, key[i] - MARGIN, j, key[j] - MARGIN)
-
-    @property
-    def best(self) -> Subarray:
-        return Subarray(self.max_left, self.max_right, self.left_sum + self.right_sum)
-
-    def add_left(self, key: Array, i: Int) -> "Crossing":
-        added = self._replace(i=i, sum=self.sum + key[i])
-        return select(
-            added.sum > self.left_sum, added._replace(max_left=i, left_sum=added.sum), added
-        )
-
-    def add_right(self, key: Array, j: Int) -> "Crossing":
-        added = self._replace(j=j, sum=self.sum + key[j])
-        return select(
-            added.sum > self.right_sum, added._replace(max_right=j, right_sum=added.sum), added
-        )
+from clrs_data.samplers.ops import Bool, Int, first_case, put, select
 
 
 class State(NamedTuple):
@@ -86,6 +28,17 @@ class State(NamedTuple):
     crossing: Crossing
     callers: Call  # [deepest] the stack
     depth: Int
+
+    @property
+    def caller(self) -> Call:
+        return jax.tree.map(lambda stack: stack[self.depth - 1], self.callers)
+
+    def result(self, key: Array) -> Subarray:
+        """What the call returns: the best of its left half, its right half and what crosses."""
+        call, crossing = self.call, self.crossing.best
+        half = select(call.left.sum >= call.right.sum, call.left, call.right)
+        best = select(half.sum >= crossing.sum, half, crossing)
+        return select(call.low == call.high, Subarray(call.low, call.high, key[call.low]), best)
 
 
 class FindMaximumSubarray(Paddable[Keys, State]):
@@ -96,30 +49,7 @@ class FindMaximumSubarray(Paddable[Keys, State]):
     description = Description(
         task="Find the run of consecutive keys, not empty, with the largest sum.",
         step="A call begins or returns, or the scan across its middle takes one key.",
-        probes={
-            **ENDS,
-            "low": "the call's first node",
-            "high": "its last node",
-            "mid": "its middle",
-            "left_low": "the first node of the left half's best",
-            "left_high": "its last node",
-            "left_sum": "its sum",
-            "right_low": "the first node of the right half's best",
-            "right_high": "its last node",
-            "right_sum": "its sum",
-            "cross_low": "the first node of the best across the middle",
-            "cross_high": "its last node",
-            "cross_sum": "its sum",
-            "ret_low": "the first node of what was last returned",
-            "ret_high": "its last node",
-            "ret_sum": "its sum",
-            "i": "the node that the scan to the left has reached",
-            "j": "the node that the scan to the right has reached",
-            "sum": "the scan's running sum",
-            "left_x_sum": "the best sum of the scan to the left",
-            "right_x_sum": "the best sum of the scan to the right",
-            "phase": "the stage of the call",
-        },
+        probes=ENDS | MEANINGS,
     )
 
     def init(self, problem: Keys) -> State:
@@ -131,19 +61,15 @@ class FindMaximumSubarray(Paddable[Keys, State]):
         key, (call, crossing, callers, depth) = problem.key, state
         calling, returning = call.is_at(ENTER, GOT_LEFT), call.is_at(RETURN)
         half = select(call.is_at(ENTER), (call.low, call.mid), (call.mid + 1, call.high))
-        caller = jax.tree.map(lambda stack: stack[depth - 1], callers)
-        stage, scanned = _scan(key, call, crossing)
-        moved_to = first_case(
-            (calling, Call.enter(*half)),
-            (returning, caller.resume(_result(key, state))),
-            otherwise=call._replace(stage=stage),
+        stage, scanned = scan(key, call, crossing)
+        following = first_case(
+            (calling, Call.enter(*half)),  # The left half, and then the right.
+            (returning, state.caller.resume(state.result(key))),
+            otherwise=call._replace(stage=stage),  # Between them, the scan across the middle.
         )
-        return State(
-            call=moved_to,
-            crossing=select(calling | returning, Crossing.unscanned(key, moved_to), scanned),
-            callers=jax.tree.map(lambda stack, top: put(stack, depth, top), callers, call),
-            depth=depth + calling - returning,
-        )
+        crossing = select(calling | returning, Crossing.unscanned(key, following), scanned)
+        callers = jax.tree.map(lambda stack, top: put(stack, depth, top), callers, call)
+        return State(following, crossing, callers, depth + calling - returning)
 
     def done(self, problem: Keys, state: State) -> Bool:
         # The benchmark has no row for the outermost return.
@@ -151,41 +77,10 @@ class FindMaximumSubarray(Paddable[Keys, State]):
         return at_end & (state.depth == 0)
 
     def hints(self, problem: Keys, state: State) -> Probes:
-        call, crossing = state.call, state.crossing
-        leftwards, rightwards = (
-            call.is_at(START_LEFT, SCAN_LEFT),
-            call.is_at(START_RIGHT, SCAN_RIGHT),
-        )
-        first, second = problem.key[call.mid], problem.key[call.after_mid]
-        cross_sum = first_case(
-            (call.low == call.high, 0.0),
-            (call.is_at(START_RIGHT, SCAN_RIGHT, RETURN), crossing.best.sum),
-            (call.is_at(SCAN_LEFT), crossing.left_sum + second - MARGIN),
-            otherwise=first + second - 2 * MARGIN,
-        )
-        result = _result(problem.key, state)
-        return {
-            "low": call.low,
-            "high": call.high,
-            "mid": call.mid,
-            **call.left.hints("left"),
-            **call.right.hints("right"),
-            **crossing.best.hints("cross"),
-            **select(call.is_at(RETURN), result, Subarray(call.low, call.high, 0.0)).hints("ret"),
-            # During the right scan the benchmark shows the crossing's halves in these two.
-            "left_sum": jnp.where(rightwards, crossing.left_sum, call.left.sum),
-            "right_sum": jnp.where(rightwards, crossing.right_sum, call.right.sum),
-            "cross_sum": cross_sum,
-            "i": crossing.i,
-            "j": crossing.j,
-            "sum": crossing.sum,
-            "left_x_sum": crossing.left_sum,
-            "right_x_sum": crossing.right_sum,
-            "phase": one_of(first_case((leftwards, 1), (rightwards, 2), otherwise=0), 3),
-        }
+        return shown(problem.key, state.call, state.crossing, state.result(problem.key))
 
     def outputs(self, problem: Keys, state: State) -> Probes:
-        return _result(problem.key, state).outputs()
+        return state.result(problem.key).outputs()
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         return is_largest(inputs["key"], answer, truth)
@@ -194,26 +89,3 @@ class FindMaximumSubarray(Paddable[Keys, State]):
         # n leaves; and n - 1 calls with six rows each, plus one per key that they scan.
         levels = (n - 1).bit_length()
         return max(1, 8 * n - 7 + n * levels - 2**levels)
-
-
-def _scan(key: Array, call: Call, crossing: Crossing) -> tuple[Int, Crossing]:
-    """The next stage of a call that has both halves, and its crossing there."""
-    further_left = call.is_at(SCAN_LEFT) & (crossing.i > call.low)
-    further_right = call.is_at(SCAN_RIGHT) & (crossing.j < call.high)
-    left = crossing.add_left(key, crossing.i - further_left)
-    right = crossing.add_right(key, crossing.j + further_right)
-    return first_case(
-        (call.is_at(GOT_RIGHT), (START_LEFT, crossing)),
-        (call.is_at(START_LEFT) | further_left, (SCAN_LEFT, left)),
-        (call.is_at(SCAN_LEFT), (START_RIGHT, crossing._replace(sum=0.0))),
-        (call.is_at(START_RIGHT) | further_right, (SCAN_RIGHT, right)),
-        otherwise=(RETURN, crossing),
-    )
-
-
-def _result(key: Array, state: State) -> Subarray:
-    """What the current call returns. Ties go to the left half, then to the right."""
-    call, crossing = state.call, state.crossing.best
-    half = select(call.left.sum >= call.right.sum, call.left, call.right)
-    best = select(half.sum >= crossing.sum, half, crossing)
-    return select(call.low == call.high, Subarray(call.low, call.high, key[call.low]), best)

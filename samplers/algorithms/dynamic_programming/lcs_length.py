@@ -16,6 +16,7 @@ from clrs_data.samplers.ops import (
     Deferred,
     Int,
     fill_past,
+    first_case,
     first_true,
     indices,
     one_hot,
@@ -54,7 +55,17 @@ class LcsLength(FixedPoint[StringPair, Table]):
         },
     )
 
+    def sweep(self, problem: StringPair, table: Table) -> Table:
+        diagonal, up, left = _neighbours(table.length)
+        swept = first_case(
+            (problem.x[:, None] == problem.y[None, :], Table(diagonal + 1, jnp.int32(DIAGONAL))),
+            (up >= left, Table(up, jnp.int32(UP))),
+            otherwise=Table(left, jnp.int32(LEFT)),
+        )
+        return select(self._grid(problem).inner_cells(), swept, table)
+
     def start(self, problem: StringPair) -> Table:
+        """The first row and column, which no sweep changes."""
         x, y = problem
         i, j = indices(len(x))[:, None], indices(len(y))[None, :]
         in_column = (j == 0) & (i >= first_true(x == y[0]))
@@ -63,22 +74,18 @@ class LcsLength(FixedPoint[StringPair, Table]):
         arrow = jnp.where(is_zero, DIAGONAL, jnp.where(in_row, LEFT, UP))
         return Table((in_column | in_row).astype(jnp.int32), arrow)
 
-    def sweep(self, problem: StringPair, table: Table) -> Table:
-        x, y = problem
-        padded = jnp.pad(table.length, ((1, 0), (1, 0)))
-        diagonal, up, left = padded[:-1, :-1], padded[:-1, 1:], padded[1:, :-1]
-        skipped = select(up >= left, Table(up, jnp.int32(UP)), Table(left, jnp.int32(LEFT)))
-        swept = select(x[:, None] == y[None, :], Table(diagonal + 1, jnp.int32(DIAGONAL)), skipped)
-        split = self._split(problem)
-        inner_rows = fill_past(indices(len(x)) > 0, split, False)
-        inner_columns = fill_past(indices(len(y)) > 0, self.n - split, False)
-        return select(inner_rows[:, None] & inner_columns[None, :], swept, table)
-
     def watched(self, table: Table) -> Array:
         return table.length
 
+    def hints(self, problem: StringPair, state: Sweep[Table]) -> Probes:
+        grid, (length, arrow) = self._grid(problem), state.shown
+        return {"b_h": Deferred(_one_hot, grid.arrows(arrow)), "c": grid.lengths(length)}
+
+    def outputs(self, problem: StringPair, state: Sweep[Table]) -> Probes:
+        return {"b": _one_hot(problem, self._grid(problem).arrows(state.after.arrow))}
+
     def inputs(self, problem: StringPair) -> Probes:
-        split, node = self._split(problem), indices(self.capacity)
+        split, node = self._grid(problem).split, indices(self.capacity)
         symbols = jnp.where(node < split, problem.x[node], problem.y[node - split])
         return string_inputs(symbols, split, self.n)
 
@@ -88,16 +95,6 @@ class LcsLength(FixedPoint[StringPair, Table]):
         x = fill_past(symbols[: len(like.x)], split, self.padding_value)
         y = symbols.at[split + indices(len(like.y))].get(mode="fill", fill_value=self.padding_value)
         return {"x": x, "y": y}
-
-    def hints(self, problem: StringPair, state: Sweep[Table]) -> Probes:
-        length = state.shown.length.astype(np.min_scalar_type(-self.capacity))
-        return {
-            "b_h": Deferred(_arrows, self._arrow_on_edges(problem, state.shown)),
-            "c": Deferred(_lengths, self._aligned(problem, length, 0), (self.capacity,)),
-        }
-
-    def outputs(self, problem: StringPair, state: Sweep[Table]) -> Probes:
-        return {"b": _arrows(problem, self._arrow_on_edges(problem, state.after))}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         """Any arrows that each lead to a longest subsequence."""
@@ -118,25 +115,53 @@ class LcsLength(FixedPoint[StringPair, Table]):
         # Row t has every cell with i + j <= t + 1 right, and the last has i + j = n - 2.
         return max(1, n - 2)
 
-    def _split(self, problem: StringPair) -> Int:
-        return len(problem.x) if isinstance(self.n, int) else first_true(problem.x < 0)
+    def _grid(self, problem: StringPair) -> "_Grid":
+        return _Grid(problem, self.n, self.capacity)
 
-    def _aligned(self, problem: StringPair, cells: Array, outside: int) -> Array:
+
+def _neighbours(cells: Array) -> tuple[Array, Array, Array]:
+    """For each cell, the one up and to the left, the one above, and the one to the left."""
+    padded = jnp.pad(cells, ((1, 0), (1, 0)))
+    return padded[:-1, :-1], padded[:-1, 1:], padded[1:, :-1]
+
+
+class _Grid(NamedTuple):
+    """Where the table lies among the edges: cell (i, j) joins x's node i to y's node j."""
+
+    strings: StringPair
+    n: Int
+    capacity: int
+
+    @property
+    def split(self) -> Int:
+        """The length of x, without its padding."""
+        x = self.strings.x
+        return len(x) if isinstance(self.n, int) else first_true(x < 0)
+
+    def inner_cells(self) -> Array:
+        """Those past the first row and column, and short of the padding."""
+        rows = fill_past(indices(len(self.strings.x)) > 0, self.split, False)
+        columns = fill_past(indices(len(self.strings.y)) > 0, self.n - self.split, False)
+        return rows[:, None] & columns[None, :]
+
+    def arrows(self, arrow: Array) -> Array:
+        return _on_edges(self._aligned(arrow.astype(jnp.int8), OUTSIDE), OUTSIDE, self.capacity)
+
+    def lengths(self, length: Array) -> Deferred:
+        narrow = length.astype(np.min_scalar_type(-self.capacity))
+        return Deferred(_lengths, self._aligned(narrow, 0), (self.capacity,))
+
+    def _aligned(self, cells: Array, outside: int) -> Array:
         """The table with y's columns as far from its last as y's nodes are from the last node."""
         if isinstance(self.n, int):
             return cells
-        split, column = self._split(problem), indices(self.capacity)
-        shifted = cells.take(column - split, axis=1, mode="clip")
-        inside = (indices(len(cells)) < split)[:, None] & (column >= split)[None, :]
+        column = indices(self.capacity)
+        shifted = cells.take(column - self.split, axis=1, mode="clip")
+        inside = (indices(len(cells)) < self.split)[:, None] & (column >= self.split)[None, :]
         return jnp.where(inside, shifted, outside)
-
-    def _arrow_on_edges(self, problem: StringPair, table: Table) -> Array:
-        arrow = self._aligned(problem, table.arrow.astype(jnp.int8), OUTSIDE)
-        return _on_edges(arrow, OUTSIDE, self.capacity)
 
 
 def _on_edges(cells: Array, outside: int, n: int) -> Array:
-    """Puts cell (i, j) on the edge from x's node i to y's node j."""
     rows, columns = cells.shape
     return jnp.pad(cells, ((0, n - rows), (n - columns, 0)), constant_values=outside)
 
@@ -145,6 +170,6 @@ def _lengths(problem: StringPair, length: Array, n: int) -> Array:
     return _on_edges(length, 0, n)
 
 
-def _arrows(problem: StringPair, arrow: Array) -> Array:
+def _one_hot(problem: StringPair, arrow: Array) -> Array:
     signs = np.array([[[1, 1, 1, OutputClass.MASKED]]], np.float32)
     return jnp.where(one_hot(arrow, 4) > 0, signs, 0)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import Bool, Int, first_true, indices, one_of, put, select
+from clrs_data.samplers.ops import Bool, Int, first_case, first_true, indices, one_of, put, select
 
 WHITE, GRAY, BLACK = range(3)
 TICK = 0.01  # The benchmark shows counts in hundredths.
@@ -77,38 +77,43 @@ class Traversal(NamedTuple):
           discover_children: Whether nodes other than roots get a DISCOVER row.
           revisit: Whether there are REVISIT rows.
         """
-        node = indices(len(self.color))
-        popping = self.event == Event.FINISH
-        u = jnp.where(popping, self.below[self.u], self.top)
-        below = put(self.below, self.u, self.u, when=popping)
-
+        u, below = self._stack()
         white = self.color == WHITE
-        wanted = white
-        if revisit:  # The benchmark's scan starts over after each child, and repeats these rows.
-            resumed = (self.event != Event.REVISIT) | (node > self.v)
-            wanted = (white | (node != below[u])) & resumed
-        found = first_true(
-            jnp.where(self.tree_finished, white & roots, (edges_from(u) != 0) & wanted)
+        neighbours = (edges_from(u) != 0) & (self._to_revisit(below[u]) if revisit else white)
+        found = first_true(jnp.where(self.tree_finished, white & roots, neighbours))
+        arrived = (self.event == Event.ROOT) | (self.event == Event.DESCEND) & discover_children
+        event = first_case(
+            (self.tree_finished, Event.ROOT),
+            (arrived, Event.DISCOVER),
+            (found == len(white), Event.FINISH),
+            (white[found], Event.DESCEND),
+            otherwise=Event.REVISIT,
         )
-
-        event = jnp.where(
-            found == len(node), Event.FINISH, jnp.where(white[found], Event.DESCEND, Event.REVISIT)
-        )
-        discovering = (self.event == Event.ROOT) | (self.event == Event.DESCEND) & discover_children
-        event = jnp.where(
-            self.tree_finished, Event.ROOT, jnp.where(discovering, Event.DISCOVER, event)
-        )
-        descending, finishing = event == Event.DESCEND, event == Event.FINISH
         root, u = select(self.tree_finished, (found, found), (self.root, u))
-        color = put(self.color, u, jnp.where(finishing, BLACK, GRAY), when=event != Event.ROOT)
-        return Traversal(
-            event=event,
-            color=put(color, found, GRAY, when=descending),
-            below=put(below, found, u, when=descending),
-            root=root,
-            u=u,
-            # A scan that finds nothing leaves the benchmark's v on the last node.
-            v=jnp.where(discovering, self.v, jnp.minimum(found, n - 1)),
+        # A scan that finds nothing leaves the benchmark's v on the last node.
+        v = jnp.where(arrived, self.v, jnp.minimum(found, n - 1))
+        return self._replace(event=event, below=below, root=root, u=u, v=v)._applied(found)
+
+    def _stack(self) -> tuple[Array, Array]:
+        """The top of the stack and its pointers, once a finished node is popped."""
+        popping = self.event == Event.FINISH
+        top = jnp.where(popping, self.below[self.u], self.top)
+        return top, put(self.below, self.u, self.u, when=popping)
+
+    def _to_revisit(self, parent: Int) -> Array:
+        """The benchmark's scan starts over after each child, and so repeats its REVISIT rows."""
+        node = indices(len(self.color))
+        unscanned = (self.event != Event.REVISIT) | (node > self.v)
+        return ((self.color == WHITE) | (node != parent)) & unscanned
+
+    def _applied(self, child: Int) -> "Traversal":
+        """With the colours and the stack that this row's event leaves."""
+        descending, finishing = self.event == Event.DESCEND, self.event == Event.FINISH
+        shade = jnp.where(finishing, BLACK, GRAY)
+        color = put(self.color, self.u, shade, when=self.event != Event.ROOT)
+        return self._replace(
+            color=put(color, child, GRAY, when=descending),
+            below=put(self.below, child, self.u, when=descending),
             finished=self.finished + finishing,
         )
 

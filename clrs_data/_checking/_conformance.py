@@ -11,12 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from clrs_data._checking._padding_rule import padded_problems, padding_faults
-from clrs_data._checking._sparse_rule import check_sparse
+from clrs_data._batches import pad, to_dense
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import TaskGraphs
 from clrs_data.samplers.engine import Machine, Posed, abstract_problem, drivers, sizes_of
-from clrs_data.samplers.random import Distribution, SeededRandom, draw_keyed, draw_seeded
+from clrs_data.samplers.random import Distribution, SeededRandom, draw_keyed, draw_seeded, threefry
 from clrs_data.samplers.runtime import checks, exact_arithmetic, require_unforked
 from clrs_data.samplers.sources import Task, make, parts_of
 from clrs_data.specs import Feedback, Stage, Type, names_in, probe_fault
@@ -63,8 +62,8 @@ def check_algorithm(
         machine, distribution = parts_of(task)
         with jax.numpy_dtype_promotion("standard"):
             _Check(machine, distribution, mixed).run(batch_size, seed)
-    if registry.lookup(name).takes_edge_list:
-        check_sparse(tasks[-1], batch_size, seed)
+    if machine.algorithm.takes_edge_list:
+        _Check(machine, distribution, mixed).run_sparse(tasks[-1], batch_size, seed)
 
 
 def _mixed(tasks: list[Task]) -> Task | None:
@@ -78,6 +77,30 @@ def _mixed(tasks: list[Task]) -> Task | None:
         return None
     lengths = [task.length for task in tasks]
     return tasks[0].replace(length=[*lengths, max(lengths) + 2])
+
+
+class _Rule(NamedTuple):
+    """The words for two runs that should agree."""
+
+    lengths: str
+    values: str
+    remedy: str
+
+
+_PURE = "Make every method a pure function of one problem"
+_TWO_RUNS = _Rule("{} rows in one run but {} in the next", "differs between two runs", _PURE)
+_VMAP = _Rule("{} rows under vmap but {} alone", "differs between vmap and a single run", _PURE)
+_PADDED = _Rule(
+    "{} rows when padded but {} at its own size",
+    "changes when the problem is padded",
+    "Read the size from self.n, or leave out takes_padding",
+)
+_SPARSE = _Rule(
+    "{} rows on an edge list but {} on a matrix",
+    "differs when it is sparse",
+    "So an edge list does not give what a matrix does. Reach the graph through ops.as_graph alone",
+)
+_Sample = dict[tuple[str, int | None], np.ndarray]  # Values by name and step.
 
 
 class _Run(NamedTuple):
@@ -115,15 +138,18 @@ class _Check:
         together = _compiled(lambda problems: drivers.record(machine, Posed(problems), rows))
         with self._blaming("it fails under vmap"):
             batch, again = jax.device_get((together(problems), together(problems)))
-        for sample, run in enumerate(runs):
-            if (length := batch.features.lengths[sample]) != run.length:
-                self._fail(f"sample {sample} has {length} rows under vmap but {run.length} alone")
-            shown = _sample_of(batch, sample)
-            self._check_same(sample, shown, _sample_of(again, sample), "between two runs", 0)
-            self._check_same(sample, shown, self._expanded(run), "between vmap and a single run")
-            self._check_padding(sample, batch)
+        self._check_same(batch, _samples(again), again.features.lengths, _TWO_RUNS, tolerance=0)
+        self._check_same(batch, [*map(self._expanded, runs)], [run.length for run in runs], _VMAP)
         if self.mixed:
             self._check_mixed(self.mixed, together, abstract, len(runs), seed)
+
+    def run_sparse(self, dense: Task, batch_size: int, seed: int) -> None:
+        with self._blaming(f"it fails when it is sparse. {_SPARSE.remedy}"):
+            sparse = dense.replace(sparse=True).sample(threefry.seed_key(seed), batch_size)
+            listed = to_dense(sparse)
+            plain = dense.run(dense.problems_of(listed))
+        listed, plain = jax.device_get((listed, plain))
+        self._check_same(listed, _samples(plain), plain.features.lengths, _SPARSE, tolerance=1e-6)
 
     def _check_mixed(
         self, mixed: Task, run: Callable[[Any], Feedback], like: Any, count: int, seed: int
@@ -131,11 +157,16 @@ class _Check:
         if mixed.max_steps < self.machine.max_steps:
             self._fail(f"max_steps falls to {mixed.max_steps} on {mixed.num_nodes} nodes")
         with self._blaming("it fails when its size is traced"):
-            problems, padded = padded_problems(mixed, self.distribution.length, like, count, seed)
-        self._check_preconditions("padding", problems)
-        plain = jax.device_get(run(problems))
-        for fault in padding_faults(padded, plain, self.machine.num_nodes, self._place):
-            self._fail(f"{fault}. Read the size from self.n, or leave out takes_padding")
+            fields = mixed.problems(threefry.seed_key(seed), count, length=self.distribution.length)
+            padded = jax.device_get(mixed.run(fields))
+        leaves, structure = jax.tree.flatten(like)
+        cut = [
+            np.asarray(values)[:, *map(slice, leaf.shape)]
+            for values, leaf in zip(fields.values(), leaves, strict=False)
+        ]
+        self._check_preconditions("padding", problems := jax.tree.unflatten(structure, cut))
+        plain = jax.device_get(pad(run(problems), mixed.num_nodes))
+        self._check_same(padded, _samples(plain), plain.features.lengths, _PADDED)
 
     def _problems(self, count: int, seed: int) -> Any:
         """The keyed source's problems and then the seeded one's, in the dtypes of the first."""
@@ -219,7 +250,7 @@ class _Check:
             if fault := probe_fault(value, *spec[name][1:], n):
                 self._fail(f"{self._place(sample, name, step)} {fault}")
 
-    def _expanded(self, run: _Run) -> dict[tuple[str, int | None], np.ndarray]:
+    def _expanded(self, run: _Run) -> _Sample:
         spec, nodes = self.machine.algorithm.spec, np.arange(self.machine.num_nodes)
         return {
             (name, step): nodes == value if spec[name][2] == Type.MASK_ONE else value
@@ -227,15 +258,22 @@ class _Check:
         }
 
     def _check_same(
-        self, sample: int, ours: dict, theirs: dict, between: str, tolerance: float = 1e-5
+        self,
+        batch: Feedback,
+        expected: list[_Sample],
+        lengths: Any,
+        rule: _Rule,
+        tolerance: float = 1e-5,
     ) -> None:
-        for place, value in ours.items():
-            other = theirs.get(place, np.nan)  # That run may have ended sooner.
-            if not np.allclose(value, other, rtol=tolerance, atol=tolerance):
-                self._fail(
-                    f"{self._place(sample, *place)} differs {between}. "
-                    "Make every method a pure function of one problem"
-                )
+        """The one comparison: a batch holds these samples, of these lengths, and nothing else."""
+        for sample, (found, wanted) in enumerate(zip(_samples(batch), expected, strict=True)):
+            if (rows := batch.features.lengths[sample]) != lengths[sample]:
+                counts = rule.lengths.format(rows, lengths[sample])
+                self._fail(f"sample {sample} has {counts}. {rule.remedy}")
+            for place, value in found.items():
+                if not np.allclose(value, wanted[place], rtol=tolerance, atol=tolerance):
+                    self._fail(f"{self._place(sample, *place)} {rule.values}. {rule.remedy}")
+            self._check_padding(sample, batch)
 
     def _check_padding(self, sample: int, batch: Feedback) -> None:
         length = batch.features.lengths[sample]
@@ -246,7 +284,8 @@ class _Check:
 
     def _place(self, sample: int, name: str, step: int | None) -> str:
         at_step = "" if step is None else f" at step {step}"
-        return f"sample {sample}'s {self.machine.algorithm.spec[name][0]} {name!r}{at_step}"
+        stage = self.machine.algorithm.spec.get(name, (Stage.INPUT,))[0]
+        return f"sample {sample}'s {stage} {name!r}{at_step}"
 
     def _fail(self, message: str) -> None:
         name = self.machine.algorithm.name
@@ -281,8 +320,11 @@ def _in_order(run: _Run) -> Iterator[tuple[str, int | None, np.ndarray]]:
     yield from ((name, None, value) for name, value in run.values[Stage.OUTPUT].items())
 
 
-def _sample_of(batch: Feedback, sample: int) -> dict[tuple[str, int | None], np.ndarray]:
-    """One sample's values by name and step."""
+def _samples(batch: Feedback) -> list[_Sample]:
+    return [_sample_of(batch, sample) for sample in range(len(batch.features.lengths))]
+
+
+def _sample_of(batch: Feedback, sample: int) -> _Sample:
     (inputs, hints, lengths), outputs = batch
     return {
         **{(probe.name, None): probe.data[sample] for probe in inputs},

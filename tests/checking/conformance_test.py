@@ -133,8 +133,8 @@ BROKEN_BY_PADDING = {
 
 
 class BuiltInTest(parameterized.TestCase):
-    @parameterized.parameters(list(cd.SPECS))
-    @pytest.mark.sweep
+    @parameterized.parameters(cd.algorithm_names())
+    @pytest.mark.slow
     def test_conforms(self, name):
         check_algorithm(name, lengths=(7,))
 

@@ -64,6 +64,13 @@ def put(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
     return jnp.where((indices(len(values)) == index) & when, value, values)
 
 
+def appended(values: Array, n: Int, new: Array) -> Array:
+    """A longer array, in which `new` follows the first `n` values."""
+    return jax.lax.dynamic_update_slice(
+        jnp.pad(values, (0, len(new))), new.astype(values.dtype), (n,)
+    )
+
+
 def fill_past(values: Any, n: Int, fill: Any, axes: Sequence[int] = (0,)) -> Any:
     """`values`, with `fill` from index `n` on along these axes. It is free if there is none."""
     for axis in axes:

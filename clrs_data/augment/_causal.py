@@ -1,18 +1,17 @@
 """Hint-ReLIC's augmentation (Bevilacqua et al., 2023): more nodes, and the same hints."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 
 from clrs_data.augment._keys import GROWTH, each_sample
-from clrs_data.samplers.engine import Machine, Posed, drivers
-from clrs_data.samplers.ops import indices, varying_like
-from clrs_data.samplers.random import pad_to
+from clrs_data.samplers.engine import Growing, Grown, Machine, Posed, augmentation_of, drivers
+from clrs_data.samplers.ops import appended, indices, varying_like
 from clrs_data.samplers.runtime import checks, memory, program
 from clrs_data.samplers.sources import (
     Task,
@@ -21,131 +20,97 @@ from clrs_data.samplers.sources import (
     parts_of,
     posed_of,
     sample_bytes,
-    sizes_in,
 )
-from clrs_data.specs import RECEIVERS, SENDERS, Location, first_nodes
+from clrs_data.specs import Location, first_nodes
+
+_RULES = ("exact", "paper")
 
 
 def contrasted_hints(task: Task) -> tuple[str, ...]:
-    """The hints that `causal` keeps equal on the old nodes."""
-    if not (names := getattr(algorithm_of(task), "contrasted_hints", ())):
-        raise ValueError(f"Hint-ReLIC has no augmentation for {task.name}. Try relabel.")
-    return tuple(names)
+    """The task's hints that `causal` keeps equal on the old nodes.
+
+    A `pred_h` that `pred_as_input` has made an input is not among them, so there may be none.
+    """
+    algorithm = algorithm_of(task)
+    if not (names := augmentation_of(algorithm).contrasted_hints):
+        raise ValueError(f"Hint-ReLIC has no augmentation for {algorithm.name}. Try relabel.")
+    spec = task.spec if isinstance(task, Task) else algorithm.spec
+    return tuple(name for name in names if name in spec)
 
 
 def causal(
-    task: Task, problems: Mapping[str, Any], key: Array, extra: int = 1
+    task: Task, problems: Mapping[str, Any], key: Array, extra: int = 1, *, rule: str = "exact"
 ) -> tuple[dict[str, Array], Array]:
     """The problems with `extra` more nodes, which come after the old ones, and `rows` `[B]`.
 
     The larger problems are for the task with each length raised by `extra`. `rows` counts the first
-    rows in which the contrasted hints on the old nodes are unchanged. It is found by running both.
+    rows to contrast, and ends with the shorter of the two trajectories at the latest.
+
+    By the `rule` "exact", those are the rows in which the contrasted hints on the old nodes are
+    unchanged. By "paper" they are the whole run, equal or not, or for a depth-first search the rows
+    until it enters the node that the new ones are joined to.
     """
     contrasted_hints(task)
+    if rule not in _RULES:
+        raise ValueError(checks.unknown("rule", rule, _RULES))
     fields, extra = checked_problems(task, problems), checks.integer("extra", extra, 1)
     count, growth = len(next(iter(fields.values()))), (1 + extra / task.num_nodes) ** 2
     memory.require(
         int(count * sample_bytes(task, 0) * growth), f"Adding {extra} nodes", "Add fewer"
     )
-    larger, rows = _causal(fields, key, task=task, extra=extra)
+    larger, rows = _causal(fields, key, task=task, extra=extra, exact=rule == "exact")
     return {name: larger[name] for name in fields}, rows
 
 
 @program()
 def _causal(
-    fields: dict[str, Array], key: Array, *, task: Task, extra: int
+    fields: dict[str, Array], key: Array, *, task: Task, extra: int, exact: bool
 ) -> tuple[dict[str, Array], Array]:
     machine, posed = parts_of(task)[0], posed_of(task, fields)
+    grow: Any = augmentation_of(machine.algorithm).grow
 
-    def grown(random: Any, fields: dict[str, Array], posed: Posed, n: Array) -> dict[str, Array]:
-        grow = _with_subgraph if "A" in fields else _with_keys
-        larger = fields | grow(task, random, fields, machine.sized(posed), posed.problem, n, extra)
+    def grown(random: Any, fields: dict[str, Array], posed: Posed) -> Grown:
+        algorithm = machine.sized(posed)
+        changed, is_last = grow(
+            random, Growing(algorithm, task.options, posed.problem, fields, extra)
+        )
         if "pos" in fields:
-            last = fields["pos"][n - 1]
+            last = fields["pos"][algorithm.n - 1]
             later = last + (1 - last) * jnp.sort(random.uniform((extra,)))
-            larger["pos"] = _appended(fields["pos"], n, later)
-        return larger | {"length": fields["length"] + extra} if "length" in fields else larger
+            changed["pos"] = appended(fields["pos"], algorithm.n, later)
+        if "length" in fields:
+            changed["length"] = fields["length"] + extra
+        return Grown(fields | changed, is_last)
 
-    larger = each_sample(key, GROWTH, grown, fields, posed, sizes_in(task, fields))
+    larger, is_last = each_sample(key, GROWTH, grown, fields, posed)
     wider = dataclasses.replace(machine, num_nodes=machine.num_nodes + extra)
-    rows = jax.vmap(lambda old, new: _equal_rows(machine, old, wider, new))
-    return larger, rows(posed, posed_of(task, larger, extra))
+    rows = jax.vmap(functools.partial(_rows, machine, wider, exact))
+    return larger, rows(posed, posed_of(task, larger, extra), None if exact else is_last)
 
 
-def _appended(values: Array, n: Array, new: Array) -> Array:
-    room = pad_to(values, (len(values) + len(new),))
-    return lax.dynamic_update_slice(room, new.astype(values.dtype), (n,))
+def _rows(
+    machine: Machine, wider: Machine, exact: bool, old: Posed, new: Posed, is_last: Any
+) -> Array:
+    """Runs one pair of problems side by side, until the rule stops it or either ends."""
 
-
-def _with_keys(
-    task: Task, random: Any, fields: Any, algorithm: Any, problem: Any, n: Array, extra: int
-) -> dict[str, Array]:
-    low, high = task.options.get("low", 0), task.options.get("high", 1)
-    keys = algorithm.appendable(problem, low + (high - low) * random.uniform((extra,)))
-    return {"key": _appended(problem.key, n, keys)}
-
-
-def _with_subgraph(
-    task: Task, random: Any, fields: Any, algorithm: Any, problem: Any, n: Array, extra: int
-) -> dict[str, Array]:
-    """Each pair of new nodes is joined by a coin's throw, at up to the heaviest old weight."""
-    form = algorithm.distribution
-    directed = task.options.get("directed", getattr(form, "directed", True))
-    old = fields["A"] if task.num_edges else problem.A
-    label = n + random.permutation(extra)
-    tails, heads = (label[ends] for ends in np.triu_indices(extra, 1))
-    heaviest = jnp.where(old.any(), abs(old).max(), 1)
-
-    def weights(count: int, share: float) -> Array:
-        return (
-            random.bernoulli(share, (count,)) * (1 - random.uniform((count,))) * heaviest
-        ).astype(old.dtype)
-
-    forward = weights(len(tails), 0.5)
-    backward = (
-        weights(len(tails), 0 if getattr(form, "acyclic", False) else 0.5) if directed else forward
-    )
-    arcs = [(forward, tails, heads), (backward, heads, tails)]
-    if (
-        algorithm.grows_from_a_node
-    ):  # Each node is first entered at one step, so that is uniform too.
-        entered, joins = jnp.full(extra, random.integers(n)), weights(extra, 1)
-        arcs += [(joins, entered, label), (joins * (not directed), label, entered)]
-    new, senders, receivers = map(jnp.concatenate, zip(*arcs, strict=True))
-    if not task.num_edges:
-        return {"A": pad_to(old, (len(old) + extra,) * 2).at[senders, receivers].set(new)}
-    added = {"A": new, SENDERS: senders, RECEIVERS: receivers}  # Then room for the self loops.
-    return {name: jnp.pad(jnp.append(fields[name], x), (0, extra)) for name, x in added.items()}
-
-
-def _equal_rows(machine: Machine, old: Posed, wider: Machine, new: Posed) -> Array:
-    """Runs one pair of problems side by side, until they part or either ends."""
-    names, capacity = machine.algorithm.contrasted_hints, machine.num_nodes  # type: ignore[attr-defined]
-    real = indices(capacity) < (capacity if old.n is None else old.n)
-
-    def agree(states: tuple[Any, Any]) -> Array:
-        same = jnp.bool_(True)
-        for a, b in zip(machine.hints(old, states[0]), wider.hints(new, states[1]), strict=True):
+    def agree(first: Any, second: Any) -> Array:
+        names, capacity = augmentation_of(machine.algorithm).contrasted_hints, machine.num_nodes
+        real, same = indices(capacity) < (capacity if old.n is None else old.n), jnp.bool_(True)
+        for a, b in zip(machine.hints(old, first), wider.hints(new, second), strict=True):
             if a.name in names:
                 counted = real[:, None] & real[None, :] if a.location == Location.EDGE else real
                 differs = (a.data != b.data[first_nodes(b, capacity)]).reshape(*counted.shape, -1)
                 same &= ~jnp.any(differs.any(-1) & counted)
         return same
 
-    def advance(carry: tuple[Array, Array, Any]) -> tuple[Array, Array, Any]:
-        rows, _, states = carry
-        (first, ended), (second, also) = (
-            machine.advance(old, states[0]),
-            wider.advance(new, states[1]),
-        )
-        same = agree(states)
-        return (
-            rows + same,
-            same & ~ended & ~also & (rows < drivers.last_row(machine)),
-            (first, second),
-        )
+    def advance(carry: tuple[Array, Array, Any, Any]) -> tuple[Array, Array, Any, Any]:
+        rows, _, first, second = carry
+        counts = agree(first, second) if exact else True
+        stops = is_last(machine.compact(old, first)) if is_last else False
+        (first, ended), (second, also) = machine.advance(old, first), wider.advance(new, second)
+        goes_on = counts & ~(stops | ended | also) & (rows < drivers.last_row(machine))
+        return rows + counts, goes_on, first, second
 
-    start = jnp.int32(0), jnp.bool_(True), (machine.init(old), wider.init(new))
-    return lax.while_loop(
-        lambda carry: carry[1], advance, varying_like(jax.tree.leaves(old)[0], start)
-    )[0]
+    start = jnp.int32(0), jnp.bool_(True), machine.init(old), wider.init(new)
+    start = varying_like(jax.tree.leaves(old)[0], start)
+    return lax.while_loop(lambda carry: carry[1], advance, start)[0]

@@ -9,13 +9,12 @@ from jax import Array, lax
 from clrs_data.augment._keys import TIES, each_sample
 from clrs_data.augment._relabelling import relabel, restore
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.engine import Paddable, Posed
+from clrs_data.samplers.engine import Posed, augmentation_of
 from clrs_data.samplers.ops import indices, one_hot
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import checks, memory, program
 from clrs_data.samplers.sources import (
     Task,
-    algorithm_of,
     checked_problems,
     fields_of,
     parts_of,
@@ -63,24 +62,21 @@ def _solutions(fields: dict[str, Array], key: Array, *, task: Task, k: int) -> d
 
 def _run(task: Task, fields: dict[str, Array], key: Array) -> Feedback:
     """Renumbering decides every tie between nodes. Those between edges need noise on the edges."""
-    if not (isinstance(algorithm_of(task), Paddable) and "A" in fields):
-        return task.run(fields, hints=False)
     machine, posed = parts_of(task)[0], posed_of(task, fields)
+    *_, noisy_problem, noisy_outputs = augmentation_of(machine.algorithm)
 
     def draw(random: Any, posed: Posed) -> Array:
         return random.uniform(as_graph(posed.problem.A).weights.shape)
 
-    def broken(posed: Posed, noise: Array) -> Any:
-        return machine.sized(posed).with_ties_broken(posed.problem, noise)  # type: ignore[attr-defined]
-
     def repicked(posed: Posed, outputs: tuple[DataPoint, ...], noise: Array) -> Any:
         given = {probe.name: probe.data for probe in outputs}
-        chosen = machine.sized(posed).repicked(posed.problem, given, noise)  # type: ignore[attr-defined]
-        return tuple(
-            p if chosen[p.name] is p.data else machine.probe(posed, p.name, chosen[p.name])
-            for p in outputs
-        )
+        chosen = noisy_outputs(posed.problem, given, noise)  # type: ignore[misc]
+        return tuple(machine.probe(posed, name, chosen[name]) for name in given)
 
-    noise = each_sample(key, TIES, draw, posed)
-    batch = task.run(fields | fields_of(jax.vmap(broken)(posed, noise)), hints=False)
-    return batch._replace(outputs=jax.vmap(repicked)(posed, batch.outputs, noise))
+    noise: Any = each_sample(key, TIES, draw, posed) if noisy_problem or noisy_outputs else None
+    if noisy_problem:
+        fields = fields | fields_of(jax.vmap(noisy_problem)(posed.problem, noise))
+    batch = task.run(fields, hints=False)
+    if noisy_outputs:
+        return batch._replace(outputs=jax.vmap(repicked)(posed, batch.outputs, noise))
+    return batch

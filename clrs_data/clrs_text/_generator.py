@@ -1,13 +1,10 @@
 """Seeded records, generated a batch at a time."""
 
-import dataclasses
 import itertools
 import math
 import random
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
-
-import jax.numpy as jnp
 
 from clrs_data.clrs_text._excluding import Exclusion, Record
 from clrs_data.clrs_text._format import format_batch
@@ -15,8 +12,7 @@ from clrs_data.clrs_text._layout import layout_of
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Algorithm, Machine, Posed, Runner, abstract_problem, sizes_of
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded
-from clrs_data.samplers.runtime import checks, exact_arithmetic, require_unforked, to_host
-from clrs_data.specs import Trajectory, Type
+from clrs_data.samplers.runtime import bucket, checks, exact_arithmetic, require_unforked, to_host
 
 _PATIENCE = 10_000
 _LARGEST_BATCH = 256
@@ -68,7 +64,7 @@ def generated(
     if num_samples is not None:
         num_samples = checks.integer("num_samples", num_samples, 0, 2**63 - 1)
     if num_samples is not None and not excluded:
-        batch_size = min(batch_size, 1 << (num_samples // len(pairs)).bit_length())
+        batch_size = min(batch_size, bucket(num_samples // len(pairs) + 1))
     if seed is not None:
         seed = checks.seed(seed)
     streams = [
@@ -112,26 +108,6 @@ def checked_pairs(algos_and_lengths: Mapping[str, Iterable[int]]) -> list[tuple[
     return pairs
 
 
-@dataclasses.dataclass(frozen=True)
-class _TextMachine(Machine):
-    """Shows only the probes that are printed, and scalar inputs with all their digits."""
-
-    shown: frozenset[str]
-
-    def inputs(self, posed: Posed) -> Trajectory:
-        exact = self.constants(posed)
-        return tuple(
-            dataclasses.replace(probe, data=jnp.asarray(exact[probe.name], float))
-            if probe.type_ == Type.SCALAR
-            else probe
-            for probe in super().inputs(posed)
-            if probe.name in self.shown
-        )
-
-    def expanded(self, posed: Posed, compact: Any) -> Trajectory:
-        return tuple(hint for hint in super().expanded(posed, compact) if hint.name in self.shown)
-
-
 class Printer:
     """Solves problems of one algorithm and size, and gives their records."""
 
@@ -141,7 +117,7 @@ class Printer:
         self._fields = {"algo_name": algorithm.name, "length": length, "use_hints": bool(use_hints)}
         self._layout = layout = layout_of(algorithm, use_hints)
         n = distribution.num_nodes
-        machine = _TextMachine(algorithm, n, frozenset([*layout.inputs, *layout.trace]))
+        machine = Machine(algorithm, n, printed=frozenset([*layout.inputs, *layout.trace]))
         with exact_arithmetic():
             sizes = sizes_of(machine, Posed(abstract_problem(distribution)))
         rows = min(machine.max_steps, _ROWS_PER_NODE * n) if layout.trace else 0

@@ -4,13 +4,18 @@ from clrs_data.samplers.engine import drivers
 from clrs_data.samplers.engine._algorithm import (
     TOLERANCE,
     Algorithm,
-    Probes,
-    Problem,
+    Paddable,
     State,
     at_least,
     require_edge_list,
 )
-from clrs_data.samplers.engine._built_in import Paddable
+from clrs_data.samplers.engine._augmentable import (
+    Augmentable,
+    Augmentation,
+    Growing,
+    Grown,
+    augmentation_of,
+)
 from clrs_data.samplers.engine._declarations import (
     Description,
     PictureRoles,
@@ -20,6 +25,7 @@ from clrs_data.samplers.engine._declarations import (
 )
 from clrs_data.samplers.engine._each_size import EachSize
 from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._roles import Probes, Problem
 from clrs_data.samplers.engine._runner import Runner, overrun
 from clrs_data.samplers.engine._sharding import Lanes
 from clrs_data.samplers.engine._sizes import Sizes, abstract_problem, sizes_of
@@ -28,9 +34,13 @@ from clrs_data.samplers.engine._stream import ChunkState, Position, Stream
 __all__ = [
     "TOLERANCE",
     "Algorithm",
+    "Augmentable",
+    "Augmentation",
     "ChunkState",
     "Description",
     "EachSize",
+    "Growing",
+    "Grown",
     "Lanes",
     "Machine",
     "Paddable",
@@ -46,6 +56,7 @@ __all__ = [
     "TextLayout",
     "abstract_problem",
     "at_least",
+    "augmentation_of",
     "description_of",
     "drivers",
     "meanings_of",

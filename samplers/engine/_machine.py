@@ -10,7 +10,8 @@ import numpy as np
 from jax import Array
 
 from clrs_data.samplers.adjacency import edges_of, indexed, map_edges
-from clrs_data.samplers.engine._algorithm import Algorithm, Probes
+from clrs_data.samplers.engine._algorithm import Algorithm
+from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.ops import Deferred, fill_past, fractions, one_hot, select
 from clrs_data.specs import (
     EDGE_MASK,
@@ -47,6 +48,8 @@ class Machine:
     num_nodes: int
     sparse: bool = dataclasses.field(default=False, kw_only=True)
     precise: bool = dataclasses.field(default=False, kw_only=True)  # Scalars are not float32.
+    # For text: the only inputs and hints to give. Scalar inputs then keep all their digits.
+    printed: frozenset[str] | None = dataclasses.field(default=None, kw_only=True)
 
     @property
     def spec(self) -> Spec:
@@ -139,12 +142,11 @@ class Machine:
         return self._probes(posed, Stage.OUTPUT, self.sized(posed).outputs(posed.problem, state))
 
     def probe(self, posed: Posed, name: str, value: Any) -> DataPoint:
-        _, location, type_ = self.spec[name]
+        stage, location, type_ = self.spec[name]
+        precise = self.precise or (self.printed is not None and stage == Stage.INPUT)
         if type_ == Type.MASK_ONE:
             value = one_hot(value, self.num_nodes)
-        data = jnp.asarray(
-            value, float if self.precise and type_ == Type.SCALAR else dtype_of(type_)
-        )
+        data = jnp.asarray(value, float if precise and type_ == Type.SCALAR else dtype_of(type_))
         if location == Location.EDGE and (edges := edges_of(posed.problem)) is not None:
             data = jnp.where(edges.mask.reshape(-1, *[1] * (data.ndim - 1)), data, 0)
         elif posed.n is not None:
@@ -168,6 +170,8 @@ class Machine:
                     f"{self.algorithm.name} gives no value for its {stage} {name!r}. "
                     f"Return it from {stage}s(), or take it out of the spec."
                 )
+        if self.printed is not None and stage != Stage.OUTPUT:
+            names = [name for name in names if name in self.printed]
         return tuple(self.probe(posed, name, values[name]) for name in names)
 
 

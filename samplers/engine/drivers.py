@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data.samplers.engine._algorithm import Probes
 from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.ops import Int, indices, select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
 

@@ -7,12 +7,19 @@ from absl.testing import absltest, parameterized
 import clrs_data as cd
 from clrs_data import augment
 from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.engine import augmentation_of
 from tests.scoring import brute_force as brute
 
 KEY = np.array([0, 4], np.uint32)
 BUILT_IN = [each for members in registry.built_in().values() for each in members]
 UNORDERED = [each.name for each in BUILT_IN if each.unordered]
-CAUSAL = [each.name for each in BUILT_IN if each.contrasted_hints]
+CAUSAL = [each.name for each in BUILT_IN if augmentation_of(each).grow]
+DEPTH_FIRST = (
+    "articulation_points",
+    "bridges",
+    "strongly_connected_components",
+    "topological_sort",
+)
 
 
 def outputs(batch):
@@ -103,27 +110,44 @@ class Checks(parameterized.TestCase):
             for precondition in registry.lookup(name).preconditions:
                 precondition(registry.lookup(name).problem(**grown))
         self.assertEqual(any(joined), name != "binary_search")
+        again, by_paper = augment.causal(task, problems, KEY, extra=3, rule="paper")
+        cd.compare_trees(again, larger, rtol=0, atol=0)
+        expected = np.minimum(old.features.lengths, new.features.lengths)
+        if name in DEPTH_FIRST:
+            for lane, n in enumerate(problems["length"].tolist()):
+                node = new.probe("A").data[lane, :n, n].argmax()
+                expected[lane] = old.probe("s_last").data[:, lane, node].argmax() + 1
+            self.assertTrue((expected <= rows).all())
+        np.testing.assert_array_equal(by_paper, expected)
         return np.asarray(rows), old, new
 
 
-@pytest.mark.sweep
 class RelabelTest(Checks):
+    def test_the_answers_are_valid(self):
+        self.check_relabelling("bfs")
+
     @parameterized.parameters(
-        ("bfs", {}),
         ("mst_kruskal", {"sparse": True, "weight_levels": (1, 2), "p": 0.8}),
         ("heapsort", {"permutations": True}),
     )
-    def test_the_answers_are_valid(self, name, options):
+    @pytest.mark.slow
+    def test_with_other_options(self, name, options):
         self.check_relabelling(name, **options)
 
+    def test_solutions_cover_every_tied_parent(self):
+        self.check_coverage("bfs", nx.complete_multipartite_graph(1, 2, 2), brute.bfs)
+
     @parameterized.parameters(
-        ("bfs", nx.complete_multipartite_graph(1, 2, 2), brute.bfs),
         ("bellman_ford", nx.complete_bipartite_graph(3, 2), brute.shortest_paths),
         ("dfs", nx.DiGraph([(0, 1), (0, 2), (1, 2), (2, 3), (3, 1), (4, 0)]), brute.dfs),
         ("topological_sort", nx.DiGraph([(0, 1), (2, 1), (3, 4)]), brute.topological_sort),
         ("mst_kruskal", nx.complete_graph(4), brute.mst_kruskal),
     )
+    @pytest.mark.slow
     def test_solutions_cover_every_tie_breaking(self, name, graph, solve):
+        self.check_coverage(name, graph, solve)
+
+    def check_coverage(self, name, graph, solve):
         A = nx.to_numpy_array(graph, sorted(graph))
         A[:1, 3:] *= name != "bfs"
         task = cd.make(name, len(A))
@@ -149,9 +173,9 @@ class RelabelTest(Checks):
             augment.solutions(task, task.problems(KEY, 1), KEY, 2)
 
 
-@pytest.mark.sweep
 class CausalTest(Checks):
     @parameterized.parameters(("dijkstra", {"sparse": True}), ("insertion_sort", {}))
+    @pytest.mark.slow
     def test_some_hold_for_the_whole_run(self, name, options):
         rows, old, _ = self.check_causal(name, **options)
         np.testing.assert_array_equal(rows, old.features.lengths)
@@ -160,6 +184,18 @@ class CausalTest(Checks):
         rows, old, _ = self.check_causal("topological_sort")
         self.assertGreater(len(set(rows)), 8)
         self.assertTrue(rows.min() >= 2 and (rows < old.features.lengths).any())
+
+    def test_by_the_papers_rule_a_sort_is_contrasted_to_its_end(self):
+        task = cd.make("bubble_sort", 4)
+        problems = task.problems(KEY, 8)
+        self.assertEqual(augment.causal(task, problems, KEY, rule="paper")[1].tolist(), [7] * 8)
+        with self.assertRaisesRegex(ValueError, "Did you mean 'paper'"):
+            augment.causal(task, problems, KEY, rule="papers")
+
+    def test_an_input_is_no_contrasted_hint(self):
+        task = cd.make("minimum", 3)
+        self.assertEqual(augment.contrasted_hints(task), ("pred_h",))
+        self.assertEmpty(augment.contrasted_hints(task.replace(pred_as_input=True)))
 
     def test_the_table_is_the_papers(self):
         self.assertLen(CAUSAL, 17)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import Edges, as_graph, indexed
+from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.ops import Bool, Int, argsort, first_min, indices, put
 
 _WORD = 32
@@ -77,12 +78,12 @@ def empty_edge_set(A: Any) -> EdgeSet:
     return PackedPairs(jnp.zeros((len(A), -(-len(A) // _WORD)), jnp.int32))
 
 
-def ranked(A: Any, noise: Array) -> Any:
+def ranked(problem: Graph, noise: Array) -> Graph:
     """An undirected graph whose weights are the old ones' places, with ties decided by `noise`."""
-    graph = as_graph(A)
+    graph = as_graph(A := problem.A)
     if isinstance(graph, Edges):
         graph = indexed(graph, len(graph), two_way=True)
     weights, noise = graph.weights, noise + graph.reversed(noise)
     places = argsort(jnp.lexsort((noise.ravel(), weights.ravel()))).reshape(weights.shape) + 1
     places = jnp.where(weights != 0, jnp.minimum(places, graph.reversed(places)), 0).astype(A.dtype)
-    return dataclasses.replace(A, weights=places) if isinstance(A, Edges) else places
+    return Graph(dataclasses.replace(A, weights=places) if isinstance(A, Edges) else places)

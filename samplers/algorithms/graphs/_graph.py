@@ -6,8 +6,9 @@ from typing import Any
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.algorithms.graphs._certificates import any_tied_parent
 from clrs_data.samplers.distributions import TRAINING_PROBABILITIES, Graph, RootedGraph
-from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, State, TextLayout
+from clrs_data.samplers.engine import Augmentable, Paddable, PictureRoles, Probes, State, TextLayout
 
 UNWEIGHTED = TextLayout(integers=("A",))
 ONE_EDGE = PictureRoles(cursors=("u", "v"))
@@ -24,7 +25,12 @@ def adjacency(A: Any) -> Array:
     return (graph.weights != 0) | (graph.senders == graph.receivers)
 
 
-class GraphAlgorithm(Paddable[Graph, State]):
+def repicked(problem: RootedGraph, outputs: Probes, noise: Array, weighted: bool) -> Probes:
+    """A tree of shortest paths, in which each node has picked among its tied parents."""
+    return {"pi": any_tied_parent(as_graph(problem.A), outputs["pi"], noise, weighted)}
+
+
+class GraphAlgorithm(Paddable[Graph, State], Augmentable):
     problem = Graph
     takes_edge_list = unordered = True
 
@@ -32,7 +38,7 @@ class GraphAlgorithm(Paddable[Graph, State]):
         return {"A": problem.A, "adj": adjacency(problem.A)}
 
 
-class RootedGraphAlgorithm(Paddable[RootedGraph, State]):
+class RootedGraphAlgorithm(Paddable[RootedGraph, State], Augmentable):
     problem = RootedGraph
     takes_edge_list = unordered = True
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS, Event, ticks
 from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import put
 
 
@@ -20,8 +21,7 @@ class State(NamedTuple):
 
 class ArticulationPoints(LowLinkSearch[State]):
     name = "articulation_points"
-    contrasted_hints = ("pi_h",)
-    grows_from_a_node = True
+    augmentation = Augmentation(("pi_h",), _growth.attached_subgraph)
     description = Description(
         task="Find the nodes whose removal splits a component of the undirected graph.",
         step="A node is reached, discovered or finished, or a visited neighbour is seen again.",

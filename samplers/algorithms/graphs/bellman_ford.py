@@ -1,20 +1,20 @@
 """Bellman-Ford (CLRS 24.1). One step relaxes every edge at once."""
 
+import functools
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms.graphs._certificates import (
-    any_tied_parent,
     is_shortest_path_tree,
 )
-from clrs_data.samplers.algorithms.graphs._graph import PARENTS, RootedGraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._graph import PARENTS, RootedGraphAlgorithm, repicked
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, finite, indices, select
 
 
@@ -25,7 +25,9 @@ class Paths(NamedTuple):
 
 class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Paths]):
     name = "bellman_ford"
-    contrasted_hints = ("pi_h",)
+    augmentation = Augmentation(
+        ("pi_h",), _growth.subgraph, noisy_outputs=functools.partial(repicked, weighted=True)
+    )
     distribution = RootedWeightedGraphs
     preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_from_source)
     description = Description(
@@ -60,9 +62,6 @@ class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Pa
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         return is_shortest_path_tree(as_graph(inputs["A"]), answer["pi"], truth["pi"])
-
-    def repicked(self, problem: RootedGraph, outputs: Probes, noise: Array) -> Probes:
-        return {"pi": any_tied_parent(as_graph(problem.A), outputs["pi"], noise, weighted=True)}
 
     def max_steps(self, n: int) -> int:
         # Row t knows every shortest path of t edges, and none has more than n - 1.

@@ -1,18 +1,24 @@
 """Breadth-first search (CLRS 22.2). One step is one level; the lowest-numbered parent wins."""
 
+import functools
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms._forests import depths
-from clrs_data.samplers.algorithms.graphs._certificates import any_tied_parent, spans_like
-from clrs_data.samplers.algorithms.graphs._graph import PARENTS, UNWEIGHTED, RootedGraphAlgorithm
+from clrs_data.samplers.algorithms.graphs._certificates import spans_like
+from clrs_data.samplers.algorithms.graphs._graph import (
+    PARENTS,
+    UNWEIGHTED,
+    RootedGraphAlgorithm,
+    repicked,
+)
 from clrs_data.samplers.distributions import RootedGraph, RootedGraphs
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, indices
 
 
@@ -23,7 +29,9 @@ class Tree(NamedTuple):
 
 class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
     name = "bfs"
-    contrasted_hints = ("pi_h",)
+    augmentation = Augmentation(
+        ("pi_h",), _growth.subgraph, noisy_outputs=functools.partial(repicked, weighted=False)
+    )
     distribution = RootedGraphs
     preconditions = (_preconditions.no_negative_weight,)
     text_layout = UNWEIGHTED
@@ -59,9 +67,6 @@ class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
         theirs, ours = answer["pi"], truth["pi"]
         as_short = jnp.all(depths(theirs)[0] == depths(ours)[0])
         return spans_like(as_graph(inputs["A"]), theirs, ours) & as_short
-
-    def repicked(self, problem: RootedGraph, outputs: Probes, noise: Array) -> Probes:
-        return {"pi": any_tied_parent(as_graph(problem.A), outputs["pi"], noise, weighted=False)}
 
     def max_steps(self, n: int) -> int:
         return n

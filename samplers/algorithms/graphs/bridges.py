@@ -6,11 +6,12 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS
 from clrs_data.samplers.algorithms.graphs._graph import adjacency
 from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Deferred
 from clrs_data.specs import OutputClass
 
@@ -22,8 +23,7 @@ class State(NamedTuple):
 
 class Bridges(LowLinkSearch[State]):
     name = "bridges"
-    contrasted_hints = ("pi_h",)
-    grows_from_a_node = True
+    augmentation = Augmentation(("pi_h",), _growth.attached_subgraph)
     masked_off_edges = ("is_bridge", "is_bridge_h")
     description = Description(
         task="Find the edges whose removal splits a component of the undirected graph.",

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
 from clrs_data.samplers.algorithms.graphs._depth_first import (
     SEARCH_MEANINGS,
@@ -15,7 +15,7 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 )
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, PARENTS, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedDags
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, finite, indices, put, select
 
 
@@ -29,7 +29,7 @@ class State(NamedTuple):
 
 class DagShortestPaths(RootedGraphAlgorithm[State]):
     name = "dag_shortest_paths"
-    contrasted_hints = ("pi_h", "topo_h", "color")
+    augmentation = Augmentation(("pi_h", "topo_h", "color"), _growth.subgraph)
     distribution = RootedWeightedDags
     preconditions = (_preconditions.acyclic,)
     picture_roles = ONE_EDGE

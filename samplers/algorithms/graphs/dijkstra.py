@@ -3,17 +3,17 @@
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms.graphs._best_first import QUEUE_MEANINGS, BestFirst
 from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
 from clrs_data.samplers.algorithms.graphs._graph import PARENTS
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool
 
 
 class Dijkstra(BestFirst):
     name = "dijkstra"
-    contrasted_hints = ("pi_h",)
+    augmentation = Augmentation(("pi_h",), _growth.subgraph)
     key_hint = "d"
     preconditions = (_preconditions.no_negative_weight,)
     description = Description(

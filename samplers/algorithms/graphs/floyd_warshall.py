@@ -7,11 +7,11 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
 from clrs_data.samplers.distributions import Graph, WeightedGraphs
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, Int, finite, indices
 
 
@@ -23,7 +23,7 @@ class State(NamedTuple):
 
 class FloydWarshall(GraphAlgorithm[State]):
     name = "floyd_warshall"
-    contrasted_hints = ("Pi_h",)
+    augmentation = Augmentation(("Pi_h",), _growth.subgraph)
     takes_edge_list = False
     distribution = WeightedGraphs
     preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_between_pairs)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms.graphs._certificates import count_components, same_weights
 from clrs_data.samplers.algorithms.graphs._edges import (
     EdgesByWeight,
@@ -19,7 +19,7 @@ from clrs_data.samplers.algorithms.graphs._edges import (
 )
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, ONE_EDGE, GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, SparseWeightedGraphs
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import (
     Bool,
     Deferred,
@@ -62,7 +62,7 @@ class State(NamedTuple):
 
 class MstKruskal(GraphAlgorithm[State]):
     name = "mst_kruskal"
-    contrasted_hints = ("pi",)
+    augmentation = Augmentation(("pi",), _growth.subgraph, noisy_problem=ranked)
     distribution = SparseWeightedGraphs
     preconditions = (_preconditions.symmetric, _preconditions.no_negative_weight)
     undirected_only = True
@@ -135,9 +135,6 @@ class MstKruskal(GraphAlgorithm[State]):
         is_forest = chosen.sum() == 2 * (len(graph) - count_components(graph, chosen))
         weights = (jnp.where(x["in_mst"], graph.weights, 0) for x in (answer, truth))
         return is_graph & is_forest & same_weights(*weights)
-
-    def with_ties_broken(self, problem: Graph, noise: Array) -> Graph:
-        return Graph(ranked(problem.A, noise))
 
     def max_steps(self, n: int) -> int:
         # Per edge: opening, joining and each walk's first hop. Any later hop raises some node's

@@ -3,7 +3,7 @@
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms.graphs._best_first import QUEUE_MEANINGS, BestFirst
 from clrs_data.samplers.algorithms.graphs._certificates import (
     parent_weights,
@@ -11,13 +11,13 @@ from clrs_data.samplers.algorithms.graphs._certificates import (
     spans_like,
 )
 from clrs_data.samplers.algorithms.graphs._graph import PARENTS
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool
 
 
 class MstPrim(BestFirst):
     name = "mst_prim"
-    contrasted_hints = ("pi_h",)
+    augmentation = Augmentation(("pi_h",), _growth.subgraph)
     key_hint = "key"
     preconditions = (_preconditions.symmetric,)
     undirected_only = True

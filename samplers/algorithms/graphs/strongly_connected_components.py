@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms.graphs._components import COMPONENTS, ComponentSearch
 from clrs_data.samplers.algorithms.graphs._depth_first import (
     SEARCH_MEANINGS,
@@ -16,7 +17,7 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 )
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, adjacency
 from clrs_data.samplers.distributions import Graph
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, indices, put, select
 
 
@@ -29,8 +30,7 @@ class State(NamedTuple):
 
 class StronglyConnectedComponents(ComponentSearch[State]):
     name = "strongly_connected_components"
-    contrasted_hints = ("scc_id_h", "color", "s_prev")
-    grows_from_a_node = True
+    augmentation = Augmentation(("scc_id_h", "color", "s_prev"), _growth.attached_subgraph)
     two_way = True
     picture_roles = ONE_EDGE
     description = Description(

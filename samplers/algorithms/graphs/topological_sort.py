@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms._forests import chain_places
 from clrs_data.samplers.algorithms.graphs._depth_first import (
     SEARCH_MEANINGS,
@@ -14,7 +14,7 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 )
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Dags, Graph
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool
 
 
@@ -25,8 +25,7 @@ class State(NamedTuple):
 
 class TopologicalSort(GraphAlgorithm[State]):
     name = "topological_sort"
-    contrasted_hints = ("topo_h", "color", "s_prev")
-    grows_from_a_node = True
+    augmentation = Augmentation(("topo_h", "color", "s_prev"), _growth.attached_subgraph)
     distribution = Dags
     preconditions = (_preconditions.acyclic,)
     text_layout = UNWEIGHTED

@@ -1,13 +1,22 @@
 """Binary search (CLRS exercise 2.3-5) for the first key that is not below the target."""
 
+import functools
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.distributions import Search, SortedKeys
-from clrs_data.samplers.engine import Description, Paddable, Probes, TextLayout
+from clrs_data.samplers.engine import (
+    Augmentable,
+    Augmentation,
+    Description,
+    Growing,
+    Paddable,
+    Probes,
+    TextLayout,
+)
 from clrs_data.samplers.ops import Bool, Int, select
 
 
@@ -20,12 +29,20 @@ class State(NamedTuple):
         return (self.low + self.high) >> 1
 
 
-class BinarySearch(Paddable[Search, State]):
+def _ascending(old: Growing, keys: Array) -> Array:
+    """They follow the last key, at gaps that are on the scale of the others."""
+    last = old.problem.key[old.algorithm.n - 1]
+    return last + jnp.cumsum(abs(keys - last)) / old.algorithm.n
+
+
+class BinarySearch(Paddable[Search, State], Augmentable):
     name = "binary_search"
     problem = Search
     distribution = SortedKeys
     preconditions = (_preconditions.sorted_keys,)
-    contrasted_hints = ("pred_h",)
+    augmentation = Augmentation(
+        ("pred_h",), functools.partial(_growth.more_keys, adapted=_ascending)
+    )
     text_layout = TextLayout(trace=("low", "high"), ends_on_trace=True, step="({})")
     description = Description(
         task="Find the first of the sorted keys that is not below the target, or else the last "
@@ -59,11 +76,6 @@ class BinarySearch(Paddable[Search, State]):
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         return inputs["key"][answer["return"]] == inputs["target"]
-
-    def appendable(self, problem: Search, keys: Array) -> Array:
-        """They follow the last key, at gaps that are on the scale of the others."""
-        last = problem.key[self.n - 1]
-        return last + jnp.cumsum(abs(keys - last)) / self.n
 
     def max_steps(self, n: int) -> int:
         return 1 + (n - 1).bit_length()

@@ -1,12 +1,21 @@
 """The minimum of an array (CLRS 9.1). The first of equal keys wins."""
 
+import functools
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.distributions import Keys, UniformKeys
-from clrs_data.samplers.engine import Description, Paddable, Probes
+from clrs_data.samplers.engine import (
+    Augmentable,
+    Augmentation,
+    Description,
+    Growing,
+    Paddable,
+    Probes,
+)
 from clrs_data.samplers.ops import Bool, Int, fill_past
 
 
@@ -15,12 +24,20 @@ class State(NamedTuple):
     smallest: Int  # A node.
 
 
-class Minimum(Paddable[Keys, State]):
+def _none_smaller(old: Growing, keys: Array) -> Array:
+    """None may be the new minimum, so those below it are mirrored."""
+    least = fill_past(old.problem.key, old.algorithm.n, jnp.inf).min()
+    return least + abs(keys - least)
+
+
+class Minimum(Paddable[Keys, State], Augmentable):
     name = "minimum"
     problem = Keys
     distribution = UniformKeys
     unordered = True
-    contrasted_hints = ("pred_h",)
+    augmentation = Augmentation(
+        ("pred_h",), functools.partial(_growth.more_keys, adapted=_none_smaller)
+    )
     description = Description(
         task="Find the smallest key.",
         step="One key is compared with the smallest so far.",
@@ -48,11 +65,6 @@ class Minimum(Paddable[Keys, State]):
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         return inputs["key"][answer["min"]] == inputs["key"][truth["min"]]
-
-    def appendable(self, problem: Keys, keys: Array) -> Array:
-        """None may be the new minimum, so those below it are mirrored."""
-        least = fill_past(problem.key, self.n, jnp.inf).min()
-        return least + abs(keys - least)
 
     def max_steps(self, n: int) -> int:
         return n

@@ -1,25 +1,25 @@
 """What the four sorts share."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import jax.numpy as jnp
 
+from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms._forests import chain_places
 from clrs_data.samplers.distributions import Keys, UniformKeys
-from clrs_data.samplers.engine import Paddable, Probes, State
+from clrs_data.samplers.engine import Augmentable, Augmentation, Paddable, Probes, State
 from clrs_data.samplers.ops import Bool
 
 SORTED = {"pred": "the node before each in ascending order; the first points to itself"}
 
 
-class Sort(Paddable[Keys, State]):
+class Sort(Paddable[Keys, State], Augmentable):
     """A sort, whose state has an `Arrangement` named `array`."""
 
     problem = Keys
     distribution = UniformKeys
     unordered = True
-    contrasted_hints: ClassVar[Sequence[str]] = ("pred_h",)
+    augmentation = Augmentation(("pred_h",), _growth.more_keys)
 
     def outputs(self, problem: Keys, state: Any) -> Probes:
         return {"pred": state.array.predecessors()}

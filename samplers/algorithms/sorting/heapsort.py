@@ -5,10 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms._arrangement import Arrangement
 from clrs_data.samplers.algorithms.sorting._sort import SORTED, Sort
 from clrs_data.samplers.distributions import Keys
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, Int, one_of, select
 
 BUILD, EXTRACT, RESTORE = range(3)
@@ -29,7 +30,7 @@ class State(NamedTuple):
 
 class Heapsort(Sort[State]):
     name = "heapsort"
-    contrasted_hints = ("pred_h", "parent")
+    augmentation = Augmentation(("pred_h", "parent"), _growth.more_keys)
     description = Description(
         task="Sort the keys in ascending order.",
         step="A key sinks one level of the heap, or the largest is extracted.",

@@ -11,7 +11,7 @@ from jax import Array
 from clrs_data.samplers.algorithms._arrangement import Arrangement
 from clrs_data.samplers.algorithms.sorting._sort import SORTED, Sort
 from clrs_data.samplers.distributions import Keys
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, Deferred, Int, indices, one_hot
 from clrs_data.specs import notation as kinds
 
@@ -24,7 +24,7 @@ class State(NamedTuple):
 class OddEvenTranspSort(Sort[State]):
     name = "odd_even_transp_sort"
     unordered = False  # Its hint `permutation` is by slot.
-    contrasted_hints = ()
+    augmentation = Augmentation()
     spec = kinds.spec(
         inputs=kinds.KEYS,
         outputs={"pred": kinds.NODE_ORDER},

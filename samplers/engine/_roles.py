@@ -1,0 +1,135 @@
+"""What an algorithm may add to its core, a role at a time. Every member has a default.
+
+`Algorithm` inherits these, so its names are fixed: a new one could collide with a user's. A new
+role is a mixin, as `Augmentable` is.
+"""
+
+import types
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+
+from clrs_data.samplers.engine._declarations import Description, PictureRoles, TextLayout
+from clrs_data.samplers.ops import Bool, Int
+from clrs_data.specs import CLRS_30_ALGS_SETTINGS, Stage, Type, count_node_axes
+
+Problem = TypeVar("Problem")
+Probes: TypeAlias = dict[str, Any]
+
+
+class Inputs(Generic[Problem]):
+    """How a problem is shown, read back and checked.
+
+    Attributes:
+      preconditions: Functions of one NumPy problem, each raising a ValueError if `trace` must
+        refuse it.
+      vector_inputs: The scalar inputs that have one more axis at the end.
+    """
+
+    preconditions: ClassVar[Sequence[Callable[[Any], None]]] = ()
+    vector_inputs: ClassVar[Sequence[str]] = ()
+
+    def inputs(self, problem: Problem) -> Probes:
+        """The inputs, and any hints that never change. By default, the problem's fields.
+
+        `pos` and `pred_h` follow the order of the nodes unless they are given.
+        """
+        return problem._asdict()  # type: ignore[attr-defined]
+
+    def fields(self, inputs: Probes, like: Problem) -> Probes:
+        """The inverse of `inputs`: a problem's fields by name. By default, the inputs.
+
+        `like` has the shapes and dtypes of a problem.
+        """
+        return inputs
+
+
+class Padding:
+    """Running on arrays that are larger than the problem.
+
+    Attributes:
+      takes_padding: Set it if the methods read the size from `n`, and ignore the nodes past it. A
+        task of mixed lengths then compiles them once, and not once per length.
+      n: With `takes_padding`, the number of real nodes, which come first. It may be traced.
+      capacity: With `takes_padding`, the number of nodes in the arrays, padding included.
+      padding_value: What a problem's fields hold on the padding.
+    """
+
+    takes_padding: ClassVar[bool] = False
+    n: Int
+    capacity: int
+    padding_value: ClassVar[int] = 0
+
+    @property
+    def padded_fields(self: Any) -> Mapping[str, int]:
+        """How many node axes each field of a problem has. By default, as the input of its name."""
+        return {
+            name: count_node_axes(location, type_)
+            for name, (stage, location, type_) in self.spec.items()
+            if stage == Stage.INPUT and type_ != Type.MASK_ONE
+        }
+
+
+class EdgeLists:
+    """Running on a sparse graph.
+
+    Attributes:
+      takes_edge_list: Set it if the methods reach the problem's graph `A` through `ops.as_graph`
+        alone. It can then be sparse.
+      two_way: Set it if they use `column` or `reversed`. An edge list then has each edge's reverse.
+      undirected_only: Set it to refuse `directed=True`.
+      masked_off_edges: The edge probes that are -1, not 0, between nodes that have no edge.
+    """
+
+    takes_edge_list: ClassVar[bool] = False
+    two_way: ClassVar[bool] = False
+    undirected_only: ClassVar[bool] = False
+    masked_off_edges: ClassVar[Sequence[str]] = ()
+
+
+class Answers:
+    """Which other answers are right.
+
+    Attributes:
+      unordered: Set it if renumbering a problem's nodes leaves it the same problem.
+    """
+
+    unordered: ClassVar[bool] = False
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        """Whether outputs that differ from the algorithm's own, `truth`, are right all the same.
+
+        A mask is boolean here, and a `mask_one` or a `categorical` is an index. Pointers are in
+        range, and the padding points to itself. In a sparse batch, edge inputs are graphs.
+        """
+        return False
+
+
+class Recipe:
+    """How its training tasks and its splits depart from the usual ones.
+
+    Attributes:
+      training_options: Arguments of `make` that `training_tasks` uses in place of its own.
+      split_lengths: The `length` of each split that does not have the benchmark's usual one.
+    """
+
+    training_options: ClassVar[Mapping[str, Any]] = types.MappingProxyType({})
+    split_lengths: ClassVar[Mapping[str, int]] = types.MappingProxyType({})
+
+    @property
+    def split_multiplier(self: Any) -> int:
+        """How many times larger than usual its "val" and "test" splits are."""
+        return CLRS_30_ALGS_SETTINGS.get(self.name, {}).get("num_samples_multiplier", 1)
+
+
+class Presentation:
+    """How prompts, text and pictures show it.
+
+    Attributes:
+      description: Its `task`, one `step` and its `probes` in plain words, for prompts.
+      text_layout: How CLRS-Text prints it, where the spec does not tell.
+      picture_roles: What its probes do in a picture, where the spec does not tell.
+    """
+
+    description: ClassVar[Description] = {}
+    text_layout: ClassVar[TextLayout] = {}
+    picture_roles: ClassVar[PictureRoles] = {}

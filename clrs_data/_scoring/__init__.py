@@ -1,12 +1,14 @@
 """Scores and losses of a model's predictions."""
 
+from clrs_data._scoring._answers import opened
 from clrs_data._scoring._evaluate import evaluate, evaluate_hints
 from clrs_data._scoring._features import features
 from clrs_data._scoring._logits import logit_shapes, losses, predictions, sinkhorn
-from clrs_data._scoring._scores import Scores
+from clrs_data._scoring._scores import BySample, Scores, scores_by_sample
 from clrs_data._scoring._validity import is_valid
 
 __all__ = [
+    "BySample",
     "Scores",
     "evaluate",
     "evaluate_hints",
@@ -14,6 +16,8 @@ __all__ = [
     "is_valid",
     "logit_shapes",
     "losses",
+    "opened",
     "predictions",
+    "scores_by_sample",
     "sinkhorn",
 ]

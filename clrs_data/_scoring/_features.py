@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data._scoring._frames import Frame, per_sample
-from clrs_data._scoring._validity import without_hints
+from clrs_data._scoring._frames import Frame, per_sample, without_hints
 from clrs_data.samplers.ops import one_hot
 from clrs_data.samplers.runtime import program
 from clrs_data.specs import (
@@ -48,7 +47,7 @@ def _features(feedback: Feedback, probes: tuple[DataPoint, ...]) -> tuple[Array,
         channels = [each for probe in probes for each in _channels(frame, probe)]
 
         def joined(location: Location) -> Array:
-            counted = frame.counted(DataPoint("", location, Type.SCALAR, None))[..., None]
+            counted = frame.present(location)[..., None]
             parts = [values for place, values in channels if place == location]
             parts = [x if x.ndim == counted.ndim else x[..., None] for x in parts]
             empty = jnp.zeros((*counted.shape[:-1], 0), jnp.float32)
@@ -60,7 +59,7 @@ def _features(feedback: Feedback, probes: tuple[DataPoint, ...]) -> tuple[Array,
 
 
 def _channels(frame: Frame, probe: DataPoint) -> Iterator[tuple[str, Array]]:
-    n, edges, data = len(frame.real), frame.edges, probe.data
+    n, edges, data = len(frame.real), None if frame.listed is None else frame, probe.data
     if probe.type_ in (Type.PERMUTATION_POINTER, Type.SOFT_POINTER):
         yield Location.EDGE, data.T if edges is None else data[edges.receivers, edges.senders]
     elif probe.type_ not in NODE_INDEX_TYPES:
@@ -73,5 +72,5 @@ def _channels(frame: Frame, probe: DataPoint) -> Iterator[tuple[str, Array]]:
             one_hot(data, n).T if edges is None else data[edges.receivers] == edges.senders,
         )
     else:
-        chosen = one_hot(data, n) * frame.counted(probe)[..., None] / frame.real.sum()
+        chosen = one_hot(data, n) * frame.present(probe.location)[..., None] / frame.real.sum()
         yield from ((Location.EDGE, chosen.sum(axis)) for axis in (1, 0))

@@ -7,17 +7,18 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data._scoring._frames import (
-    Frame,
+from clrs_data._scoring._answers import (
+    NO_ANSWER,
+    OVER_NODES,
     arrays_of,
-    per_sample,
-    probes_of,
+    decoded,
+    require_indices_fit,
     require_shape,
-    supervised_rows,
+    widened,
 )
-from clrs_data._scoring._validity import scored
+from clrs_data._scoring._frames import Frame, per_sample, probes_of, supervised_rows, where_entries
 from clrs_data.samplers.ops import one_hot
-from clrs_data.samplers.runtime import checks, program
+from clrs_data.samplers.runtime import checks, own_transfers, program
 from clrs_data.specs import (
     NODE_INDEX_TYPES,
     DataPoint,
@@ -26,6 +27,7 @@ from clrs_data.specs import (
     Stage,
     Type,
     edge_mask_of,
+    is_chunk,
     num_nodes_of,
 )
 
@@ -47,30 +49,54 @@ def logit_shapes(feedback: Feedback) -> dict[str, tuple[int, ...]]:
 def losses(feedback: Feedback, logits: Mapping[str, Any]) -> dict[str, Array]:
     """The benchmark's loss for each hint and output that has logits: a mean over what counts.
 
-    That is squared error for scalars, and cross-entropy for the rest. A permutation's logits must
-    be log-probabilities, as `sinkhorn` gives. Masked entries, padding, dead rows and a trajectory's
-    first row of hints do not count, and a chunk's outputs count on its `is_last` rows.
+    That is squared error for scalars, and cross-entropy for the rest, in float32 or wider. A
+    permutation's logits are shifted so that its `n` rows share a probability of `n`, which leaves
+    log-probabilities, such as `sinkhorn`'s, as they are.
+
+    Masked entries, padding, dead rows and a trajectory's first row of hints do not count, and a
+    chunk's outputs count on its `is_last` rows. A NaN that counts gives a NaN loss. What does not
+    count reaches neither the loss nor its gradient.
     """
-    return _losses(feedback, arrays_of(feedback, logits, "logits"))
+    is_chunk(feedback)  # It refuses what is no Feedback.
+    with own_transfers():
+        return _losses(feedback, arrays_of(logits, "logits"))
 
 
 def predictions(feedback: Feedback, logits: Mapping[str, Any]) -> dict[str, Array]:
-    """What the logits choose, in the form of the probes, for `Scores`, `is_valid` or `evaluate`."""
-    return _predictions(feedback, arrays_of(feedback, logits, "logits"))
+    """What the logits choose, in the form of the probes, for `Scores`, `is_valid` or `evaluate`.
+
+    A NaN among the logits of a choice makes it NaN, or -1 for a pointer, and that is never right.
+    """
+    is_chunk(feedback)
+    with own_transfers():
+        return _predictions(feedback, arrays_of(logits, "logits"))
 
 
 def sinkhorn(logits: Array, node_mask: Array | None = None) -> Array:
-    """Logits `[..., n, n]` as the log of a doubly stochastic matrix with an empty diagonal."""
-    allowed = jnp.broadcast_to(~jnp.eye(logits.shape[-1], dtype=bool), logits.shape)
-    if node_mask is not None:  # Each node of the padding keeps to itself.
-        real = jnp.broadcast_to(node_mask > 0, logits.shape[:-1])
-        allowed = jnp.where(real[..., :, None] & real[..., None, :], allowed, ~allowed)
+    """Logits `[..., n, n]` as the log of a doubly stochastic matrix with an empty diagonal.
+
+    It computes in float32 or wider. A NaN between real nodes makes its whole matrix NaN.
+    """
+    with own_transfers():
+        return _sinkhorn(logits, node_mask)
+
+
+@program()
+def _sinkhorn(logits: Array, node_mask: Array | None) -> Array:
+    others = jnp.broadcast_to(~jnp.eye(logits.shape[-1], dtype=bool), logits.shape)
+    real = jnp.broadcast_to(True if node_mask is None else node_mask > 0, logits.shape[:-1])
+    between_real = real[..., :, None] & real[..., None, :]
+    # Kept out of the arithmetic, the NaN of a dead row cannot reach a gradient.
+    broken = jnp.any(jnp.isnan(logits) & between_real & others, (-2, -1), keepdims=True)
+    start = jnp.where(between_real & others & ~broken, widened(logits), 0) / _SINKHORN_TEMPERATURE
+    # Each node of the padding keeps to itself, as does a real one that is alone.
+    alone = ~real | (real.sum(-1, keepdims=True) == 1)
+    start = jnp.where(jnp.where(others, between_real, alone[..., None]), start, _NEVER)
 
     def normalised(_: Array, x: Array) -> Array:
         return jax.nn.log_softmax(jax.nn.log_softmax(x, -1), -2)
 
-    start = jnp.where(allowed, logits / _SINKHORN_TEMPERATURE, _NEVER)
-    return lax.fori_loop(0, _SINKHORN_STEPS, normalised, start)
+    return jnp.where(broken, jnp.nan, lax.fori_loop(0, _SINKHORN_STEPS, normalised, start))
 
 
 def _shapes(feedback: Feedback, probe: DataPoint) -> list[tuple[int, ...]]:
@@ -89,50 +115,67 @@ def _given(feedback: Feedback, logits: dict[str, Array]) -> Iterator[tuple[str, 
     for name in logits.keys() - known:
         raise ValueError(checks.unknown("hint or output", name, known))
     for stage in (Stage.HINT, Stage.OUTPUT):
-        for probe in probes_of(feedback, stage):
-            if probe.name in logits:
-                yield (
-                    stage,
-                    probe,
-                    require_shape("array", probe.name, logits, *_shapes(feedback, probe)),
-                )
+        for probe in (probe for probe in probes_of(feedback, stage) if probe.name in logits):
+            require_indices_fit(probe, num_nodes_of(feedback))
+            given = require_shape("array", probe.name, logits, *_shapes(feedback, probe))
+            yield stage, probe, widened(given)
 
 
 @program()
 def _losses(feedback: Feedback, logits: dict[str, Array]) -> dict[str, Array]:
     means = {}
     for stage, probe, given in _given(feedback, logits):
-        total, count = per_sample(feedback, stage, _loss, probe, given)
         rows = supervised_rows(feedback, stage)
-        means[probe.name] = jnp.sum(total, where=rows) / jnp.maximum(jnp.sum(count, where=rows), 1)
+        total, count = per_sample(feedback, stage, _loss, probe, given, rows)
+        means[probe.name] = total.sum() / jnp.maximum(count.sum(), 1)
     return means
 
 
-def _loss(frame: Frame, probe: DataPoint, logits: Array) -> tuple[Array, Array]:
-    truth, counted = probe.data, scored(frame, probe)
-    if probe.type_ == Type.SCALAR:
-        loss = jnp.square(logits - truth)
-    elif probe.type_ == Type.MASK:
-        loss = jax.nn.softplus(logits) - logits * truth
-    elif probe.type_ == Type.CATEGORICAL:
-        loss = -jnp.sum(truth * jax.nn.log_softmax(logits), -1)
-    elif probe.type_ == Type.PERMUTATION_POINTER:
-        loss = -jnp.sum(truth * logits, -1)
-    elif _is_on_edges(probe, logits):
-        graph = frame.graph()
-        chosen = graph.weights & (graph.at_receivers(truth) == graph.senders)
-        logits = jnp.where(graph.weights, logits, _NEVER)
-        logits += graph.at_receivers(
-            jnp.nan_to_num(graph.best_offer(-lax.stop_gradient(logits))[0])
-        )
-        spread = jnp.log(jnp.where(graph.any(chosen), graph.total(jnp.exp(logits)), 1))
-        loss = jnp.where(graph.any(chosen), spread - graph.total(logits * chosen), jnp.inf)
+def _loss(frame: Frame, probe: DataPoint, logits: Array, supervised: Array) -> tuple[Array, Array]:
+    """One sample's sum, and its number of entries."""
+    counted, is_pointer = frame.counted(probe) & supervised, probe.type_ in NODE_INDEX_TYPES
+    truth = decoded(frame, probe.type_, probe.data) if is_pointer else widened(probe.data)
+    truth = where_entries(counted, truth, 0)
+    if _is_on_edges(probe, logits):
+        loss = _loss_on_edges(frame, truth, logits, counted)
     else:
-        wanted = truth if probe.type_ == Type.MASK_ONE else one_hot(truth, len(frame.real))
-        loss = -jnp.sum(
-            wanted * jax.nn.log_softmax(jnp.maximum(frame.among_real(logits), _NEVER)), -1
-        )
-    return jnp.sum(loss, where=counted), jnp.sum(counted)
+        if is_pointer or probe.type_ in OVER_NODES:
+            logits = frame.among_real(logits)
+        logits = where_entries(counted, logits, 0)
+        if probe.type_ == Type.SCALAR:
+            loss = jnp.square(logits - truth)
+        elif probe.type_ == Type.MASK:
+            loss = _surprise(truth, jax.nn.log_sigmoid(logits))
+            loss += _surprise(1 - truth, jax.nn.log_sigmoid(-logits))
+        elif probe.type_ == Type.PERMUTATION_POINTER:
+            # One shift serves matrices whose rows sum to 1, and those whose columns do.
+            logits = where_entries(frame.real | ~supervised, logits, -jnp.inf)
+            log_n = jnp.log(jnp.maximum(counted.sum(), 1).astype(logits.dtype))
+            loss = _surprise(truth, jax.nn.log_softmax(logits, (0, 1)) + log_n).sum(-1)
+        else:
+            wanted = one_hot(truth, len(frame.real)) if is_pointer else truth
+            loss = _surprise(wanted, jax.nn.log_softmax(logits)).sum(-1)
+    counted = jnp.broadcast_to(counted, loss.shape)
+    return jnp.sum(loss, where=counted), jnp.sum(counted, dtype=jnp.float32)
+
+
+def _surprise(truth: Array, log_probability: Array) -> Array:
+    """The terms of a cross-entropy. What is neither true nor possible adds 0, and not NaN."""
+    return -truth * jnp.where(truth > 0, log_probability, 0)
+
+
+def _loss_on_edges(frame: Frame, truth: Array, logits: Array, counted: Array) -> Array:
+    """Cross-entropy over each node's incoming edges. It is infinite if none is the true one."""
+    graph = frame.graph()
+    contending = frame.listed & graph.at_receivers(counted)
+    chosen = contending & (graph.at_receivers(truth) == graph.senders)
+    logits = jnp.where(contending, logits, 0)
+    logits += graph.at_receivers(graph.best_offer(-lax.stop_gradient(logits))[0])
+    logits = jnp.where(contending, logits, 0)
+    spread = jnp.log(jnp.where(counted, graph.total(jnp.exp(logits)), 1))
+    return spread - jnp.where(
+        graph.any(chosen), graph.total(jnp.where(chosen, logits, 0)), -jnp.inf
+    )
 
 
 @program()
@@ -147,22 +190,17 @@ def _chosen(frame: Frame, probe: DataPoint, logits: Array) -> Array:
     if probe.type_ == Type.SCALAR:
         chosen = logits
     elif probe.type_ == Type.MASK:
-        chosen = (logits > 0).astype(jnp.float32)
+        chosen = jnp.where(jnp.isnan(logits), jnp.nan, (logits > 0).astype(jnp.float32))
     elif _is_on_edges(probe, logits):
-        chosen = frame.graph().best_offer(-logits)[1]
+        graph = frame.graph()
+        least, sender = graph.best_offer(-logits)
+        chosen = jnp.where((least < jnp.inf) & ~graph.any(jnp.isnan(logits)), sender, NO_ANSWER)
+    elif probe.type_ in NODE_INDEX_TYPES:
+        chosen = decoded(frame, Type.SOFT_POINTER, logits)
     else:
-        chosen = (logits if probe.type_ == Type.CATEGORICAL else frame.among_real(logits)).argmax(
-            -1
-        )
-        chosen = (
-            chosen.astype(jnp.int32)
-            if probe.type_ in NODE_INDEX_TYPES
-            else one_hot(chosen, logits.shape[-1])
-        )
-    counted = frame.counted(probe)
-    return jnp.where(
-        counted.reshape(*counted.shape, *[1] * (chosen.ndim - counted.ndim)), chosen, 0
-    )
+        index = decoded(frame, probe.type_, logits)
+        chosen = where_entries(index != NO_ANSWER, one_hot(index, logits.shape[-1]), jnp.nan)
+    return where_entries(frame.present(probe.location, probe.type_), chosen, 0)
 
 
 def _is_on_edges(probe: DataPoint, logits: Array) -> bool:

@@ -10,8 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from clrs_data._scoring._frames import Frame, arrays_of, paired, per_sample, supervised_rows
-from clrs_data._scoring._validity import agrees, scored, validity, without_hints
+from clrs_data._scoring._answers import Answer, answers, checked_predictions
+from clrs_data._scoring._evaluate import if_empty, ratio
+from clrs_data._scoring._frames import Frame, per_sample, probes_of, supervised_rows
+from clrs_data._scoring._sums import is_sum, summed
+from clrs_data._scoring._validity import validity
 from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.random import pad_to
 from clrs_data.samplers.runtime import own_transfers, program, to_host
@@ -20,23 +23,34 @@ from clrs_data.specs import DataPoint, Feedback, Stage, Type, is_chunk
 
 
 class _Tally(NamedTuple):
-    """Sums over samples. The benchmark's score is `above / below`."""
+    """One probe's numbers for a sample, or their sums. The benchmark's score is `above / below`."""
 
-    above: Array
-    below: Array
-    samples: Array
+    above: Any
+    below: Any
+    samples: Any
+    exact: Any = None  # From here on, only outputs have them.
+    node_accuracy: Any = None
+    node_f1: Any = None
+    graph_accuracy: Any = None
+    mse: Any = None
+
+
+class BySample(NamedTuple):
+    """What each sample adds to the scores of the outputs, `[B]`."""
+
+    above: dict[str, Array]
+    below: dict[str, Array]
+    if_empty: dict[str, float]  # The score where the sum of `below` is 0.
     exact: Array
-    node_accuracy: Array
-    node_f1: Array
-    graph_accuracy: Array
+    valid: Array | None
 
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Scores:
-    """A pytree of float32 counts. Add them with `+`, or over devices with `lax.psum`."""
+    """A pytree of exact counts. Add them with `+`, or over devices with `lax.psum`."""
 
-    _samples: dict[str, Array]  # How many there are, and how many are exact or valid.
+    _samples: dict[str, Any]  # How many there are, and how many are exact or valid.
     _outputs: dict[str, _Tally]
     _hints: dict[str, _Tally]  # [T], or [1] for chunks, whose rows have no common step
     _masks: frozenset[str] = dataclasses.field(metadata={"static": True})
@@ -58,20 +72,15 @@ class Scores:
             `is_last` rows.
           algorithm: Its name or a task, to count the valid answers too.
         """
-        predictions = arrays_of(feedback, predictions, "predictions")
-        with own_transfers():
-            return _counted(
-                feedback,
-                predictions,
-                algorithm=None if algorithm is None else algorithm_of(algorithm),
-            )
+        return scores_by_sample(feedback, predictions, algorithm=algorithm)[0]
 
     def __add__(self, other: "Scores") -> "Scores":
         if len({jax.tree.structure(self), jax.tree.structure(other)}) > 1:
             raise ValueError(
                 "These count different things. Add scores of one algorithm and the same probes."
             )
-        return _added(self, other)
+        with own_transfers():
+            return _added(self, other)
 
     def __radd__(self, other: Any) -> "Scores":
         return self if isinstance(other, int) and other == 0 else NotImplemented  # For `sum`.
@@ -82,107 +91,121 @@ class Scores:
         "exact" is the share of samples whose outputs all equal the algorithm's. "valid" is that of
         right answers, if `algorithm` was given.
         """
-        samples, outputs, hints = to_host((self._samples, self._outputs, self._hints))
+        samples, outputs, hints = _values((self._samples, self._outputs, self._hints))
         scores = {name: float(self._score(name, tally)) for name, tally in outputs.items()}
         scores["score"] = float(np.mean(list(scores.values())))
         for name, tally in hints.items():
             weighted = np.sum(self._score(name, tally) * tally.samples, where=tally.samples > 0)
-            scores[name] = float(_ratio(weighted, tally.samples.sum()))
+            scores[name] = float(ratio(weighted, tally.samples.sum()))
         shares = (name for name in ("exact", "valid") if name in samples)
-        return scores | {name: float(_ratio(samples[name], samples["all"])) for name in shares}
+        return scores | {name: float(ratio(samples[name], samples["all"])) for name in shares}
 
     def per_graph(self) -> dict[str, dict[str, float]]:
         """SALSA-CLRS's scores by output, each worked out for one graph and then averaged.
 
-        They are "node_accuracy", "graph_accuracy", which needs every node right, and for a mask
-        "node_f1". A scalar is right if it rounds to the truth.
+        They are "node_accuracy", for a mask "node_f1", for a scalar "mse", and "graph_accuracy",
+        which needs every node right. "graph_f1" is `2a / (1 + a)` for a graph accuracy of `a`. A
+        scalar is right if it is exact, or if a graph's true ones are whole and it rounds to them.
         """
-        return {
-            name: {
-                field: float(_ratio(getattr(tally, field), tally.samples))
-                for field in (
-                    "node_accuracy",
-                    *["node_f1"] * (name in self._masks),
-                    "graph_accuracy",
-                )
-            }
-            for name, tally in to_host(self._outputs).items()
-        }
+        scores = {}
+        for name, tally in _values(self._outputs).items():
+            fields = "node_accuracy", *["node_f1"] * (name in self._masks), "mse", "graph_accuracy"
+            sums = {field: getattr(tally, field) for field in fields}
+            own = {k: float(ratio(x, tally.samples)) for k, x in sums.items() if x is not None}
+            accuracy = own["graph_accuracy"]
+            scores[name] = own | {"graph_f1": 2 * accuracy / (1 + accuracy)}
+        return scores
 
     def _score(self, name: str, tally: _Tally) -> np.ndarray:
-        return _ratio(tally.above, tally.below, empty=1 if name in self._masks else np.nan)
+        return ratio(tally.above, tally.below, if_empty(name in self._masks))
 
 
-def _ratio(above: Any, below: Any, empty: float = np.nan) -> np.ndarray:
-    return np.divide(
-        above, below, np.full(np.shape(above), float(empty)), where=below > 0, dtype=float
-    )
+def scores_by_sample(
+    feedback: Feedback,
+    predictions: Mapping[str, Any],
+    *,
+    algorithm: str | Task | None = None,
+    keep: Any = None,
+) -> tuple[Scores, BySample]:
+    """The scores of the samples that `keep` `[B]` marks, or of all, and every sample's share."""
+    predictions = checked_predictions(feedback, predictions, hints=True)
+    solver = None if algorithm is None else algorithm_of(algorithm)
+    with own_transfers():
+        scores, each = _counted(feedback, predictions, keep, algorithm=solver)
+    return scores, each._replace(if_empty={k: if_empty(k in scores._masks) for k in each.above})
+
+
+def _values(sums: Any) -> Any:
+    """In float64. A pickle from release 0.2.0 has plain arrays."""
+    return jax.tree.map(lambda x: x.value() if is_sum(x) else x, to_host(sums), is_leaf=is_sum)
 
 
 @program()
 def _added(first: Scores, second: Scores) -> Scores:
-    def add(a: Array, b: Array) -> Array:
-        return pad_to(a, max(a.shape, b.shape)) + pad_to(b, max(a.shape, b.shape))
+    def as_long(a: Array, b: Array) -> Array:
+        return pad_to(a, max(a.shape, b.shape))
 
-    return jax.tree.map(add, first, second)
+    both = jax.tree.map(as_long, first, second), jax.tree.map(as_long, second, first)
+    return jax.tree.map(lambda a, b: a.plus(b) if is_sum(a) else a + b, *both, is_leaf=is_sum)
 
 
 @program()
 def _counted(
-    feedback: Feedback, predictions: dict[str, Array], *, algorithm: Algorithm | None
-) -> Scores:
-    tallies: dict[str, dict[str, _Tally]] = {Stage.OUTPUT: {}, Stage.HINT: {}}
-    masks = set()
-    for stage, found in tallies.items():
-        for truth, predicted in paired(feedback, stage, predictions):
-            found[truth.name] = per_sample(feedback, stage, _tally, truth, predicted)
-            masks |= {truth.name} if truth.type_ == Type.MASK else set()
-    ends, outputs = supervised_rows(feedback, Stage.OUTPUT), tallies[Stage.OUTPUT]
-    samples = {
-        "all": ends,
-        "exact": functools.reduce(jnp.logical_and, (x.exact for x in outputs.values())),
-    }
+    feedback: Feedback, predictions: dict[str, Array], keep: Any, *, algorithm: Algorithm | None
+) -> tuple[Scores, BySample]:
+    def tallied(stage: Stage) -> tuple[dict[str, _Tally], Array]:
+        def one(frame: Frame, truths: list[DataPoint], given: dict[str, Array]) -> dict[str, Any]:
+            return {x.name: _tally(x, stage) for x in answers(frame, truths, given)}
+
+        truths = [probe for probe in probes_of(feedback, stage) if probe.name in predictions]
+        given = {probe.name: predictions[probe.name] for probe in truths}
+        rows = supervised_rows(feedback, stage)
+        rows = rows if keep is None else rows & jnp.broadcast_to(keep, rows.shape)
+        return per_sample(feedback, stage, one, truths, given) if truths else {}, rows
+
+    (outputs, ends), (hints, rows) = tallied(Stage.OUTPUT), tallied(Stage.HINT)
+    exact = functools.reduce(jnp.logical_and, (tally.exact for tally in outputs.values()))
+    samples = {"all": ends, "exact": exact}
     if algorithm is not None:
-        samples["valid"] = validity(without_hints(feedback), predictions, algorithm=algorithm)
+        samples["valid"] = validity(feedback, predictions, algorithm)
 
-    def over_samples(values: Array) -> Array:
-        return jnp.sum(values, where=ends, dtype=jnp.float32)
+    def by_step(values: Array) -> Any:
+        shape = (1 if is_chunk(feedback) else len(rows), -1)
+        return summed(values.reshape(shape), rows.reshape(shape), axis=1)
 
-    def by_step(values: Array) -> Array:
-        sums = jnp.sum(
-            values, axis=1, where=supervised_rows(feedback, Stage.HINT), dtype=jnp.float32
-        )
-        return sums.sum(keepdims=True) if is_chunk(feedback) else sums
+    types = {probe.name: probe.type_ for probe in (*feedback.outputs, *feedback.features.hints)}
+    masks = frozenset(name for name in (*outputs, *hints) if types[name] == Type.MASK)
+    sums = jax.tree.map(lambda values: summed(values, ends), (samples, outputs))
+    above, below = ({name: tally[side] for name, tally in outputs.items()} for side in (0, 1))
+    return (
+        Scores(*sums, jax.tree.map(by_step, hints), masks),  # type: ignore[call-arg]
+        BySample(above, below, {}, exact, samples.get("valid")),
+    )
 
-    hints = jax.tree.map(by_step, tallies[Stage.HINT])
-    return Scores(*jax.tree.map(over_samples, (samples, outputs)), hints, frozenset(masks))  # type: ignore[call-arg]
 
+def _tally(answer: Answer, stage: Stage) -> _Tally:
+    def total(values: Array) -> Array:
+        return jnp.sum(values, dtype=jnp.float32 if values.dtype.kind == "f" else jnp.uint32)
 
-def _tally(frame: Frame, probe: DataPoint, predicted: Array) -> _Tally:
-    truth, counted = probe.data, scored(frame, probe)
+    def share(part: Array, whole: Array) -> Array:
+        return part.astype(jnp.float32) / jnp.maximum(whole, 1).astype(jnp.float32)
 
-    def count(values: Array) -> Array:
-        return jnp.sum(values, where=counted, dtype=jnp.float32)
-
-    if probe.type_ in (Type.MASK_ONE, Type.CATEGORICAL):
-        predicted = frame.among_real(predicted) if probe.type_ == Type.MASK_ONE else predicted
-        predicted, truth = predicted.argmax(-1), truth.argmax(-1)
-    right = exact = predicted == truth
-    above, below = count(right), count(counted)
-    if probe.type_ == Type.SCALAR:
-        right, exact = jnp.round(predicted) == truth, agrees(probe, predicted, truth)
-        above = count(jnp.square(predicted - truth))
-    elif probe.type_ == Type.MASK:
-        right = exact = jnp.where(truth > 0.5, predicted > 0.5, predicted <= 0.5)
-        # As in the benchmark, a prediction of exactly 0.5 counts neither way.
-        above = 2 * count((truth > 0.5) & (predicted > 0.5))
-        below = above + count(jnp.where(truth > 0.5, predicted < 0.5, predicted > 0.5))
+    above, below = map(total, answer.terms())
+    if stage == Stage.HINT:
+        return _Tally(above, below, samples=jnp.bool_(True))
+    counted, is_scalar = answer.counted, answer.type_ == Type.SCALAR
+    right = exact = answer.is_exact()
+    if is_scalar:
+        are_whole = jnp.all(answer.truth == jnp.round(answer.truth), where=counted)
+        right |= are_whole & (jnp.round(answer.given) == answer.truth)
+    wrong = total(counted & ~right)
     return _Tally(
         above,
         below,
         samples=jnp.bool_(True),
-        exact=count(~exact) == 0,
-        node_accuracy=count(right) / jnp.maximum(count(counted), 1),
-        node_f1=above / jnp.maximum(above + count(~right), 1),
-        graph_accuracy=count(~right) == 0,
+        exact=jnp.all(exact, where=counted),
+        node_accuracy=jnp.where(wrong == 0, 1, share(total(counted & right), total(counted))),
+        node_f1=share(above, above + wrong) if answer.type_ == Type.MASK else None,
+        graph_accuracy=wrong == 0,
+        mse=share(above, below) if is_scalar else None,
     )

@@ -7,21 +7,20 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data._scoring._frames import Frame, arrays_of, paired, per_sample
-from clrs_data.samplers.engine import TOLERANCE, Algorithm, Machine, Posed, Probes
+from clrs_data._scoring._answers import (
+    NO_ANSWER,
+    Answer,
+    answers,
+    checked_predictions,
+    decoded,
+    scored_probes,
+)
+from clrs_data._scoring._frames import Frame, per_sample, without_hints
+from clrs_data.samplers.engine import Algorithm, Machine, Posed, Probes
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.runtime import own_transfers, program
 from clrs_data.samplers.sources import Task, algorithm_of
-from clrs_data.specs import (
-    NODE_INDEX_TYPES,
-    DataPoint,
-    Feedback,
-    Location,
-    OutputClass,
-    Stage,
-    Type,
-    names_in,
-)
+from clrs_data.specs import DataPoint, Feedback, Location, Stage, Type, names_in
 
 
 def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str, Any]) -> Array:
@@ -44,83 +43,65 @@ def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str
       >>> cd.is_valid("minimum", tied, {"min": [[0, 1, 0], [0, 0, 1]]}).tolist()
       [True, False]
     """
-    predictions = arrays_of(feedback, predictions, "predictions")
+    predictions = checked_predictions(feedback, predictions, hints=False)
     with own_transfers():
-        return validity(without_hints(feedback), predictions, algorithm=algorithm_of(algorithm))
-
-
-def without_hints(feedback: Feedback) -> Feedback:
-    return Feedback(feedback.features._replace(hints=()), feedback.outputs)
+        return _is_valid(without_hints(feedback), predictions, algorithm=algorithm_of(algorithm))
 
 
 @program()
-def validity(feedback: Feedback, predictions: dict[str, Array], *, algorithm: Algorithm) -> Array:
+def _is_valid(feedback: Feedback, predictions: dict[str, Array], *, algorithm: Algorithm) -> Array:
+    return validity(feedback, predictions, algorithm)
+
+
+def validity(feedback: Feedback, predictions: dict[str, Array], algorithm: Algorithm) -> Array:
     given = {probe.name: probe for probe in feedback.features.inputs}
-    pairs = {truth.name: (truth, own) for truth, own in paired(feedback, Stage.OUTPUT, predictions)}
     needed = names_in(algorithm.spec, Stage.INPUT)
-    if differing := (set(needed) - given.keys()) | (
-        pairs.keys() ^ names_in(algorithm.spec, Stage.OUTPUT)
-    ):
+    other_outputs = scored_probes(feedback.outputs).keys() ^ names_in(algorithm.spec, Stage.OUTPUT)
+    if differing := (set(needed) - given.keys()) | other_outputs:
         raise ValueError(
             f"The batch and {algorithm.name} differ in the probes {sorted(differing)}. Is it "
             "another algorithm's?"
         )
 
-    def judged(frame: Frame, given: dict[str, DataPoint], pairs: dict[str, Any]) -> Array:
-        inputs: Probes = {name: _decoded(frame, probe, probe.data) for name, probe in given.items()}
-        if frame.edges is not None:
+    def judged(frame: Frame, probes: list[DataPoint], outputs: Any, predicted: Any) -> Array:
+        inputs: Probes = {p.name: _shown(frame, p, decoded(frame, p.type_, p.data)) for p in probes}
+        if frame.listed is not None:
             graph = frame.graph(algorithm.two_way or algorithm.undirected_only)
-            on_edges = (name for name in needed if given[name].location == Location.EDGE)
+            on_edges = (probe.name for probe in probes if probe.location == Location.EDGE)
             inputs |= {name: dataclasses.replace(graph, weights=inputs[name]) for name in on_edges}
-        answer, truth, sound, same = {}, {}, jnp.bool_(True), jnp.bool_(True)
-        for name, (probe, predicted) in pairs.items():
-            counted = scored(frame, probe)
-            sound &= jnp.all(_is_sound(frame, probe, predicted) | ~counted)
-            truth[name] = _decoded(frame, probe, probe.data)
-            answer[name] = jnp.where(counted, _decoded(frame, probe, predicted), truth[name])
-            same &= jnp.all(agrees(probe, answer[name], truth[name]))
-        sized = Machine(algorithm, len(frame.real)).sized(
-            Posed(None, frame.real.sum(dtype=jnp.int32))
-        )
-        return sound & (same | sized.accepts(inputs, answer, truth))
+        theirs, ours, sound, same = {}, {}, jnp.bool_(True), jnp.bool_(True)
+        for answer in answers(frame, outputs, predicted, ties=False):
+            sound &= jnp.all(_is_sound(frame, answer), where=answer.counted)
+            same &= jnp.all(answer.is_exact(), where=answer.counted)
+            values = jnp.where(answer.counted, answer.given, answer.truth)
+            theirs[answer.name] = _shown(frame, answer, values)
+            ours[answer.name] = _shown(frame, answer, answer.truth)
+        size = Posed(None, frame.real.sum(dtype=jnp.int32))
+        sized = Machine(algorithm, len(frame.real)).sized(size)
+        return sound & (same | sized.accepts(inputs, theirs, ours))
 
-    return per_sample(feedback, Stage.OUTPUT, judged, {name: given[name] for name in needed}, pairs)
-
-
-def scored(frame: Frame, truth: DataPoint) -> Array:
-    """The entries that are neither padding nor masked."""
-    counted, masked = frame.counted(truth), truth.data == int(OutputClass.MASKED)
-    if truth.type_ in (Type.CATEGORICAL, Type.MASK_ONE):
-        return counted & ~masked.any(-1)
-    return counted & ~masked if truth.type_ == Type.MASK else counted
+    probes, outputs = [given[name] for name in needed], feedback.outputs
+    predicted = {probe.name: predictions[probe.name] for probe in outputs}
+    return per_sample(feedback, Stage.OUTPUT, judged, probes, outputs, predicted)
 
 
-def agrees(probe: DataPoint, answer: Array, truth: Array) -> Array:
-    if probe.type_ == Type.SCALAR:
-        return abs(answer - truth) <= TOLERANCE * abs(truth).max()
-    return answer == truth
+def _is_sound(frame: Frame, answer: Answer) -> Array:
+    if answer.type_ in (Type.MASK, Type.SCALAR):
+        return jnp.isfinite(answer.given)
+    if answer.type_ == Type.CATEGORICAL:
+        return answer.given != NO_ANSWER
+    return (answer.given >= 0) & (answer.given < frame.real.sum())
 
 
-def _decoded(frame: Frame, probe: DataPoint, values: Array) -> Array:
+def _shown(frame: Frame, probe: DataPoint | Answer, values: Array) -> Array:
+    """Decoded values as `accepts` is promised them."""
     if probe.type_ == Type.MASK:
         return values > 0.5
+    if probe.type_ == Type.SCALAR:
+        return values.astype(jnp.float32)
     if probe.type_ in (Type.MASK_ONE, Type.CATEGORICAL):
-        return _contending(frame, probe, values).argmax(-1).astype(jnp.int32)
-    if probe.type_ in NODE_INDEX_TYPES:
-        pointers = jnp.clip(values, 0, len(frame.real) - 1).astype(jnp.int32)
-        on_nodes = probe.location == Location.NODE
-        return jnp.where(frame.real, pointers, indices(len(pointers))) if on_nodes else pointers
-    return values.astype(jnp.float32)
-
-
-def _is_sound(frame: Frame, probe: DataPoint, values: Array) -> Array:
-    if probe.type_ in (Type.MASK_ONE, Type.CATEGORICAL):
-        values = _contending(frame, probe, values)
-        return jnp.sum(values == values.max(-1, keepdims=True), axis=-1) == 1
-    if probe.type_ in NODE_INDEX_TYPES:
-        return (values >= 0) & (values < frame.real.sum()) & (values % 1 == 0)
-    return jnp.isfinite(values)
-
-
-def _contending(frame: Frame, probe: DataPoint, values: Array) -> Array:
-    return frame.among_real(values) if probe.type_ == Type.MASK_ONE else values
+        return jnp.maximum(values, 0)
+    n = len(frame.real)
+    pointers = jnp.clip(values, 0, n - 1)
+    on_nodes = probe.location == Location.NODE
+    return jnp.where(frame.real, pointers, indices(n)) if on_nodes else pointers

@@ -8,6 +8,14 @@ from clrs_data import supervision
 from tests.scoring.scores_test import noise
 
 
+def as_decoded(batch):
+    """Noise. As in dm-clrs's decoder, a permutation's goes through its sinkhorn."""
+    logits = noise(batch)
+    for probe in (probe for probe in batch.outputs if probe.type_ == cd.Type.PERMUTATION_POINTER):
+        logits[probe.name] = decoders.log_sinkhorn(logits[probe.name], 10, 0.1, True, None)
+    return logits
+
+
 class LossesTest(parameterized.TestCase):
     @parameterized.parameters(
         "bridges",
@@ -23,7 +31,7 @@ class LossesTest(parameterized.TestCase):
         batch, n = task.sample(jax.random.key(0), 4), task.num_nodes
         chunk = next(cd.chunkify([batch] * 8, 8))
         with jax.numpy_rank_promotion("allow"):
-            logits, theirs = noise(batch), {}
+            logits, theirs = as_decoded(batch), {}
             for probe in batch.outputs:
                 theirs[probe.name] = losses.output_loss(probe, logits[probe.name], n)
             for probe in batch.features.hints if task.max_steps > 1 else ():
@@ -33,7 +41,7 @@ class LossesTest(parameterized.TestCase):
             cd.compare_trees(
                 supervision.losses(batch, {k: logits[k] for k in theirs}), theirs, rtol=1e-4
             )
-            logits, theirs = noise(chunk), {}
+            logits, theirs = as_decoded(chunk), {}
             for probe in chunk.outputs:
                 theirs[probe.name] = losses.output_loss_chunked(
                     probe, logits[probe.name], chunk.features.is_last, n

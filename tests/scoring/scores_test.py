@@ -105,10 +105,8 @@ class ScoresTest(parameterized.TestCase):
         cd.compare_trees(
             scores.result(), {"inmis": 0.6, "score": 0.6, "exact": 1 / 3, "valid": 2 / 3}
         )
-        cd.compare_trees(
-            scores.per_graph(),
-            {"inmis": {"node_accuracy": 5 / 9, "node_f1": 5 / 9, "graph_accuracy": 1 / 3}},
-        )
+        expected = {"node_accuracy": 5 / 9, "node_f1": 5 / 9, "graph_accuracy": 1 / 3}
+        cd.compare_trees(scores.per_graph(), {"inmis": expected | {"graph_f1": 0.5}})
         with self.assertRaisesRegex(ValueError, "count different things"):
             scores + cd.Scores.of(batch, {"inmis": batch.outputs[0]})
 

@@ -1,0 +1,279 @@
+"""Losses and scores of one small batch with every type of probe, worked out by hand.
+
+It has two samples, of 3 and 2 nodes. Every test keeps its shapes, so they share their programs.
+"""
+
+import pickle
+from unittest import mock
+
+import jax
+import numpy as np
+from absl.testing import absltest, parameterized
+
+import clrs_data as cd
+from clrs_data import supervision
+from clrs_data._scoring import scores_by_sample
+from clrs_data.samplers.algorithms import registry
+from tests.child import ROOT
+
+nan, ln = np.nan, np.log
+OUTPUTS = {
+    "scalar": ("node", "scalar", [[1, 2, 3], [0.5, 1.5, 0]]),
+    "mask": ("node", "mask", [[1, 0, -1], [1, 1, 0]]),
+    "one": ("node", "mask_one", [[0, 0, 1], [1, 0, 0]]),
+    "kind": ("node", "categorical", [[[1, 0], [0, 1], [-1, 0]], [[1, 0], [1, 0], [0, 0]]]),
+    "parent": ("node", "pointer", [[0, 0, 1], [0, 0, 0]]),
+    "order": (
+        "node",
+        "permutation_pointer",
+        [np.eye(3)[[2, 0, 1]], [[0, 1, 0], [1, 0, 0], [0] * 3]],
+    ),
+    "order_mask": ("node", "mask_one", [[1, 0, 0], [1, 0, 0]]),
+}
+HINT = [[[0, 1, 2], [0, 1, 0]], [[0, 0, 2], [0, 0, 0]], [[0, 0, 1], [0, 0, 0]]]
+
+
+def probe(name, location, type_, data):
+    return cd.DataPoint(name, location, type_, np.array(data, cd.specs.dtype_of(type_)))
+
+
+BATCH = cd.Feedback(
+    cd.Features(
+        (probe("node_mask", "node", "mask", [[1, 1, 1], [1, 1, 0]]),),
+        (probe("parent_h", "node", "pointer", HINT),),
+        np.array([3, 2], np.int32),
+    ),
+    tuple(probe(name, *rest) for name, rest in OUTPUTS.items()),
+)
+SCORED = [name for name in OUTPUTS if name != "order_mask"]
+# Where logits do not count: on padding, masked entries, the first row and dead rows.
+IDLE = {
+    "scalar": [np.s_[1, 2]],
+    "mask": [np.s_[1, 2], np.s_[0, 2]],
+    "one": [np.s_[1, 2]],
+    "kind": [np.s_[1, 2], np.s_[0, 2]],
+    "parent": [np.s_[1, 2], np.s_[1, :, 2]],
+    "order": [np.s_[1, 2], np.s_[1, :, 2]],
+    "order_mask": [np.s_[1, 2]],
+    "parent_h": [np.s_[0], np.s_[2, 1], np.s_[:, 1, 2], np.s_[:, 1, :, 2]],
+}
+gradients = jax.jit(jax.grad(lambda x: sum(supervision.losses(BATCH, x).values())))
+
+
+def truth(**changed):
+    probes = (*BATCH.outputs, *BATCH.features.hints)
+    return {p.name: np.array(changed.get(p.name, abs(p.data)), p.data.dtype) for p in probes}
+
+
+def logits(dtype=np.float32, **changed):
+    """Zeros, but for these."""
+    shapes = supervision.logit_shapes(BATCH)
+    return {k: np.array(np.broadcast_to(changed.get(k, 0), x), dtype) for k, x in shapes.items()}
+
+
+def perfect():
+    pointers = {name: 60 * np.eye(3)[truth()[name]] for name in ("parent", "parent_h")}
+    others = {name: 60 * x - 30 for name, x in truth().items() if name != "scalar"}
+    return logits(scalar=truth()["scalar"], **others | pointers)
+
+
+def losses(given):
+    return {name: float(x) for name, x in supervision.losses(BATCH, given).items()}
+
+
+class LossesTest(parameterized.TestCase):
+    def test_zero_logits(self):
+        expected = {
+            "scalar": (1 + 4 + 9 + 0.25 + 2.25) / 5,
+            "mask": ln(2),
+            "kind": ln(2),
+            **dict.fromkeys(("one", "order_mask"), (ln(3) + ln(2)) / 2),
+            **dict.fromkeys(("parent", "order"), (3 * ln(3) + 2 * ln(2)) / 5),
+            "parent_h": (6 * ln(3) + 2 * ln(2)) / 8,
+        }
+        cd.compare_trees(losses(logits()), {name: float(x) for name, x in expected.items()})
+
+    @parameterized.parameters(
+        ("scalar", 1, (0 + 1 + 4 + 0.25 + 0.25) / 5),
+        ("mask", ln(3), (3 * ln(4 / 3) + ln(4)) / 4),  # Each is true with probability 3/4.
+        ("kind", [ln(3), 0], (3 * ln(4 / 3) + ln(4)) / 4),
+        ("one", [ln(2), 0, 0], (ln(4) + ln(3 / 2)) / 2),
+        ("parent", [ln(2), 0, 0], (2 * ln(2) + ln(4) + 2 * ln(3 / 2)) / 5),
+        ("parent", [0, 0, -np.inf], ln(2)),
+        ("order", 100, (3 * ln(3) + 2 * ln(2)) / 5),
+    )
+    def test_other_logits(self, name, values, expected):
+        self.assertAlmostEqual(losses(logits(**{name: values}))[name], expected, 5)
+
+    @parameterized.parameters(False, True)
+    def test_a_permutations_log_probabilities_keep_their_loss(self, by_column):
+        shares = np.array([[[2, 1, 1], [2, 1, 1], [1, 2, 1]], [[3, 1, 9], [3, 1, 9], [9] * 3]]) / 4
+        given = logits(order=ln(shares.mT if by_column else shares))
+        expected = 6 * ln(2) if by_column else 4 * ln(2)
+        self.assertAlmostEqual(losses(given)["order"], (expected + ln(4) + ln(4 / 3)) / 5, 5)
+
+    def test_nothing_beats_the_truth(self):
+        np.testing.assert_allclose(list(losses(perfect()).values()), 0, atol=1e-6)
+        rng = np.random.default_rng(0)
+        for _ in range(20):
+            given = {k: 9 * rng.random(x.shape, np.float32) for k, x in logits().items()}
+            self.assertGreater(min(losses(given).values()), 0)
+
+    @parameterized.parameters(nan, np.inf, -np.inf)
+    def test_what_does_not_count_reaches_no_loss_and_no_gradient(self, garbage):
+        spoiled = logits()
+        for name, places in IDLE.items():
+            for place in places:
+                spoiled[name][place] = garbage
+        self.assertEqual(losses(spoiled), losses(logits()))
+        cd.compare_trees(gradients(spoiled), gradients(logits()), rtol=0, atol=0)
+        for name, gradient in gradients(spoiled).items():
+            np.testing.assert_array_equal(gradient != 0, spoiled[name] == 0, name)
+
+    @parameterized.parameters(*IDLE)
+    def test_one_nan_that_counts_is_a_nan_loss_and_a_wrong_prediction(self, name):
+        given = perfect()
+        place = (1, 0, 0, 0) if name == "parent_h" else (0,) * given[name].ndim
+        given[name][place] = nan
+        self.assertEqual([k for k, x in losses(given).items() if np.isnan(x)], [name])
+        predictions = supervision.predictions(BATCH, given)
+        result, scored = cd.Scores.of(BATCH, predictions).result(), name.removesuffix("_mask")
+        expected = {"scalar": nan, "mask": 4 / 5, "one": 1 / 2, "kind": 3 / 4, "parent": 4 / 5}
+        expected |= {"order": 4 / 5, "order_mask": 2 / 5, "parent_h": (2 * 4 / 5 + 1) / 3}
+        np.testing.assert_allclose(result[scored], expected[name])
+        self.assertEqual(result["exact"], 1 if name == "parent_h" else 0.5)
+        if name != "parent_h":
+            np.testing.assert_allclose(cd.evaluate(BATCH, predictions)[scored], expected[name])
+
+    @parameterized.parameters(np.float16, jax.numpy.bfloat16)
+    def test_half_precision_is_computed_in_float32(self, dtype):
+        given = {"scalar": 512, "mask": 3, "parent": [2, 0, 1], "order": [3, 0, 1], "one": -2}
+        self.assertEqual(losses(logits(dtype, **given)), losses(logits(**given)))
+
+
+class ScoresTest(parameterized.TestCase):
+    def scores(self, **changed):
+        """`evaluate` must agree."""
+        scores = cd.Scores.of(BATCH, truth(**changed))
+        for name, score in cd.evaluate(BATCH, truth(**changed)).items():
+            np.testing.assert_allclose(scores.result()[name], score, 1e-6, err_msg=name)
+        return scores
+
+    def test_the_truth_is_perfect(self):
+        scores = self.scores()
+        ones = dict.fromkeys([*SCORED, "parent_h", "exact"], 1)
+        self.assertEqual(scores.result(), ones | {"scalar": 0, "score": 5 / 6})
+        for own in scores.per_graph().values():
+            self.assertEqual((own.pop("mse", 0), set(own.values())), (0, {1}))
+
+    @parameterized.parameters(
+        ("scalar", [[1, 2, 5], [0.5, 1.5, 9]], 4 / 5),
+        ("mask", [[1, 0.9, 0], [1, 1, 1]], 6 / 7),
+        ("mask", [[0.1, 0, 1], [1, 1, 1]], 4 / 5),
+        ("mask", [[0.5, 0, 1], [1, 1, 1]], 1),  # The benchmark's F1 skips it, and "exact" does not.
+        ("mask", [[1, nan, nan], [1, 1, nan]], 6 / 7),
+        ("one", [[0, 2, 1], [1, 0, 9]], 1 / 2),
+        ("one", [[0, 0, 1], [nan, 0, 0]], 1 / 2),
+        ("kind", [[[0, 1], [0, 1], [0, 1]], [[1, 0], [1, 0], [0, 1]]], 3 / 4),
+        ("parent", [[0, 0, 1], [0, 2, 2]], 4 / 5),
+        ("order_mask", [[0, 1, 0], [1, 0, 1]], 3 / 5),
+    )
+    def test_one_wrong_output_spoils_its_sample(self, name, values, expected):
+        result = self.scores(**{name: values}).result()
+        self.assertAlmostEqual(result[name.removesuffix("_mask")], expected)
+        self.assertEqual(result["exact"], 0.5)
+
+    def test_masks_of_nan_score_nothing(self):
+        self.assertEqual(self.scores(mask=np.full((2, 3), nan)).result()["mask"], 0)
+
+    def test_hints_are_weighted_by_the_trajectories_still_running(self):
+        guess = [[[9] * 3] * 2, [[0, 0, 0], [0, 1, 9]], [[0, 0, 0], [9] * 3]]
+        result = self.scores(parent_h=guess).result()
+        self.assertAlmostEqual(result["parent_h"], (2 * 3 / 5 + 2 / 3) / 3)
+
+    def test_per_graph(self):
+        scores = self.scores(scalar=[[1.25, 2, 3], [0.5, 2, 0]], mask=[[1, 0, 0], [1, 0, 0]])
+        half = {"graph_accuracy": 1 / 2, "graph_f1": 2 / 3, "node_accuracy": 3 / 4}
+        cd.compare_trees(scores.per_graph()["scalar"], half | {"mse": (1 / 48 + 1 / 8) / 2})
+        cd.compare_trees(scores.per_graph()["mask"], half | {"node_f1": (1 + 2 / 3) / 2})
+        self.assertEqual(scores.result()["exact"], 0)
+
+    def test_a_large_scalar_lends_a_small_one_no_tolerance(self):
+        wide = cd.Feedback(
+            BATCH.features,
+            (probe("scalar", "node", "scalar", [[1e6, 5, 0]] * 2), *BATCH.outputs[1:]),
+        )
+        guesses = truth(scalar=[[1e6 + 5, 5.00002, 2e-5], [1e6, 0, 0]])
+        self.assertEqual(scores_by_sample(wide, guesses)[1].exact.tolist(), [True, False])
+
+    def test_fillers_are_discounted(self):
+        guesses = truth(parent=[[0, 0, 0], [0, 0, 0]], parent_h=np.zeros((3, 2, 3)))
+        scores, each = scores_by_sample(BATCH, guesses, keep=np.array([False, True]))
+        self.assertEqual([scores.result()[x] for x in ("parent", "parent_h", "exact")], [1, 1, 1])
+        self.assertEqual([x["parent"].tolist() for x in each[:2]], [[2, 2], [3, 2]])
+
+    def test_sums_do_not_drift(self):
+        one = self.scores(parent=[[0, 0, 1], [0, 2, 2]], scalar=[[1.1, 2, 3], [0.5, 1.5, 0]])
+        total, copies = one, 1
+        for _ in range(40):
+            total, copies = jax.tree.map(np.add, total, total) + one, 2 * copies + 1
+        self.assertEqual(total._outputs["parent"].below.value(), 5 * copies)
+        for _ in range(200):  # Each is far too small to change a float32.
+            total += one
+        self.assertEqual(total._outputs["parent"].above.value(), 4 * (copies + 200))
+        cd.compare_trees(total.result(), one.result(), rtol=1e-11, atol=0)
+        cd.compare_trees(total.per_graph(), one.per_graph(), rtol=1e-11, atol=0)
+
+    def test_a_mean_over_devices_keeps_the_scores(self):
+        one = self.scores(parent=[[0, 0, 1], [0, 2, 2]])
+        self.assertEqual(jax.tree.map(lambda x: np.asarray(x) / 8, one).result(), one.result())
+
+    def test_a_pickle_from_0_2_0(self):
+        stored = (ROOT / "tests/stored/scores_v1.pickle").read_bytes()
+        scores = pickle.loads(stored)
+        self.assertEqual((scores + scores).result(), {"pi": 0.75, "score": 0.75, "exact": 0.5})
+        self.assertEqual(scores.per_graph()["pi"]["graph_accuracy"], 0.5)
+
+
+class Lenient(type(registry.lookup("dfs"))):
+    def accepts(self, inputs, answer, truth):
+        return True
+
+
+class ValidityTest(parameterized.TestCase):
+    @parameterized.parameters(
+        ([1, 1, 0], True),
+        ([0, 0, 9], True),
+        ([0, 2, 2], False),  # Node 2 is padding.
+        ([0, -1, 0], False),
+        ([0, nan, 0], False),
+        ([0, np.inf, 0], False),
+        ([0, 0.5, 0], False),
+        ([0, 2**32, 0], False),
+        ([0, -(2**32), 0], False),
+        ([0, 1 + 1e-12, 0], False),
+    )
+    def test_a_pointer_names_a_real_node_whatever_the_algorithm_accepts(self, pi, valid):
+        inputs = {"pos": [0, 0.5], "A": [[0, 1], [1, 0]], "adj": np.ones((2, 2))}
+        given = tuple(probe(name, *cd.SPECS["dfs"][name][1:], [x]) for name, x in inputs.items())
+        outputs = (probe("pi", "node", "pointer", [[0, 0]]),)
+        batch = cd.pad(cd.Feedback(cd.Features(given, (), np.ones(1, np.int32)), outputs), 3)
+        with mock.patch.object(registry, "lookup", return_value=Lenient()):
+            self.assertEqual(cd.is_valid("dfs", batch, {"pi": np.array([pi])}).tolist(), [valid])
+
+    @parameterized.parameters((jax.numpy.bfloat16, 257), (np.float16, 2049), (np.int8, 128))
+    def test_a_dtype_that_merges_nodes_is_refused(self, dtype, most):
+        def batch(n):
+            outputs = (probe("pi", "node", "pointer", [range(n)]),)
+            return cd.Feedback(cd.Features((), (), np.ones(1, np.int32)), outputs)
+
+        self.assertEqual(
+            cd.evaluate(batch(most), {"pi": np.arange(most)[None].astype(dtype)})["pi"], 1
+        )
+        for function in (cd.evaluate, cd.Scores.of, lambda *given: cd.is_valid("dfs", *given)):
+            with self.assertRaisesRegex(ValueError, f"only up to {most - 1},.* as int32"):
+                function(batch(most + 1), {"pi": np.zeros((1, most + 1), dtype)})
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -13,6 +13,10 @@ from clrs_data.records import TextLineDataset
 
 def read_records(file: str, fields: Mapping[str, type]) -> Iterator[dict[str, Any]]:
     """From JSON Lines, gzipped if the name ends in .gz. Each record must have these fields."""
+    return (record for _, record in numbered_records(file, fields))
+
+
+def numbered_records(file: str, fields: Mapping[str, type]) -> Iterator[tuple[int, dict[str, Any]]]:
     lines = enumerate(TextLineDataset(file, "GZIP" if file.endswith(".gz") else ""), 1)
     number = 0
     for number, line in ((number, line) for number, line in lines if line.strip()):
@@ -27,7 +31,7 @@ def read_records(file: str, fields: Mapping[str, type]) -> Iterator[dict[str, An
                 raise ValueError(
                     f"{file}, line {number}, lacks a proper {name!r}. Each needs {list(fields)}."
                 )
-        yield record
+        yield number, record
     if not number:
         raise ValueError(f"{file} has no records. Give one on each line.")
 

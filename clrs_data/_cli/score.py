@@ -1,13 +1,16 @@
 """Score a model's completions of CLRS-Text records, by algorithm and length."""
 
 import argparse
+import sys
+from collections.abc import Iterator
+from typing import Any
 
 from clrs_data._cli import _out
-from clrs_data._cli._records import read_records
+from clrs_data._cli._records import numbered_records
 from clrs_data._cli._tables import print_table
 from clrs_data._files import output_file
 from clrs_data._plot import accuracy_figure, require_matplotlib
-from clrs_data.clrs_text import report
+from clrs_data.clrs_text import report, text_of
 
 _FIELDS = {"question": str, "answer": str, "algo_name": str, "length": int, "completion": object}
 
@@ -17,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file", metavar="FILE", help="records as JSON Lines, each with a `completion`"
     )
     parser.add_argument("--out", metavar="FILE", help="also plot it, as .png, .svg or .pdf")
+    parser.add_argument(
+        "--reasoning", action="store_true", help="the prompts opened the reasoning themselves"
+    )
     _out.add_overwrite(parser)
 
 
@@ -26,9 +32,24 @@ def run(arguments: argparse.Namespace) -> None:
         require_matplotlib()
         if out is None or out.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise ValueError(f"Cannot write {arguments.out}. End its name in .png, .svg or .pdf.")
-    results = report(read_records(arguments.file, _FIELDS))
+    results = report(_completed(arguments.file), arguments.reasoning)
     rows = ((*result[:3], *(f"{share:.3f}" for share in result[3:])) for result in results)
     print_table(("algorithm", "length", "records", "exact", "valid", "best constant"), *rows)
     if out is not None:
         with output_file(out) as file:
             accuracy_figure(results).savefig(file, format=out.suffix[1:].lower(), dpi=130)
+
+
+def _completed(file: str) -> Iterator[dict[str, Any]]:
+    missing = 0
+    for number, record in numbered_records(file, _FIELDS):
+        completion = record["completion"]
+        missing += completion is None
+        if completion is not None and text_of(completion) is None:
+            raise ValueError(
+                f"{file}, line {number}, has the completion {completion!r:.60}. Give one string, "
+                "or chat messages of which one is the assistant's."
+            )
+        yield record
+    if missing:
+        print(f"Completions that are null count as wrong: {missing} of them.", file=sys.stderr)

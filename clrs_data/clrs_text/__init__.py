@@ -18,6 +18,7 @@ from clrs_data.clrs_text._prompts import instruction, messages, prompt
 from clrs_data.clrs_text._report import Result as Result, report as report
 from clrs_data.clrs_text._reward import reward
 from clrs_data.clrs_text._score import Score, score
+from clrs_data.clrs_text._turn import text_of as text_of
 
 __all__ = [
     "Score",

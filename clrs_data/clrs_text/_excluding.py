@@ -1,6 +1,7 @@
 """Keeps the problems of other sets out of this one."""
 
 import hashlib
+import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -14,7 +15,12 @@ class Exclusion:
 
     def __init__(self, records: Iterable[str | Mapping[str, Any]]) -> None:
         if isinstance(records, str | Mapping):
-            raise TypeError("exclude takes several records or questions. Put this one in a list.")
+            raise TypeError("exclude takes several records or questions. Put this one in a tuple.")
+        if isinstance(records, list) and len(records) == 1 and _is_called_by_datasets():
+            raise ValueError(
+                "datasets takes a list in gen_kwargs for shards, and would make all the records "
+                "again for each excluded one. Pass exclude as a tuple."
+            )
         self._digests = {_digest(x if isinstance(x, str) else x["question"]) for x in records}
 
     def __bool__(self) -> bool:
@@ -32,6 +38,11 @@ class Exclusion:
                     f"{record['algo_name']} at length {record['length']} has no new question left, "
                     f"or hardly any: {patience} in a row were excluded. Use a larger length."
                 )
+
+
+def _is_called_by_datasets() -> bool:
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith("datasets.") for module in modules)
 
 
 def _digest(question: str) -> bytes:

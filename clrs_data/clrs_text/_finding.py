@@ -1,58 +1,98 @@
-"""Where in a completion the final answer stands."""
+"""The pieces of a text that are marked as its answer."""
 
+import itertools
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
-_END = re.compile(
-    r"<\|(?:im_end|endoftext|eot_id|end|end_of_text)\|>|</s>|<eos>|<end_of_turn>"
-    r"|\n\n[A-Za-z]\w*+:\n\w++: "  # A base model goes on to another question.
+from clrs_data.clrs_text._items import DECORATION, NUMBER
+
+DOUBT = re.compile(
+    r"\b(?:no|not|never|n?either|n?or|cannot|but|except|unless|if|whether|than|maybe|perhaps"
+    r"|possibly|might|could|suppose|assume|try|example|doubt|unlikely|wait|wrong|incorrect"
+    r"|false)\b|n['\u2019]t\b|\?",
+    re.IGNORECASE,
 )
-_THOUGHT_ENDS = re.compile(r"</(?:think|thinking|reasoning)>")
-_THOUGHT_STARTS = re.compile(r"<(?:think|thinking|reasoning)>")
-_LABEL = re.compile(r"\banswer\b[ *_]{0,4}(?::|=|is\b|\n)|####", re.IGNORECASE)
-_BOX = re.compile(r"\\boxed\s?\{|[{}]")
+REASON = r"\b(?:because|since|where|which)\b"
+_NAMING = "the final answer is and at index node position vertex list array matrix [a-z]"
+_DENIED = re.compile(
+    r"(?:\b(?:not|never|if|whether|wrong|incorrect)|n['\u2019]t)"
+    r"(?: (?:think|sure|be|that|the|final))*[ $*\\(]*\Z",
+    re.IGNORECASE,
+)
+_BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s?\{|[{}]")
+_TAG = re.compile(r"<((?:final_)?answer)>(.*?)(?=</?\1>|\Z)", re.IGNORECASE | re.DOTALL)
+_LABELS = (
+    r"(?<![a-z])answer[ *_\"}]{0,4}[:=]|^[#* ]{0,8}(?:final )?answer[* ]{0,4}$",
+    r"\banswer[ *]{1,4}is\b",
+)
+_SENTENCE_END = re.compile(rf"[.!] ++(?=[A-Z])|{REASON}")
 
 
-def text_of(completion: Any) -> str:
-    """A string, or the last assistant message's. Anything else is empty."""
-    if isinstance(completion, list | tuple):
-        own = (
-            x
-            for x in reversed(completion)
-            if isinstance(x, Mapping) and x.get("role", "assistant") == "assistant"
-        )
-        completion = next(own, None)
-    if isinstance(completion, Mapping):
-        completion = completion.get("content")
-    if isinstance(completion, list):
-        parts = (part.get("text") for part in completion if isinstance(part, Mapping))
-        completion = "".join(part for part in parts if isinstance(part, str))
-    return completion if isinstance(completion, str) else ""
+def filler(names: Iterable[str]) -> re.Pattern[str]:
+    """What may stand beside the values in a whole answer: punctuation, and words that name them."""
+    words = "|".join([*map(re.escape, names), *_NAMING.split()])
+    return re.compile(rf"(?:[\s,;:=()]|\\?\b(?:{words})\b)*+", re.IGNORECASE)
 
 
-def spoken(text: str) -> str:
-    """What follows any reasoning, up to the end of the turn. Unfinished reasoning is no answer."""
-    text = _END.split(_THOUGHT_ENDS.split(text)[-1], maxsplit=1)[0]
-    return _THOUGHT_STARTS.split(text, maxsplit=1)[0]
+def undecorated(text: str) -> str:
+    return DECORATION.sub(" ", text)
 
 
-def candidates(text: str, one_line: bool) -> Iterator[list[str]]:
-    """The pieces that are marked as answers, by each kind of mark, the most explicit first."""
-    tagged = [piece.partition("</answer>")[0] for piece in text.split("<answer>")[1:]]
-    yield [*tagged, *_boxed(text)]
-    labelled = _LABEL.split(text)[1:]
-    yield [piece.lstrip(" *:\n").partition("\n")[0] for piece in labelled] if one_line else labelled
-    yield text.split("```")[1::2]
-    yield [text]
+def marked(text: str, naming: re.Pattern[str]) -> list[list[str]]:
+    """By kind, the most explicit first: boxes, tags, labels and "answer is". Each has a digit."""
+    tagged = ((tag.start(), tag[2]) for tag in _TAG.finditer(text))
+    labelled = (
+        [(at, text[piece]) for at, piece in _labelled(text, label, naming)] for label in _LABELS
+    )
+    return [
+        [
+            f"not {piece}" if _DENIED.search(text[max(at - 40, 0) : at]) else piece
+            for at, piece in kind
+            if re.search(r"\d", piece)
+        ]
+        for kind in (_boxed(text), tagged, *labelled)
+    ]
 
 
-def _boxed(text: str) -> Iterator[str]:
-    depth = start = 0
+def set_apart(text: str, heading: str, naming: re.Pattern[str]) -> list[str]:
+    """Code fences and lesser labels. Scratch work has those too, so they must end the text."""
+    label = (
+        rf"^[#* ]{{0,8}}(?:final )?(?:A|result|output|solution|{re.escape(heading)})\**+:|^####"
+        r"|^```\w*+$"
+    )
+    pieces = [piece for _, piece in _labelled(text, label, naming) if re.search(r"\d", text[piece])]
+    if not pieces or re.search(r"\d", text[pieces[-1].stop :]):
+        return []
+    return [text[piece] for piece in pieces]
+
+
+def _boxed(text: str) -> Iterator[tuple[int, str]]:
+    depth = at = start = 0
     for mark in _BOX.finditer(text):
         if not depth and len(mark[0]) > 1:
-            start, depth = mark.end(), 1
+            (at, start), depth = mark.span(), 1
         elif depth:
             depth += -1 if mark[0] == "}" else 1
             if not depth:
-                yield text[start : mark.start()]
+                yield at, text[start : mark.start()]
+    if depth:
+        yield at, f"{text[start:]} (cut off)"
+
+
+def _labelled(text: str, label: str, naming: re.Pattern[str]) -> Iterator[tuple[int, slice]]:
+    """A label marks the rest of its sentence, and the lines after it that hold only values."""
+    labels = re.finditer(label, text, re.IGNORECASE | re.MULTILINE)
+    spans = [*(each.span() for each in labels), (len(text), len(text))]
+    for (at, start), (limit, _) in itertools.pairwise(spans):
+        end = reached = start
+        for line in text[start:limit].splitlines(keepends=True):
+            rest, count = NUMBER.subn(" ", line)
+            rest = re.sub(r"[][|&.]|\\\\|\\(?:begin|end) \w++", " ", undecorated(rest))
+            if not naming.fullmatch(rest):
+                if end == start:
+                    stop = None if DOUBT.search(line) else _SENTENCE_END.search(line)
+                    end = reached + (stop.start() if stop else len(line))
+                break
+            reached += len(line)
+            end = reached if count or "]" in line or r"\end" in line else end
+        yield at, slice(start, end)

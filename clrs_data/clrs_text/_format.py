@@ -48,11 +48,11 @@ def format_batch(layout: Layout, batch: Feedback) -> list[tuple[str, str]]:
     keys = words.get("key") if Type.SHOULD_BE_PERMUTATION in types.values() else None
 
     def given(name: str) -> list[str]:
-        texts = joined(words[name]) if name in words else printed(data[name], types[name])
+        texts = joined(words[name]) if name in words else printed(name, data[name], types[name])
         return [f"{name}: {text}" for text in texts]
 
     columns = [given(name) for name in layout.inputs]
-    answers = _rows([printed(data[name], types[name], keys) for name in layout.outputs])
+    answers = _rows([printed(name, data[name], types[name], keys) for name in layout.outputs])
     if layout.trace:
         traces = _traces(layout, data, lengths, keys)
         columns.append([f"initial_trace: {steps[0]}" for steps in traces])
@@ -74,7 +74,7 @@ def _traces(
     lanes, rows = np.nonzero(np.arange(lengths.max())[None, :] < lengths[:, None])
     keys = None if keys is None else keys[lanes]
     columns = [
-        printed(data[hint][rows, lanes], layout.spec[like][2], keys)
+        printed(hint, data[hint][rows, lanes], layout.spec[like][2], keys)
         for hint, like in layout.trace.items()
     ]
     steps = map(layout.step.format, _rows(columns))

@@ -1,29 +1,21 @@
 """A completion's final answer, as probes."""
 
 import collections
-import math
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from clrs_data.clrs_text._finding import candidates, spoken, text_of
-from clrs_data.clrs_text._items import Item, items_in
-from clrs_data.clrs_text._question import FIRST_STEP, Question, read_question
-from clrs_data.specs import NODE_AXES, Type
+from clrs_data.clrs_text._question import Question, read_question
+from clrs_data.clrs_text._reading import Reader, Written, parts_of
+from clrs_data.clrs_text._turn import spoken
+from clrs_data.specs import Type
 
-Written = tuple[tuple[float, ...], ...]  # The numbers of each part of an answer.
 _MOST_CLASSES = 128
 
 
-class Part(NamedTuple):
-    """One of the probes that an answer gives."""
-
-    type_: str
-    shape: tuple[int, ...]  # As printed.
-
-
-def parse(completion: Any, *, question: str, algo_name: str) -> dict[str, np.ndarray] | None:
+def parse(
+    completion: Any, *, question: str, algo_name: str, reasoning: bool = False
+) -> dict[str, np.ndarray] | None:
     """The outputs that a completion gives as its final answer, or None if it has no one such.
 
     Each is by name, with no batch axis. A `mask_one` or a `categorical` is an index, which is -1
@@ -33,63 +25,11 @@ def parse(completion: Any, *, question: str, algo_name: str) -> dict[str, np.nda
       completion: Text, or chat messages.
       question: The record's.
       algo_name: The record's.
+      reasoning: As in `reward`.
     """
     asked = read_question(algo_name, question)
-    written = final_answer(asked, completion)
-    return None if written is None else outputs_of(asked, written)
-
-
-def parts_of(asked: Question, names: Any) -> list[Part]:
-    kinds = (asked.layout.spec[name] for name in names)
-    return [
-        Part(type_, () if type_ == Type.MASK_ONE else (asked.num_nodes,) * NODE_AXES[location])
-        for _, location, type_ in kinds
-    ]
-
-
-def final_answer(asked: Question, completion: Any) -> Written | None:
-    layout = asked.layout
-    text = spoken(text_of(completion)).replace(f"{layout.heading}:\n", "\n")
-    parts = parts_of(
-        asked, layout.trace if layout.ends_on_trace and layout.trace else layout.outputs
-    )
-    for pieces in candidates(text, one_line=not any(part.shape for part in parts)):
-        finals = (
-            piece.partition("|")[2] if layout.trace and "|" in piece else piece for piece in pieces
-        )
-        found = {answer for piece in finals for answer in answers_in(asked, piece, parts)}
-        if found:
-            return found.pop() if len(found) == 1 else None
-    return None
-
-
-def answers_in(asked: Question, text: str, parts: list[Part]) -> Iterator[Written | None]:
-    """Each run of items that has the parts' shapes, and None for one that breaks off."""
-    echoes = {*asked.layout.inputs, FIRST_STEP} - {*asked.layout.outputs, *asked.layout.trace}
-    items = [item for item in items_in(text) if item.label not in echoes]
-    sizes = [math.prod(part.shape) for part in parts]
-    if not any(part.shape for part in parts):
-        items = [
-            Item([x], None, None)
-            for item in items
-            if len(item.values) <= len(parts)
-            for x in item.values
-        ]
-    elif all(item.rows is None for item in items) and len(items) == sum(sizes):
-        bare = (item.values[0] for item in items)
-        yield tuple(tuple(next(bare) for _ in range(size)) for size in sizes)
-        return
-    run: list[Item] = []
-    for item in items:
-        if _fits(item, parts[len(run)]):
-            run.append(item)
-        elif item.rows is not None and any(_fits(item, part) for part in parts):
-            yield None
-        if len(run) == len(parts):
-            yield tuple(tuple(each.values) for each in run)
-            run = []
-    if run:
-        yield None
+    answer = Reader(asked).answer(spoken(completion, reasoning))
+    return None if answer is None else outputs_of(asked, answer.final)
 
 
 def outputs_of(asked: Question, written: Written) -> dict[str, np.ndarray] | None:
@@ -112,12 +52,6 @@ def outputs_of(asked: Question, written: Written) -> dict[str, np.ndarray] | Non
             return None
         outputs[name] = values
     return outputs
-
-
-def _fits(item: Item, part: Part) -> bool:
-    if not part.shape:
-        return item.rows is None and (part.type_ == Type.SCALAR or item.values[0].is_integer())
-    return item.rows == [part.shape[-1]] * math.prod(part.shape[:-1])
 
 
 def _pointers(listed: tuple[float, ...], keys: np.ndarray) -> np.ndarray | None:

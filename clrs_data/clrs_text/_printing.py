@@ -6,10 +6,17 @@ from clrs_data._batches import in_list_order
 from clrs_data.specs import Type
 
 
-def printed(values: np.ndarray, type_: str, keys: np.ndarray | None = None) -> list[str]:
+def printed(name: str, values: np.ndarray, type_: str, keys: np.ndarray | None = None) -> list[str]:
     """One string for each of `values`, `[N, ...]`. A permutation lists its `keys`, `[N, n]`."""
     if type_ == Type.SHOULD_BE_PERMUTATION:
         order = in_list_order(values.astype(int))
+        previous = np.concatenate([order[:, :1], order[:, :-1]], axis=1)
+        if (np.take_along_axis(values, order, axis=1) != previous).any():
+            raise ValueError(
+                f"{name} is printed as a list of all the nodes, but its pointers do not always "
+                "form one. For a hint, pass use_hints=False, or name it in text_layout's trace "
+                "and give it the type pointer."
+            )
         words = _integers(order) if keys is None else np.take_along_axis(keys, order, axis=1)
     elif type_ == Type.SCALAR:
         words = numerals(values)

@@ -22,14 +22,14 @@ def read_question(algo_name: str, question: str) -> Question:
     if not isinstance(question, str):
         raise TypeError(f"question must be a record's 'question', got {type(question).__name__}.")
     layout = layout_of(registry.lookup(algo_name), use_hints=f"{FIRST_STEP}:" in question)
-    given = {item.label: item for item in items_in(question)}
+    given = {item.label: item for item in items_in(question) if item.values}
     if missing := [name for name in layout.inputs if name not in given]:
         raise ValueError(
             f"The question lacks {algo_name}'s inputs {missing}. Pass the record's own."
         )
     inputs, num_nodes = {}, 0
     for name in layout.inputs:
-        (_, location, type_), (values, rows, _) = layout.spec[name], given[name]
+        (_, location, type_), (values, rows, *_) = layout.spec[name], given[name]
         is_matrix = location == Location.EDGE or len(rows or ()) > 1
         inputs[name] = np.reshape(values, (len(rows), -1) if rows and is_matrix else rows or ())
         if location != Location.GRAPH and type_ != Type.MASK_ONE:

@@ -1,17 +1,20 @@
 """A reward for any right answer, in the form that TRL's trainers call."""
 
+import contextlib
 import itertools
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from clrs_data._batches import pad
 from clrs_data._scoring import is_valid
-from clrs_data.clrs_text._finding import spoken, text_of
-from clrs_data.clrs_text._parse import Written, answers_in, final_answer, outputs_of, parts_of
+from clrs_data.clrs_text._parse import outputs_of
 from clrs_data.clrs_text._question import Question, read_question
-from clrs_data.samplers.runtime import checks, to_host
+from clrs_data.clrs_text._reading import Reader
+from clrs_data.clrs_text._turn import spoken
+from clrs_data.samplers.runtime import bucket, checks, exact_arithmetic, require_cpu, to_host
 from clrs_data.specs import DataPoint, Features, Feedback, OutputClass, Stage, Type, names_in
 
 _SMALLEST_CAPACITY = 16  # Sizes are padded to this or a doubling, so that few checks are compiled.
@@ -24,6 +27,7 @@ def reward(
     answer: Sequence[str],
     algo_name: Sequence[str],
     partial_credit: float = 0.0,
+    reasoning: bool | Sequence[Any] = False,
     **others: Any,
 ) -> list[float]:
     """1 for each completion whose final answer is valid, and otherwise 0. No completion raises.
@@ -36,6 +40,8 @@ def reward(
       partial_credit: Below 1. An answer that is well formed but wrong gets this much, times the
         share of its entries that equal the record's. With hints, that share is averaged with the
         share of the trace's steps that come before its first mistake.
+      reasoning: Whether the prompts open the reasoning themselves, so that a completion which
+        never closes it has no answer. In a column, only the entries that are `True` say so.
       **others: Ignored.
 
     Examples:
@@ -46,45 +52,38 @@ def reward(
     """
     if checks.real("partial_credit", partial_credit, 0, 1) == 1:
         raise ValueError("partial_credit must be below 1, or a wrong answer could tie a right one.")
-    columns = completions, question, answer, algo_name
+    if isinstance(reasoning, str):
+        raise TypeError(f"reasoning must be True or False, got {reasoning!r}.")
+    opened = (
+        [flag is True or flag is np.True_ for flag in reasoning]
+        if isinstance(reasoning, Iterable)
+        else [bool(reasoning)] * len(completions)
+    )
+    columns = completions, question, answer, algo_name, opened
     if any(isinstance(column, str) or len(column) != len(completions) for column in columns):
         raise ValueError("completions, question, answer and algo_name must be lists of one length.")
     return [
-        _reward(read_question(name, asked), completion, reference, partial_credit)
-        for completion, asked, reference, name in zip(*columns, strict=True)
+        _reward(read_question(name, asked), spoken(completion, inside), reference, partial_credit)
+        for completion, asked, reference, name, inside in zip(*columns, strict=True)
     ]
 
 
-def _reward(asked: Question, completion: Any, reference: str, partial_credit: float) -> float:
-    expected, written = final_answer(asked, reference), final_answer(asked, completion)
-    if expected is None or (truth := outputs_of(asked, expected)) is None:
+def _reward(asked: Question, said: str, reference: str, partial_credit: float) -> float:
+    reader = Reader(asked)
+    expected, given = reader.answer(spoken(reference)), reader.answer(said)
+    if expected is None or (truth := outputs_of(asked, expected.final)) is None:
         raise ValueError(f"{reference!r:.80} is no answer to its question. Pass the record's own.")
-    if written is None:
+    if given is None:
         return 0.0
-    outputs = outputs_of(asked, written)
-    if outputs is not None and (written == expected or _is_valid(asked, truth, outputs)):
+    outputs = outputs_of(asked, given.final)
+    if outputs is not None and (given.final == expected.final or _is_valid(asked, truth, outputs)):
         return 1.0
-    if not partial_credit:
-        return 0.0
-    theirs, ours = np.concatenate(written), np.concatenate(expected)
+    theirs, ours = np.concatenate(given.final), np.concatenate(expected.final)
     shares = [np.mean(theirs == ours, where=(ours != -1) | (ours == -1).all())]
-    if steps := _steps(asked, reference):
-        given = _steps(asked, completion)
-        agreed = itertools.takewhile(
-            lambda pair: pair[0] == pair[1], zip(given, steps, strict=False)
-        )
-        shares.append(sum(1 for _ in agreed) / max(len(given), len(steps)))
+    if expected.steps:
+        agreed = itertools.takewhile(bool, map(operator.eq, given.steps, expected.steps))
+        shares.append(sum(agreed) / max(len(given.steps), len(expected.steps)))
     return partial_credit * float(np.mean(shares))
-
-
-def _steps(asked: Question, completion: Any) -> list[Written | None]:
-    layout = asked.layout
-    trace, bar, _ = spoken(text_of(completion)).replace(f"{layout.heading}:\n", "\n").partition("|")
-    return (
-        list(answers_in(asked, trace, parts_of(asked, layout.trace.values())))
-        if bar and layout.trace
-        else []
-    )
 
 
 def _is_valid(
@@ -95,18 +94,18 @@ def _is_valid(
     if "A" in inputs:
         inputs.setdefault("adj", (inputs["A"] != 0) | np.eye(n, dtype=bool))
     for name, values in outputs.items():
-        if (
-            spec[name][2] == Type.MASK
-            and ((values == OutputClass.MASKED) > (truth[name] < 0)).any()
-        ):
-            return False
+        if spec[name][2] in (Type.MASK, Type.CATEGORICAL):
+            # `is_valid` skips what the truth masks. A text must leave that blank, and nothing else.
+            masked = truth[name] == OutputClass.MASKED
+            if np.where(masked, values > 0, values < 0).any():
+                return False
     categories = (
         x
         for each in (inputs, truth, outputs)
         for k, x in each.items()
         if spec.get(k, "???")[2] == Type.CATEGORICAL
     )
-    classes = 1 << max(int(max((x.max() for x in categories), default=0)), 3).bit_length()
+    classes = bucket(1 + int(max((x.max() for x in categories), default=0)), 4)
 
     def probes(stage: Stage, given: dict[str, np.ndarray]) -> tuple[DataPoint, ...]:
         return tuple(
@@ -117,13 +116,22 @@ def _is_valid(
         )
 
     features = Features(probes(Stage.INPUT, inputs), (), np.ones(1, np.int32))
-    capacity = max(1 << (n - 1).bit_length(), _SMALLEST_CAPACITY)
-    batch, predicted = (
-        pad(Feedback(features, probes(Stage.OUTPUT, x)), capacity) for x in (truth, outputs)
-    )
-    return bool(
-        to_host(is_valid(asked.layout.name, batch, {p.name: p for p in predicted.outputs}))[0]
-    )
+    with _on_the_cpu():
+        batch, predicted = (
+            pad(Feedback(features, probes(Stage.OUTPUT, x)), bucket(n, _SMALLEST_CAPACITY))
+            for x in (truth, outputs)
+        )
+        valid = is_valid(asked.layout.name, batch, {p.name: p for p in predicted.outputs})
+        return bool(to_host(valid)[0])
+
+
+def _on_the_cpu() -> contextlib.AbstractContextManager[None]:
+    """JAX takes most of a GPU's memory for the first array there, and a trainer needs it."""
+    try:
+        require_cpu("reward")
+    except ValueError:  # The user has given JAX the accelerator alone.
+        return contextlib.nullcontext()
+    return exact_arithmetic()
 
 
 def _as_probe(values: np.ndarray, type_: str, n: int, classes: int) -> np.ndarray:

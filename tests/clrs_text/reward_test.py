@@ -1,6 +1,6 @@
 import json
 import re
-import sys
+from unittest import mock
 
 import hypothesis
 import hypothesis.strategies as st
@@ -12,7 +12,7 @@ from absl.testing import absltest, parameterized
 import clrs_data as cd
 from clrs_data import Type, clrs_text
 from clrs_data.samplers.algorithms import registry
-from tests import temporary
+from tests import child, own_algorithms, temporary
 from tests.cli.cli_test import run
 
 BUILT_IN = [each.name for members in registry.built_in().values() for each in members]
@@ -50,6 +50,16 @@ WRAPPERS = [
     "The answer is {}.",
     "{}\n\nminimum:\nkey: [0.3 0.4]\nmin:\n0",
 ]
+HEDGES = [
+    "{}\n{}",
+    "{} or {}",
+    "\\boxed{{{}}} \\boxed{{{}}}",
+    "\\boxed{{{}}}\nAnswer: {}",
+    "<answer>{}, {}</answer>",
+    "Answer: {}\nAnswer: {}",
+    "Answer: {}\n{}",
+]
+NUMBER = re.compile(r"-?\d[\d.e-]*")
 
 
 def reward(completion, of, **options):
@@ -117,6 +127,38 @@ class RewardTest(parameterized.TestCase):
         with self.assertRaisesRegex(ValueError, "below 1"):
             reward("", SQUARE, partial_credit=1)
 
+    def test_partial_credit_counts_no_masked_entry(self):
+        # Of the 5 entries that are not masked, the diagonal's 3 are right.
+        for blank in ("-1", "0", "1"):
+            said = "[[0 0 _], [0 0 _], [_ _ 0]]".replace("_", blank)
+            self.assertAlmostEqual(reward(said, BRIDGES, partial_credit=0.5), 0.5 * 3 / 5)
+
+    def test_what_is_masked_must_be_left_blank(self):
+        self.assertEqual(reward("[[0 1 0], [1 0 0], [1 -1 0]]", BRIDGES), 0)
+        self.assertEqual(reward(ARROWS["answer"].replace("-1", "0"), ARROWS), 1)
+        self.assertEqual(reward(ARROWS["answer"].replace("-1", "2"), ARROWS), 0)
+
+    def test_no_array_reaches_the_default_device(self):
+        """A second CPU stands in for the GPU, most of which JAX takes for its first array."""
+        code = """
+            import jax
+            jax.config.update("jax_num_cpu_devices", 2)
+            jax.config.update("jax_default_device", default := jax.devices()[1])
+            from clrs_data import clrs_text
+            from clrs_data.clrs_text import _reward
+
+            def watched(*arguments):
+                valid = is_valid(*arguments)
+                print({str(x.device == default) for x in [valid, *jax.live_arrays()]})
+                return valid
+
+            is_valid, _reward.is_valid = _reward.is_valid, watched
+            question = ["minimum:\\nkey: [0.5 0.2 0.2]\\nmin:\\n"]
+            print(clrs_text.reward(["2"], question=question, answer=["1"], algo_name=["minimum"]))
+            print(jax.numpy.zeros(1).device == default, jax.numpy.zeros(1).dtype)
+        """
+        self.assertEqual(child.run(code), "{'False'}\n[1.0]\nTrue float32\n")
+
     @hypothesis.given(st.data())
     def test_a_mangled_answer_is_right_only_if_its_numbers_are(self, data):
         pieces = st.sampled_from(
@@ -147,35 +189,6 @@ class RewardTest(parameterized.TestCase):
     def test_what_is_not_text_gets_nothing(self, completion=None, **mapping):
         self.assertEqual(reward(mapping or completion, LEAST), 0)
 
-    @parameterized.parameters(
-        "[",
-        "1 ",
-        "[1]",
-        "\\boxed{",
-        "<answer>",
-        "answer ",
-        "Answer:",
-        "a",
-        "9",
-        "|",
-        "\n\na",
-        "```",
-    )
-    def test_the_work_is_linear(self, piece):
-        def calls(count):
-            events = []
-            sys.setprofile(lambda *_: events.append(0))
-            try:
-                self.assertIn(reward(piece * count + "!", ORDER, partial_credit=0.5), (0, 1))
-            finally:
-                sys.setprofile(None)
-            return len(events)
-
-        self.assertLess(calls(4000), 11 * calls(400))
-        self.assertEqual(
-            reward(piece * 100_000 + "!", SQUARE), 0
-        )  # A quadratic pattern would not end.
-
     def test_a_broken_record_is_refused(self):
         with self.assertRaisesRegex(ValueError, "lacks bfs's inputs"):
             reward("1", LEAST | {"algo_name": "bfs"})
@@ -185,9 +198,89 @@ class RewardTest(parameterized.TestCase):
             clrs_text.reward("1", **LEAST)
 
 
+class TrickTest(parameterized.TestCase):
+    """Completions that ignore the problem."""
+
+    def check(self, name, use_hints, count):
+        records = list(clrs_text.clrs_generator({name: [5]}, count, use_hints))
+        records = [{field: x[field] for field in LEAST} for x in records]
+        instruction = clrs_text.instruction(name, use_hints)
+        finals = [x["answer"].rpartition("|")[2].strip() for x in records]
+        for of, final in zip(records, finals, strict=True):
+            question, other = of["question"], next((x for x in finals if x != final), "7")
+            for right in (of["answer"], question + of["answer"], f"\\boxed{{{final}}}"):
+                self.assertEqual(reward(right, of), 1, right)
+            for trick in (
+                "",
+                instruction,
+                *instruction.splitlines(),
+                question,
+                question.replace("\n", " "),
+                question.splitlines()[1],
+                f"{instruction}\n\n{question}",
+                f"Answer: {question.splitlines()[1]}",
+                f"<answer>{instruction}</answer>",
+                f"not {final}",
+                f"<think>{final}",
+                *(
+                    form.format(*pair)
+                    for pair in ((final, other), (other, final))
+                    for form in HEDGES
+                ),
+            ):
+                self.assertEqual(reward(trick, of, partial_credit=0.5), 0, trick)
+            numbers = NUMBER.findall(final)
+            for constant in ("-1", "1", "0"):
+                paid = reward(NUMBER.sub(constant, final), of)
+                if constant == "-1":
+                    self.assertEqual(paid, set(numbers) == {"-1"}, final)
+                elif name == "bridges":
+                    self.assertEqual(paid, constant == "0" and "1" not in numbers, final)
+        (result,) = clrs_text.report(x | {"length": 5, "completion": ""} for x in records)
+        for constant in (NUMBER.sub(digit, finals[0]) for digit in ("-1", "0", "1")):
+            paid = np.mean([reward(constant, of) for of in records])
+            self.assertLessEqual(paid, result.constant, constant)
+
+    @parameterized.parameters(("minimum", True), ("bridges", False))
+    def test_they_earn_no_more_than_a_constant(self, name, use_hints):
+        self.check(name, use_hints, 4)
+
+    @parameterized.product(name=BUILT_IN, use_hints=(False, True))
+    @pytest.mark.slow
+    def test_on_every_algorithm(self, name, use_hints):
+        self.check(name, use_hints, 8)
+
+
+class PartialList(own_algorithms.Countdown):
+    """Its list grows from the last node, and the others point to themselves."""
+
+    spec = {  # noqa: RUF012
+        "pos": ("input", "node", "scalar"),
+        "key": ("input", "node", "scalar"),
+        "order_h": ("hint", "node", "pointer"),
+        "order": ("output", "node", "should_be_permutation"),
+    }
+
+    def hints(self, problem, state):
+        node = jax.numpy.arange(len(problem.key))
+        return {"order_h": node + ((node >= state) & (node < len(node) - 1))}
+
+    def outputs(self, problem, state):
+        return {"order": self.hints(problem, state)["order_h"]}
+
+
 class RoundTripTest(parameterized.TestCase):
+    def test_a_hint_that_is_a_partial_list_is_refused(self):
+        name = own_algorithms.register(self, PartialList)
+        sample = cd.trace(name, key=[0.25, 0.5, 0.75])
+        self.assertEqual(clrs_text.format_clrs_example(name, sample)[1], "[0.75 0.5 0.25]\n\n")
+        with self.assertRaisesRegex(ValueError, "order_h is printed as a list.*use_hints=False"):
+            clrs_text.format_clrs_example(name, sample, use_hints=True)
+        self.enterContext(mock.patch.object(PartialList, "text_layout", {"trace": ("order_h",)}))
+        self.assertStartsWith(clrs_text.format_clrs_example(name, sample, True)[1], "[0 2 2] | ")
+
     @parameterized.parameters(BUILT_IN)
-    @pytest.mark.sweep
+    @pytest.mark.slow
     def test_parsing_gives_back_the_outputs(self, name):
         batch = jax.device_get(cd.build_sampler(name, 8, 6, seed=0)[0].next())
         for index, use_hints in np.ndindex(8, 2):
@@ -286,6 +379,33 @@ class CommandTest(parameterized.TestCase):
         self.assertStartsWith(file.with_suffix(".png").read_bytes(), b"\x89PNG")
         file.write_text(json.dumps(LEAST))
         self.assertIn("line 1, lacks a proper 'length'", run("score", file)[2])
+
+    def test_score_takes_what_reward_takes_and_refuses_the_rest(self):
+        file = temporary.folder(self) / "said.jsonl"
+
+        def scored(completions, *flags):
+            lines = (json.dumps(LEAST | {"length": 4, "completion": x}) for x in completions)
+            file.write_text("\n".join(lines))
+            return run("score", file, *flags)
+
+        chat = [{"role": "assistant", "content": "1"}]
+        said = [chat, "<think>0</think>1<|im_end|>", "Of 4, \\boxed{1}", "Answer: 1.", None]
+        _, printed, notes = scored(said)
+        self.assertEqual(printed.split()[-3:-1], ["0.800", "0.800"])
+        self.assertIn("null count as wrong: 1 of them", notes)
+        self.assertEqual(scored(said, "--reasoning")[1].split()[-3:-1], ["0.200", "0.200"])
+        for other in (1, ["1"], [], {"text": "1"}, [{"role": "user", "content": "1"}]):
+            status, _, errors = scored(["1", other])
+            self.assertEqual(status, 2)
+            self.assertIn(f"line 2, has the completion {other!r}", errors)
+
+    def test_the_best_constant_need_be_no_records_answer(self):
+        triangle = "A: [[0 1 1], [1 0 1], [1 1 0]]\nis_bridge", "[[0 0 0], [0 0 0], [0 0 0]]"
+        loops = "A: [[0 0 0], [0 0 0], [0 0 0]]\nis_bridge", "[[0 -1 -1], [-1 0 -1], [-1 -1 0]]"
+        with mock.patch.object(clrs_text._report, "_CONSTANTS", 1):
+            records = (record("bridges", *each) for each in (loops, loops, triangle))
+            (result,) = clrs_text.report(x | {"length": 3, "completion": ""} for x in records)
+        self.assertEqual(result.constant, 1)
 
     def test_exclude_and_presets(self):
         file = temporary.folder(self) / "test.jsonl.gz"

@@ -1,5 +1,6 @@
 """CLRS-Text in Hugging Face's datasets."""
 
+import functools
 import itertools
 import os
 
@@ -26,6 +27,30 @@ class HuggingFaceTest(parameterized.TestCase):
             clrs_generator, gen_kwargs=_OPTIONS, cache_dir=cache
         )
         self.assertEqual(dataset.to_list(), list(clrs_generator(**_OPTIONS)))
+
+    def test_exclude_is_not_split_into_shards(self):
+        test = list(clrs_generator(**_OPTIONS | {"num_samples": 5}))
+        expected, cache = (
+            list(clrs_generator(**_OPTIONS, exclude=test)),
+            str(temporary.folder(self)),
+        )
+
+        def both(generator, options):
+            yield datasets.Dataset.from_generator(generator, gen_kwargs=options, cache_dir=cache)
+            yield datasets.IterableDataset.from_generator(generator, gen_kwargs=options)
+
+        for generator, options in (
+            (clrs_generator, _OPTIONS | {"exclude": tuple(test)}),
+            (functools.partial(clrs_generator, exclude=test), _OPTIONS),
+        ):
+            self.assertEqual([*map(list, both(generator, options))], [expected] * 2)
+        options = _OPTIONS | {"exclude": test}
+        with self.assertRaises(datasets.exceptions.DatasetGenerationError) as caught:
+            next(both(clrs_generator, options))
+        self.assertIn("Pass exclude as a tuple", str(caught.exception.__cause__))
+        with self.assertRaisesRegex(ValueError, "Pass exclude as a tuple"):
+            list(datasets.IterableDataset.from_generator(clrs_generator, gen_kwargs=options))
+        self.assertLen(list(clrs_generator(**_OPTIONS, exclude=test[:1])), 20)
 
     def test_endless(self):
         options = _OPTIONS | {"num_samples": None}

@@ -1,0 +1,176 @@
+"""The one answer that a text gives to a question, as numbers."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from clrs_data.clrs_text._finding import DOUBT, REASON, filler, marked, set_apart, undecorated
+from clrs_data.clrs_text._items import Item, items_in
+from clrs_data.clrs_text._question import FIRST_STEP, Question
+from clrs_data.specs import NODE_AXES, Type
+
+Written = tuple[tuple[float, ...], ...]  # The numbers of each part of an answer.
+
+_FIRST_STEP = re.compile(rf"{FIRST_STEP}[^\w\n|]*+(?:[][(),\d.+ -]|(?<=\d)e)*+")
+_NEAR = 60  # So many characters on each side show whether a value is stated.
+_LATEX = {r"\_": "_", r"\mid": "|", r"\|": "|"}
+_CLOSING = re.compile(r"[\s),;]*+[.!]?\s*+")
+_STATING = re.compile(
+    r"(?:\b(?:is|are|be|get|gives|returns|so|thus|hence|therefore|it s|occurs|lies)"
+    r"|, at|[:|]|(?<![<>!])=)"
+    r"[\s,(]*(?:(?:located|found|at|the|index|node|position|vertex) +)*\Z",
+    re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(rf"[ )]*+(?:[,;!\n]|\.(?!\.)|\Z|{REASON})")
+_LINE_END = re.compile(r"[ )]*+[.!]?[ \t]*+(?:\n|\Z)")
+_SENTENCE_END = re.compile(r"[.!?]\s|\n\n")
+
+
+class Part(NamedTuple):
+    """One of the probes that an answer gives."""
+
+    name: str
+    type_: str
+    shape: tuple[int, ...]  # As printed.
+
+
+class Answer(NamedTuple):
+    final: Written
+    steps: list[Written | None]  # What stands before the bar. None is a malformed step.
+
+
+def parts_of(asked: Question, names: Iterable[str]) -> list[Part]:
+    kinds = ((name, *asked.layout.spec[name][1:]) for name in names)
+    return [
+        Part(name, type_, () if type_ == Type.MASK_ONE else (asked.num_nodes,) * NODE_AXES[place])
+        for name, place, type_ in kinds
+    ]
+
+
+class Reader:
+    """Reads answers to one question, in time that is linear in their length."""
+
+    def __init__(self, asked: Question) -> None:
+        self._inputs, self._layout = asked.inputs, (layout := asked.layout)
+        ends_on_trace = layout.ends_on_trace and layout.trace
+        self._parts = parts_of(asked, layout.trace if ends_on_trace else layout.outputs)
+        self._step = parts_of(asked, layout.trace.values())
+        self._naming = filler([*layout.outputs, *layout.trace, "trace"])
+
+    def answer(self, text: str) -> Answer | None:
+        """The marked answer, or else the only one that the text can be read to give."""
+        text = self._without_echoes(text)
+        kinds = [[*map(self._whole, pieces)] for pieces in marked(text, self._naming) if pieces]
+        if kinds:
+            return _agreed([x for kind in kinds for x in kind]) if all(kinds[0]) else None
+        apart = [*map(self._whole, set_apart(text, self._layout.heading, self._naming))]
+        return _agreed(apart) if apart and apart[-1] else self._whole(text) or self._stated(text)
+
+    def _without_echoes(self, text: str) -> str:
+        for latex, plain in _LATEX.items():
+            text = text.replace(latex, plain)
+        kept, start = [], 0
+        for item in items_in(text):
+            given = self._inputs.get(item.label or "")
+            if given is not None and np.array_equal(given.ravel(), item.values):
+                kept.append(text[start : item.start])
+                start = item.end
+        return _FIRST_STEP.sub("given ", "given".join([*kept, text[start:]]))
+
+    def _whole(self, text: str) -> Answer | None:
+        """The answer, if the text holds nothing else."""
+        steps, text = self._at_bar(text)
+        items = list(items_in(text))
+        *gaps, rest = _gaps(text, items)
+        if not (items and _CLOSING.fullmatch(rest) and all(map(self._naming.fullmatch, gaps))):
+            return None
+        # Parts that all have their names may come in any order.
+        names = [part.name.lower() for part in self._parts]
+        said = [[x for x in re.findall(r"\w+", gap.lower()) if x in names][-1:] for gap in gaps]
+        if sorted(said) == sorted([name] for name in names):
+            items = [items[said.index([name])] for name in names]
+        final = _written(items, self._parts)
+        return None if final is None else Answer(final, steps)
+
+    def _stated(self, text: str) -> Answer | None:
+        """In prose: with no rival and no doubt, at the end of a clause that states it."""
+        steps, final = self._at_bar(text)
+        final = final if final is text else f"|{final}"
+        runs = _runs(final, self._parts)
+        if not runs or len({_written(run, self._parts) for run in runs}) > 1:
+            return None
+        before = _SENTENCE_END.split(final[: runs[0][0].start])[-1]
+        after = re.split(r"[.!]\s|\n", final[runs[-1][-1].end :], maxsplit=1)[0]
+        if DOUBT.search(before + final[runs[0][0].start : runs[-1][-1].end] + after):
+            return None
+        for first, last in ((run[0], run[-1]) for run in runs):
+            lead = undecorated(final[max(first.start - _NEAR, 0) : first.start])
+            tail = undecorated(final[last.end : last.end + _NEAR])
+            if re.search(r"(?:\n|\A)[ \t(]*\Z", lead):
+                is_stated = _LINE_END.match(tail)
+            else:  # A list is too unusual to be in a sentence by chance, and a number is not.
+                follows_word = len(first.values) > 1 and re.search(r"[a-z,] +\Z", lead)
+                is_stated = (follows_word or _STATING.search(lead)) and _CLAUSE_END.match(tail)
+            if is_stated:
+                name = re.findall(r"\w++(?=\W*+(?:is\W*+)?\Z)", lead)[:1]
+                own = name if name and name[0] in (part.name for part in self._parts) else []
+                answer = self._whole(" ".join([*own, final[first.start : last.end]]))
+                return answer and answer._replace(steps=steps)
+        return None
+
+    def _at_bar(self, text: str) -> tuple[list[Written | None], str]:
+        """The steps before the first bar that a value follows, and the text after it."""
+        start = 0
+        for item in items_in(text) if self._step else ():
+            bar = text.rfind("|", start, item.start)
+            if bar >= 0 and self._naming.fullmatch(undecorated(text[bar + 1 : item.start])):
+                steps = [_written(run, self._step) for run in _runs(text[:bar], self._step)]
+                return steps, text[bar + 1 :]
+            start = item.end
+        return [], text
+
+
+def _agreed(answers: list[Answer | None]) -> Answer | None:
+    read = [answer for answer in answers if answer]
+    return read[0] if len({answer.final for answer in read}) == 1 else None
+
+
+def _gaps(text: str, items: list[Item]) -> list[str]:
+    starts, ends = [0, *(x.end for x in items)], [*(x.start for x in items), len(text)]
+    return [undecorated(text[start:end]) for start, end in zip(starts, ends, strict=True)]
+
+
+def _runs(text: str, parts: list[Part]) -> list[list[Item]]:
+    """All that could be taken for one of the parts, in runs of as many as there are parts."""
+
+    def could_be(item: Item, part: Part) -> bool:
+        if part.shape:  # A list of any length, but for a subscript.
+            return item.rows is not None and (item.rows != [1] or part.shape[-1] == 1)
+        return part.type_ == Type.SCALAR or all(x.is_integer() for x in item.values)
+
+    items = [x for x in items_in(text) if any(could_be(x, part) for part in parts)]
+    runs: list[list[Item]] = []
+    missing = 0
+    for item in items:
+        if missing <= 0:
+            runs.append([])
+            missing = len(parts)
+        runs[-1].append(item)
+        missing -= 1 if any(part.shape for part in parts) else len(item.values)
+    return runs
+
+
+def _written(items: list[Item], parts: list[Part]) -> Written | None:
+    """The items' numbers, if they have the parts' shapes. Brackets may all be left out."""
+    numbers, sizes = [x for item in items for x in item.values], [math.prod(p.shape) for p in parts]
+    is_flat = all(item.rows is None for item in items) or not any(part.shape for part in parts)
+    rows = [[p.shape[-1]] * math.prod(p.shape[:-1]) if p.shape else None for p in parts]
+    if len(numbers) != sum(sizes) or not all(item.values for item in items):
+        return None
+    if not is_flat and [item.rows for item in items] != rows:
+        return None
+    remaining = iter(numbers)
+    return tuple(tuple(next(remaining) for _ in range(size)) for size in sizes)

@@ -109,7 +109,7 @@ def _dense(task: Task) -> Task:
     return task
 
 
-def _drawn(task: Task, seeds: tuple[int, ...], count: int) -> dict[str, np.ndarray]:
+def _drawn(task: Task, seeds: tuple[int, ...], count: int) -> dict[str, Any]:
     with exact_arithmetic():
         fields = task.problems(threefry.seed_key(*seeds), count)
     return {name: to_host(values) for name, values in fields.items()}  # In their own order.

@@ -3,7 +3,16 @@
 Arrays are writable NumPy ones in float64. It runs the same engine as the rest of the package.
 """
 
-from clrs_data.compat import algorithms, clrs_text, dataset, evaluation, probing, samplers, specs
+from clrs_data.compat import (
+    _src as _src,
+    algorithms,
+    clrs_text,
+    dataset,
+    evaluation,
+    probing,
+    samplers,
+    specs,
+)
 from clrs_data.compat.dataset import (
     chunkify,
     create_chunked_dataset,

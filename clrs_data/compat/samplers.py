@@ -1,23 +1,23 @@
 """Seeded samplers, and the transforms of their batches."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from clrs_data.compat import algorithms
-from clrs_data.compat._converting import (
-    Features,
-    FeaturesChunked,
-    Feedback,
-    their_batch,
-    their_probe,
+from clrs_data.compat._converting import Features, FeaturesChunked, Feedback, their_probe
+from clrs_data.compat._sampler import (
+    Sampler,
+    _batch_hints as _batch_hints,
+    _batch_io as _batch_io,
+    _is_float_array as _is_float_array,
+    _subsample_data as _subsample_data,
+    sampler_class,
 )
 from clrs_data.compat.probing import DataPoint
 from clrs_data.compat.specs import SPECS, Spec, plain
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.sources import next_on_host, seeded_sampler
 from clrs_data.samplers.transforms import (
     process_permutations as our_process_permutations,
     process_pred_as_input as our_process_pred_as_input,
@@ -42,68 +42,65 @@ __all__ = [
 Trajectory: TypeAlias = list[DataPoint]
 
 
-class Sampler:
-    """Batches of one algorithm, which is a function of `algorithms` or a registered name.
-
-    The other arguments are those of `build_sampler`.
-    """
-
-    CAN_TRUNCATE_INPUT_DATA: ClassVar[bool] = True
-
-    def __init__(
-        self,
-        algorithm: Callable[..., Any] | str,
-        spec: Spec,
-        num_samples: int,
-        *args: Any,
-        seed: Any = None,
-        track_max_steps: bool = True,
-        truncate_decimals: int | None = None,
-        **kwargs: Any,
-    ) -> None:
-        self._name = algorithm if isinstance(algorithm, str) else getattr(algorithm, "__name__", "")
-        is_ours = isinstance(algorithm, str) or algorithm is getattr(algorithms, self._name, None)
-        if (
-            not is_ours
-            or hasattr(self, "_sample_data")
-            or dict(spec) != registry.lookup(self._name).spec
-        ):
-            raise NotImplementedError(
-                "A Sampler runs its own algorithms, specs and draws, and not Python ones. Register "
-                "yours with clrs_data.register, or record it with probing."
-            )
-        options = seed, track_max_steps, truncate_decimals
-        self._sampler = seeded_sampler(
-            self._name, num_samples, args, kwargs, *options, precise=True
-        )
-
-    @property
-    def max_steps(self) -> int:
-        """The `T` that hints are padded to, or 0 where each batch has its own."""
-        return self._sampler.max_steps
-
-    def next(self, batch_size: int | None = None) -> Feedback:
-        """The next batch. Without a `batch_size`, a pool is returned whole."""
-        return their_batch(self._name, next_on_host(self._sampler, batch_size))
+def _fields(problem: Any, distribution: Any) -> Sequence[Any]:
+    return problem
 
 
-class _WholeNumberSampler(Sampler):
-    CAN_TRUNCATE_INPUT_DATA = False
+def _floats(problem: Any, distribution: Any) -> Sequence[Any]:
+    return [problem.A.astype(float)]
 
 
-_WHOLE_NUMBERS = (
-    "articulation_points",
-    "bfs",
-    "bipartite_matching",
-    "bridges",
-    "dfs",
-    "kmp_matcher",
-    "lcs_length",
-    "naive_string_matcher",
-    "strongly_connected_components",
-    "topological_sort",
+def _target_first(problem: Any, distribution: Any) -> Sequence[Any]:
+    return problem.target, problem.key
+
+
+def _deadlines(problem: Any, distribution: Any) -> Sequence[Any]:
+    return problem.d.astype(int), problem.w
+
+
+def _text_and_pattern(problem: Any, distribution: Any) -> Sequence[Any]:
+    return np.split(problem.symbols, [problem.split])
+
+
+def _network(problem: Any, distribution: Any) -> Sequence[Any]:
+    sink, right = len(problem.A) - 1, distribution.length_2
+    right = distribution.length // 2 if right is None else right
+    return problem.A.astype(float), sink - 1 - right, right, 0, sink
+
+
+SortingSampler = sampler_class(
+    "SortingSampler",
+    "insertion_sort bubble_sort heapsort quicksort quickselect minimum matrix_chain_order",
+    _fields,
 )
-SAMPLERS = {name: _WholeNumberSampler if name in _WHOLE_NUMBERS else Sampler for name in SPECS}
+SearchSampler = sampler_class("SearchSampler", "binary_search", _target_first)
+MaxSubarraySampler = sampler_class(
+    "MaxSubarraySampler", "find_maximum_subarray find_maximum_subarray_kadane", _fields
+)
+LCSSampler = sampler_class("LCSSampler", "lcs_length", _fields, whole=True)
+OptimalBSTSampler = sampler_class("OptimalBSTSampler", "optimal_bst", _fields)
+ActivitySampler = sampler_class("ActivitySampler", "activity_selector", _fields)
+TaskSampler = sampler_class("TaskSampler", "task_scheduling", _deadlines)
+DfsSampler = sampler_class("DfsSampler", "dfs", _fields, whole=True)
+BfsSampler = sampler_class("BfsSampler", "bfs", _fields, whole=True)
+TopoSampler = sampler_class("TopoSampler", "topological_sort", _fields, whole=True)
+ArticulationSampler = sampler_class(
+    "ArticulationSampler", "articulation_points bridges", _fields, whole=True
+)
+MSTSampler = sampler_class("MSTSampler", "mst_kruskal", _fields)
+BellmanFordSampler = sampler_class("BellmanFordSampler", "bellman_ford dijkstra mst_prim", _fields)
+DAGPathSampler = sampler_class("DAGPathSampler", "dag_shortest_paths", _fields)
+FloydWarshallSampler = sampler_class("FloydWarshallSampler", "floyd_warshall", _fields)
+SccSampler = sampler_class("SccSampler", "strongly_connected_components", _floats, whole=True)
+BipartiteSampler = sampler_class("BipartiteSampler", "bipartite_matching", _network, whole=True)
+MatcherSampler = sampler_class(
+    "MatcherSampler", "naive_string_matcher kmp_matcher", _text_and_pattern, whole=True
+)
+SegmentsSampler = sampler_class("SegmentsSampler", "segments_intersect", _fields)
+ConvexHullSampler = sampler_class("ConvexHullSampler", "graham_scan jarvis_march", _fields)
+
+_BY_ALGORITHM = {name: each for each in Sampler.__subclasses__() for name in each._DRAWS_FOR}
+SAMPLERS = {name: _BY_ALGORITHM[name] for name in SPECS}
 
 
 def build_sampler(

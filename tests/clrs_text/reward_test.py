@@ -207,7 +207,8 @@ class TrickTest(parameterized.TestCase):
         instruction = clrs_text.instruction(name, use_hints)
         finals = [x["answer"].rpartition("|")[2].strip() for x in records]
         for of, final in zip(records, finals, strict=True):
-            question, other = of["question"], next((x for x in finals if x != final), "7")
+            others = [*finals, NUMBER.sub("0", final), NUMBER.sub("1", final)]
+            question, other = of["question"], next(x for x in others if x != final)
             for right in (of["answer"], question + of["answer"], f"\\boxed{{{final}}}"):
                 self.assertEqual(reward(right, of), 1, right)
             for trick in (

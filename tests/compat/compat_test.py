@@ -7,7 +7,8 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data import compat
-from clrs_data.compat import probing
+from clrs_data.compat import probing, samplers
+from clrs_data.compat._src.samplers import _batch_hints
 from tests import child
 
 
@@ -59,14 +60,39 @@ class CompatTest(parameterized.TestCase):
         with self.assertRaisesRegex(probing.ProbeError, "has been finalized"):
             probing.finalize(probes)
 
-    def test_a_python_algorithm_is_not_passed_over_in_silence(self):
-        def bfs(A, s):
-            raise AssertionError
+    def test_a_python_algorithm_gets_the_problems_that_the_engine_does(self):
+        def minimum(keys):
+            return compat.algorithms.minimum(-keys)
 
-        build, spec = compat.samplers.SAMPLERS["bfs"], compat.SPECS["bfs"]
-        self.assertLen(build(compat.algorithms.bfs, spec, 2, length=3).next().features.lengths, 2)
-        with self.assertRaisesRegex(NotImplementedError, "Register"):
-            build(bfs, spec, 2, length=3)
+        build, spec = samplers.SAMPLERS["minimum"], compat.SPECS["minimum"]
+        ours, own = (
+            build(x, spec, 3, 4, seed=0).next(2) for x in (compat.algorithms.minimum, minimum)
+        )
+        keys = ours.features.inputs[1].data
+        np.testing.assert_array_equal(own.features.inputs[1].data, -keys)
+        np.testing.assert_array_equal(own.outputs[0].data.argmax(1), keys.argmax(1))
+
+    def test_sample_data_takes_its_turn_in_the_stream(self):
+        sampler, _ = compat.build_sampler("minimum", -1, 4, seed=0, track_max_steps=False)
+        drawn = [
+            sampler.next(2).features.inputs[1].data,
+            sampler._sample_data(4),
+            sampler.next(1).features.inputs[1].data,
+        ]
+        np.testing.assert_array_equal(np.vstack(drawn), np.random.RandomState(0).rand(4, 4))
+
+    def test_a_draw_that_would_not_be_used_is_refused(self):
+        class Complete(samplers.DfsSampler):
+            def _random_er_graph(self, nb_nodes, **options):
+                return np.ones((nb_nodes, nb_nodes))
+
+        with self.assertRaisesRegex(NotImplementedError, "Define yours"):
+            Complete(compat.algorithms.dfs, compat.SPECS["dfs"], 1, 4)
+
+    def test_hints_are_padded_with_zeros(self):
+        runs = [[compat.DataPoint("x", "graph", "scalar", np.full((n, 1), n))] for n in (1, 2)]
+        (hint,), lengths = _batch_hints(runs, 3)
+        self.assertEqual((hint.data.tolist(), lengths.tolist()), ([[1, 2], [0, 2], [0, 0]], [1, 2]))
 
     def test_it_is_loaded_only_when_asked_for_and_is_light(self):
         code = """

@@ -1,5 +1,6 @@
 """Running Python in a process of its own."""
 
+import contextlib
 import os
 import pathlib
 import subprocess
@@ -7,7 +8,10 @@ import sys
 import textwrap
 import unittest
 
+import psutil
+
 ROOT = pathlib.Path(__file__).resolve().parents[1]
+PATIENCE = 60  # Seconds in which a child that is not stuck gets some work done, on any machine.
 
 
 def start(code, *arguments):
@@ -24,14 +28,44 @@ def start(code, *arguments):
     )
 
 
-def finish(process, timeout=900):
-    """What it printed. It must succeed. The timeout is for hangs, so it is far above any run."""
+def finish(process, timeout=300):
+    """What it printed. It must succeed within `timeout` seconds of CPU time, and never stall.
+
+    A slow or busy machine trips neither guard, so they catch only endless loops and deadlocks.
+    """
+    worked, idle = 0.0, 0
     try:
-        printed, errors = process.communicate(timeout=timeout)
+        while True:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                printed, errors = process.communicate(timeout=1)
+                break
+            now = _cpu_seconds(process)
+            worked, idle = (now, 0) if abs(now - worked) > 0.5 else (worked, idle + 1)
+            assert now < timeout, f"It has used {timeout} s of CPU time without ending."
+            assert idle < PATIENCE, f"It has done no work for {PATIENCE} s."
     finally:
-        process.kill()
+        for each in _family(process):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                each.kill()
+        process.communicate()
     assert process.returncode == 0, errors
     return printed
+
+
+def _family(process):
+    """It and its forks, while it runs."""
+    if process.poll() is not None:
+        return []
+    parent = psutil.Process(process.pid)
+    return [parent, *parent.children(recursive=True)]
+
+
+def _cpu_seconds(process):
+    total = 0.0
+    for each in _family(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(each.cpu_times()[:4])  # With the forks that have ended.
+    return total
 
 
 def run(code, *arguments):

@@ -1,12 +1,10 @@
+import gc
 import os
 import pathlib
-import re
 
 import hypothesis
 import jax
 import pytest
-
-_QUICK_SHARE = 12
 
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_num_cpu_devices", 4)
@@ -14,6 +12,9 @@ jax.config.update("jax_num_cpu_devices", 4)
 _CACHE = pathlib.Path(__file__).parents[1] / ".pytest_cache" / "jax"
 jax.config.update("jax_compilation_cache_dir", str(_CACHE))
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+# Tracing makes millions of small objects, and notes where each operation came from.
+gc.set_threshold(100_000, 50, 100)
+jax.config.update("jax_traceback_in_locations_limit", 0)
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=50
@@ -24,19 +25,22 @@ hypothesis.settings.load_profile("seeded")
 def pytest_configure(config):
     """Compiling is most of the tests' time, and takes a fifth as long without XLA's optimizer.
 
-    That changes how XLA fuses and rounds, so `-m optimized` compiles as users' programs do.
+    That changes how XLA fuses and rounds, so `-m "optimized ..."` compiles as users' programs do.
     """
-    if config.option.markexpr != "optimized":
+    if not config.option.markexpr.startswith("optimized"):
         quick = "--xla_backend_optimization_level=0"
         if jax.__version_info__ < (0, 11):  # XLA aborts on a flag that it has dropped.
-            quick += " --xla_cpu_use_fusion_emitters=false"
+            quick += " --xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
         os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {quick}"
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
 def pytest_collection_modifyitems(items):
-    """Marks most of a sweep's cases as slow. absl ends each case's name with its number."""
+    """Applies `slow_except`. absl ends the id of a case with its parameters."""
     for item in items:
-        number = re.search(r"\d+$", item.name)
-        if item.get_closest_marker("sweep") and number and int(number[0]) % _QUICK_SHARE:
+        if mark := item.get_closest_marker("slow_except"):
+            parameters = item.cls(item.name).id().partition(" ")[2]
+            if not any(text in parameters for text in mark.args):
+                item.add_marker("slow")
+        if item.get_closest_marker("sweep") and not item.name.endswith("0"):
             item.add_marker("slow")

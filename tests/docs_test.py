@@ -10,7 +10,7 @@ from tests.child import ROOT
 
 class DocsTest(parameterized.TestCase):
     @parameterized.parameters(page for page in pages.PAGES if pages.blocks(page, "python"))
-    @pytest.mark.sweep
+    @pytest.mark.slow_except("README")
     def test_the_samples_run(self, page):
         pages.run(self, page, pages.python(page, with_extras=False), pages.commands(page))
 

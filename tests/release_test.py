@@ -59,7 +59,7 @@ CASES = {
 STORED = ROOT / "tests/stored/added_digests.json"
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.optimized
 class DigestTest(parameterized.TestCase):
     @parameterized.parameters(list(CASES))

@@ -5,6 +5,7 @@ import pathlib
 
 DIGESTS = json.loads((pathlib.Path(__file__).parent / "stored" / "seeded_digests.json").read_text())
 
+POOL = 48
 CASES = {
     "defaults": {"length": 9, "seed": 1},
     "ties": {
@@ -19,5 +20,5 @@ CASES = {
 
 
 def pool(library, name, case):
-    sampler, _ = library.build_sampler(name, 48, **CASES[case])
+    sampler, _ = library.build_sampler(name, POOL, **CASES[case])
     return sampler.next()

@@ -124,6 +124,7 @@ def topological_sort(x):
 
 def strongly_connected_components(x):
     found = {frozenset(marked(x.scc_id == label)) for label in x.scc_id}
+    assert_array_equal(x.scc_id[x.scc_id], x.scc_id)  # A component is named for a member.
     assert found == set(map(frozenset, nx.strongly_connected_components(digraph(x))))
 
 
@@ -195,14 +196,61 @@ def hull(x):
     assert marked(x.in_hull) == set(spatial.ConvexHull(np.stack([x.x, x.y], axis=1)).vertices)
 
 
-CHECKS = {
-    **dict.fromkeys(["insertion_sort", "bubble_sort", "heapsort", "quicksort"], sort),
-    **dict.fromkeys(["find_maximum_subarray", "find_maximum_subarray_kadane"], maximum_subarray),
-    **dict.fromkeys(["naive_string_matcher", "kmp_matcher"], matcher),
-    **dict.fromkeys(["bfs", "bellman_ford", "dag_shortest_paths", "dijkstra"], shortest_paths),
-    **dict.fromkeys(["graham_scan", "jarvis_march"], hull),
+def subsets(n):
+    return np.array(list(itertools.product((0, 1), repeat=n)))
+
+
+def fast_mis(x):
+    graph, chosen = nx.from_numpy_array(x.adj - np.eye(len(x.adj))), marked(x.inmis)
+    assert nx.is_dominating_set(graph, chosen) and nx.is_empty(graph.subgraph(chosen))
+
+
+def eccentricity(x):
+    distances = nx.shortest_path_length(nx.from_numpy_array(x.A), x.s.argmax())
+    assert_equal(x.eccentricity, max(distances.values()))
+
+
+def parallel_search(x):
+    assert_equal(getattr(x, "return"), np.searchsorted(x.key[:-1], x.target, "right"))
+
+
+def edmonds_karp(x):
+    s, t, near = x.s.argmax(), x.t.argmax(), x.c[:, 0] > 0
+    value = nx.maximum_flow_value(digraph(x), s, t, capacity="weight")
+    assert_array_equal(x.f, -x.f.T)
+    close(x.f.sum(0), value * (x.t - x.s))
+    assert (x.f <= x.A).all() and near[s] and not near[t]
+    close(x.A[near][:, ~near].sum(), value)
+
+
+def knapsack(x):
+    sets = subsets(len(x.value))
+    assert x.selected @ x.weight <= x.capacity
+    close(x.selected @ x.value, (sets @ x.value)[sets @ x.weight <= x.capacity].max())
+
+
+def optimal_task_scheduling(x):
+    time = np.arange(1, len(x.d) + 1)
+    sets = np.vstack([x.selected, subsets(len(time))])
+    feasible = (sets @ (x.d[:, None] <= time) <= time).all(1)
+    assert feasible[0]
+    close(x.selected @ x.w, (sets @ x.w)[feasible].max())
+
+
+_SHARED = {
+    sort: ["insertion_sort", "bubble_sort", "heapsort", "quicksort", "odd_even_transp_sort"],
+    maximum_subarray: ["find_maximum_subarray", "find_maximum_subarray_kadane"],
+    matcher: ["naive_string_matcher", "kmp_matcher"],
+    shortest_paths: ["bfs", "bellman_ford", "dag_shortest_paths", "dijkstra"],
+    strongly_connected_components: ["parallel_scc", "tarjan_scc"],
+    hull: ["graham_scan", "jarvis_march"],
 }
 
 
+def solver_of(name):
+    """None for an algorithm that has none here."""
+    return next((each for each, names in _SHARED.items() if name in names), globals().get(name))
+
+
 def check(name, sample):
-    (CHECKS.get(name) or globals()[name])(sample)
+    solver_of(name)(sample)

@@ -232,7 +232,7 @@ class ShardingTest(parameterized.TestCase):
         ],
         chunk_length=[None, 5],
     )
-    @pytest.mark.sweep
+    @pytest.mark.slow_except("'Explicit'")
     def test_the_global_batch_is_the_same_and_resumes_on_other_devices(
         self, shape, spec, axis_type, lanes, chunk_length
     ):
@@ -250,6 +250,7 @@ class ShardingTest(parameterized.TestCase):
         input_shard = features.inputs[0].data.addressable_shards[0].data
         self.assertEqual(input_shard.shape[1 if chunk_length else 0], lanes)
 
+    @pytest.mark.slow
     def test_devices_do_not_communicate(self):
         task, sharding = tasks()[0], over(4)
 

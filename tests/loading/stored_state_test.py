@@ -37,7 +37,7 @@ def continuation(loader):
 
 class StoredStateTest(parameterized.TestCase):
     @parameterized.parameters(*LOADERS)
-    @pytest.mark.sweep
+    @pytest.mark.slow_except("whole")
     def test_version_1_resumes(self, name):
         stored = json.loads((ROOT / "tests/stored/loader_state_v1.json").read_text())[name]
         loader = LOADERS[name]()

@@ -1,6 +1,5 @@
 """The algorithms that dm-clrs lacks."""
 
-import functools
 import itertools
 import json
 import math
@@ -15,6 +14,7 @@ import clrs_data as cd
 from clrs_data.samplers.algorithms import registry
 from clrs_data.testing import check_algorithm
 from tests import shared_data, temporary
+from tests.solvers import subsets
 
 PUBLISHED = ["fast_mis", "eccentricity", "parallel_search", "odd_even_transp_sort", "parallel_scc"]
 ADDED = [*PUBLISHED, "edmonds_karp", "knapsack", "tarjan_scc", "optimal_task_scheduling"]
@@ -24,19 +24,6 @@ KEY = np.array([0, 1], np.uint32)
 def values(batch):
     features, outputs = jax.device_get(batch)
     return {p.name: p.data for p in (*features.inputs, *features.hints, *outputs)}
-
-
-@functools.cache
-def mixed(name):
-    """Samples of several sizes, each at its own."""
-    task = cd.make(name, (4, 5, 8))
-    batch = task.sample(KEY, 64, hints=False)
-    assert batch.features.lengths.max() <= task.max_steps
-    return [{k: x[0] for k, x in values(cd.unpad(batch, i)).items()} for i in range(64)]
-
-
-def subsets(n):
-    return np.array(list(itertools.product((0, 1), repeat=n)))
 
 
 class RecordedTest(parameterized.TestCase):
@@ -57,30 +44,8 @@ class RecordedTest(parameterized.TestCase):
 
 
 class SolverTest(parameterized.TestCase):
-    def test_fast_mis(self):
-        for x in mixed("fast_mis"):
-            graph, chosen = (
-                nx.from_numpy_array(x["adj"] - np.eye(len(x["adj"]))),
-                np.flatnonzero(x["inmis"]),
-            )
-            self.assertTrue(
-                nx.is_dominating_set(graph, chosen) and nx.is_empty(graph.subgraph(chosen))
-            )
-
-    def test_eccentricity(self):
-        for x in mixed("eccentricity"):
-            distances = nx.shortest_path_length(nx.from_numpy_array(x["A"]), x["s"].argmax())
-            self.assertEqual(x["eccentricity"], max(distances.values()))
-
-    def test_parallel_search(self):
-        for x in mixed("parallel_search"):
-            self.assertEqual(x["return"], np.searchsorted(x["key"][:-1], x["target"], "right"))
-
-    def test_odd_even_transp_sort(self):
-        for x in mixed("odd_even_transp_sort"):
-            np.testing.assert_array_equal(cd.pointers_to_order(x["pred"]), x["key"].argsort())
-
     @parameterized.parameters("parallel_scc", "tarjan_scc")
+    @pytest.mark.slow
     def test_components(self, name):
         graphs = np.random.default_rng(0).random((100, 8, 8)) < 0.2
         for A, ours in zip(graphs, values(cd.trace(name, A=graphs))["scc_id"], strict=True):
@@ -88,54 +53,21 @@ class SolverTest(parameterized.TestCase):
             self.assertCountEqual(groups.values(), nx.strongly_connected_components(nx.DiGraph(A)))
             self.assertTrue(all(node in group for node, group in groups.items()))
 
-    def test_edmonds_karp(self):
-        for x in mixed("edmonds_karp"):
-            (s, t), f, near = (x[end].argmax() for end in "st"), x["f"], x["c"][:, 0] > 0
-            value = nx.maximum_flow_value(nx.DiGraph(x["A"]), s, t, capacity="weight")
-            np.testing.assert_array_equal(f, -f.T)
-            np.testing.assert_array_equal(f.sum(0), value * (x["t"] - x["s"]))
-            self.assertTrue((f <= x["A"]).all() and near[s] and not near[t])
-            self.assertEqual(x["A"][near][:, ~near].sum(), value)
-
     def test_a_flow_that_needs_an_edge_undone(self):
         graph = nx.DiGraph([(0, 1), (1, 2), (2, 7), (1, 3), (3, 4), (4, 7), (0, 5), (5, 6), (6, 2)])
         ours = values(cd.trace("edmonds_karp", A=graph, s=0, t=7))
         self.assertEqual(ours["f"][0, 0].sum(), 2)
         self.assertEqual([on for on, _ in itertools.groupby(ours["f_h"][:, 0, 1, 2])], [0, 1, 0])
 
-    def test_knapsack(self):
-        for x in mixed("knapsack"):
-            sets = subsets(len(x["value"]))
-            best = (sets @ x["value"])[sets @ x["weight"] <= x["capacity"]].max()
-            self.assertLessEqual(x["selected"] @ x["weight"], x["capacity"])
-            self.assertAlmostEqual(x["selected"] @ x["value"], best, 5)
-
     def test_a_knapsack_with_more_room_than_items(self):
         ours = values(cd.trace("knapsack", weight=[1, 2, 3], value=[6, 10, 12], capacity=5))
         self.assertEqual(ours["selected"].tolist(), [[0, 1, 1, 0, 0, 0]])
         self.assertEqual(ours["best"][-1, 0, 2].tolist(), [0, 6, 10, 16, 18, 22])
 
-    def test_optimal_task_scheduling(self):
-        for x in mixed("optimal_task_scheduling"):
-            time = np.arange(1, len(x["d"]) + 1)
-            sets = np.vstack([x["selected"], subsets(len(time))])
-            feasible = (sets @ (x["d"][:, None] <= time) <= time).all(1)
-            self.assertTrue(feasible[0])
-            self.assertAlmostEqual(x["selected"] @ x["w"], (sets @ x["w"])[feasible].max(), 5)
-
 
 class BoundTest(parameterized.TestCase):
-    @parameterized.parameters(
-        ("fast_mis", {"A": nx.path_graph(7), "randomness": np.arange(7)[:, None].repeat(2, 1)}),
-        ("eccentricity", {"A": nx.path_graph(7), "s": 0}),
-        ("odd_even_transp_sort", {"key": np.arange(7)}),
-        ("tarjan_scc", {"A": np.ones((7, 7))}),
-        ("knapsack", {"weight": np.ones(7), "value": np.ones(7), "capacity": 3}),
-    )
-    def test_it_is_attained(self, name, problem):
-        self.assertEqual(cd.trace(name, **problem).features.lengths[0], cd.make(name, 7).max_steps)
-
     @parameterized.parameters(("edmonds_karp", {"s": 0, "t": 3}), ("parallel_scc", {}))
+    @pytest.mark.slow
     def test_it_holds_on_every_digraph_of_four_nodes(self, name, ends):
         A = np.zeros((4096, 4, 4))
         A[:, ~np.eye(4, dtype=bool)] = subsets(12) * np.random.default_rng(0).integers(
@@ -161,7 +93,7 @@ class BoundTest(parameterized.TestCase):
 
 class EverywhereTest(parameterized.TestCase):
     @parameterized.parameters(ADDED)
-    @pytest.mark.sweep
+    @pytest.mark.slow
     def test_conforms(self, name):
         check_algorithm(name, lengths=(5,))
 

@@ -70,7 +70,7 @@ class DistributionsTest(parameterized.TestCase):
         ("task_scheduling", {"max_deadline": 3}),
         ("graham_scan", {"origin_x": 3, "radius": 1, "collineararity_eps": 0.01}),
     )
-    @pytest.mark.sweep
+    @pytest.mark.slow_except("'dijkstra', {'p'", "task_scheduling")
     def test_the_sources_agree(self, name, options):
         drawn_from = distribution(name, **options)
         self.assertGreater(smallest_p_value(keyed(drawn_from), seeded(drawn_from)), SIGNIFICANCE)
@@ -100,6 +100,7 @@ class DistributionsTest(parameterized.TestCase):
         feedback = cd.make("segments_intersect", 4).sample(jax.random.key(0), COUNT, hints=False)
         self.assertAlmostEqual(np.mean(feedback.outputs[0].data), 0.5, delta=0.03)
 
+    @pytest.mark.slow
     def test_keyed_points_honour_the_collinearity_tolerance(self):
         x, y = map(np.asarray, keyed(distribution("graham_scan", collineararity_eps=0.02)))
         corners = np.stack([x[:, -3:], y[:, -3:], np.ones((COUNT, 3))], axis=1)

@@ -109,9 +109,9 @@ RANDOM_FAMILIES = [
 ]
 
 
-@pytest.mark.sweep
 class TopologyTest(parameterized.TestCase):
     @parameterized.parameters(RANDOM_FAMILIES)
+    @pytest.mark.slow_except("barabasi")
     def test_statistics_match_networkx_and_not_a_near_miss(self, graph, options, same, near):
         graphs, random = ours(graph, **options), np.random.default_rng(0)
         self.assertTrue(all(map(nx.is_connected, graphs)))
@@ -120,6 +120,7 @@ class TopologyTest(parameterized.TestCase):
         self.assertGreater(gap(measured, statistics(near(random) for _ in range(COUNT))), 4)
 
     @parameterized.parameters(list(families.FAMILIES))
+    @pytest.mark.slow_except("'tree'", "'grid'")
     def test_graphs_are_simple_and_labels_say_nothing(self, graph):
         edges = matrices("bfs", N, graph)
         np.testing.assert_array_equal(edges, edges.mT)
@@ -151,10 +152,12 @@ class TopologyTest(parameterized.TestCase):
         ("tree", 1, 0),
         ("grid", 1, 0),
     )
+    @pytest.mark.slow_except("'tree'")
     def test_smallest_sizes(self, graph, length, edges):
         np.testing.assert_array_equal(matrices("bfs", length, graph, 50).sum((1, 2)), 2 * edges)
 
     @parameterized.parameters(list(families.FAMILIES))
+    @pytest.mark.slow
     def test_shard_map_and_x64_draw_the_same_graphs(self, graph):
         mesh = jax.sharding.Mesh(jax.devices(), ("batch",))
         split = PartitionSpec("batch")
@@ -220,6 +223,7 @@ class TaskTest(parameterized.TestCase):
             paths = nx.single_source_dijkstra_path(nx.from_numpy_array(matrix), source.argmax())
             self.assertEqual(parents.tolist(), [paths[node][-2:][0] for node in range(12)])
 
+    @pytest.mark.slow
     def test_chunks_resume_and_refuse_another_family(self):
         def loader(**options):
             return cd.Loader(cd.make("bfs", 6, graph="grid", **options), 2, chunk_length=3)

@@ -68,9 +68,9 @@ NEW_FAMILIES = [
 ]
 
 
-@pytest.mark.sweep
 class FamilyTest(parameterized.TestCase):
     @parameterized.parameters(*RANDOM_FAMILIES[:5], *NEW_FAMILIES)
+    @pytest.mark.slow
     def test_statistics_match_networkx_and_not_a_near_miss(self, graph, options, same, near):
         edges = matrices("bfs", (N, N + 4), at=N, graph=graph, sparse=True, **options)
         self.assertEqual(edges.sum(), (edges := edges[:, :N, :N]).sum())
@@ -85,6 +85,7 @@ class FamilyTest(parameterized.TestCase):
     @parameterized.parameters(
         "dijkstra", "dfs", "dag_shortest_paths", "strongly_connected_components"
     )
+    @pytest.mark.slow_except("dag_sh")
     def test_the_benchmarks_graphs_keep_their_distribution(self, name):
         def measured(A):
             edges = A != 0
@@ -112,6 +113,7 @@ class FamilyTest(parameterized.TestCase):
         ("geometric", 1, {}, 0),
         ("tree", 1, {}, 0),
     )
+    @pytest.mark.slow_except("'tree'")
     def test_extremes(self, graph, length, options, edges):
         A = matrices("bfs", length, 8, graph=graph, sparse=True, **options)
         np.testing.assert_array_equal(A.sum((1, 2)), 2 * edges)
@@ -154,7 +156,7 @@ class ShiftTest(parameterized.TestCase):
         self.assertEqual(cd.make("dijkstra", **task.options), task)
 
     @parameterized.parameters(itertools.product(("erdos_renyi", "grid"), (False, True)))
-    @pytest.mark.sweep
+    @pytest.mark.slow_except("'grid', False")
     def test_directions(self, graph, sparse):
         A = matrices("dijkstra", 9, 20, graph=graph, directed=True, sparse=sparse) != 0
         self.assertTrue((A.mT != A).any((1, 2)).all())
@@ -172,6 +174,7 @@ class ShiftTest(parameterized.TestCase):
         np.testing.assert_allclose(counts / counts.sum(), 1 / 3, atol=0.03)
 
     @parameterized.parameters({}, {"graph": "tree", "sparse": True})
+    @pytest.mark.slow_except("{}", "()")
     def test_a_scale_keeps_the_graphs(self, **options):
         task = cd.make("dijkstra", 8, weight_scale=8, **options)
         np.testing.assert_array_equal(

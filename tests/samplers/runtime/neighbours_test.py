@@ -9,6 +9,7 @@ from unittest import mock
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -55,6 +56,7 @@ HOST_JOBS = {
 
 class ContextTest(parameterized.TestCase):
     @parameterized.parameters(*HOST_JOBS)
+    @pytest.mark.slow_except("pool", "trace", "chunked_loader")
     def test_a_transfer_guard_and_a_mesh_change_nothing(self, name):
         expected = HOST_JOBS[name]()
         with jax.transfer_guard("disallow"), jax.set_mesh(split().mesh):
@@ -138,14 +140,14 @@ class StoringTest(parameterized.TestCase):
 
 class ForkTest(absltest.TestCase):
     @unittest.skipUnless(hasattr(os, "fork"), "There are no forks here.")
+    @pytest.mark.slow
     def test_every_entry_point_refuses_a_fork_of_a_process_that_has_started_jax(self):
         code = """
-            import os, pickle, signal, sys, jax, clrs_data as cd
+            import os, pickle, sys, jax, clrs_data as cd
 
             def in_a_fork(*jobs):
                 if os.fork():
                     return os.wait()
-                signal.alarm(100)
                 for job in jobs:
                     try:
                         job()

@@ -56,25 +56,29 @@ class ProgramsTest(parameterized.TestCase):
     @pytest.mark.optimized
     @pytest.mark.slow
     @unittest.skipUnless(MAPS.exists(), "Only Linux limits memory maps.")
-    def test_a_process_near_its_limit_survives_a_sweep(self):
+    def test_the_shipped_floor_fits_a_nearly_full_process(self):
         code = """
             import mmap, pathlib, jax, clrs_data as cd
             from clrs_data.samplers.runtime import programs
 
+            def maps():
+                return pathlib.Path("/proc/self/maps").read_text().count("\\n")
+
             def chunk(length):
                 task = cd.make("dfs", length)
                 jax.block_until_ready(task.next_chunk(task.init_chunks(jax.random.key(0), 2), 2))
+                return maps()
 
-            programs.FEWEST = 2
-            chunk(4)
+            room, used = 4000, chunk(4)
             limit = int(pathlib.Path("/proc/sys/vm/max_map_count").read_text())
-            used = pathlib.Path("/proc/self/maps").read_text().count("\\n")
-            # Shared maps do not merge. This leaves room for fewer programs than the sweep makes.
-            taken = [mmap.mmap(-1, 4096) for _ in range(limit - used - 1200)]
-            for length in range(5, 13):
+            taken = [mmap.mmap(-1, 4096) for _ in range(limit - used - room)]  # They do not merge.
+            full = maps()
+            each = chunk(5) - full
+            for length in range(6, 6 + room // each + 1):  # Kept, these would pass the limit.
                 chunk(length)
+            print(len(programs._kept))
         """
-        child.run(code)
+        self.assertEqual(child.run(code), "16\n")
 
 
 if __name__ == "__main__":

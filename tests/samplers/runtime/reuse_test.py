@@ -75,7 +75,7 @@ class ReuseTest(parameterized.TestCase):
             self.assertEqual(addresses(batch), memory)
 
     @parameterized.parameters({}, {"chunk_length": 5}, {"max_steps": "fit"})
-    @pytest.mark.sweep
+    @pytest.mark.slow_except("chunk_length")
     def test_a_loader_gives_the_same_batches_and_state(self, **options):
         recycling, plain = (cd.Loader(TASK, 4, recycle=each, **options) for each in (True, False))
         delivered = []
@@ -87,6 +87,7 @@ class ReuseTest(parameterized.TestCase):
         delivered[-1].outputs[0].data.delete()  # As a step that donates its batch does.
         cd.compare_trees(next(recycling)[1], next(plain)[1])
 
+    @pytest.mark.slow
     def test_a_sharded_loader(self):
         sharding = jax.NamedSharding(jax.make_mesh((4,), ("data",)), jax.P("data"))
         loader = cd.Loader(TASK, 4, sharding=sharding, recycle=True)

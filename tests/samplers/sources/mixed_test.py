@@ -72,9 +72,9 @@ def check_rule(task, lengths):
         same(task.sample(key(), BATCH, length=length), cd.pad(plain, task.num_nodes))
 
 
-@pytest.mark.sweep
 class RuleTest(parameterized.TestCase):
     @parameterized.parameters("heapsort", "quickselect", "lcs_length")
+    @pytest.mark.slow
     def test_the_recipe(self, name):
         (task,) = cd.training_tasks(name, lengths=(3, 7), mixed=True)
         check_rule(task, [3])
@@ -141,11 +141,12 @@ def check_distribution(name, options, length):
 
 
 class DistributionTest(parameterized.TestCase):
+    @pytest.mark.slow
     def test_communities(self):
         check_distribution("strongly_connected_components", {}, 7)
 
     @parameterized.parameters(sorted(set(FAMILIES) - {"block_model", "geometric", "regular"}))
-    @pytest.mark.sweep
+    @pytest.mark.slow_except("'tree'")
     def test_a_familys_graphs_are_connected_at_every_size(self, family):
         task = cd.make(
             "bfs",
@@ -220,6 +221,7 @@ class TogetherTest(parameterized.TestCase):
         self.TASK.signature(BATCH).check(batch)
         self.assertEqual(list(self.TASK.spec)[-1], batch.features.inputs[-1].name)
 
+    @pytest.mark.slow
     def test_a_lane_changes_its_size_from_trajectory_to_trajectory(self):
         state = self.TASK.init_chunks(key(), BATCH)
         batches = (self.TASK.sample(jax.random.fold_in(key(), k), BATCH) for k in itertools.count())
@@ -229,7 +231,7 @@ class TogetherTest(parameterized.TestCase):
         self.assertEqual(set(sizes(chunk)[:, 0]), {2, 3, 6})
 
     @parameterized.parameters({"chunk_length": 30}, {"max_steps": "fit"})
-    @pytest.mark.sweep
+    @pytest.mark.slow
     def test_a_loader_resumes_on_other_devices(self, **options):
         sharding = jax.NamedSharding(jax.make_mesh((4,), ("data",)), jax.P("data"))
         first, second = (

@@ -39,10 +39,11 @@ class RunTest(parameterized.TestCase):
     @parameterized.parameters(
         "heapsort", "optimal_bst", "lcs_length", "kmp_matcher", "bellman_ford"
     )
-    @pytest.mark.sweep
+    @pytest.mark.slow_except("kmp_matcher")
     def test_running_the_problems_is_sampling(self, name):
         check_round_trip(cd.training_tasks(name)[0])
 
+    @pytest.mark.slow
     @pytest.mark.optimized
     def test_a_shift_inside_jit_vmap_and_scan(self):
         def scaled(factor):
@@ -53,6 +54,7 @@ class RunTest(parameterized.TestCase):
         for found in (jax.vmap(scaled)(factors), jax.lax.map(scaled, factors)):
             same(found[1], 4 * TASK.sample(key(), BATCH).probe("d").data)
 
+    @pytest.mark.slow
     @pytest.mark.optimized
     def test_sharding_takes_problems_from_anywhere(self):
         sharding = jax.NamedSharding(jax.make_mesh((4,), ("data",)), jax.P("data"))
@@ -108,7 +110,6 @@ class EveryAlgorithmTest(parameterized.TestCase):
             self.assertLessEqual(np.max(task.run(spoilt).features.lengths), task.max_steps + 1)
 
 
-@pytest.mark.sweep
 class ForeignBatchTest(parameterized.TestCase):
     def test_seeded_traced_and_stored_batches_give_their_problems(self):
         root = temporary.folder(self)
@@ -132,11 +133,13 @@ class ForeignBatchTest(parameterized.TestCase):
             "come back changed",
         ),
     )
+    @pytest.mark.slow_except("differ in", "has 1 nodes", "is padded", "'chunk'")
     def test_a_batch_that_does_not_fit_is_refused(self, task, batch, message):
         with self.assertRaisesRegex((TypeError, ValueError), message):
             task.problems_of(batch())
 
     @parameterized.product(name=["heapsort", "kmp_matcher", "lcs_length"], hints=[True, False])
+    @pytest.mark.slow_except("kmp_matcher")
     def test_transform_gives_the_tasks_own_batch(self, name, hints):
         task = cd.training_tasks(name)[0]
         plain = task.replace(random_pos=False, pred_as_input=False, permutations=False)
@@ -149,6 +152,7 @@ class ForeignBatchTest(parameterized.TestCase):
         same(jax.jit(task.transform)(expected), expected)
         same(task.transform(given).probe("pos"), given.probe("pos"))
 
+    @pytest.mark.slow
     def test_transform_takes_chunks(self):
         task = cd.training_tasks("kmp_matcher")[0]
         batch = cd.build_sampler("kmp_matcher", 2, 20, seed=0)[0].next()
@@ -162,6 +166,7 @@ class ForeignBatchTest(parameterized.TestCase):
         self.assertEqual(cycles.sum(axis=(1, 2, 3)).tolist(), [6, 6, 6, 0, 0])
 
     @parameterized.product(name=["insertion_sort", "minimum"], mixed=[False, True])
+    @pytest.mark.slow_except("'insertion_sort', mixed=False")
     def test_a_split_has_the_structure_of_the_training_data(self, name, mixed):
         task = cd.training_tasks(name, lengths=[16], mixed=mixed)[0]
         for hints in (True, False):

@@ -39,13 +39,13 @@ def matrix_of(problems, lane=0):
     return sparse.csr_array((weights[real].astype(float), tuple(x[real] for x in ends)), (n, n))
 
 
-@pytest.mark.sweep
 class RuleTest(parameterized.TestCase):
     def test_all_but_two_graph_algorithms_are_sparse(self):
         graphs = {name for name, spec in cd.SPECS.items() if "adj" in spec}
         self.assertEqual(graphs - set(SPARSE), {"floyd_warshall", "bipartite_matching"})
 
     @parameterized.parameters(SPARSE)
+    @pytest.mark.slow
     def test_mixed_sizes_of_the_benchmarks_graphs(self, name):
         task = cd.make(name, (4, 7, 20), p=(0.3, 0.95), sparse=True)  # Degrees pass a block of 16.
         batch = task.sample(KEY, 12, max_steps=min(task.max_steps, 200))
@@ -62,12 +62,14 @@ class RuleTest(parameterized.TestCase):
         cd.compare_trees(cd.to_edge_list(batch)[:-1], cd.to_edge_list(cd.to_dense(batch))[:-1])
 
     @parameterized.parameters("erdos_renyi", *families.FAMILIES)
+    @pytest.mark.slow_except("watts")
     def test_no_array_is_quadratic(self, graph):
         n, options = 3001, {"erdos_renyi": {"p": 0.04}, "block_model": {"p": 0.002, "q": 0.001}}
         task = cd.make("bellman_ford", n, graph=graph, sparse=True, **options.get(graph, {}))
         self.assertLess(largest_array(task), n * n // 16)
 
     @parameterized.parameters(SPARSE)
+    @pytest.mark.slow_except("'dijkstra'")
     def test_no_algorithm_makes_one_either(self, name):
         self.assertLess(largest_array(cd.make(name, 3001, graph="path", sparse=True)), 3001 * 32)
 
@@ -153,6 +155,7 @@ class TogetherTest(parameterized.TestCase):
         self.assertEqual(cd.evaluate(batch, {"is_bridge": predicted})["score"], 1)
         self.assertEqual(cd.evaluate(batch.outputs, {"is_bridge": predicted})["score"], 0)
 
+    @pytest.mark.slow
     def test_folders_and_sources(self):
         folder = temporary.folder(self)
         cd.save_dataset(folder, self.task, "val", num_samples=2, seed=5)
@@ -161,6 +164,7 @@ class TogetherTest(parameterized.TestCase):
         same(self.task.transform(stored), self.task.sample(jax.random.key(5), 2, max_steps=rows))
 
     @parameterized.parameters("bridges", "strongly_connected_components")
+    @pytest.mark.slow_except("bridges")
     def test_a_dense_batch_takes_the_tasks_form(self, name):
         dense = cd.make(name, 5).sample(KEY, 2)
         task = cd.make(name, 5, sparse=True)
@@ -260,6 +264,7 @@ class OwnAlgorithmTest(parameterized.TestCase):
         traced = cd.trace("sparse_degrees", A=nx.star_graph(3), sparse=True)
         self.assertEqual(traced.outputs[0].data.tolist(), [[3, 1, 1, 1]])
 
+    @pytest.mark.slow
     def test_the_check_finds_one_that_counts_absent_edges(self):
         @cd.register
         class Strangers(Degrees):

@@ -1,6 +1,5 @@
 import functools
 import itertools
-import json
 import pickle
 
 import jax
@@ -11,26 +10,16 @@ from jax.extend.random import threefry_2x32
 from jax.sharding import NamedSharding, PartitionSpec
 
 import clrs_data as cd
-from clrs_data.samplers.engine import Posed, Runner, sizes_of
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import exact_arithmetic
-from tests import compilations, probes, solvers
-from tests.child import ROOT
+from tests import compilations, probes
+from tests.contract import keyed_cases
+from tests.contract.keyed_cases import fixed_task as varied_task
 
 BATCH = 8
 
 
 def key():
     return jax.random.key(7)
-
-
-def varied_task(name):
-    """A task whose lengths vary as much as the algorithm allows."""
-    known = repr(cd.make(name, 7))
-    options = {"p": (0.2, 0.5, 0.9), "length_needle": -3, "chars": 2}
-    return cd.make(
-        name, 7, **{option: value for option, value in options.items() if f" {option}=" in known}
-    )
 
 
 def batches(task):
@@ -61,37 +50,32 @@ def per_device(function, keys):
     return mapped(jax.reshard(keys, NamedSharding(mesh, split)))
 
 
-@pytest.mark.sweep
 class EveryAlgorithmTest(parameterized.TestCase):
     @parameterized.parameters(*cd.SPECS)
+    @pytest.mark.slow_except("'bfs'")
     def test_keyed_trajectories_equal_the_seeded_paths_on_the_same_problems(self, name):
         task = varied_task(name)
-        batch = task.sample(key(), BATCH)
-        fields = {
-            name: np.asarray(x, float if x.dtype.kind == "f" else x.dtype)
-            for name, x in task.problems_of(batch).items()
-        }
-        wide = type(task._abstract.problem)(**fields)
-        with exact_arithmetic():
-            sizes = sizes_of(task._machine, Posed(jax.tree.map(lambda x: x[0], wide)))
-        expected = Runner(sizes, "").run(wide, least=task.max_steps)
-        cd.compare_trees(batch, expected, rtol=1e-5, atol=1e-6)
+        options = {x: task.options[x] for x in ("p", "length_needle", "chars") if x in task.options}
+        seeded = cd.build_sampler(name, BATCH, 7, seed=0, **options)[0].next()
+        keyed = task.run(task.problems_of(seeded), max_steps=len(seeded.features.hints[0].data))
+        cd.compare_trees(keyed, seeded, rtol=1e-5, atol=1e-6)
 
-    @parameterized.parameters(*cd.SPECS)
+    @parameterized.parameters(*keyed_cases.FIXED)
+    @pytest.mark.slow
     @pytest.mark.optimized
     def test_digest(self, name):
-        stored = json.loads((ROOT / "tests/stored/keyed_digests.json").read_text())
         self.assertEqual(
-            probes.digest(next(batches(varied_task(name))), scalars=False), stored[name]
+            probes.digest(next(batches(varied_task(name))), scalars=False), keyed_cases.FIXED[name]
         )
 
-    @parameterized.parameters(*cd.SPECS)
-    def test_outputs_agree_with_an_independent_solver(self, name):
-        for feedback in itertools.islice(batches(varied_task(name)), 4):
-            for sample in probes.samples(feedback):
-                solvers.check(name, sample)
+    @parameterized.parameters(*keyed_cases.MIXED)
+    @pytest.mark.slow
+    def test_a_mixed_sample_is_the_run_of_its_problems(self, name):
+        found = probes.digest(keyed_cases.mixed_sample(name), scalars=False)
+        self.assertEqual(found, keyed_cases.MIXED[name])
 
     @parameterized.parameters(*cd.SPECS)
+    @pytest.mark.slow_except("'bfs'")
     def test_streamed_chunks_equal_chunkify(self, name):
         task = varied_task(name)
         state, ends = task.init_chunks(key(), BATCH), 0
@@ -103,6 +87,7 @@ class EveryAlgorithmTest(parameterized.TestCase):
                 break
 
     @parameterized.parameters(*cd.SPECS)
+    @pytest.mark.slow_except("'bfs'")
     def test_it_traces_under_shard_map_and_vmap_with_x64_and_strict_dtypes(self, name):
         task, keys = cd.training_tasks(name)[0], jax.random.split(key(), (4, 2))
         with jax.enable_x64(True), jax.numpy_dtype_promotion("strict"):
@@ -128,6 +113,7 @@ class TaskTest(parameterized.TestCase):
         self.assertEqual(task.spec, cd.SPECS["optimal_bst"])
 
     @parameterized.parameters(("task_scheduling", "w"), ("segments_intersect", "x"))
+    @pytest.mark.slow_except("task_scheduling")
     def test_a_sample_depends_on_the_key_and_its_number_alone(self, name, real_input):
         task = varied_task(name)
         cd.compare_trees(task.sample(key(), 3), lanes(task.sample(key(), BATCH), slice(3)))
@@ -147,8 +133,8 @@ class TaskTest(parameterized.TestCase):
             task.sample(jax.random.split(key()), BATCH)
 
     def test_another_algorithms_state_is_refused(self):
-        state = pickle.loads(pickle.dumps(varied_task("dijkstra").init_chunks(key(), BATCH)))
-        with self.assertRaisesRegex(ValueError, "This state is dijkstra's"):
+        state = pickle.loads(pickle.dumps(varied_task("minimum").init_chunks(key(), BATCH)))
+        with self.assertRaisesRegex(ValueError, "This state is minimum's"):
             varied_task("mst_prim").next_chunk(state, 4)
 
     @parameterized.parameters({"length": 6}, {"permutations": True})
@@ -174,19 +160,16 @@ class TaskTest(parameterized.TestCase):
         bare = task.sample(key(), BATCH, hints=False)
         cd.compare_trees(bare, whole._replace(features=whole.features._replace(hints=())))
 
-    @parameterized.named_parameters(
-        ("vmap", lambda f, keys: jax.vmap(f)(keys)),
-        ("scan", jax.lax.map),
-        ("shard_map", per_device),
-    )
+    @parameterized.parameters(lambda f, keys: jax.vmap(f)(keys), jax.lax.map, per_device)
+    @pytest.mark.slow_except("per_device")
     def test_transformations_change_nothing(self, transform):
-        function = functools.partial(everything, varied_task("bellman_ford"))
+        function = functools.partial(everything, varied_task("minimum"))
         keys = jax.random.split(key(), 4)
         expected = jax.tree.map(lambda *leaves: np.stack(leaves), *map(function, keys))
         cd.compare_trees(jax.jit(functools.partial(transform, function))(keys), expected)
 
     @parameterized.parameters("dag_shortest_paths", "graham_scan", "kmp_matcher")
-    @pytest.mark.sweep
+    @pytest.mark.slow
     def test_x64_draws_the_same_problems(self, name):
         task = varied_task(name)
         with jax.enable_x64(True):
@@ -194,7 +177,7 @@ class TaskTest(parameterized.TestCase):
         cd.compare_trees(wide, task.sample(key(), BATCH), rtol=1e-5, atol=1e-5)
 
     def test_a_training_step_is_traced_and_compiled_once(self):
-        task, traces = varied_task("bfs"), []
+        task, traces = varied_task("minimum"), []
 
         @jax.jit
         def step(task, state, key):
@@ -204,10 +187,11 @@ class TaskTest(parameterized.TestCase):
         state, keys = task.init_chunks(key(), BATCH), list(jax.random.split(key(), 20))
         with compilations.counted() as compiled:
             for each in keys:
-                state, _ = step(varied_task("bfs"), state, each)
+                state, _ = step(varied_task("minimum"), state, each)
         self.assertEqual((len(traces), len(compiled)), (1, 1))
 
     @parameterized.parameters("heapsort", "lcs_length", "kmp_matcher")
+    @pytest.mark.slow_except("heapsort")
     def test_transforms_equal_the_iterators(self, name):
         movable = name != "heapsort"
         plain = cd.make(name, 7)
@@ -229,8 +213,9 @@ class TaskTest(parameterized.TestCase):
         self.assertAlmostEqual(pos.mean(), 0.5, delta=0.02)
 
     @parameterized.parameters({}, {"max_steps": 3}, {"hints": False}, {"chunk_length": 4})
+    @pytest.mark.slow_except("max_steps")
     def test_a_signature_compiles_ahead_of_time(self, **options):
-        task = cd.training_tasks("bfs")[0]
+        task = cd.training_tasks("minimum")[0]
         with compilations.counted() as compiled:
             signature = task.signature(4, **options)
         self.assertEmpty(compiled)

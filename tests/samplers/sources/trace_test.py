@@ -137,7 +137,7 @@ def _small(*shape, least=0):
 
 class TraceTest(parameterized.TestCase):
     @parameterized.parameters(*RIGHT_ANSWERS, *ODDITIES)
-    @pytest.mark.sweep
+    @pytest.mark.slow
     def test_answers(self, name, problem, probe, expected):
         np.testing.assert_array_equal(probes.arrays(cd.trace(name, **problem))[probe], [expected])
 
@@ -158,6 +158,7 @@ class TraceTest(parameterized.TestCase):
         ("bipartite_matching", "A"),
         ("task_scheduling", "dw"),
     )
+    @pytest.mark.slow_except("quicksort")
     def test_a_samplers_inputs_give_its_batch_and_are_not_modified(self, name, arguments):
         batch = cd.build_sampler(name, 5, 6, seed=0)[0].next()
         given = {argument: probes.arrays(batch)[argument].astype(float) for argument in arguments}

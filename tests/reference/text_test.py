@@ -11,6 +11,7 @@ import clrs_data as cd
 from clrs_data import clrs_text
 
 
+@pytest.mark.slow
 @pytest.mark.optimized
 class TextTest(parameterized.TestCase):
     def assert_same_records(self, *arguments):

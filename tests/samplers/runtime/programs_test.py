@@ -69,7 +69,7 @@ class ProgramsTest(parameterized.TestCase):
                 jax.block_until_ready(task.next_chunk(task.init_chunks(jax.random.key(0), 2), 2))
                 return maps()
 
-            room, used = 4000, chunk(4)
+            room, used = 2500, chunk(4)
             limit = int(pathlib.Path("/proc/sys/vm/max_map_count").read_text())
             taken = [mmap.mmap(-1, 4096) for _ in range(limit - used - room)]  # They do not merge.
             full = maps()

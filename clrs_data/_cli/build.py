@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from clrs_data._storage import Split, metadata, writing
+from clrs_data._storage import SeededSplit, metadata, writing
 from clrs_data.specs import CLRS30, CLRS_30_ALGS
 
 
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
     import tqdm
 
     splits = {
-        metadata.split_folder(arguments.folder, split.algorithm, split.name): split
+        metadata.split_folder(arguments.folder, split.task.name, split.label): split
         for split in _requested(arguments)[_share(arguments.share)]
     }
     # A conflict is reported now, not an hour into the build.
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"{arguments.folder}: {len(pending)} built, {len(splits) - len(pending)} already there.")
 
 
-def _requested(arguments: argparse.Namespace) -> list[Split]:
+def _requested(arguments: argparse.Namespace) -> list[SeededSplit]:
     """In one order on every machine, and with the costly test splits together to be dealt out."""
     names = [name for name in CLRS30 if name in arguments.splits]
     if arguments.seed is not None and len(names) > 1:
@@ -53,7 +53,9 @@ def _requested(arguments: argparse.Namespace) -> list[Split]:
         )
     settings = {name: getattr(arguments, name) for name in ("length", "num_samples", "seed")}
     algorithms = sorted(set(arguments.algorithms))
-    return [Split.of(algorithm, name, **settings) for name in names for algorithm in algorithms]
+    return [
+        SeededSplit.of(algorithm, name, **settings) for name in names for algorithm in algorithms
+    ]
 
 
 def _share(text: str) -> slice:

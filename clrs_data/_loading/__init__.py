@@ -5,8 +5,15 @@ from clrs_data._loading._columns import as_column
 from clrs_data._loading._dataset import Dataset, known_size, sized_dataset
 from clrs_data._loading._loader import Loader
 from clrs_data._loading._random_access import RandomAccess, TaskSource
-from clrs_data._loading._recipe import training_tasks
-from clrs_data._loading._salsa import SALSA_ALGORITHMS, SALSA_SPLITS, salsa_batches, salsa_task
+from clrs_data._loading._recipe import training_options, training_tasks
+from clrs_data._loading._salsa import (
+    SALSA_ALGORITHMS,
+    SALSA_SPLITS,
+    salsa_batches,
+    salsa_split,
+    salsa_task,
+)
+from clrs_data._loading._split import Reader, Split
 
 __all__ = [
     "SALSA_ALGORITHMS",
@@ -14,13 +21,17 @@ __all__ = [
     "Dataset",
     "Loader",
     "RandomAccess",
+    "Reader",
+    "Split",
     "TaskSource",
     "as_column",
     "chunkify",
     "chunks_of",
     "known_size",
     "salsa_batches",
+    "salsa_split",
     "salsa_task",
     "sized_dataset",
+    "training_options",
     "training_tasks",
 ]

@@ -21,6 +21,7 @@ from clrs_data.samplers.sources import (
     checked_rows,
     consume_stream,
     parts_of,
+    setup_of,
     stream_at,
 )
 from clrs_data.specs import Feedback
@@ -146,7 +147,7 @@ class Loader:
         """
         with self._lock, own_transfers():
             positions = [position and _on_host(position) for position in self._positions]
-            return _loader_state.encode(self._settings, self._turns.step, positions)
+            return _loader_state.encode(self._settings, self._sketches, self._turns.step, positions)
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Continues, bit for bit, from a `get_state()`, on any number of devices or processes.
@@ -155,10 +156,14 @@ class Loader:
           ValueError: Naming the settings that differ, or the damage. The loader is unchanged.
         """
         turns, positions = _loader_state.decode(
-            state, self._settings, self._tasks, self._turns.weights
+            state, self._settings, self._sketches, self._tasks, self._turns.weights
         )
         with self._lock:
             self._turns, self._positions, self._streams, self._ahead = turns, positions, {}, None
+
+    @functools.cached_property
+    def _sketches(self) -> list[Any]:
+        return [_loader_state.sketch(task) for task in self._tasks]
 
     def _generate(self, turns: Turns, positions: list[Position | None]) -> _Batch:
         turn, lanes = turns.task, self._lanes
@@ -168,7 +173,7 @@ class Loader:
         if self._chunk_length is not None:
             stream = self._streams.pop(turn, None) or self._stream_at(turn, positions[turn])
             self._streams[turn], chunk, position, overran = consume_stream(
-                into, stream, task=task, lanes=lanes, length=self._chunk_length
+                into, stream, setup=setup_of(task), lanes=lanes, length=self._chunk_length
             )
             return _Batch(chunk, position, overran)
         key = threefry.seed_key(self._seed, turn, turns.taken[turn])
@@ -183,7 +188,7 @@ class Loader:
 
     def _stream_at(self, turn: int, position: Position | None) -> Any:
         key, position = threefry.seed_key(self._seed, turn), position and _on_host(position)
-        return stream_at(key, position, task=self._tasks[turn], lanes=self._lanes)
+        return stream_at(key, position, setup=setup_of(self._tasks[turn]), lanes=self._lanes)
 
     def _per_task(self, name: str, values: Any) -> list[Any]:
         listed = (

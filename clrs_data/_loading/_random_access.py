@@ -3,15 +3,16 @@
 import abc
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from jax import Array
 
 from clrs_data._batches import Flat, flat
 from clrs_data.samplers.engine import Lanes, overrun
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import bucket, checks, full_blocks, own_transfers
-from clrs_data.samplers.sources import Task, checked_rows, numbered_samples, parts_of
+from clrs_data.samplers.sources import Task, checked_rows, numbered_samples, setup_of
 from clrs_data.specs import Feedback, Spec, Stage
 
 
@@ -118,9 +119,15 @@ class TaskSource(RandomAccess):
         task, rows = self._task, self._rows
         ((padded, _),) = full_blocks(np.array(numbers, np.int32), bucket(len(numbers), fine=True))
         checked_rows(task, Lanes(len(padded), None), rows, bool(rows))
-        key = threefry.seed_key(self._seed)
-        with own_transfers():
-            batch = flat.flatten(numbered_samples(key, padded, task=task, rows=rows))
-        if batch[flat.LENGTHS].max() > task.max_steps:
-            raise overrun(parts_of(task)[0])
+        batch = flat.flatten(samples_at(task, self._seed, rows, padded))
         return list(flat.unstack(batch))[: len(numbers)]
+
+
+def samples_at(task: Task, seed: int, rows: int | None, numbers: np.ndarray) -> Feedback:
+    """The samples with these numbers, `[B]`."""
+    setup, indices = setup_of(task), cast(Array, numbers.astype(np.int32))
+    with own_transfers():
+        batch = numbered_samples(threefry.seed_key(seed), indices, setup=setup, rows=rows)
+        if np.asarray(batch.features.lengths).max() > task.max_steps:
+            raise overrun(setup.machine)
+    return batch

@@ -1,13 +1,11 @@
 """The training data of "A Generalist Neural Algorithmic Learner" (Ibarz et al., 2022)."""
 
-import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.distributions import TRAINING_PROBABILITIES
 from clrs_data.samplers.engine import Algorithm
-from clrs_data.samplers.sources import Task, make, parts_of, reorders
+from clrs_data.samplers.sources import Task, is_mapping, make, parts_of, reorders
 
 
 def training_tasks(
@@ -20,30 +18,30 @@ def training_tasks(
 
     Args:
       name: The algorithm.
-      lengths: By default 4, 7, 11, 13 and 16, and for the string matchers 20 alone.
+      lengths: By default 4, 7, 11, 13 and 16, and for the string matchers 20 alone. Their needles
+        have up to 8 symbols, and at lengths under 17 as many as fit.
       mixed: Whether to give one task of mixed lengths, in place of a task for each.
     """
     algorithm = registry.lookup(name)
-    options = _usual_options(algorithm) | dict(algorithm.training_options)
+    given = None if lengths is None else _checked(lengths)
+    options = training_options(algorithm, given)
     usual = options.pop("length")
-    chosen = usual if lengths is None else lengths
-    if not isinstance(chosen, Iterable) or not (listed := tuple(chosen)):
-        raise ValueError(f"lengths must list at least one length, such as (4, 8), got {chosen!r}.")
-    tasks = [
-        make(name, length, **options)
-        for length in ([chosen if isinstance(chosen, dict) else listed] if mixed else listed)
-    ]
+    chosen = given or _checked(usual)
+    tasks = [make(name, length, **options) for length in ([chosen] if mixed else chosen)]
     if "pred_as_input" in options or reorders(algorithm, parts_of(tasks[-1])[1]):
         return tuple(tasks)
     return tuple(task.replace(pred_as_input=True) for task in tasks)
 
 
-def _usual_options(algorithm: Algorithm) -> dict[str, Any]:
-    """The script offers the same options to every sampler, and each takes those that it has."""
-    defaults = {field.name: field.default for field in dataclasses.fields(algorithm.distribution)}
-    options = {"length": (4, 7, 11, 13, 16), "random_pos": True, "permutations": True}
-    if "p" in defaults and not isinstance(defaults["p"], float):  # It can hold a choice.
-        options["p"] = TRAINING_PROBABILITIES
-    if "length_needle" in defaults:  # Needles of 1 to 8 symbols supply the variety.
-        options |= {"length": (20,), "length_needle": -8}
-    return options
+def training_options(algorithm: Algorithm, lengths: Any = None) -> dict[str, Any]:
+    """The script's arguments of `make`: its usual ones, the distribution's and the algorithm's."""
+    usual = {"length": (4, 7, 11, 13, 16), "random_pos": True, "permutations": True}
+    of_distribution = algorithm.distribution.training_options(lengths and list(lengths))
+    return usual | of_distribution | dict(algorithm.training_options)
+
+
+def _checked(lengths: Any) -> Any:
+    """As a tuple, or as a dict of weights."""
+    if not isinstance(lengths, Iterable) or not (listed := tuple(lengths)):
+        raise ValueError(f"lengths must list at least one length, such as (4, 8), got {lengths!r}.")
+    return dict(lengths.items()) if is_mapping(lengths) else listed  # type: ignore[attr-defined]

@@ -4,14 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
+from clrs_data._loading._split import Split
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import Uniform
-from clrs_data.samplers.engine import Lanes
-from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import checks, own_transfers
-from clrs_data.samplers.sources import Task, checked_rows, make, numbered_samples
+from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.sources import Task, make
 from clrs_data.specs import Feedback
 
 SALSA_ALGORITHMS = ("bfs", "dfs", "dijkstra", "mst_prim", "fast_mis", "eccentricity")
@@ -56,17 +53,10 @@ def salsa_batches(name: str, split: str, batch_size: int) -> Iterator[Feedback]:
     They are the items of a `TaskSource` of `salsa_task(name, split)`, whose seed is the split's
     place in the list, from 1. So they are the same for everyone, at any batch size.
     """
-    task, is_train = salsa_task(name, split), split == "train"
-    key, count = (
-        threefry.seed_key(list(SALSA_SPLITS).index(split) + 1),
-        10_000 if is_train else 1000,
-    )
-    size = min(checks.integer("batch_size", batch_size, 1), count)
-    rows = checked_rows(task, Lanes(size, None), hints=is_train)
+    return iter(salsa_split(name, split).batches(batch_size, hints=split == "train"))
 
-    def batch(start: int) -> Feedback:
-        numbers: Any = np.arange(start, min(start + size, count), dtype=np.int32)
-        with own_transfers():
-            return numbered_samples(key, numbers, task=task, rows=rows)
 
-    return map(batch, range(0, count, size))
+def salsa_split(name: str, split: str) -> Split:
+    task, seed = salsa_task(name, split), list(SALSA_SPLITS).index(split) + 1
+    columns = {"length": task.length, "graph": SALSA_SPLITS[split]["graph"]}
+    return Split(task, split, 10_000 if split == "train" else 1000, seed, columns)

@@ -8,7 +8,7 @@ from clrs_data._storage._opening import (
     get_clrs_folder,
     get_dataset_gcp_url,
 )
-from clrs_data._storage._splits import Split, benchmark_batches, benchmark_split
+from clrs_data._storage._splits import SeededSplit, benchmark_batches, benchmark_split
 from clrs_data._storage.metadata import DATASET, INFO_FILE, VERSION, Stored
 from clrs_data._storage.writing import save_dataset
 
@@ -17,7 +17,7 @@ __all__ = [
     "INFO_FILE",
     "VERSION",
     "FolderSource",
-    "Split",
+    "SeededSplit",
     "Stored",
     "benchmark_batches",
     "benchmark_split",

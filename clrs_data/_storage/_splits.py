@@ -2,28 +2,32 @@
 
 import dataclasses
 import functools
+import itertools
 import sys
+import warnings
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, Self
 
-import jax
 import numpy as np
 
 from clrs_data._batches import Flat, flat
-from clrs_data._loading import Dataset, sized_dataset
+from clrs_data._loading import Dataset, Reader, Split, training_options
 from clrs_data._storage import _order
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.random import option_names
-from clrs_data.samplers.runtime import checks, to_device, to_host
+from clrs_data.samplers.runtime import checks, full_blocks, to_host
 from clrs_data.samplers.sources import (
     Sampler,
     Task,
-    as_json,
+    algorithm_of,
+    arguments_of,
     build_sampler,
+    make,
     pool_bytes,
     pool_samples,
+    setup_of,
 )
-from clrs_data.specs import CLRS30, Features, Feedback, Spec
+from clrs_data.specs import CLRS30, Feedback, Spec
 
 
 def benchmark_split(name: str | Task, split: str, *, hints: bool = True) -> Feedback:
@@ -31,14 +35,14 @@ def benchmark_split(name: str | Task, split: str, *, hints: bool = True) -> Feed
 
     Args:
       name: The algorithm. A `Task` stands for its algorithm and its `transform`; the problems are
-        still the benchmark's.
+        still the benchmark's, and a warning names its family or values if they would differ.
       split: "train", "val" or "test".
       hints: If false, `hints` is empty.
 
     Returns:
       Inputs and outputs `[N, ...]`, hints `[T, N, ...]` padded to the longest, lengths `[N]`.
     """
-    return next(iter(benchmark_batches(name, split, sys.maxsize, hints=hints)))
+    return next(iter(SeededSplit.of_benchmark(name, split).batches(sys.maxsize, hints=hints)))
 
 
 def benchmark_batches(
@@ -48,25 +52,16 @@ def benchmark_batches(
 
     Every batch has the split's `T`, and the last may be smaller than `batch_size`.
     """
-    batch_size = checks.integer("batch_size", batch_size, 1)
-    chosen = Split.of(name.name if isinstance(name, Task) else name, split)
-    numbers = np.arange(chosen.num_samples)
-    start = functools.partial(host_batches, chosen.sampler(), numbers, batch_size, hints)
-    batches = sized_dataset(start, -(-chosen.num_samples // batch_size))
-    return batches.map(name.transform if isinstance(name, Task) else to_device)
+    return SeededSplit.of_benchmark(name, split).batches(batch_size, hints=hints)
 
 
 @dataclasses.dataclass(frozen=True)
-class Split:
-    """Everything that determines a split's data."""
+class SeededSplit(Split):
+    """A pool of `build_sampler`'s, with the probes of `task`. A folder holds them untransformed."""
 
-    algorithm: str
-    name: str
-    num_samples: int
-    seed: int
-    options: dict[str, Any]  # For `build_sampler`, with `length` and the defaults filled in.
+    options: dict[str, Any] = dataclasses.field(kw_only=True, hash=False)  # With the defaults.
 
-    in_order: ClassVar[bool] = False  # Whether sample `i` is read back as the `i`th.
+    in_order = False
 
     @classmethod
     def of(
@@ -80,53 +75,78 @@ class Split:
         seed: int | None = None,
         truncate_decimals: int | None = None,
         **options: Any,
-    ) -> "Split":
+    ) -> Self:
         """Checks the settings, and takes the benchmark's for those left out."""
-        declared, benchmark = registry.lookup(algorithm), CLRS30[checked_name(name)]
-        distribution = declared.distribution
+        declared = registry.lookup(algorithm)
+        count, seed = size_and_seed(algorithm, name, num_samples, seed)
         if length is None:
-            length = declared.split_lengths.get(name, benchmark["length"])
-        if num_samples is None:
-            multiplier = 1 if name == "train" else declared.split_multiplier
-            num_samples = benchmark["num_samples"] * multiplier
-        known = option_names(distribution)
+            length = declared.split_lengths.get(name, CLRS30[name]["length"])
+        known = option_names(declared.distribution)
         for option in options.keys() - known:
             raise TypeError(checks.unknown(f"{algorithm} option", option, known))
-        checked = distribution(length, **options)
-        return cls(
-            algorithm,
-            name,
-            checks.integer("num_samples", num_samples, 1),
-            checks.seed(benchmark["seed"] if seed is None else seed),
-            {option: getattr(checked, option) for option in known}
-            | {"truncate_decimals": checks.plain(truncate_decimals)},
-        )
+        checked = declared.distribution(length, **options)
+        filled = {option: getattr(checked, option) for option in known}
+        filled["truncate_decimals"] = checks.plain(truncate_decimals)
+        task = make(algorithm, checked.length, **options)
+        return cls(task, name, count, seed, {"length": task.length}, options=filled)
+
+    @classmethod
+    def of_benchmark(cls, given: str | Task, name: str) -> Self:
+        """A task lends its transforms, and nothing else."""
+        if not isinstance(given, Task):
+            return cls.of(given, name)
+        split, setup = cls.of(given.name, name), setup_of(given)
+        forms: dict[str, Any] = dataclasses.asdict(setup.transforms) | {"random_pos": False}
+        forms |= {"sparse": True} if setup.is_sparse else {}
+        length = (split.task.length,) if forms.pop("node_mask") else split.task.length
+        task = make(given.name, length, **forms)
+        # The recipe's options are for training on, ahead of a test on these very splits.
+        recipe = training_options(setup.algorithm, [part.length for part in setup.parts])
+        if ignored := [
+            option
+            for option, value in arguments_of(setup).items()
+            if option not in ("length", *forms) and value != recipe.get(option)
+        ]:
+            warnings.warn(
+                f"The benchmark's {name!r} split has its own problems, so this {given.name} task's "
+                f"{', '.join(ignored)} is ignored. For the task's problems, use suites.sweep.",
+                stacklevel=3,
+            )
+        return dataclasses.replace(split, task=task)
+
+    def reader(self, batch_size: int, hints: bool, max_steps: int | None) -> Reader:
+        return functools.partial(_samples_at, self.task, self._sampler(), hints)
 
     @property
-    def settings(self) -> dict[str, Any]:
-        own = {
-            "algorithm": self.algorithm,
-            "split": self.name,
-            "num_samples": self.num_samples,
-            "seed": self.seed,
-        }
-        return as_json(self.options | own)
-
-    @property
-    def spec(self) -> Spec | None:
-        """The probes, unless they are the algorithm's own."""
-        return None
+    def stored_spec(self) -> Spec:
+        return algorithm_of(self.task).spec
 
     def stored_samples(self, block_bytes: int) -> Iterator[Flat]:
         """In the order that dm-clrs stores them."""
-        sampler = self.sampler()
+        sampler = self._sampler()
         blocks = -(-self.num_samples * pool_bytes(sampler) // block_bytes)
-        numbers = _order.stored_order(self.name, self.num_samples)
-        for batch in host_batches(sampler, numbers, -(-self.num_samples // blocks)):
-            yield from flat.unstack(flat.flatten(batch))
+        numbers = _order.stored_order(self.label, self.num_samples)
+        for block, count in full_blocks(numbers, -(-self.num_samples // blocks)):
+            batch = flat.flatten(pool_samples(sampler, block))
+            yield from itertools.islice(flat.unstack(batch), count)
 
-    def sampler(self) -> Sampler:
-        return build_sampler(self.algorithm, self.num_samples, seed=self.seed, **self.options)[0]
+    def _options(self) -> dict[str, Any]:
+        return self.options
+
+    def _sampler(self) -> Sampler:
+        return build_sampler(self.task.name, self.num_samples, seed=self.seed, **self.options)[0]
+
+
+def size_and_seed(
+    algorithm: str, split: str, num_samples: int | None, seed: int | None
+) -> tuple[int, int]:
+    """As given, or else the benchmark's."""
+    benchmark = CLRS30[checked_name(split)]
+    multiplier = 1 if split == "train" else registry.lookup(algorithm).split_multiplier
+    return (
+        benchmark["num_samples"] * multiplier if num_samples is None else num_samples,
+        benchmark["seed"] if seed is None else seed,
+    )
 
 
 def checked_name(split: str) -> str:
@@ -135,21 +155,5 @@ def checked_name(split: str) -> str:
     return split
 
 
-def host_batches(
-    sampler: Sampler, numbers: np.ndarray, batch_size: int, hints: bool = True
-) -> Iterator[Feedback]:
-    """A pool's samples with these numbers, as batches of NumPy arrays."""
-    batch_size = min(batch_size, len(numbers))
-    for start in range(0, len(numbers), batch_size):
-        wanted = numbers[start : start + batch_size]
-        # A short last batch is filled up with repeats, so that one size is compiled.
-        yield _first_samples(
-            pool_samples(sampler, np.resize(wanted, batch_size), hints), len(wanted)
-        )
-
-
-def _first_samples(batch: Feedback, count: int) -> Feedback:
-    (inputs, hints, lengths), outputs = to_host(batch)
-    inputs, lengths, outputs = jax.tree.map(lambda data: data[:count], (inputs, lengths, outputs))
-    hints = jax.tree.map(lambda data: data[:, :count], hints)
-    return Feedback(Features(inputs, hints, lengths), outputs)
+def _samples_at(task: Task, sampler: Sampler, hints: bool, numbers: np.ndarray) -> Feedback:
+    return task.transform(to_host(pool_samples(sampler, numbers, hints)))

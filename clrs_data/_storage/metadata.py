@@ -14,10 +14,12 @@ from typing import Any, NamedTuple
 
 from clrs_data._batches import Flat, is_hint
 from clrs_data._files import local_path, output_file
-from clrs_data._storage._splits import Split, checked_name
+from clrs_data._loading import Split
+from clrs_data._storage._splits import checked_name
 from clrs_data.records import FRAMING_BYTES
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.sources import algorithm_of
 from clrs_data.specs import Location, Spec, Stage, Type
 
 DATASET, VERSION = "clrs_dataset", "1.0.0"  # dm-clrs opens no others.
@@ -147,13 +149,13 @@ def _read(folder: pathlib.Path) -> Stored:
 def write(folder: pathlib.Path, sample: Flat, shards: Sequence[Shard], contents: Split) -> None:
     """Describes the shards in `folder`, whose records are all shaped like `sample`."""
     own: dict[str, Any] = {"format_version": 1, "settings": contents.settings}
-    if contents.spec is not None:
+    if contents.stored_spec != algorithm_of(contents.task).spec:
         own |= {
             "format_version": 2,
-            "spec": [[name, *kind] for name, kind in contents.spec.items()],
+            "spec": [[name, *kind] for name, kind in contents.stored_spec.items()],
         }
     split = {
-        "name": contents.name,
+        "name": contents.label,
         "filepathTemplate": _TEMPLATE,
         "numBytes": str(_record_bytes(shards)),
         "shardLengths": [str(shard.length) for shard in shards],
@@ -162,7 +164,7 @@ def write(folder: pathlib.Path, sample: Flat, shards: Sequence[Shard], contents:
         INFO_FILE: {
             "name": DATASET,
             "version": VERSION,
-            "configName": f"{contents.algorithm}_{contents.name}",
+            "configName": f"{contents.task.name}_{contents.label}",
             "fileFormat": "tfrecord",
             "splits": [split],
             **({"disableShuffling": True} if contents.in_order else {}),

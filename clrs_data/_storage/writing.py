@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from clrs_data._batches import Flat
-from clrs_data._storage import _order, _publishing, metadata
-from clrs_data._storage._splits import Split
-from clrs_data._storage._task_split import TaskSplit
+from clrs_data._loading import Split
+from clrs_data._storage import _order, _publishing, metadata, reading
+from clrs_data._storage._splits import SeededSplit, size_and_seed
 from clrs_data.records import FRAMING_BYTES, TFRecordWriter, serialize_example
-from clrs_data.samplers.sources import Task, settings_differences
+from clrs_data.samplers.sources import Task, has_own_code, settings_differences
 from clrs_data.specs import Stage
 
 BLOCK_BYTES = 2**24
@@ -33,7 +33,8 @@ def save_dataset(
     """Stores a split as a TFDS folder that `create_dataset` opens, ours or dm-clrs's.
 
     The split appears whole or not at all. If it is already there with the same settings nothing is
-    done, and with other settings that is a FileExistsError.
+    done, and with other settings that is a FileExistsError. Where your own function or class makes
+    the data, its name says too little, so the stored samples are compared with new ones.
 
     Args:
       folder: The root, which holds any number of splits.
@@ -52,12 +53,13 @@ def save_dataset(
     chosen: Split
     if isinstance(name, Task):
         changes = options if length is None else options | {"length": length}
-        chosen = TaskSplit.of_task(
-            name.replace(**changes) if changes else name, split, num_samples, seed
-        )
+        task = name.replace(**changes) if changes else name
+        chosen = Split(task, split, *size_and_seed(task.name, split, num_samples, seed))
     else:
-        chosen = Split.of(name, split, length=length, num_samples=num_samples, seed=seed, **options)
-    destination = metadata.split_folder(folder, chosen.algorithm, split)
+        chosen = SeededSplit.of(
+            name, split, length=length, num_samples=num_samples, seed=seed, **options
+        )
+    destination = metadata.split_folder(folder, chosen.task.name, split)
     build(destination, chosen, overwrite)
     return destination
 
@@ -81,22 +83,36 @@ def build_if_missing(folder: pathlib.Path, algorithm: str, split: str) -> None:
     if not metadata.is_built(folder):
         with _publishing.exclusive(folder):
             if not metadata.is_built(folder):
-                _write(folder, Split.of(algorithm, split), overwrite=False, progress=lambda: None)
+                _write(
+                    folder, SeededSplit.of(algorithm, split), overwrite=False, progress=lambda: None
+                )
 
 
 def is_done(folder: pathlib.Path, split: Split) -> bool:
     """Whether `folder` holds this split. If it holds anything else, that is an error."""
     if not metadata.is_built(folder):
         return False
-    stored = metadata.read(folder).settings
-    if stored is None:
+    stored = metadata.read(folder)
+    if stored.settings is None:
         conflict = "by another program, with unknown settings"
-    elif changed := settings_differences(stored, split.settings):
+    elif changed := settings_differences(stored.settings, split.settings):
         conflict = f"with other settings: {changed}"
+    elif has_own_code(split.task) and not _holds(stored, split):
+        conflict = "with a function or class that has the same name but gives other data"
     else:
         return True
     raise FileExistsError(
         f"{folder} was built {conflict}. Use another folder, or replace it with overwrite."
+    )
+
+
+def _holds(stored: metadata.Stored, split: Split) -> bool:
+    """Compares every sample, but for another machine's rounding."""
+    found = (sample for shard in stored.shards for sample in reading.shard_samples(stored, shard))
+    return all(
+        {key: data.shape for key, data in new.items()} == stored.shapes
+        and all(np.allclose(old[key], new[key], atol=1e-6, equal_nan=True) for key in new)
+        for old, new in zip(found, split.stored_samples(BLOCK_BYTES), strict=True)
     )
 
 
@@ -113,7 +129,7 @@ def _write(
     samples = itertools.chain([first], samples)
     with _publishing.staged(folder, overwrite) as scratch:
         shards = [
-            metadata.Shard(scratch / metadata.shard_name(split.name, number, len(lengths)), count)
+            metadata.Shard(scratch / metadata.shard_name(split.label, number, len(lengths)), count)
             for number, count in enumerate(lengths)
         ]
         for path, count in shards:

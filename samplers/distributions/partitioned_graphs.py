@@ -6,14 +6,16 @@ from typing import Any
 
 from clrs_data.samplers.distributions._options import halves, probabilities
 from clrs_data.samplers.distributions._problems import Graph
-from clrs_data.samplers.distributions.graphs import relabelled
+from clrs_data.samplers.distributions.families._builder import OwnFamily
+from clrs_data.samplers.distributions.families.independent import NoisyCommunities
+from clrs_data.samplers.distributions.graphs import Digraphs, VariedDensity, relabelled
 from clrs_data.samplers.ops import fill_past
-from clrs_data.samplers.random import Distribution, Random
+from clrs_data.samplers.random import Random
 from clrs_data.samplers.runtime import checks
 
 
 @dataclasses.dataclass(frozen=True)
-class Communities(Distribution):
+class Communities(VariedDensity, OwnFamily):
     """`k` random digraphs, with each edge flipped at rate `eps` unless it could join two."""
 
     k: int = 4
@@ -21,6 +23,7 @@ class Communities(Distribution):
     eps: float = 0.01
 
     takes_padding = True
+    family, form = NoisyCommunities, Digraphs
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,7 +57,7 @@ class Communities(Distribution):
 
 
 @dataclasses.dataclass(frozen=True)
-class FlowNetworks(Distribution):
+class FlowNetworks(VariedDensity):
     """A random bipartite graph between a source, node 0, and a sink, the last node."""
 
     length_2: int | None = None

@@ -1,8 +1,9 @@
 """Strings over an alphabet of at most four symbols."""
 
 import dataclasses
+from collections.abc import Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 from clrs_data.samplers.distributions._options import halves
 from clrs_data.samplers.distributions._problems import ALPHABET_SIZE, StringPair, TextAndPattern
@@ -10,9 +11,15 @@ from clrs_data.samplers.ops import fill_past
 from clrs_data.samplers.random import Distribution, Random
 from clrs_data.samplers.runtime import checks
 
+_LONGEST_NEEDLE, _FIT = 8, "fit"  # In training.
+
+
+class _Strings(Distribution):
+    which_string: ClassVar[str] = "string"  # The input that is 0 on the first, and 1 on the second.
+
 
 @dataclasses.dataclass(frozen=True)
-class TwoStrings(Distribution):
+class TwoStrings(_Strings):
     length_2: int | None = None
     chars: int = ALPHABET_SIZE
 
@@ -41,10 +48,13 @@ class TwoStrings(Distribution):
 
 
 @dataclasses.dataclass(frozen=True)
-class NeedleInHaystack(Distribution):
-    """A pattern, planted in a text. A negative `length_needle` is the most that is drawn."""
+class NeedleInHaystack(_Strings):
+    """A pattern, planted in a text.
 
-    length_needle: int | None = None
+    A negative `length_needle` is the most that is drawn. "fit" draws up to 8, as far as they fit.
+    """
+
+    length_needle: Any = None
     chars: int = ALPHABET_SIZE
 
     takes_padding = True
@@ -53,7 +63,7 @@ class NeedleInHaystack(Distribution):
         super().__post_init__()
         checks.integer("length", self.length, 3)
         checks.integer("chars", self.chars, 1, ALPHABET_SIZE)
-        if self.length_needle is None:
+        if self.length_needle in (None, _FIT):
             return
         longest = abs(checks.integer("length_needle", self.length_needle, -(2**31)))
         if longest == 0:
@@ -64,10 +74,19 @@ class NeedleInHaystack(Distribution):
                 f"counts the text and the needle. Use a length of at least {2 * longest + 1}."
             )
 
+    @classmethod
+    def training_options(cls, lengths: Sequence[int] | None) -> dict[str, Any]:
+        """Needles of 1 to 8 symbols supply the variety that lengths do elsewhere."""
+        has_room = lengths is None or min(lengths) > 2 * _LONGEST_NEEDLE
+        return {"length": (20,), "length_needle": -_LONGEST_NEEDLE if has_room else _FIT}
+
     def draw(self, random: Random) -> Any:
         n, size = self.real_nodes, self.length_needle
         if size is None:
             size = n // 5 + (n < 5)
+        elif size == _FIT:
+            excess = (n - 1) // 2 - _LONGEST_NEEDLE
+            size = 1 + random.integers(_LONGEST_NEEDLE + excess * (excess < 0))
         elif size < 0:
             size = 1 + random.integers(-size)
         needle_then_text = random.integers(self.chars, (self.length,))

@@ -3,6 +3,7 @@
 import abc
 import copy
 import dataclasses
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, ClassVar, TypeVar
 
@@ -65,6 +66,11 @@ class Distribution(abc.ABC):
         is cheaper here. `xp` is `numpy` or `jax.numpy`.
         """
         return draws
+
+    @classmethod
+    def training_options(cls, lengths: Sequence[int] | None) -> dict[str, Any]:
+        """Optional: the arguments of `make` for `training_tasks`, at these or the usual lengths."""
+        return {}
 
     def _set(self, option: str, value: Any) -> None:
         """Stores an option in its checked, hashable form."""

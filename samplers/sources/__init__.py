@@ -1,7 +1,12 @@
 """Where problems come from: a key (`Task`), a seed (`Sampler`) or the user (`trace`)."""
 
-from clrs_data.samplers.sources._keyed import consume_stream, numbered_samples, stream_at
-from clrs_data.samplers.sources._options import reorders
+from clrs_data.samplers.sources._keyed import (
+    BATCH_AXES,
+    consume_stream,
+    numbered_samples,
+    stream_at,
+)
+from clrs_data.samplers.sources._options import arguments_of, is_mapping, reorders
 from clrs_data.samplers.sources._problems import (
     algorithm_of,
     checked_problems,
@@ -18,19 +23,33 @@ from clrs_data.samplers.sources._sampler import (
     seeded_sampler,
 )
 from clrs_data.samplers.sources._settings import as_json, settings_differences
-from clrs_data.samplers.sources._task import Task, checked_rows, make, parts_of, sample_bytes
+from clrs_data.samplers.sources._task import (
+    Task,
+    checked_rows,
+    described,
+    has_own_code,
+    make,
+    parts_of,
+    sample_bytes,
+    setup_of,
+)
 from clrs_data.samplers.sources._trace import trace, traced
 
 __all__ = [
+    "BATCH_AXES",
     "Sampler",
     "Task",
     "algorithm_of",
+    "arguments_of",
     "as_json",
     "build_sampler",
     "checked_problems",
     "checked_rows",
     "consume_stream",
+    "described",
     "fields_of",
+    "has_own_code",
+    "is_mapping",
     "make",
     "next_on_host",
     "numbered_samples",
@@ -42,6 +61,7 @@ __all__ = [
     "sample_bytes",
     "seeded_sampler",
     "settings_differences",
+    "setup_of",
     "sizes_in",
     "stream_at",
     "trace",

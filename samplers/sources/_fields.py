@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from clrs_data.samplers.adjacency import Edges, map_edges
-from clrs_data.samplers.runtime import checks
-from clrs_data.samplers.sources._keyed import Drawn
+from clrs_data.samplers.runtime import checks, own_transfers
+from clrs_data.samplers.sources._setup import Drawn
 from clrs_data.specs import RECEIVERS, SENDERS
 
 _KINDS = {"floats": jnp.floating, "integers": jnp.integer, "booleans": jnp.bool_}
@@ -77,9 +77,24 @@ def _checked(name: str, values: Any, like: Any) -> Any:
             f"The field {name!r} has shape {list(values.shape)}, and must have [{wanted}]. "
             "For another size, use task.replace(length=...)."
         )
+    if like.dtype == bool and kind_of(values.dtype) in ("floats", "integers"):
+        return _as_booleans(name, values)
     if kind_of(values.dtype) != kind_of(like.dtype):
         raise TypeError(
             f"The field {name!r} has dtype {values.dtype}, and must hold {kind_of(like.dtype)}. "
             f"Convert it with astype({like.dtype.name!r})."
         )
     return values
+
+
+def _as_booleans(name: str, numbers: Any) -> Any:
+    """Probes show booleans as 0 and 1. Traced numbers cannot be looked at: all but 0 are true."""
+    with own_transfers():
+        booleans = numbers != 0
+        same = (booleans.astype(numbers.dtype) == numbers).all()
+        if not isinstance(same, jax.core.Tracer) and not same:
+            raise ValueError(
+                f"The field {name!r} must hold booleans, or 0 and 1, but has other numbers. To "
+                f"drop them, pass {name} != 0."
+            )
+    return booleans

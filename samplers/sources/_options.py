@@ -1,33 +1,173 @@
-"""From the arguments of `make` to a task's parts, with each checked."""
+"""From the arguments of `make` to a task's setup, with each checked, and back."""
 
 import collections
 import dataclasses
+import functools
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import jax
 
 from clrs_data.samplers.distributions import families
-from clrs_data.samplers.engine import Algorithm, Machine, Posed, abstract_problem
+from clrs_data.samplers.engine import Algorithm, Machine, Posed, abstract_problem, require_edge_list
 from clrs_data.samplers.random import Distribution, Mixture
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources._fields import by_name, kind_of
+from clrs_data.samplers.sources._setup import Setup
+from clrs_data.samplers.transforms import Transforms
 from clrs_data.specs import NODE_MASK, count_node_axes
 
 MOST_LENGTHS = 4096
 MOST_COMPILED_LENGTHS = 64  # Where each length is compiled apart.
-OWN_ARGUMENTS = (
-    "graph",
-    "distribution",
-    "random_pos",
-    "pred_as_input",
-    "permutations",
-    "reverse_pointers",
-)
+_FLAGS = ("random_pos", "pred_as_input", "permutations", "reverse_pointers")
+_OWN_ARGUMENTS = ("graph", "distribution", *_FLAGS)
 
 
-def builder(
+def setup(
+    algorithm: Algorithm,
+    /,
+    length: Any,
+    graph: Any = families.DEFAULT,
+    distribution: Any = None,
+    **options: Any,
+) -> Setup:
+    """The work of `make`."""
+    name = algorithm.name
+    build, known = _builder(algorithm, _listed(graph), distribution)
+    flags = {flag: bool(options.pop(flag, False)) for flag in _FLAGS}
+    if flags["reverse_pointers"] and "reverse_pointers" in known:  # A distribution's own wins.
+        options["reverse_pointers"], flags["reverse_pointers"] = True, False
+    if "sparse" not in known and options.pop("sparse", False):
+        require_edge_list(algorithm)
+        raise ValueError(f"{name} cannot be sparse: its distribution is no RandomGraphs.")
+    for option in options.keys() - known:
+        raise TypeError(checks.unknown(f"{name} option", option, [*known, *_OWN_ARGUMENTS]))
+    mixture = _mixture_of(algorithm, length, functools.partial(build, **options))
+    longest = mixture.parts[-1] if mixture else build(length, **options)
+    transforms = Transforms(**flags, node_mask=bool(mixture))
+    made = Setup(algorithm, longest, mixture, transforms, distribution)
+    if mixture and made.is_sparse and not algorithm.takes_padding:
+        raise ValueError(f"{name} needs takes_padding to be both sparse and of mixed lengths.")
+    if transforms.reverse_pointers and made.is_sparse:
+        raise ValueError(
+            "reverse_pointers cannot be sparse: a pointer need not follow an edge. Drop one of "
+            "the two."
+        )
+    if distribution is not None:
+        _require_suitable(algorithm, longest)
+    if transforms.pred_as_input and reorders(algorithm, longest):
+        raise ValueError(f"{name}'s pred_h changes from step to step. Use pred_as_input=False.")
+    return made
+
+
+def options_of(made: Setup, resolved: bool = False) -> dict[str, Any]:
+    """The inverse of `setup`. With `resolved`, defaults show what they come to at this length."""
+    first, *others = (families.options_of(part, resolved) for part in made.parts)
+    # A default that depends on the length has no one value.
+    options = {"length": _length_of(made)} | {
+        name: value
+        for name, value in first.items()
+        if name != "length" and all(other[name] == value for other in others)
+    }
+    if made.replacement is not None:
+        options["distribution"] = made.replacement
+    if made.transforms.reverse_pointers:
+        options["reverse_pointers"] = True
+    return options | {flag: getattr(made.transforms, flag) for flag in _FLAGS[:-1]}
+
+
+def arguments_of(made: Setup) -> dict[str, Any]:
+    """The options in their shortest form: with none at its default, and no choice of one value."""
+    options = options_of(made)
+    fixed = {name: options.pop(name) for name in ("length", "distribution") if name in options}
+    flags = {flag: True for flag in _FLAGS if getattr(made.transforms, flag)}
+    options = {name: options[name] for name in options if name not in (*_FLAGS[:-1], *flags)}
+
+    def gives_the_same(options: dict[str, Any]) -> bool:
+        try:
+            rest = dict(options)
+            build, _ = _builder(
+                made.algorithm, rest.pop("graph", families.DEFAULT), made.replacement
+            )
+            ends = {part.length: part for part in (made.parts[0], made.parts[-1])}
+            return all(_is_same(build(n, **rest), part) for n, part in ends.items())
+        except (TypeError, ValueError):
+            return False
+
+    if not gives_the_same(options):
+        raise ValueError(
+            f"The options of this {made.name} task do not make it again. Its distribution's "
+            "__post_init__ must leave an option that it has stored as it is."
+        )
+    options = _shortened(options, gives_the_same)
+    if isinstance(blend := options.get("graph"), list):
+        for place, entry in enumerate(blend):
+            short = _shortened(
+                entry,
+                lambda one, i=place: gives_the_same(  # type: ignore[misc]
+                    options | {"graph": [*blend[:i], one, *blend[i + 1 :]]}
+                ),
+            )
+            blend[place] = short if short.keys() - {"graph"} else entry["graph"]
+    return fixed | options | flags
+
+
+def replaced(made: Setup, changes: dict[str, Any]) -> dict[str, Any]:
+    """The arguments with these changes, less those that the changes outdate."""
+    kept = {"graph": families.DEFAULT, "distribution": None} | arguments_of(made)
+    if isinstance(kept["graph"], list):  # A family's own value would hide a change for all.
+        hidden = changes.keys() - {"graph"}
+        kept["graph"] = [
+            {name: each[name] for name in each if name not in hidden}
+            if isinstance(each, dict)
+            else each
+            for each in kept["graph"]
+        ]
+    chosen = kept | changes
+    graph = _listed(chosen["graph"])
+    if (graph, chosen["distribution"]) != (kept["graph"], kept["distribution"]):
+        stay = {*_builder(made.algorithm, graph, chosen["distribution"])[1], *_OWN_ARGUMENTS}
+        if graph != kept["graph"]:
+            stay.discard("p")  # It means something else in each family.
+        kept = {name: value for name, value in kept.items() if name in stay}
+    return {"name": made.name} | kept | changes
+
+
+def is_mapping(value: Any) -> bool:
+    """A `ConfigDict` is no `Mapping`. A pandas `Series` has items too, but lists its values."""
+    return hasattr(value, "items") and not hasattr(value, "__array__")
+
+
+def _listed(value: Any) -> Any:
+    """A config library's list of families as a list, with dicts in it."""
+    if isinstance(value, Sequence) and not isinstance(value, str | range):
+        return [dict(each.items()) if is_mapping(each) else each for each in value]
+    return value
+
+
+def _length_of(made: Setup) -> Any:
+    if made.mixture is None:
+        return made.distribution.length
+    lengths, weights = made.mixture.lengths, made.mixture.weights
+    return dict(zip(lengths, weights, strict=True)) if len(set(weights)) > 1 else lengths
+
+
+def _is_same(one: Distribution, other: Distribution) -> bool:
+    """A user's distribution may leave an option out of its `==`."""
+    return one == other and families.options_of(one) == families.options_of(other)
+
+
+def _shortened(options: dict[str, Any], will_do: Callable[[Any], bool]) -> dict[str, Any]:
+    for name, value in list(options.items()):
+        forms = [{other: options[other] for other in options if other != name}]
+        if isinstance(value, tuple) and len(value) == 1:
+            forms.append(options | {name: value[0]})
+        options = next(filter(will_do, forms), options)
+    return options
+
+
+def _builder(
     algorithm: Algorithm, graph: Any, distribution: Any
 ) -> tuple[Callable[..., Distribution], list[str]]:
     """What makes the distribution from a length and options, and the names of those."""
@@ -40,11 +180,12 @@ def builder(
     return families.builder(algorithm, chosen, graph)
 
 
-def mixture_of(
+def _mixture_of(
     algorithm: Algorithm, length: Any, build: Callable[[int], Distribution]
 ) -> Mixture | None:
     """The distribution at each of several lengths, or None if `length` is one."""
-    if isinstance(length, str) or not isinstance(length := checks.plain(length), Iterable):
+    length = dict(length.items()) if is_mapping(length) else checks.plain(length)
+    if isinstance(length, str) or not isinstance(length, Iterable):
         return None
     listed = list(itertools.islice(length, MOST_LENGTHS + 1))
     if not 1 <= len(listed) <= MOST_LENGTHS:
@@ -60,8 +201,10 @@ def mixture_of(
     if not any(weights.values()):
         raise ValueError("Every length has weight 0. Give at least one a positive weight.")
     lengths = sorted(parts)
+    is_even = len(set(weights.values())) == 1
     mixture = Mixture(
-        tuple(map(parts.__getitem__, lengths)), tuple(map(weights.__getitem__, lengths))
+        tuple(parts[each] for each in lengths),
+        tuple(1.0 if is_even else weights[each] for each in lengths),
     )
     if any(a > b for a, b in itertools.pairwise(mixture.sizes)):
         raise ValueError(f"The lengths {lengths} have {mixture.sizes} nodes. Mix ones that grow.")
@@ -76,7 +219,7 @@ def mixture_of(
     return mixture
 
 
-def require_suitable(algorithm: Algorithm, distribution: Distribution) -> None:
+def _require_suitable(algorithm: Algorithm, distribution: Distribution) -> None:
     """Refuses a user's distribution whose problems are not like the algorithm's own."""
     while isinstance(distribution, families.TaskGraphs):  # What it dresses decides, at any size.
         form = distribution.form
@@ -118,10 +261,6 @@ def reorders(algorithm: Algorithm, distribution: Distribution) -> bool:
     return "pred_h" in algorithm.spec and "pred_h" in _shapes(
         hints, Posed(abstract_problem(distribution))
     )
-
-
-def is_sparse(distribution: Distribution) -> bool:
-    return isinstance(distribution, families.TaskGraphs) and distribution.lists_edges
 
 
 def _shapes(function: Callable[[Posed], Any], posed: Posed) -> Any:

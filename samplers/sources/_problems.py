@@ -11,24 +11,26 @@ from jax import Array
 from clrs_data.samplers.adjacency import listed, map_edges
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Algorithm, Posed
-from clrs_data.samplers.sources import _fields, _keyed
-from clrs_data.samplers.sources._task import Task
+from clrs_data.samplers.sources import _fields
+from clrs_data.samplers.sources._task import Task, setup_of
 
 
 def algorithm_of(algorithm: str | Task) -> Algorithm:
-    return algorithm._algorithm if isinstance(algorithm, Task) else registry.lookup(algorithm)
+    if isinstance(algorithm, Task):
+        return setup_of(algorithm).algorithm
+    return registry.lookup(algorithm)
 
 
 def checked_problems(task: Task, problems: Mapping[str, Any]) -> dict[str, Array]:
     """In the order and the dtypes of `task.problems`."""
-    like = _keyed.shapes(task)
+    like = setup_of(task).drawn_shapes
     drawn, _ = _fields.from_fields(problems, like)
     return _fields.to_fields(jax.tree.map(lambda x, one: jnp.asarray(x, one.dtype), drawn, like))
 
 
 def sizes_in(task: Task, fields: Mapping[str, Array]) -> Array:
     """How many nodes each problem has, `[B]`."""
-    sizes = _keyed.sizes(task, fields.get("length"))
+    sizes = setup_of(task).real_nodes(fields.get("length"))
     return (
         jnp.full(len(next(iter(fields.values()))), task.num_nodes, jnp.int32)
         if sizes is None
@@ -38,12 +40,13 @@ def sizes_in(task: Task, fields: Mapping[str, Array]) -> Array:
 
 def posed_of(task: Task, fields: Mapping[str, Array], extra: int = 0) -> Posed:
     """As a machine takes them. With `extra`, they have so many more nodes than the task's."""
-    like = _keyed.shapes(task).problem
+    setup = setup_of(task)
+    like = setup.drawn_shapes.problem
     problem = jax.tree.unflatten(
         jax.tree.structure(like), [fields[x] for x in _fields.by_name(like)]
     )
-    machine = dataclasses.replace(task._machine, num_nodes=task.num_nodes + extra)
-    n = None if task._mixture is None else _keyed.sizes(task, fields["length"] - extra) + extra  # type: ignore[operator]
+    machine = dataclasses.replace(setup.machine, num_nodes=task.num_nodes + extra)
+    n = None if setup.mixture is None else setup.real_nodes(fields["length"] - extra) + extra  # type: ignore[operator]
 
     def one(posed: Posed) -> Posed:
         real, two_way = machine.num_nodes if posed.n is None else posed.n, machine.algorithm.two_way

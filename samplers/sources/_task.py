@@ -1,7 +1,5 @@
 """Tasks: an algorithm with its options, as pure functions of a JAX key."""
 
-import dataclasses
-import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,31 +10,21 @@ from jax.sharding import NamedSharding
 
 from clrs_data.samplers.adjacency import edges_of
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.distributions import families
 from clrs_data.samplers.engine import (
-    Algorithm,
-    EachSize,
     Lanes,
     Machine,
-    Posed,
-    Sizes,
-    abstract_problem,
-    require_edge_list,
-    sizes_of,
 )
-from clrs_data.samplers.random import Distribution, Mixture, threefry
+from clrs_data.samplers.random import Distribution, threefry
 from clrs_data.samplers.runtime import checks, memory, own_transfers, require_alive, retire
 from clrs_data.samplers.sources import _fields, _foreign, _keyed, _options, _stream_state
 from clrs_data.samplers.sources._settings import shown
-from clrs_data.samplers.transforms import Transforms
+from clrs_data.samplers.sources._setup import Setup
 from clrs_data.specs import Feedback, Signature, Spec, Type, signature_of
 
-_RING_BYTES = 2**17  # Per lane. Deep rings pay on small problems, whose lengths vary most.
 _SURVEY_BYTES = 2**26
 
 
 @jax.tree_util.register_static
-@dataclasses.dataclass(frozen=True, repr=False)
 class Task:
     """An algorithm with its size and options. Build one with `make`.
 
@@ -47,58 +35,44 @@ class Task:
     Each device then generates its own lanes, and the data is the same as without it.
     """
 
-    _algorithm: Algorithm
-    _distribution: Distribution  # The longest, where lengths are mixed.
-    _mixture: Mixture | None
-    _transforms: Transforms
-    _arguments: dict[str, Any] = dataclasses.field(compare=False)  # Of `make`, with no defaults.
+    __slots__ = ("__weakref__", "_setup")
+
+    def __init__(self, setup: Any, *rest: Any) -> None:
+        # Pickles of 0.2.0 pass the algorithm, three more parts and the arguments of `make`.
+        self._setup: Setup = _options.setup(setup, **rest[-1]) if rest else setup
 
     @property
     def name(self) -> str:
         """The algorithm's name."""
-        return self._algorithm.name
+        return self._setup.name
 
     @property
     def length(self) -> Any:
         """The `length` that the task was made with, or a mixed task's as an ascending tuple."""
-        return self._mixture.lengths if self._mixture else self._distribution.length
+        setup = self._setup
+        return setup.mixture.lengths if setup.mixture else setup.distribution.length
 
     @property
     def options(self) -> dict[str, Any]:
         """The arguments, defaults included, for which `make(task.name, **options)` gives it."""
-        parts = self._mixture.parts if self._mixture else (self._distribution,)
-        first, *others = map(families.options_of, parts)
-        # A default that depends on the length has no one value.
-        options = {"length": self.length} | {
-            name: value
-            for name, value in first.items()
-            if name != "length" and all(other[name] == value for other in others)
-        }
-        if self._mixture and len(set(self._mixture.weights)) > 1:
-            options["length"] = dict(zip(self.length, self._mixture.weights, strict=True))
-        if self._arguments["distribution"] is not None:
-            options["distribution"] = self._arguments["distribution"]
-        flags = ("random_pos", "pred_as_input", "permutations")
-        if self._transforms.reverse_pointers:
-            options["reverse_pointers"] = True
-        return options | {name: getattr(self._transforms, name) for name in flags}
+        return _options.options_of(self._setup)
 
     @property
     def spec(self) -> Spec:
         """The probes, after the task's transforms."""
-        return self._transforms.spec(self._machine.spec)
+        return self._setup.spec
 
     @property
     def num_nodes(self) -> int:
         """The `n` in the shapes of the probes."""
-        return self._distribution.num_nodes
+        return self._setup.num_nodes
 
     @property
     def num_edges(self) -> int | None:
         """The `E` in the shapes of a sparse task's edge probes. None if the task is dense."""
-        if not self._machine.sparse:
+        if not self._setup.is_sparse:
             return None
-        return edges_of(abstract_problem(self._distribution)).weights.shape[0]  # type: ignore[union-attr]
+        return edges_of(self._setup.drawn_shapes.problem).weights.shape[0]  # type: ignore[union-attr]
 
     @property
     def num_classes(self) -> dict[str, int]:
@@ -113,23 +87,15 @@ class Task:
     @property
     def max_steps(self) -> int:
         """A proven bound on the length of any trajectory."""
-        return self._machine.max_steps
+        return self._setup.machine.max_steps
 
     def replace(self, **changes: Any) -> "Task":
         """The task that `make` gives with these arguments changed.
 
+        An option that has its default value counts as not given, so it takes the new default.
         With another `graph` or `distribution`, the options of the old one are dropped.
         """
-        kept = self._arguments
-        if any(changes.get(name, kept[name]) != kept[name] for name in ("graph", "distribution")):
-            chosen = kept | changes
-            _, known = _options.builder(self._algorithm, chosen["graph"], chosen["distribution"])
-            stay = {"length", *_options.OWN_ARGUMENTS, *known}
-            if chosen["graph"] != kept["graph"]:
-                stay.discard("p")  # It means something else in each family.
-            kept = {name: value for name, value in kept.items() if name in stay}
-        arguments: dict[str, Any] = {"name": self.name} | kept | changes
-        return make(**arguments)
+        return make(**_options.replaced(self._setup, changes))
 
     def sample(
         self,
@@ -161,7 +127,7 @@ class Task:
         rows, length = checked_rows(self, lanes, max_steps, hints), self._checked(length, lanes)
         if into is not None:
             require_alive(into)
-        batch = _keyed.sample(into, key, length, task=self, lanes=lanes, rows=rows)
+        batch = _keyed.sample(into, key, length, setup=self._setup, lanes=lanes, rows=rows)
         if not isinstance(batch.features.lengths, jax.core.Tracer):
             retire(into)
         return batch
@@ -179,8 +145,8 @@ class Task:
         There is also `"pos"` `[B, n]` under `random_pos`, and `"length"` `[B]` in a mixed task.
         """
         lanes = Lanes(batch_size, sharding)
-        self._sizes.require(lanes.per_device, 0, "Use a smaller batch or length")
-        drawn = _keyed.problems(key, self._checked(length, lanes), task=self, lanes=lanes)
+        self._setup.sizes.require(lanes.per_device, 0, "Use a smaller batch or length")
+        drawn = _keyed.problems(key, self._checked(length, lanes), setup=self._setup, lanes=lanes)
         return _fields.to_fields(drawn)
 
     def run(
@@ -193,32 +159,33 @@ class Task:
     ) -> Feedback:
         """Solves problems like those of `problems`. The other arguments are as in `sample`.
 
-        Names, shapes and dtypes are checked, but no value is. A problem that breaks the
-        algorithm's rules still ends: if it has to be stopped, its length is `self.max_steps + 1`.
+        Names, shapes and dtypes are checked, and 0 and 1 will do for booleans. No other value is
+        checked. A problem that breaks the algorithm's rules still ends: if it has to be stopped,
+        its length is `self.max_steps + 1`.
 
         A sparse task takes edges in any order and at any `E` that leaves room for a self loop on
         each node. Where an edge is repeated, lacks room or is no pair of nodes, the length is that
         too.
         """
-        drawn, batch_size = _fields.from_fields(problems, _keyed.shapes(self))
+        drawn, batch_size = _fields.from_fields(problems, self._setup.drawn_shapes)
         lanes = Lanes(batch_size, sharding)
         rows = checked_rows(self, lanes, max_steps, hints)
         if (edges := edges_of(drawn.problem)) is not None:  # They may be more than the task's own.
             growth = max(edges.senders.shape[1] / (self.num_edges or 1), 1)
-            needed = int(growth * self._sizes.of_batch(lanes.per_device, rows or 0))
+            needed = int(growth * self._setup.sizes.of_batch(lanes.per_device, rows or 0))
             memory.require(needed, "Running these edges", "Use a smaller batch, or fewer rows")
-        return _keyed.run(drawn, task=self, lanes=lanes, rows=rows)
+        return _keyed.run(drawn, setup=self._setup, lanes=lanes, rows=rows)
 
     def problems_of(self, feedback: Feedback) -> dict[str, Array]:
         """The problems of a batch from any source, read off its inputs and ready for `run`."""
-        return _foreign.problems_of(self, feedback)
+        return _foreign.problems_of(self._setup, feedback)
 
     def transform(self, feedback: Feedback, key: Array | None = None) -> Feedback:
         """Gives a batch or a chunk from any source, of any size, the probes of this task's own.
 
         `pos` is made random only if the task has `random_pos` and a `key` is given.
         """
-        return _foreign.transformed(self, feedback, key)
+        return _foreign.transformed(self._setup, feedback, key)
 
     def init_chunks(
         self, key: Array, batch_size: int, *, sharding: NamedSharding | None = None
@@ -230,7 +197,7 @@ class Task:
         """
         lanes = Lanes(batch_size, sharding)
         checked_rows(self, lanes, chunk_length=1)
-        return _keyed.stream_at(key, None, task=self, lanes=lanes)
+        return _keyed.stream_at(key, None, setup=self._setup, lanes=lanes)
 
     def next_chunk(
         self, state: Any, chunk_length: int, *, sharding: NamedSharding | None = None
@@ -243,7 +210,7 @@ class Task:
         length = checked_rows(
             self, lanes, chunk_length=checks.integer("chunk_length", chunk_length, 1)
         )
-        return _keyed.next_chunk(dict(state), task=self, lanes=lanes, length=length)
+        return _keyed.next_chunk(dict(state), setup=self._setup, lanes=lanes, length=length)
 
     def estimate_steps(self, share: float, *, num_samples: int = 1024, seed: int = 0) -> int:
         """A `max_steps` that cuts none of about this share of the trajectories.
@@ -252,7 +219,7 @@ class Task:
         """
         share = checks.real("share", share, 0, 1)
         num_samples, seed = checks.integer("num_samples", num_samples, 1), checks.seed(seed)
-        size = max(min(num_samples, _SURVEY_BYTES // self._sizes.of_batch(1, 0)), 1)
+        size = max(min(num_samples, _SURVEY_BYTES // self._setup.sizes.of_batch(1, 0)), 1)
         with jax.core.eval_context(), own_transfers():
             keys = (threefry.seed_key(seed, number) for number in range(-(-num_samples // size)))
             found = [
@@ -276,62 +243,29 @@ class Task:
 
         def feedback(key: Array) -> Feedback:
             if chunk_length is None:
-                return _keyed.sample(None, key, None, task=self, lanes=lanes, rows=rows)
-            state = _keyed.stream_at(key, None, task=self, lanes=lanes)
-            return _keyed.next_chunk(state, task=self, lanes=lanes, length=rows)[1]
+                return _keyed.sample(None, key, None, setup=self._setup, lanes=lanes, rows=rows)
+            state = _keyed.stream_at(key, None, setup=self._setup, lanes=lanes)
+            return _keyed.next_chunk(state, setup=self._setup, lanes=lanes, length=rows)[1]
 
         return signature_of(jax.eval_shape(feedback, threefry.seed_key(0)), self.name)
 
     def __repr__(self) -> str:
-        options = {"name": self.name} | self.options
-        return f"Task({', '.join(f'{name}={shown(value)}' for name, value in options.items())})"
+        listed = ", ".join(f"{name}={shown(value)}" for name, value in described(self).items())
+        return f"Task({listed})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Task) and self._setup == other._setup
 
     def __hash__(self) -> int:
-        return self._hash
+        return hash(self._setup)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Task, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
-
-    @functools.cached_property
-    def _hash(self) -> int:
-        """Every call hashes the task, and a mixed one has a distribution for each length."""
-        return hash((self._algorithm, self._distribution, self._mixture, self._transforms))
-
-    @functools.cached_property
-    def _machine(self) -> Machine:
-        if self._mixture and not self._algorithm.takes_padding:
-            return Machine(EachSize(self._algorithm, self._mixture.parts), self.num_nodes)
-        return Machine(
-            self._algorithm, self.num_nodes, sparse=_options.is_sparse(self._distribution)
-        )
-
-    @property
-    def _abstract(self) -> Posed:
-        problem = abstract_problem(self._distribution, self._remedy("Use a smaller length"))
-        if self._machine.sparse:
-            problem = jax.eval_shape(self._machine.indexed, problem)
-        return Posed(problem, jax.ShapeDtypeStruct((), np.int32) if self._mixture else None)
-
-    @functools.cached_property
-    def _sizes(self) -> Sizes:
-        sizes = sizes_of(self._machine, self._abstract)
-        added = self._transforms.added_bytes(self._algorithm.spec, self.num_nodes)
-        return sizes._replace(
-            inputs_and_outputs=sizes.inputs_and_outputs + added[0], row=sizes.row + added[1]
-        )
-
-    @property
-    def _ring_depth(self) -> int:
-        return 1 << min(max((_RING_BYTES // self._sizes.of_batch(1, 0)).bit_length() - 1, 1), 4)
-
-    def _remedy(self, advice: str) -> str:
-        could_list = self._algorithm.takes_edge_list and not self._machine.sparse
-        return advice + ", or sparse=True" * could_list
+        return Task, (self._setup,)
 
     def _checked(self, length: Any, lanes: Lanes) -> Any:
         if length is None:
             return None
-        if self._mixture is None:
+        if self._setup.mixture is None:
             raise ValueError(
                 "length= needs a task of mixed lengths. Make one with a range or a tuple of them."
             )
@@ -390,39 +324,15 @@ def make(
       >>> task.sample(jax.random.key(0), batch_size=2).probe("pi_h").data.shape
       (6, 2, 6)
     """
-    algorithm = registry.lookup(name)
-    build, known = _options.builder(algorithm, graph, distribution)
-    if reverse_pointers and "reverse_pointers" in known:  # A distribution's own option wins.
-        options["reverse_pointers"], reverse_pointers = reverse_pointers, False
-    if "sparse" not in known and options.pop("sparse", False):
-        require_edge_list(algorithm)
-        raise ValueError(f"{name} cannot be sparse: its distribution is no RandomGraphs.")
-    for option in options.keys() - known:
-        raise TypeError(checks.unknown(f"{name} option", option, [*known, *_options.OWN_ARGUMENTS]))
-    mixture = _options.mixture_of(algorithm, length, functools.partial(build, **options))
-    longest = mixture.parts[-1] if mixture else build(length, **options)
-    if mixture and _options.is_sparse(longest) and not algorithm.takes_padding:
-        raise ValueError(f"{name} needs takes_padding to be both sparse and of mixed lengths.")
-    if reverse_pointers and _options.is_sparse(longest):
-        raise ValueError(
-            "reverse_pointers cannot be sparse: a pointer need not follow an edge. Drop one of "
-            "the two."
-        )
-    if distribution is not None:
-        _options.require_suitable(algorithm, longest)
-    if pred_as_input and _options.reorders(algorithm, longest):
-        raise ValueError(f"{name}'s pred_h changes from step to step. Use pred_as_input=False.")
     flags = {
-        "random_pos": bool(random_pos),
-        "pred_as_input": bool(pred_as_input),
-        "permutations": bool(permutations),
-        "reverse_pointers": bool(reverse_pointers),
+        "random_pos": random_pos,
+        "pred_as_input": pred_as_input,
+        "permutations": permutations,
+        "reverse_pointers": reverse_pointers,
     }
-    if mixture:  # It may have been an iterator.
-        length = dict(zip(mixture.lengths, mixture.weights, strict=True))
-    arguments = {"length": length, "graph": graph, "distribution": distribution} | flags | options
+    algorithm = registry.lookup(name)
     return Task(
-        algorithm, longest, mixture, Transforms(**flags, node_mask=bool(mixture)), arguments
+        _options.setup(algorithm, length, graph, distribution=distribution, **flags, **options)
     )
 
 
@@ -437,19 +347,35 @@ def checked_rows(
     rows = _rows(task, max_steps, hints, chunk_length)
     if chunk_length is None:
         remedy = "Use a smaller batch or length" + ", a lower max_steps or hints=False" * bool(rows)
-        task._sizes.require(lanes.per_device, rows or 0, task._remedy(remedy))
+        task._setup.sizes.require(lanes.per_device, rows or 0, task._setup.remedy(remedy))
     else:
-        task._sizes.require_chunk(lanes.per_device, rows, task._ring_depth)
+        task._setup.sizes.require_chunk(lanes.per_device, rows, task._setup.ring_depth)
     return rows
 
 
+def setup_of(task: Task) -> Setup:
+    """What the package's other files may know of a task's insides."""
+    return task._setup
+
+
 def parts_of(task: Task) -> tuple[Machine, Distribution]:
-    """What the package's other folders may know of a task's insides."""
-    return task._machine, task._distribution
+    return task._setup.machine, task._setup.distribution
+
+
+def described(task: Task) -> dict[str, Any]:
+    """The name and the options, as a `repr` and stored settings have always shown them."""
+    return {"name": task.name} | _options.options_of(task._setup, resolved=True)
+
+
+def has_own_code(task: Task) -> bool:
+    """Whether its data depends on a user's function or class, of which a name says too little."""
+    return not registry.is_built_in(task._setup.algorithm) or any(
+        map(callable, jax.tree.leaves(task.options))
+    )
 
 
 def sample_bytes(task: Task, rows: int) -> int:
-    return task._sizes.of_batch(1, rows)
+    return task._setup.sizes.of_batch(1, rows)
 
 
 def _rows(task: Task, max_steps: int | None, hints: bool, chunk_length: int | None) -> Any:

@@ -13,7 +13,7 @@ from tensorflow_datasets.core.utils import shard_utils
 from clrs_data import CLRS_30_ALGS, compare_trees, dataset
 from clrs_data._cli import main
 from clrs_data._storage import _order, metadata
-from clrs_data._storage._splits import Split, benchmark_split
+from clrs_data._storage._splits import SeededSplit, benchmark_split
 from clrs_data._storage.writing import save_dataset
 from tests import temporary
 
@@ -47,7 +47,7 @@ class FoldersTest(parameterized.TestCase):
         self.enterContext(mock.patch.object(shard_utils.ShardConfig, "min_shard_size", shard_bytes))
         self.enterContext(mock.patch.object(_order, "SHARD_BYTES", shard_bytes))
         ours, theirs = self.root / "ours", self.root / "theirs"
-        count = Split.of(name, "val").num_samples
+        count = SeededSplit.of(name, "val").num_samples
         self.assert_read_alike(ours, theirs, name, "val", count - 1)
         self.assert_read_alike(theirs, ours, name, "val", count - 1)
         for root in (ours, theirs):

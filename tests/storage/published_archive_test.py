@@ -11,7 +11,7 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data._batches import flat
-from clrs_data._storage import Split, _order
+from clrs_data._storage import SeededSplit, _order
 from tests import shared_data
 
 UNPUBLISHED = {"quickselect": {"hint_pivot"}}
@@ -49,7 +49,7 @@ class PublishedArchiveTest(parameterized.TestCase):
     def test_sizes(self, name):
         entry = published(name)
         for split in cd.CLRS30:
-            chosen = Split.of(name, split)
+            chosen = SeededSplit.of(name, split)
             nodes = 4 if name == "segments_intersect" else chosen.options["length"]
             nodes += name == "optimal_bst"  # One more gap than keys.
             self.assertEqual(

@@ -1,11 +1,12 @@
 import pickle
+import warnings
 
 import jax
 import numpy as np
 from absl.testing import parameterized
 
-from clrs_data import build_sampler, compare_trees
-from clrs_data._storage._splits import Split, benchmark_batches, benchmark_split
+from clrs_data import build_sampler, compare_trees, distributions, make, training_tasks
+from clrs_data._storage._splits import SeededSplit, benchmark_batches, benchmark_split
 
 
 class SplitsTest(parameterized.TestCase):
@@ -21,7 +22,7 @@ class SplitsTest(parameterized.TestCase):
         ("bipartite_matching", "test", 32, 64, 3),
     )
     def test_settings(self, name, split, num_samples, length, seed):
-        chosen = Split.of(name, split)
+        chosen = SeededSplit.of(name, split)
         self.assertEqual(
             (chosen.num_samples, chosen.options["length"], chosen.seed), (num_samples, length, seed)
         )
@@ -42,6 +43,23 @@ class SplitsTest(parameterized.TestCase):
 
         compare_trees(jax.tree.map_with_path(join, *batches), benchmark_split("bfs", "val"))
         compare_trees(list(dataset), batches)
+
+    @parameterized.parameters(
+        ("bfs", {"graph": "tree"}, "graph"),
+        ("bfs", {"p": 0.1, "sparse": True}, "p"),
+        ("dijkstra", {"weight_scale": 2}, "weight_scale"),
+        ("minimum", {"high": 9}, "high"),
+        ("minimum", {"distribution": distributions.RandomKeys}, "distribution"),
+    )
+    def test_what_is_ignored_is_named(self, name, options, ignored):
+        with self.assertWarnsRegex(UserWarning, f"task's {ignored} is ignored"):
+            SeededSplit.of_benchmark(make(name, 128, **options), "test")
+
+    @parameterized.parameters("bfs", "bridges", "kmp_matcher", "insertion_sort")
+    def test_sizes_transforms_and_the_recipe_raise_no_warning(self, name):
+        with warnings.catch_warnings(action="error"):
+            for task in (make(name, 9, random_pos=True), *training_tasks(name, mixed=True)):
+                SeededSplit.of_benchmark(task, "test")
 
     def test_batches_pickle(self):
         dataset = benchmark_batches("bfs", "val")

@@ -10,6 +10,7 @@ from absl.testing import absltest, parameterized
 import clrs_data as cd
 from clrs_data._storage import _order, writing
 from tests import temporary
+from tests.samplers.sources.arguments_test import band
 from tests.storage import small
 
 MIXED = cd.make("insertion_sort", (2, 4), random_pos=True, permutations=True)
@@ -59,6 +60,14 @@ class TaskSplitTest(parameterized.TestCase):
         ):
             with self.assertRaisesRegex(FileExistsError, message):
                 cd.save_dataset(root, other, "val", length=6, num_samples=40)
+
+    def test_another_closure_of_the_same_name_conflicts(self):
+        def save(width):
+            return cd.save_dataset(root, cd.make("bfs", 5, graph=band(width)), "val", num_samples=2)
+
+        root = temporary.folder(self)
+        self.assertEqual(save(1), save(1))
+        self.assertRaisesRegex(FileExistsError, "same name but gives other data", save, 2)
 
     def test_format_version_2(self):
         batch, *rest = first_batch(STORED, MIXED, 4)

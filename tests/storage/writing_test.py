@@ -56,10 +56,10 @@ class WritingTest(parameterized.TestCase):
         whole = contents(save(self.root))
         with (
             mock.patch.object(writing, "BLOCK_BYTES", 4000),
-            mock.patch.object(_splits, "host_batches", wraps=_splits.host_batches) as batches,
+            mock.patch.object(_splits, "pool_samples", wraps=_splits.pool_samples) as batches,
         ):
             self.assertEqual(contents(save(self.root, overwrite=True)), whole)
-        self.assertLess(batches.call_args.args[2], COUNT // 2)
+        self.assertLess(len(batches.call_args.args[1]), COUNT // 2)
 
     def test_a_registered_algorithm(self):
         self.enterContext(mock.patch.dict(registry._algorithms))

@@ -1,7 +1,7 @@
 """From the arguments of `make` to a distribution of graphs."""
 
-from collections.abc import Callable, Hashable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 from clrs_data.samplers.distributions._options import LARGEST
 from clrs_data.samplers.distributions.families import independent, lattices, networks, spatial
@@ -15,17 +15,15 @@ from clrs_data.samplers.distributions.families._parameters import Uniform, choic
 from clrs_data.samplers.distributions.families._topology import Topology
 from clrs_data.samplers.distributions.families.composite import Blend, FromFunction
 from clrs_data.samplers.distributions.graphs import (
-    Digraphs,
     RandomGraphs,
     WeightedGraphs,
     require_real_roots,
 )
-from clrs_data.samplers.distributions.partitioned_graphs import Communities
 from clrs_data.samplers.engine import Algorithm, require_edge_list
 from clrs_data.samplers.random import Distribution, option_names
 from clrs_data.samplers.runtime import checks
 
-DEFAULT = "erdos_renyi"
+DEFAULT = "erdos_renyi"  # What `make` calls a distribution's own family, whichever that is.
 
 FAMILIES: dict[str, type[Topology]] = {
     "sparse_erdos_renyi": independent.SparseErdosRenyi,
@@ -39,6 +37,13 @@ FAMILIES: dict[str, type[Topology]] = {
     "grid": lattices.Grid,
     "path": lattices.Path,
 }
+
+
+class OwnFamily(Distribution):
+    """Graphs that are no `RandomGraphs`, but that other families can replace all the same."""
+
+    family: ClassVar[type[Topology]]  # The same graphs, drawn edge by edge.
+    form: ClassVar[type[RandomGraphs]]  # What the graphs of any family are given.
 
 
 class _Part(NamedTuple):
@@ -59,7 +64,7 @@ def builder(
 ) -> tuple[Callable[..., Distribution], list[str]]:
     """What makes the distribution from a length and options, and the names of those."""
     is_default = isinstance(graph, str) and graph == DEFAULT
-    if distribution is Communities or issubclass(distribution, RandomGraphs):
+    if issubclass(distribution, RandomGraphs | OwnFamily):
         build = _Builder(algorithm, distribution, graph, is_default)
         return build, build.known
     if is_default:
@@ -73,7 +78,8 @@ def builder(
 class _Builder:
     def __init__(self, algorithm: Algorithm, plain: Any, graph: Any, is_default: bool) -> None:
         self._algorithm, self._plain, self._is_default = algorithm, plain, is_default
-        self._form = Digraphs if plain is Communities else plain
+        self._form = plain.form if issubclass(plain, OwnFamily) else plain
+        self._own = plain.family if issubclass(plain, OwnFamily) else independent.ErdosRenyi
         self._is_blend = isinstance(graph, list | tuple) and bool(graph)
         entries = choices("graph", graph) if self._is_blend else [graph]
         self._parts = [self._part(entry) for entry in entries]
@@ -138,7 +144,10 @@ class _Builder:
         """Whether an option has a choice or a range that the benchmark's own draw cannot take."""
         return any(
             isinstance(options[name], Uniform)
-            or (name != "p" and isinstance(options[name], tuple | list | range))
+            or (
+                isinstance(options[name], Sequence)
+                and not isinstance(getattr(self._own, name), tuple)
+            )
             for name in options.keys() & self._parts[0].known
         )
 
@@ -146,7 +155,7 @@ class _Builder:
         def one(part: _Part) -> Topology:
             if part.kind is FromFunction:
                 return FromFunction(n, part.graph)
-            usual = {"p": self._plain.p} if part.graph == DEFAULT else {}
+            usual = {k: getattr(self._plain, k) for k in part.known if part.kind is self._own}
             return part.kind(
                 n, **usual | {k: options[k] for k in part.known if k in options} | part.own
             )
@@ -185,18 +194,13 @@ class _Builder:
             raise TypeError(
                 "graph must be a family's name, a hashable function of a key and a size, or a list "
                 f"of those, got {type(graph).__name__}. To run an algorithm on one given graph, "
-                "use "
-                "trace()."
+                ""
+                "use trace()."
             )
-        if graph == DEFAULT:
-            return (
-                independent.NoisyCommunities
-                if self._plain is Communities
-                else independent.ErdosRenyi
-            )
-        if graph not in FAMILIES:
-            raise ValueError(checks.unknown("graph family", graph, [DEFAULT, *FAMILIES]))
-        return FAMILIES[graph]
+        kinds = {DEFAULT: self._own, **FAMILIES}
+        if graph not in kinds:
+            raise ValueError(checks.unknown("graph family", graph, kinds))
+        return kinds[graph]
 
     def _require_listable(self, form: RandomGraphs, sparse: bool, directed: bool) -> None:
         algorithm = self._algorithm

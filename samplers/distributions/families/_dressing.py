@@ -39,10 +39,14 @@ class TaskGraphs(Distribution):
     def options(self) -> dict[str, Any]:
         """The arguments of `make` that give this distribution."""
 
+    @abc.abstractmethod
+    def resolved_options(self) -> dict[str, Any]:
+        """The values of the defaults that depend on the length."""
 
-def options_of(distribution: Distribution) -> dict[str, Any]:
+
+def options_of(distribution: Distribution, resolved: bool = False) -> dict[str, Any]:
     if isinstance(distribution, TaskGraphs):
-        return distribution.options
+        return distribution.options | (distribution.resolved_options() if resolved else {})
     return {name: getattr(distribution, name) for name in option_names(type(distribution))}
 
 
@@ -66,14 +70,16 @@ class FamilyGraphs(TaskGraphs):
 
     @property
     def options(self) -> dict[str, Any]:
-        own = self.topology.options | self.topology.resolved_options()
         names = weight_options(type(self.form), type(self.topology))
         return {
             "length": self.length,
-            "graph": self.graph,
-            **({} if isinstance(self.graph, list) else own),
+            "graph": [*map(dict, self.graph)] if isinstance(self.graph, list) else self.graph,
+            **({} if isinstance(self.graph, list) else self.topology.options),
             **{name: getattr(self.form, name) for name in names},
         }
+
+    def resolved_options(self) -> dict[str, Any]:
+        return self.topology.resolved_options()
 
     def draw(self, random: Any) -> Any:
         n = self.real_nodes
@@ -188,6 +194,9 @@ class ScaledGraphs(TaskGraphs):
     @property
     def options(self) -> dict[str, Any]:
         return options_of(self.form) | {"weight_scale": self.scale}
+
+    def resolved_options(self) -> dict[str, Any]:
+        return self.form.resolved_options() if isinstance(self.form, TaskGraphs) else {}
 
     def draw(self, random: Any) -> Any:
         return with_real_nodes(self.form, self.real_nodes).draw(random)

@@ -231,7 +231,7 @@ class OptionsTest(parameterized.TestCase):
 
     def test_replace(self):
         task = cd.make("dijkstra", 9, graph="grid", high=2.0, random_pos=True)
-        self.assertEqual(task.replace(length=25).options["columns"], 5)
+        self.assertIn("columns=5", repr(task.replace(length=25)))
         self.assertEqual(
             cd.make("dijkstra", 9, p=0.3, high=2.0, random_pos=True).replace(graph="grid"), task
         )

@@ -1,0 +1,125 @@
+"""A task has one record of its arguments, so equal tasks behave alike."""
+
+import dataclasses
+import json
+import pickle
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from absl.testing import absltest, parameterized
+
+import clrs_data as cd
+from tests.child import ROOT
+
+KEY = np.array([0, 1], np.uint32)
+
+
+def band(width):
+    def graph(key, n):
+        return abs(jnp.arange(n)[:, None] - jnp.arange(n)[None, :]) <= width
+
+    return graph
+
+
+@dataclasses.dataclass(frozen=True)
+class Doubling(cd.distributions.RandomKeys):
+    def __post_init__(self):
+        self._set("high", 2 * self.high)
+
+
+@dataclasses.dataclass(frozen=True)
+class Tagged(cd.distributions.RandomKeys):
+    tag: str = dataclasses.field(default="", compare=False)
+
+
+class ArgumentsTest(parameterized.TestCase):
+    @parameterized.parameters(
+        ({"length": {4: 3, 8: 1}},),
+        ({"length": (4, 4, 8, 8)},),
+        ({"length": 9, "graph": "grid"},),
+        ({"length": (5, 9), "graph": "grid", "weight_scale": 2},),
+        ({"length": 9, "graph": "grid", "columns": 3},),
+        ({"length": 9, "graph": ["grid", {"graph": "regular", "degree": 2, "share": 3}]},),
+    )
+    def test_the_options_give_the_task(self, arguments):
+        ml_collections = pytest.importorskip("ml_collections")
+        omegaconf = pytest.importorskip("omegaconf")
+        task = cd.make("dijkstra", **arguments)
+        for holder in (dict, ml_collections.ConfigDict, omegaconf.OmegaConf.create):
+            self.assertEqual(cd.make(task.name, **holder(task.options)), task)
+
+    def test_a_grid_keeps_its_columns_only_if_they_were_given(self):
+        usual, given = (cd.make("bfs", 9, graph="grid", **x) for x in ({}, {"columns": 3}))
+        self.assertIn("columns=5", repr(usual.replace(length=25)))
+        self.assertIn("columns=3", repr(given.replace(length=25)))
+
+    @parameterized.parameters(
+        ({}, {"p": 0.5}, {"name": "bridges"}),
+        ({}, {"directed": False}, {"name": "dfs"}),
+        ({"p": 0.3}, {"p": [0.3], "sparse": False}, {"name": "bridges"}),
+        ({"graph": ["erdos_renyi"]}, {"graph": [{"p": 0.5, "share": 1}]}, {"name": "bridges"}),
+        ({"graph": ["regular"]}, {"graph": [{"graph": "regular", "degree": 4}]}, {"degree": 2}),
+        ({"graph": ["regular"], "degree": 6}, {"graph": [{"graph": "regular", "degree": 6}]},
+         {"degree": 2}),
+    )  # fmt: skip
+    def test_equal_tasks_replace_alike(self, short, long, changes):
+        one, other = cd.make("bfs", 8, **short), cd.make("bfs", 8, **long)
+        self.assertEqual(one, other)
+        expected = cd.make(**{"name": "bfs", "length": 8} | short | changes)
+        self.assertEqual((one.replace(**changes), other.replace(**changes)), (expected, expected))
+
+    def test_a_dense_task_comes_back_from_a_sparse_one(self):
+        task = cd.make("strongly_connected_components", 8, eps=0.05)
+        self.assertEqual(task.replace(sparse=True).replace(sparse=False), task)
+
+    def test_a_users_options_are_kept_or_refused(self):
+        task = cd.make("minimum", 4, distribution=Tagged, tag="a")
+        self.assertEqual(task.replace(length=5).options["tag"], "a")
+        with self.assertRaisesRegex(ValueError, "__post_init__"):
+            cd.make("minimum", 4, distribution=Doubling).replace(length=5)
+
+    def test_tasks_that_release_0_2_0_pickled(self):
+        stored = pickle.loads((ROOT / "tests/stored/tasks_0_2_0.pickle").read_bytes())
+        self.assertEqual([repr(task) for task, _ in stored], [shown for _, shown in stored])
+        self.assertEqual(stored[0][0], cd.make("bfs", 6, graph="grid"))
+
+    def test_a_state_tells_closures_apart(self):
+        def loader(width):
+            return cd.Loader(cd.make("bfs", 5, graph=band(width)), 2)
+
+        state = json.loads(json.dumps(loader(1).get_state()))
+        loader(1).set_state(state)
+        with self.assertRaisesRegex(ValueError, r"tasks\[0\] draws other problems"):
+            loader(2).set_state(state)
+        del state["sketches"]  # As release 0.2.0 wrote it.
+        loader(1).set_state(state)
+
+
+class OrdinaryTest(parameterized.TestCase):
+    def test_run_takes_the_numbers_of_its_own_probe(self):
+        task = cd.make("bfs", 4)
+        problems = task.problems(KEY, 2)
+        batch = task.run(problems, hints=False)
+        A = batch.probe("A").data
+        cd.compare_trees(task.run(problems | {"A": A}, hints=False), batch, rtol=0, atol=0)
+        jax.eval_shape(task.run, problems | {"A": A.astype(jnp.int8)})
+        for wrong in (0.5, np.nan):
+            with self.assertRaisesRegex(ValueError, "A != 0"):
+                task.run(problems | {"A": np.full(A.shape, wrong)})
+
+    def test_training_needles_are_as_long_as_fits(self):
+        (task,) = cd.training_tasks("kmp_matcher", lengths=(4, 8, 16, 30), mixed=True)
+        problems = jax.device_get(task.problems(KEY, 1000))
+        needles = problems["length"] - problems["split"]
+        found = {n: set(needles[problems["length"] == n]) for n in task.length}
+        longest = {4: 1, 8: 3, 16: 7, 30: 8}
+        self.assertEqual(found, {n: set(range(1, most + 1)) for n, most in longest.items()})
+        for lengths, needle in (((16,), "fit"), ((17,), -8)):
+            (task,) = cd.training_tasks("kmp_matcher", lengths=lengths)
+            self.assertEqual(task.options["length_needle"], needle)
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -21,6 +21,7 @@ from benchmarks import (
     storage,
     text,
     timing,
+    totals,
     training,
 )
 from benchmarks.timing import Row
@@ -30,6 +31,7 @@ _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "generation": lambda given: generation.measure(given.algorithms, given.large_batches),
     "mixed": lambda given: mixed.measure(given.algorithms),
     "cold": lambda given: cold.measure(given.algorithms),
+    "totals": lambda given: totals.measure(given.algorithms, given.beside),
     "medium": lambda given: sizes.measure_medium(given.algorithms),
     "large": lambda given: sizes.measure_large(given.algorithms),
     "sparse": lambda given: sparse.measure(given.algorithms),
@@ -52,6 +54,9 @@ def main() -> None:
     parser.add_argument("--large-batches", nargs="*", type=int, default=[1024], metavar="SIZE")
     parser.add_argument(
         "--out", type=pathlib.Path, default=pathlib.Path("build/benchmark"), metavar="FOLDER"
+    )
+    parser.add_argument(
+        "--beside", type=pathlib.Path, metavar="FOLDER", help="another checkout, for `totals`"
     )
     arguments = parser.parse_args()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Processes share a GPU.

@@ -34,11 +34,11 @@ def median_seconds(call: Callable[[], Any], calls: int = 1) -> float:
 
 
 def warm_up(call: Callable[[], Any]) -> None:
-    """A sampler gets a program of its own after 16 batches, or after a second."""
+    """A sampler earns its own program within about a thousand batches, or a few seconds."""
     spent = 0.0
-    for number in range(20):
+    for number in range(1100):
         spent += seconds(call) * (number > 0)
-        if spent > 3:
+        if spent > 6:
             break
 
 

@@ -1,20 +1,23 @@
 """Runs NumPy problems in float64: the path of seeded samplers and of users' own problems.
 
-A size starts on programs that it shares with others. One that stays in use earns its own.
+It calls `drivers.resume` until the batch is done. Between two calls the host can stop, for Ctrl-C
+or for the memory limit. A size starts on a program that it shares with others, and earns its own
+by the work that it has done there.
 """
 
-import contextlib
 import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from clrs_data.samplers.engine import _blocks, drivers
+from clrs_data.samplers.engine import drivers
 from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._pieces import Pieces
+from clrs_data.samplers.engine._plan import Plan, count_of, own_plan, shared_plan
 from clrs_data.samplers.engine._sizes import Sizes
 from clrs_data.samplers.runtime import (
     DONATE_FIRST,
@@ -23,20 +26,29 @@ from clrs_data.samplers.runtime import (
     exact_arithmetic,
     memory,
     program,
-    programs,
 )
 from clrs_data.specs import Feedback
 
-SHARED_BATCHES, SHARED_SECONDS = 16, 1.0  # Either is worth a compilation.
-_UNINTERRUPTED_SECONDS = 3.0  # A batch that takes longer stays in blocks, so that Ctrl-C works.
+# Work is counted in bytes written. A compilation takes about as long as this many,
+COMPILATION_BYTES = 2**30
+_CALL_BYTES = 2**20  # and the Python around a call as long as this many.
 
 
 @dataclasses.dataclass
 class _Usage:
-    batches: int = 0
-    seconds: float = 0.0
-    latest: float = 0.0  # Not the slowest, which may have been padded, or have met a stall.
+    work: int = 0
     longest: int = 0
+
+    @property
+    def has_earned(self) -> bool:
+        return self.work >= COMPILATION_BYTES
+
+
+class _Call(NamedTuple):
+    first: int  # The row that its hints begin at.
+    end: int  # The rows of the longest trajectory so far.
+    is_last: bool
+    feedback: Feedback  # In the program's shapes. The outputs hold in the last.
 
 
 class Runner:
@@ -45,13 +57,10 @@ class Runner:
     Args:
       sizes: Those of the problems.
       remedy: What the caller's user can do about a batch that is too large.
-      alike: Whether batches come from one distribution, so that each takes about as long.
     """
 
-    def __init__(self, sizes: Sizes, remedy: str, *, alike: bool = True) -> None:
-        self.sizes, self._machine = sizes, sizes.machine
-        self._remedy, self._alike = remedy, alike
-        self._capacity = 0  # The rows that its own program records.
+    def __init__(self, sizes: Sizes, remedy: str) -> None:
+        self.sizes, self._machine, self._remedy = sizes, sizes.machine, remedy
 
     def require(self, count: int, rows: int) -> None:
         self.sizes.require(count, rows, self._remedy)
@@ -62,17 +71,18 @@ class Runner:
         qualifier = f"{rows} of its up to " if rows < self._machine.max_steps else "up to "
         self.sizes.require(1, rows, self._remedy, shown=f"{qualifier}{self._machine.max_steps}")
 
-    def lengths(self, problems: Any, held: int) -> np.ndarray:
-        """The rows that each problem takes. It stops once `held` of the longest would not fit."""
-
-        def reached(rows: int) -> None:
-            self.sizes.require(held, rows, self._remedy, shown=f"only its first {rows}")
-
-        with self._timed(_usage(self._machine, "lengths")) as usage:
-            groups = _blocks.groups(self.sizes, problems, usage.seconds < SHARED_SECONDS)
-            lengths = np.concatenate([_blocks.lengths(group, reached) for group in groups])
-        self.require(held, self._longest(lengths))
-        return lengths
+    def longest(self, problems: Any, held: int) -> int:
+        """The rows of the longest trajectory. It stops once `held` such would not fit."""
+        usage, longest = _usage(self._machine, count_of(problems), 0, 0), 0
+        with exact_arithmetic():
+            # The program that will record the hints saves compiling one that does not.
+            plan = self._plan(problems, usage, rows=0, hints=True)
+            for posed, _ in plan.groups(problems):
+                for call in self._calls(plan, posed, usage, self._rows_that_fit(held)):
+                    shown = "" if call.is_last else f"only its first {call.end}"
+                    self.sizes.require(held, call.end, self._remedy, shown=shown)
+                    longest = max(longest, call.end)
+        return longest
 
     def run(
         self,
@@ -85,77 +95,59 @@ class Runner:
         """Feedback with the rows of its longest trajectory, but from `least` to `most`.
 
         With `most=0` it has no hints. `meanwhile` is host work that may overlap the run. The
-        memory of `into` is taken if it has `least` rows and the other shapes of the result.
+        memory of `into` is taken if the size has its own program, and that gives such a batch.
         """
-        count = len(jax.tree.leaves(problems)[0])
+        count, bound = count_of(problems), self._machine.max_steps
         self.require(count, least)
-        usage = _usage(self._machine, (count, most > 0))
-        earned = usage.batches >= SHARED_BATCHES or usage.seconds >= SHARED_SECONDS
-        if earned and self._alike and usage.latest < _UNINTERRUPTED_SECONDS:
-            return self._run_at_once(problems, least, most, usage, meanwhile, into)
-        worst = int(min(self._machine.max_steps, most))
-        if not memory.fits(self.sizes.of_batch(count, worst)):
-            self.lengths(problems, held=count)
-        with self._timed(usage):
-            groups = _blocks.groups(self.sizes, problems, shared=not earned)
-            feedback = _blocks.record(groups, self._machine.num_nodes, least, most)
-        usage.longest = max(usage.longest, self._longest(feedback.features.lengths))
-        return feedback
-
-    def _run_at_once(
-        self,
-        problems: Any,
-        least: int,
-        most: float,
-        usage: _Usage,
-        meanwhile: Callable[[], None],
-        into: Feedback | None,
-    ) -> Feedback:
-        def record(into: Feedback | None = None) -> Feedback:
-            with exact_arithmetic():
-                return _record(
-                    into, Posed(problems), machine=self._machine, rows=self._capacity or None
-                )
-
-        if into is not None and not (least and self._can_reuse(into, problems, least)):
-            into = None
-        if into is not None or self._capacity < least or not self._capacity:
-            self._capacity = least or int(min(self._rounded(usage.longest), most))
-        feedback = record(into)
-        meanwhile()
-        rows = int(min(max(self._longest(feedback.features.lengths), least), most))
-        if rows > self._capacity:
-            count, feedback = len(feedback.features.lengths), None  # type: ignore[assignment]
-            self.require(count, rows)
-            self._capacity, usage.longest = self._rounded(rows), max(usage.longest, rows)
-            feedback = record()
-        if rows == self._capacity:
-            return feedback
-        # Slicing in JAX would compile once per length; a NumPy view is free.
-        hints = jax.tree.map(lambda data: np.asarray(data)[:rows], feedback.features.hints)
-        return feedback._replace(features=feedback.features._replace(hints=hints))
-
-    def _can_reuse(self, into: Feedback, problems: Any, rows: int) -> bool:
-        on_cpu = {device.platform for device in into.features.lengths.devices()} == {"cpu"}
-        return on_cpu and can_hold(into, _shapes(self._machine, _kinds(problems), rows))
-
-    def _rounded(self, rows: int) -> int:
-        return max(rows, min(bucket(rows, 8, fine=True), self._machine.max_steps))
-
-    def _longest(self, lengths: Any) -> int:
-        longest = int(np.asarray(lengths).max())
-        if longest > self._machine.max_steps:
-            raise overrun(self._machine)
-        return longest
-
-    @contextlib.contextmanager
-    def _timed(self, usage: _Usage) -> Iterator[_Usage]:
-        start = programs.running_time()
+        usage, pieces = _usage(self._machine, count, least, most), Pieces(self._machine, most)
+        is_safe = memory.fits(self.sizes.of_batch(count, int(min(bound, most))))
+        rows = least or int(min(bucket(usage.longest, 8, fine=True), bound, most))
         with exact_arithmetic():
-            yield usage
-        seconds = programs.running_time() - start
-        usage.batches, usage.seconds = usage.batches + 1, usage.seconds + seconds
-        usage.latest = seconds
+            plan = self._plan(problems, usage, rows, hints=most > 0)
+            if into is not None and not (usage.has_earned and _can_reuse(into, plan, least)):
+                into = None
+            for posed, used in plan.groups(problems):
+                for call in self._calls(plan, posed, usage, plan.steps, most, into, meanwhile):
+                    if not (is_safe or (call.is_last and used == count)):
+                        is_safe = bool(self.longest(problems, held=count))
+                    pieces.add(call.feedback, call.first, call.end, used, call.is_last)
+        usage.longest = max(usage.longest, pieces.longest)
+        rows = int(min(max(pieces.longest, least), most))
+        self.require(count, rows)
+        return pieces.joined(rows)
+
+    def _plan(self, problems: Any, usage: _Usage, rows: int, hints: bool) -> Plan:
+        if usage.has_earned:
+            return own_plan(self._machine, problems, rows)
+        return shared_plan(self._machine, problems, hints)
+
+    def _calls(
+        self,
+        plan: Plan,
+        posed: Posed,
+        usage: _Usage,
+        steps: int,
+        recorded: float = 0,
+        into: Feedback | None = None,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Iterator[_Call]:
+        """Calls that miss none of the first `recorded` rows, and then take `steps` at a time."""
+        sizes, run, end, is_last = plan.sizes, plan.start, 0, False
+        while not is_last:
+            first = end
+            taken = np.int32(plan.rows if first < recorded else min(steps, plan.steps))
+            feedback, run = _resume(into, posed, run, taken, machine=sizes.machine, rows=plan.rows)
+            meanwhile()
+            into, end, is_last = None, int(np.asarray(run.row)), not np.asarray(run.running).any()
+            if end > self._machine.max_steps:
+                raise overrun(self._machine)
+            stepping = plan.lanes * sizes.working * (end - first) // 4  # It stays in the cache.
+            usage.work += _CALL_BYTES + stepping + sizes.of_batch(plan.lanes, plan.rows or 0)
+            yield _Call(first, end, is_last, feedback)
+
+    def _rows_that_fit(self, count: int) -> int:
+        """One more, in fact: a run that gets so far is refused."""
+        return max(memory.limit() // (count * max(self.sizes.row, 1)), 0) + 1
 
 
 def overrun(machine: Machine) -> ValueError:
@@ -166,25 +158,34 @@ def overrun(machine: Machine) -> ValueError:
 
 
 @functools.lru_cache(4096)
-def _usage(machine: Machine, job: Any) -> _Usage:
+def _usage(machine: Machine, count: int, least: int, most: float) -> _Usage:
     """Kept for the process, since some users build a sampler for each batch."""
     return _Usage()
 
 
-def _kinds(problems: Any) -> tuple[Any, ...]:
-    leaves, structure = jax.tree.flatten(problems)
-    return structure, *((leaf.shape, leaf.dtype) for leaf in leaves)
+def _can_reuse(into: Feedback, plan: Plan, rows: int) -> bool:
+    on_cpu = {device.platform for device in into.features.lengths.devices()} == {"cpu"}
+    leaves, structure = jax.tree.flatten(plan.problem)
+    like = plan.sizes.machine, structure, tuple(leaves), plan.lanes, rows
+    return on_cpu and rows == plan.rows and can_hold(into, _shapes(*like))
 
 
 @functools.lru_cache(256)
-def _shapes(machine: Machine, kinds: tuple[Any, ...], rows: int) -> Feedback:
-    problems = jax.tree.unflatten(kinds[0], [jax.ShapeDtypeStruct(*kind) for kind in kinds[1:]])
-    with exact_arithmetic():
-        return jax.eval_shape(
-            functools.partial(_record, None, machine=machine, rows=rows), Posed(problems)
-        )
+def _shapes(machine: Machine, structure: Any, leaves: Any, lanes: int, rows: int) -> Feedback:
+    stacked = [jax.ShapeDtypeStruct((lanes, *leaf.shape), leaf.dtype) for leaf in leaves]
+    record = functools.partial(drivers.record, machine, rows=rows)
+    with jax.numpy_dtype_promotion("standard"):
+        return jax.eval_shape(record, Posed(jax.tree.unflatten(structure, stacked)))
 
 
 @program(**DONATE_FIRST)
-def _record(into: Feedback | None, posed: Posed, *, machine: Machine, rows: int | None) -> Feedback:
-    return drivers.record(machine, posed, rows)
+def _resume(
+    into: Feedback | None,
+    posed: Posed,
+    run: drivers.Run,
+    steps: Any,
+    *,
+    machine: Machine,
+    rows: int | None,
+) -> tuple[Feedback, drivers.Run]:
+    return drivers.resume(machine, posed, run, steps, rows)

@@ -40,14 +40,14 @@ def record(machine: Machine, posed: Posed, rows: int | None) -> Feedback:
 
 def resume(
     machine: Machine, posed: Posed, run: Run, steps: Array, rows: int | None
-) -> tuple[Run, Feedback]:
-    """As `record`, for the next `steps` rows alone, which are at most `rows`.
+) -> tuple[Feedback, Run]:
+    """As `record`, for the next `steps` rows alone. Their hints hold if they are at most `rows`.
 
     A run of zeros is at the start. The outputs hold once nothing is running.
     """
     run = lax.cond(run.row == 0, lambda: _start(machine, posed), lambda: run)
     end, recorded = _advance(machine, posed, run, steps, rows)
-    return end, _feedback(machine, posed, end, recorded, run.row, rows)
+    return _feedback(machine, posed, end, recorded, run.row, rows), end
 
 
 def _start(machine: Machine, posed: Posed) -> Run:

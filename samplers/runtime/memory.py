@@ -21,6 +21,10 @@ def set_memory_limit(num_bytes: int) -> int:
     return previous
 
 
+def limit() -> int:
+    return _limit
+
+
 def size_of(tree: Any) -> int:
     """The bytes in a pytree of arrays or `ShapeDtypeStruct`s."""
     return sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))

@@ -8,7 +8,6 @@ import collections
 import dataclasses
 import functools
 import pathlib
-import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
@@ -32,7 +31,6 @@ class _Kept:
 
 _kept: collections.OrderedDict[Hashable, _Kept] = collections.OrderedDict()  # The latest last.
 _lock = Lock()
-_compiling_seconds = 0.0
 
 
 def program(**jit_options: Any) -> Callable[[Function], Function]:
@@ -54,11 +52,6 @@ def program(**jit_options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
-def running_time() -> float:
-    """Seconds on a clock that stands still while our programs compile."""
-    return time.perf_counter() - _compiling_seconds
-
-
 def _jit(function: Callable[..., Any], static: dict[str, Any], options: dict[str, Any]) -> Any:
     def specialized(*arrays: Any) -> Any:
         with jax.numpy_dtype_promotion("standard"):  # Whatever the caller's setting.
@@ -69,15 +62,12 @@ def _jit(function: Callable[..., Any], static: dict[str, Any], options: dict[str
 
 
 def _first_call(kept: _Kept, arrays: tuple[Any, ...]) -> Any:
-    global _compiling_seconds
-    start = time.perf_counter()
     result = kept.jitted(*arrays)
     kept.has_run = not any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(result))
     with _lock:
         while len(_kept) > MOST or (kept.has_run and len(_kept) > FEWEST and _short_of_maps()):
             for _ in range(max(len(_kept) // 16, 1)):
                 _kept.popitem(last=False)[1].jitted.clear_cache()
-        _compiling_seconds += time.perf_counter() - start
     return result
 
 

@@ -1,6 +1,8 @@
 """The seeded sampler, which gives dm-clrs's data for dm-clrs's arguments."""
 
+import copy
 import functools
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +18,7 @@ from clrs_data.samplers.runtime import (
     checks,
     exact_arithmetic,
     from_cpu,
+    full_blocks,
     memory,
     require_alive,
     retire,
@@ -65,6 +68,11 @@ class Sampler:
                 pass
         else:
             self._draw_ahead(1)  # So that options which give no problem fail now.
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy of what a draw changes, so that another thread cannot tear it."""
+        with self._lock:
+            return vars(self) | {"_random": copy.deepcopy(self._random), "_ahead": [*self._ahead]}
 
     def next(self, batch_size: int | None = None, *, into: Feedback | None = None) -> Feedback:
         """The next batch: inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`.
@@ -119,9 +127,9 @@ class Sampler:
         size = max(1, min(count, _BLOCK_SIZE, _BLOCK_BYTES // self._runner.sizes.problem))
         for start in range(0, count, size):
             problems = self._draw(min(size, count - start))
-            # A short last block is filled up with repeats, so that one size is compiled.
-            full = jax.tree.map(lambda leaf: np.resize(leaf, (size, *leaf.shape[1:])), problems)
-            self.max_steps = max(self.max_steps, int(self._runner.lengths(full, held=1).max()))
+            ((numbers, _),) = full_blocks(np.arange(_count(problems)), size)
+            full = jax.tree.map(operator.itemgetter(numbers), problems)
+            self.max_steps = max(self.max_steps, self._runner.longest(full, held=1))
             yield problems
 
     def _draw_ahead(self, count: int) -> None:
@@ -147,10 +155,14 @@ def _split(problems: Any, count: int) -> list[Any]:
 
 
 def pool_samples(
-    sampler: Sampler, numbers: np.ndarray, hints: bool = True, into: Feedback | None = None
+    sampler: Sampler,
+    numbers: np.ndarray,
+    hints: bool = True,
+    into: Feedback | None = None,
+    rows: int | None = None,
 ) -> Feedback:
-    """A pool's samples with these numbers, `[B]`, padded as the whole pool is, on the CPU."""
-    rows = sampler.max_steps if hints else 0
+    """A pool's samples with these numbers, `[B]`, on the CPU. `rows` is by default the pool's."""
+    rows = (sampler.max_steps if rows is None else rows) if hints else 0
     sampler._runner.require(len(numbers), rows)
     problems = jax.tree.map(lambda leaf: leaf[numbers], sampler._pool)
     return sampler._runner.run(problems, least=rows, most=rows, into=into)

@@ -8,7 +8,6 @@ import jax
 import numpy as np
 
 from clrs_data.samplers.adjacency import listed_on_host
-from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import (
     Algorithm,
     Machine,
@@ -19,6 +18,8 @@ from clrs_data.samplers.engine import (
     sizes_of,
 )
 from clrs_data.samplers.runtime import checks, exact_arithmetic, from_cpu
+from clrs_data.samplers.sources._problems import algorithm_of
+from clrs_data.samplers.sources._task import Task
 from clrs_data.samplers.sources._trace_arguments import arguments_of, posed, unbatched
 from clrs_data.specs import Feedback, Location, Type
 
@@ -26,7 +27,7 @@ _DEFAULTS = {"max_steps": None, "hints": True, "sparse": False}
 
 
 def trace(
-    name: str,
+    name: str | Task,
     /,
     *,
     max_steps: int | None = None,
@@ -37,7 +38,7 @@ def trace(
     """Runs an algorithm on your own problem, or on a batch of problems of one size.
 
     Args:
-      name: The algorithm.
+      name: The algorithm. A `Task` stands for its algorithm, its `sparse` and its `transform`.
       max_steps: `T`, as in `Task.sample`. By default, the longest trajectory's length.
       hints: If false, `hints` is empty and memory does not depend on the lengths.
       sparse: Whether to give edge probes `[B, E]`, as a sparse task does.
@@ -57,11 +58,14 @@ def trace(
       >>> cd.trace("quicksort", key=[3, 1, 2]).probe("pred").data.tolist()
       [[2, 1, 1]]
     """
-    algorithm = registry.lookup(name)
+    algorithm = algorithm_of(name)
     options: dict[str, Any] = {"max_steps": max_steps, "hints": hints, "sparse": sparse}
     for field in options.keys() & inspect.signature(algorithm.problem).parameters:
         problem[field], options[field] = options[field], _DEFAULTS[field]  # The user's field wins.
-    return from_cpu(traced(algorithm, problem, **options))
+    if not isinstance(name, Task):
+        return from_cpu(traced(algorithm, problem, **options))
+    options["sparse"] = options["sparse"] or name.num_edges is not None
+    return name.transform(from_cpu(traced(algorithm, problem, **options)))
 
 
 def traced(
@@ -87,7 +91,7 @@ def traced(
         try:
             problems.append(posed(algorithm, arguments, sample, sparse))
             if number == 0 and not sparse:
-                runner = Runner(_sizes_of(algorithm, problems[0], precise), remedy, alike=False)
+                runner = Runner(_sizes_of(algorithm, problems[0], precise), remedy)
                 runner.require(len(samples), least)
                 if most == math.inf:
                     runner.require_plausible()
@@ -102,7 +106,7 @@ def traced(
         problems = [each._replace(A=graph) for each, graph in zip(problems, graphs, strict=True)]
         with exact_arithmetic():
             sizes = sizes_of(Machine(algorithm, len(graphs[0]), sparse=True), Posed(problems[0]))
-        runner = Runner(sizes, remedy, alike=False)
+        runner = Runner(sizes, remedy)
     batch = jax.tree.map(lambda *leaves: np.stack(leaves), *problems)
     feedback = runner.run(batch, least, most)
     for probe in (*feedback.features.hints, *feedback.outputs):

@@ -13,8 +13,23 @@ import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
-from clrs_data.samplers.engine import _blocks, _runner
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.algorithms.searching.minimum import Minimum
+from clrs_data.samplers.engine import _plan, _runner
+from clrs_data.samplers.sources import traced
 from tests import child, compilations, own_algorithms, probes
+
+
+def planned(test, **constants):
+    """Plans by other constants, for the length of one test."""
+    for cached in (_plan._shared_plan, _plan._own_plan, _runner._usage):
+        cached.cache_clear()
+        test.addCleanup(cached.cache_clear)
+    test.enterContext(mock.patch.multiple(_plan, **constants))
+
+
+def calls():
+    return mock.patch.object(_runner, "_resume", wraps=_runner._resume)
 
 
 class SharingTest(parameterized.TestCase):
@@ -24,34 +39,58 @@ class SharingTest(parameterized.TestCase):
 
     def test_sizes_and_lengths_share_a_program(self):
         with compilations.counted() as compiled:
-            for n in range(2, 41):
+            for n in range(2, 33):
                 feedback = cd.trace("insertion_sort", key=np.arange(n)[::-1])
                 self.assertEqual(
                     np.asarray(feedback.outputs[0].data)[0, :2].tolist(), [1, min(2, n - 1)]
                 )
         self.assertLessEqual(len(compiled), 2)
 
-    @parameterized.parameters("quicksort", "lcs_length", "optimal_bst", "kmp_matcher", "bridges")
+    @parameterized.parameters(cd.algorithm_names())
+    @pytest.mark.slow_except("'quicksort'", "'lcs_length'")
     def test_a_size_earns_a_program_that_gives_the_same_bits(self, name):
         sampler, _ = cd.build_sampler(name, 40, 9, seed=0)
         shared = sampler.next()
-        with (
-            mock.patch.object(_runner, "SHARED_BATCHES", 1),
-            mock.patch.object(_blocks, "record", None),
-        ):
+        with mock.patch.object(_runner, "COMPILATION_BYTES", 1), calls() as made:
             cd.compare_trees(sampler.next(), shared, rtol=0, atol=0)
+        self.assertEqual([call.kwargs["rows"] for call in made.mock_calls], [sampler.max_steps])
 
-    @parameterized.parameters(([9, 2], True), ([2, 9, 2], True), ([9, 9], False), ([2, 9], False))
-    def test_the_latest_batchs_time_decides_whether_to_stay_in_blocks(self, seconds, leaves):
+    def test_a_small_size_earns_its_program_after_some_hundred_batches(self):
         sampler, _ = cd.build_sampler("minimum", 2, 4, seed=0)
-        self.enterContext(mock.patch.object(_runner, "SHARED_SECONDS", sum(seconds)))
-        clock = self.enterContext(mock.patch.object(_runner, "programs"))
-        clock.running_time.side_effect = [tick for each in [*seconds, 0] for tick in (0, each)]
-        for _ in seconds:
-            sampler.next()
-        with mock.patch.object(_blocks, "record", wraps=_blocks.record) as in_blocks:
-            sampler.next()
-        self.assertEqual(in_blocks.called, not leaves)
+        with calls() as made:
+            for _ in range(1100):
+                sampler.next()
+        capacities = [call.kwargs["machine"].num_nodes for call in made.mock_calls]
+        self.assertBetween(capacities.index(4), 200, 1024)
+        self.assertEqual(capacities, sorted(capacities, reverse=True))
+
+    def test_a_sampler_compiles_one_program_to_start(self):
+        name = own_algorithms.register(
+            self, type("New", (Minimum,), {"name": "new", "spec": cd.SPECS["minimum"]})
+        )
+        with compilations.counted() as compiled:
+            for n in (4, 9, 16):
+                cd.build_sampler(name, -1, n, seed=0)[0].next(32)
+        self.assertLen(compiled, 1)
+
+    def test_a_batch_that_needs_no_cutting_is_the_programs_own_arrays(self):
+        sampler, _ = cd.build_sampler("minimum", -1, 16, seed=0)
+        with mock.patch.object(jax, "device_put", side_effect=AssertionError):
+            sampler.next(32)
+
+    def test_an_own_program_with_too_few_rows_goes_on(self):
+        keys = np.arange(9)
+        whole = cd.trace("quicksort", key=keys)
+        _runner._usage.cache_clear()
+        cd.trace("quicksort", key=[0, 2, 1, 4, 8, 5, 7, 6, 3])
+        with mock.patch.object(_runner, "COMPILATION_BYTES", 1), calls() as made:
+            cd.compare_trees(cd.trace("quicksort", key=keys), whole)
+        self.assertGreater(made.call_count, 1)
+
+    def test_a_short_trajectory_keeps_no_block_alive(self):
+        for hint in traced(registry.lookup("quicksort"), {"key": [2, 1]}).features.hints:
+            owner = hint.data.base
+            self.assertLess(owner.nbytes, 2 * hint.data.nbytes + 65)
 
     def test_only_the_first_block_computes_the_start(self):
         starts = []
@@ -62,19 +101,21 @@ class SharingTest(parameterized.TestCase):
                 return super().init(problem)
 
         name = own_algorithms.register(self, Watched)
-        with mock.patch.object(_blocks, "_block_rows", return_value=1):
-            feedback = cd.trace(name, key=[0.3] * 9)
+        planned(self, _CALL_BYTES=0)
+        feedback = cd.trace(name, key=[0.3] * 9)
         jax.effects_barrier()
         self.assertGreater(int(feedback.features.lengths[0]), 2)
         self.assertLen(starts, 1)
 
-    def test_blocks_of_any_size_join_up(self):
+    @parameterized.parameters({"_BLOCK_BYTES": 0}, {"_CALL_BYTES": 0})
+    def test_blocks_of_any_size_join_up(self, **constants):
         keys = np.random.default_rng(0).uniform(size=(35, 9))
-        whole = cd.trace("quicksort", key=keys)
-        with mock.patch.object(_blocks, "_block_rows", return_value=7):
-            cd.compare_trees(cd.trace("quicksort", key=keys), whole)
-            with mock.patch.object(_blocks, "_SLICE_WORK", 0):
-                cd.compare_trees(cd.trace("quicksort", key=keys), whole)
+        whole = [cd.trace("quicksort", key=keys, max_steps=rows) for rows in (None, 10, 99)]
+        planned(self, **constants)
+        with calls() as made:
+            found = [cd.trace("quicksort", key=keys, max_steps=rows) for rows in (None, 10, 99)]
+        cd.compare_trees(found, whole)
+        self.assertGreater(made.call_count, 12)
 
     def test_threads_get_each_problem_once(self):
         self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
@@ -86,7 +127,7 @@ class SharingTest(parameterized.TestCase):
 
     def test_an_interrupted_call_skips_no_problem(self):
         sampler, twin = (cd.build_sampler("minimum", -1, 4, seed=0)[0] for _ in range(2))
-        with mock.patch.object(_blocks, "record", side_effect=KeyboardInterrupt):
+        with mock.patch.object(_runner, "_resume", side_effect=KeyboardInterrupt):
             self.assertRaises(KeyboardInterrupt, sampler.next, 2)
         cd.compare_trees(sampler.next(2), twin.next(2))
 
@@ -94,7 +135,6 @@ class SharingTest(parameterized.TestCase):
 class LimitTest(parameterized.TestCase):
     def test_a_run_stops_soon_after_its_rows_pass_the_limit(self):
         self.addCleanup(cd.set_memory_limit, cd.set_memory_limit(2**24))
-        self.enterContext(mock.patch.object(_blocks, "_SLICE_WORK", 0))
         with self.assertRaisesRegex(
             ValueError, r"only its first (\d+) rows.*leave out the hints"
         ) as caught:
@@ -121,6 +161,19 @@ class LimitTest(parameterized.TestCase):
     def test_a_refusal_has_its_own_calls_figures_and_remedies(self, job, message):
         with self.assertRaisesRegex(ValueError, message):
             job()
+
+    @pytest.mark.slow
+    @pytest.mark.optimized
+    def test_a_large_sparse_trace_holds_little_more_than_its_hints(self):
+        code = """
+            import numpy as np, scipy.sparse, clrs_data as cd
+            cd.set_memory_limit(2**30)
+            n, rng = 200_000, np.random.default_rng(0)
+            ends = np.repeat(np.arange(n), 8), rng.integers(n, size=8 * n)
+            A = scipy.sparse.csr_array((rng.uniform(0.1, 1, 8 * n), ends), (n, n))
+            assert cd.trace("bellman_ford", A=A, s=0, sparse=True).features.lengths[0] > 12
+        """
+        self.assertLess(child.peak_bytes(code), 1.2e9)
 
     def test_an_endless_algorithm_is_named(self):
         name = own_algorithms.register(self)
@@ -168,6 +221,17 @@ class TraceOptionsTest(parameterized.TestCase):
             lambda x: np.pad(x, [(0, 40), (0, 0), (0, 0)])[:rows], whole.features.hints
         )
         cd.compare_trees(found, whole._replace(features=whole.features._replace(hints=padded)))
+
+    def test_a_task_brings_its_transforms_and_its_edge_lists(self):
+        task = cd.make("quicksort", (4, 5), permutations=True)
+        found = cd.trace(task, key=[3, 1, 2])
+        self.assertEqual(found.probe("pred_mask").data.tolist(), [[0, 1, 0]])
+        self.assertCountEqual(probes.arrays(found), task.spec)
+        problem = {"A": [[0, 1], [1, 0]], "s": 0}
+        cd.compare_trees(
+            cd.trace(cd.make("bfs", 9, sparse=True), **problem),
+            cd.trace("bfs", sparse=True, **problem),
+        )
 
     def test_no_hints(self):
         whole = cd.trace("quicksort", key=[3, 1, 2])

@@ -49,9 +49,9 @@ class OverrunTest(parameterized.TestCase):
             job(task)
 
 
-@pytest.mark.sweep
 class RingTest(parameterized.TestCase):
     @parameterized.parameters((2, 1), (2, 6), (4, 7), (16, 32))
+    @pytest.mark.slow_except("2, 6")
     def test_any_depth_and_chunk_length_give_chunkifys_rows(self, depth, length):
         task = cd.make("bfs", 4, p=(0.0, 1.0, depth / 20))  # Many trajectories have one row.
         self.enterContext(mock.patch.object(cd.Task, "_ring_depth", depth))

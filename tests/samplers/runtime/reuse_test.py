@@ -59,7 +59,7 @@ class ReuseTest(parameterized.TestCase):
 
     @parameterized.parameters((-1, True, True), (9, True, True), (-1, False, False))
     def test_a_sampler_gives_the_same_batches(self, num_samples, track, reuses):
-        self.enterContext(mock.patch.object(_runner, "SHARED_BATCHES", 2))
+        self.enterContext(mock.patch.object(_runner, "COMPILATION_BYTES", 1))
         sampler, twin = (
             cd.build_sampler("quickselect", num_samples, 5, seed=0, track_max_steps=track)[0]
             for _ in range(2)

@@ -1,4 +1,8 @@
+import copy
 import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import hypothesis
 import jax
@@ -8,6 +12,7 @@ from hypothesis import strategies
 
 import clrs_data as cd
 from clrs_data.samplers.random._seeded import SeededRandom
+from clrs_data.samplers.sources import _sampler
 from tests import compilations, probes
 
 
@@ -96,8 +101,32 @@ class SamplerTest(parameterized.TestCase):
     def test_samplers_and_batches_pickle(self, num_samples):
         sampler, _ = cd.build_sampler("minimum", num_samples, 4, seed=3)
         sampler.next(6)
-        copy = pickle.loads(pickle.dumps(sampler))
-        cd.compare_trees(pickle.loads(pickle.dumps(copy.next(6))), sampler.next(6))
+        loaded = pickle.loads(pickle.dumps(sampler))
+        cd.compare_trees(pickle.loads(pickle.dumps(loaded.next(6))), sampler.next(6))
+
+    def test_a_pickle_waits_for_another_threads_draw(self):
+        sampler, twin = (cd.build_sampler("minimum", -1, 4, seed=3)[0] for _ in range(2))
+        drawn, pickled = threading.Event(), threading.Event()
+
+        def paused(*arguments, draw=_sampler.draw_seeded):
+            problems = draw(*arguments)  # The generator has moved on, and nothing holds these yet.
+            drawn.set()
+            pickled.wait(0.05)
+            return problems
+
+        with mock.patch.object(_sampler, "draw_seeded", paused), ThreadPoolExecutor(1) as pool:
+            pool.submit(sampler.next, 6)
+            drawn.wait()
+            stored = pickle.dumps(sampler)
+            pickled.set()
+        twin.next(6)
+        cd.compare_trees(pickle.loads(stored).next(6), twin.next(6))
+
+    def test_a_pickle_shares_nothing_that_a_draw_changes(self):
+        sampler, twin = (cd.build_sampler("minimum", -1, 4, seed=3)[0] for _ in range(2))
+        copied = copy.copy(sampler)  # As pickle holds it while it writes.
+        sampler.next(6)
+        cd.compare_trees(copied.next(6), twin.next(6))
 
     def test_x64_changes_nothing_and_is_left_alone(self):
         plain = cd.build_sampler("minimum", 6, 4, seed=3)[0].next()

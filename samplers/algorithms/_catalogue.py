@@ -31,6 +31,7 @@ from clrs_data.samplers.algorithms.graphs.strongly_connected_components import (
 )
 from clrs_data.samplers.algorithms.graphs.tarjan_scc import TarjanScc
 from clrs_data.samplers.algorithms.graphs.topological_sort import TopologicalSort
+from clrs_data.samplers.algorithms.graphs.vertex_cover import VertexCover
 from clrs_data.samplers.algorithms.greedy.activity_selector import ActivitySelector
 from clrs_data.samplers.algorithms.greedy.optimal_task_scheduling import OptimalTaskScheduling
 from clrs_data.samplers.algorithms.greedy.task_scheduling import TaskScheduling
@@ -84,6 +85,7 @@ BUILT_IN: tuple[Algorithm, ...] = (
     FastMis(),
     ParallelScc(),
     TarjanScc(),
+    VertexCover(),
     KmpMatcher(),
     NaiveStringMatcher(),
     GrahamScan(),

@@ -1,0 +1,139 @@
+"""A light vertex cover by the primal-dual method. One step is one round over all edges.
+
+The rounds and hints are those of "Primal-Dual Neural Algorithmic Reasoning" (dransyhe/pdnar).
+"""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from clrs_data.samplers.adjacency import Edges, as_graph
+from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms.graphs._graph import UNWEIGHTED, adjacency
+from clrs_data.samplers.distributions import RandomGraphs
+from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes, at_least
+from clrs_data.samplers.ops import Bool, Deferred
+from clrs_data.samplers.random import Random
+from clrs_data.specs import notation as kinds
+
+EPSILON = 0.1  # The cover weighs at most 2 / (1 - EPSILON) times the lightest.
+_TIE = 1 + 1e-5  # A residual of just EPSILON times the weight is paid, however its sum rounds.
+
+
+class NodeWeighted(NamedTuple):
+    A: Array
+    w: Array  # [n]
+
+
+class NodeWeightedGraphs(RandomGraphs):
+    """They have no self loops, each of which would force its node into the cover."""
+
+    def _draw_extras(self, random: Random) -> Any:
+        return random.uniform((self.length,))
+
+    def _problem(self, A: Any, source: Any, extras: Any) -> NodeWeighted:
+        if isinstance(A, Edges):
+            no_loops = A.weights & (A.senders != A.receivers)
+            return NodeWeighted(dataclasses.replace(A, weights=no_loops), extras)
+        return NodeWeighted(A & np.broadcast_to(~np.eye(self.length, dtype=bool), A.shape), extras)
+
+
+class State(NamedTuple):
+    residual: Array  # [n]
+    cover: Array  # [n]
+    share: Array  # [n] what each node offered each of its live edges in the last round
+
+
+def _no_negative_node(problem: NodeWeighted) -> None:
+    for node in np.flatnonzero(problem.w < 0)[:1]:
+        raise ValueError(f"w[{node}] is {problem.w[node]:g}. Give each node a weight of 0 or more.")
+
+
+class VertexCover(Paddable[NodeWeighted, State]):
+    name = "vertex_cover"
+    problem = NodeWeighted
+    distribution = NodeWeightedGraphs
+    preconditions = (_preconditions.symmetric, _no_negative_node)
+    takes_edge_list = unordered = undirected_only = True
+    text_layout = UNWEIGHTED
+    picture_roles = PictureRoles(fills=("cover_h",), label="r")
+    spec = kinds.spec(
+        inputs={
+            **kinds.each(kinds.NODE_SCALAR, "pos", "w"),
+            "A": kinds.EDGE_SCALAR,
+            "adj": kinds.EDGE_MASK,
+        },
+        outputs={"cover": kinds.NODE_MASK},
+        hints={
+            "r": kinds.NODE_SCALAR,
+            "delta": kinds.EDGE_SCALAR,
+            "cover_h": kinds.NODE_MASK,
+            "live": kinds.EDGE_MASK,
+        },
+    )
+    description = Description(
+        task="Find nodes of a low total weight, among which is an end of every edge.",
+        step="Every uncovered edge takes from both its ends, and nodes that are nearly spent join.",
+        probes={
+            "w": "each node's weight",
+            "cover": "1 on those nodes, and 0 on the others",
+            "r": "what is left of each node's weight",
+            "delta": "what each edge took in this round",
+            "live": "the edges that are not covered yet",
+        },
+    )
+
+    def init(self, problem: NodeWeighted) -> State:
+        w = problem.w
+        return State(w, cover=jnp.zeros(len(w), bool), share=jnp.zeros_like(w))
+
+    def step(self, problem: NodeWeighted, state: State) -> State:
+        graph, live = as_graph(problem.A), _live(problem, state.cover)
+        degree = graph.total(live.astype(jnp.int32))
+        share = jnp.where(degree > 0, state.residual / jnp.maximum(degree, 1), 0)
+        # What its edges leave of a node's offers. Unlike a difference, this is 0 when all is taken.
+        left = graph.total(jnp.where(live, graph.at_receivers(share) - _delta(problem, share), 0))
+        residual = jnp.where(degree > 0, left, state.residual)
+        return State(residual, state.cover | (residual <= _TIE * EPSILON * problem.w), share)
+
+    def done(self, problem: NodeWeighted, state: State) -> Bool:
+        return ~_live(problem, state.cover).any()
+
+    def inputs(self, problem: NodeWeighted) -> Probes:
+        return {"w": problem.w, "A": problem.A, "adj": adjacency(problem.A)}
+
+    def hints(self, problem: NodeWeighted, state: State) -> Probes:
+        return {
+            "r": state.residual,
+            "delta": Deferred(_delta, state.share),
+            "cover_h": state.cover,
+            "live": Deferred(_live, state.cover),
+        }
+
+    def outputs(self, problem: NodeWeighted, state: State) -> Probes:
+        return {"cover": state.cover}
+
+    def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        """Any cover that is no heavier. The nodes that both have are left out of the sums."""
+        w, theirs, ours = inputs["w"], answer["cover"], truth["cover"]
+        as_light = at_least(jnp.sum(w, where=ours & ~theirs), jnp.sum(w, where=theirs & ~ours))
+        return ~_live(NodeWeighted(inputs["A"], w), theirs).any() & as_light
+
+    def max_steps(self, n: int) -> int:
+        # In each round the node with the smallest offer is spent.
+        return n + 1
+
+
+def _live(problem: NodeWeighted, cover: Array) -> Array:
+    graph = as_graph(problem.A)
+    return (graph.weights != 0) & ~graph.at_senders(cover) & ~graph.at_receivers(cover)
+
+
+def _delta(problem: NodeWeighted, share: Array) -> Array:
+    """The smaller of each edge's two offers. A covered edge has an offer of 0."""
+    graph = as_graph(problem.A)
+    smaller = jnp.minimum(graph.at_senders(share), graph.at_receivers(share))
+    return jnp.where(graph.weights != 0, smaller, 0)

@@ -74,13 +74,11 @@ class SamplerTest(parameterized.TestCase):
         same(ours.next(), theirs.next())
 
     @parameterized.parameters(*cd.SPECS)
-    @pytest.mark.slow
     def test_each_distributions_options(self, name):
         ours, theirs = both(name, 40, length=7, seed=[1, 2], **OPTIONS)
         same(ours.next(), theirs.next())
 
     @parameterized.parameters(*cd.SPECS)
-    @pytest.mark.slow
     def test_the_smallest_length(self, name):
         ours, theirs = both(name, 30, length=SMALLEST.get(name, 2), seed=5)
         same(ours.next(), theirs.next())
@@ -105,7 +103,6 @@ class SamplerTest(parameterized.TestCase):
         ("strongly_connected_components", (2, 2), {}),
         ("graham_scan", (20,), {"truncate_decimals": 2}),
     )
-    @pytest.mark.slow
     def test_unusual_arguments(self, name, args, kwargs):
         ours, theirs = both(
             name, 2000 if name == "segments_intersect" else 60, *args, seed=7, **kwargs

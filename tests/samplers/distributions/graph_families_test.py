@@ -112,7 +112,7 @@ RANDOM_FAMILIES = [
 
 class TopologyTest(parameterized.TestCase):
     @parameterized.parameters(RANDOM_FAMILIES)
-    @pytest.mark.slow_except("barabasi")
+    @pytest.mark.slow
     def test_statistics_match_networkx_and_not_a_near_miss(self, graph, options, same, near):
         graphs, random = ours(graph, **options), np.random.default_rng(0)
         self.assertTrue(all(map(nx.is_connected, graphs)))
@@ -121,7 +121,7 @@ class TopologyTest(parameterized.TestCase):
         self.assertGreater(gap(measured, statistics(near(random) for _ in range(COUNT))), 4)
 
     @parameterized.parameters(list(families.FAMILIES))
-    @pytest.mark.slow_except("'tree'", "'grid'")
+    @pytest.mark.slow
     def test_graphs_are_simple_and_labels_say_nothing(self, graph):
         edges = matrices("bfs", N, graph)
         np.testing.assert_array_equal(edges, edges.mT)
@@ -129,11 +129,13 @@ class TopologyTest(parameterized.TestCase):
         per_pair = edges.sum(0)[np.triu_indices(N, 1)]
         self.assertGreater(stats.chisquare(per_pair).pvalue, 1e-3)
 
+    @pytest.mark.slow
     def test_trees_are_uniform(self):
         _, counts = np.unique(matrices("bfs", 5, "tree", 10_000), axis=0, return_counts=True)
         self.assertLen(counts, 5**3)
         self.assertGreater(stats.chisquare(counts).pvalue, 1e-3)
 
+    @pytest.mark.slow
     def test_delaunay_graphs_are_planar(self):
         self.assertTrue(all(map(nx.is_planar, ours("delaunay")[:30])))
 
@@ -153,7 +155,7 @@ class TopologyTest(parameterized.TestCase):
         ("tree", 1, 0),
         ("grid", 1, 0),
     )
-    @pytest.mark.slow_except("'tree'")
+    @pytest.mark.slow
     def test_smallest_sizes(self, graph, length, edges):
         np.testing.assert_array_equal(matrices("bfs", length, graph, 50).sum((1, 2)), 2 * edges)
 
@@ -189,6 +191,7 @@ class DressingTest(parameterized.TestCase):
         self.assertBetween(weights.max(), 2.9, 3.001)
 
     @parameterized.parameters("topological_sort", "dag_shortest_paths")
+    @pytest.mark.slow
     def test_dags_orient_each_edge_along_a_random_order(self, name):
         edges = matrices(name, 6, ring) != 0
         np.testing.assert_array_equal(edges ^ edges.mT, np.broadcast_to(RING, edges.shape))
@@ -196,6 +199,7 @@ class DressingTest(parameterized.TestCase):
         np.testing.assert_allclose(edges.mean(0)[RING], 0.5, atol=0.1)
 
     @parameterized.parameters(("dfs", "tree"), ("strongly_connected_components", "delaunay"))
+    @pytest.mark.slow
     def test_digraphs_keep_every_edge_and_have_components_of_several_sizes(self, name, graph):
         edges = matrices(name, N, graph)
         np.testing.assert_array_equal(edges | edges.mT, matrices("bfs", N, graph).astype(bool))

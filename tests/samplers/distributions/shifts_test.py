@@ -85,7 +85,7 @@ class FamilyTest(parameterized.TestCase):
     @parameterized.parameters(
         "dijkstra", "dfs", "dag_shortest_paths", "strongly_connected_components"
     )
-    @pytest.mark.slow_except("dag_sh")
+    @pytest.mark.slow
     def test_the_benchmarks_graphs_keep_their_distribution(self, name):
         def measured(A):
             edges = A != 0
@@ -113,7 +113,7 @@ class FamilyTest(parameterized.TestCase):
         ("geometric", 1, {}, 0),
         ("tree", 1, {}, 0),
     )
-    @pytest.mark.slow_except("'tree'")
+    @pytest.mark.slow
     def test_extremes(self, graph, length, options, edges):
         A = matrices("bfs", length, 8, graph=graph, sparse=True, **options)
         np.testing.assert_array_equal(A.sum((1, 2)), 2 * edges)

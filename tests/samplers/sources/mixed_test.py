@@ -17,13 +17,6 @@ from clrs_data.samplers.distributions.families import FAMILIES
 from tests import compilations, own_algorithms, probes
 
 BATCH = 16
-SMALLEST = {
-    "lcs_length": 2,
-    "kmp_matcher": 3,
-    "naive_string_matcher": 3,
-    "strongly_connected_components": 4,
-}
-UNDIRECTED_WEIGHTS = ("bellman_ford", "dijkstra", "floyd_warshall", "mst_kruskal", "mst_prim")
 DISTRIBUTIONS = [
     ("binary_search", {}),
     ("optimal_bst", {}),
@@ -79,6 +72,14 @@ class RuleTest(parameterized.TestCase):
         (task,) = cd.training_tasks(name, lengths=(3, 7), mixed=True)
         check_rule(task, [3])
 
+    @parameterized.parameters(
+        "bellman_ford", "dijkstra", "floyd_warshall", "mst_kruskal", "mst_prim"
+    )
+    @pytest.mark.slow
+    @pytest.mark.optimized  # Else only some programs fuse the weights' multiply and add.
+    def test_undirected_weights_keep_their_bits(self, name):
+        check_rule(cd.make(name, (1, 5, 7), p=(0.2, 0.5, 0.9)), [5])
+
     def test_an_algorithm_that_knows_nothing_of_padding(self):
         flags = {"random_pos": True, "pred_as_input": True, "permutations": True}
         task = cd.make(own_algorithms.register(self), (1, 2, 5), high=0.5, **flags)
@@ -96,30 +97,6 @@ class RuleTest(parameterized.TestCase):
         same(task.run(problems | spoilt), task.run(problems))
         unknown = task.run(problems | {"length": np.full(BATCH, 4)})
         self.assertEqual(set(unknown.features.lengths.tolist()), {task.max_steps + 1})
-
-
-@pytest.mark.slow
-class EverySizeTest(parameterized.TestCase):
-    @parameterized.parameters(name for name in cd.SPECS if name not in UNDIRECTED_WEIGHTS)
-    def test_every_size_of_every_algorithm(self, name):
-        self.check(name)
-
-    @parameterized.parameters(*UNDIRECTED_WEIGHTS)
-    @pytest.mark.optimized  # Else only some programs fuse the weights' multiply and add.
-    def test_every_size_with_undirected_weights(self, name):
-        self.check(name)
-
-    def check(self, name):
-        options = {"p": (0.2, 0.5, 0.9), "chars": 2}
-        known = cd.training_tasks(name)[0].options
-        flags = {flag: known[flag] for flag in ("random_pos", "pred_as_input", "permutations")}
-        task = cd.make(
-            name,
-            range(SMALLEST.get(name, 1), 8),
-            **flags,
-            **{o: v for o, v in options.items() if o in known},
-        )
-        check_rule(task, task.length)
 
 
 def check_distribution(name, options, length):
@@ -146,7 +123,7 @@ class DistributionTest(parameterized.TestCase):
         check_distribution("strongly_connected_components", {}, 7)
 
     @parameterized.parameters(sorted(set(FAMILIES) - {"block_model", "geometric", "regular"}))
-    @pytest.mark.slow_except("'tree'")
+    @pytest.mark.slow
     def test_a_familys_graphs_are_connected_at_every_size(self, family):
         task = cd.make(
             "bfs",

@@ -13,7 +13,7 @@ DOUBT = re.compile(
     re.IGNORECASE,
 )
 REASON = r"\b(?:because|since|where|which)\b"
-_NAMING = "the final answer is and at index node position vertex list array matrix [a-z]"
+_NAMING = "the|final|answer|is|and|at|index|node|position|vertex|list|array|matrix|[a-z](?= *+[:=])"
 _DENIED = re.compile(
     r"(?:\b(?:not|never|if|whether|wrong|incorrect)|n['\u2019]t)"
     r"(?: (?:think|sure|be|that|the|final))*[ $*\\(]*\Z",
@@ -30,7 +30,7 @@ _SENTENCE_END = re.compile(rf"[.!] ++(?=[A-Z])|{REASON}")
 
 def filler(names: Iterable[str]) -> re.Pattern[str]:
     """What may stand beside the values in a whole answer: punctuation, and words that name them."""
-    words = "|".join([*map(re.escape, names), *_NAMING.split()])
+    words = "|".join([*map(re.escape, names), _NAMING])
     return re.compile(rf"(?:[\s,;:=()]|\\?\b(?:{words})\b)*+", re.IGNORECASE)
 
 

@@ -19,13 +19,14 @@ _NEAR = 60  # So many characters on each side show whether a value is stated.
 _LATEX = {r"\_": "_", r"\mid": "|", r"\|": "|"}
 _CLOSING = re.compile(r"[\s),;]*+[.!]?\s*+")
 _STATING = re.compile(
-    r"(?:\b(?:is|are|be|get|gives|returns|so|thus|hence|therefore|it s|occurs|lies)"
-    r"|, at|[:|]|(?<![<>!])=)"
-    r"[\s,(]*(?:(?:located|found|at|the|index|node|position|vertex) +)*\Z",
+    r"(?:\b(?:is|are|be|it s|becomes?|get|have|obtain|gives|yields|produces|returns|occurs|lies|so"
+    r"|thus|hence|therefore)|[,(] ?(?=at|index|located|found)|[:|]|(?<![<>!])=)"
+    r"[\s,(]*(?:(?:located|found|at|the|index|node|position|vertex|list|array) +)*\Z",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(rf"[ )]*+(?:[,;!\n]|\.(?!\.)|\Z|{REASON})")
-_LINE_END = re.compile(r"[ )]*+[.!]?[ \t]*+(?:\n|\Z)")
+_LINE_END = re.compile(r"[ )]*+(?:is the (?:answer|result))?[.!]?[ \t]*+(?:\n|\Z)")
+_RETRACTION = re.compile(r"\b(?:wrong|incorrect|mistake|wait|not (?:right|correct))\b", re.I)
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\n")
 
 
@@ -102,23 +103,23 @@ class Reader:
         runs = _runs(final, self._parts)
         if not runs or len({_written(run, self._parts) for run in runs}) > 1:
             return None
-        before = _SENTENCE_END.split(final[: runs[0][0].start])[-1]
-        after = re.split(r"[.!]\s|\n", final[runs[-1][-1].end :], maxsplit=1)[0]
-        if DOUBT.search(before + final[runs[0][0].start : runs[-1][-1].end] + after):
+        start, end = runs[0][0].start, runs[-1][-1].end
+        before = _SENTENCE_END.split(final[:start])[-1]
+        after = re.split(r"[.!]\s|\n", final[end:], maxsplit=1)[0]
+        if DOUBT.search(before + final[start:end] + after) or _RETRACTION.search(final, end):
             return None
         for first, last in ((run[0], run[-1]) for run in runs):
             lead = undecorated(final[max(first.start - _NEAR, 0) : first.start])
             tail = undecorated(final[last.end : last.end + _NEAR])
-            if re.search(r"(?:\n|\A)[ \t(]*\Z", lead):
+            if re.search(r"(?:\n|\A)[ \t(]*\Z", lead):  # It might number a list of steps.
                 is_stated = _LINE_END.match(tail)
-            else:  # A list is too unusual to be in a sentence by chance, and a number is not.
-                follows_word = len(first.values) > 1 and re.search(r"[a-z,] +\Z", lead)
-                is_stated = (follows_word or _STATING.search(lead)) and _CLAUSE_END.match(tail)
+            else:
+                is_stated = _STATING.search(lead) and _CLAUSE_END.match(tail)
             if is_stated:
-                name = re.findall(r"\w++(?=\W*+(?:is\W*+)?\Z)", lead)[:1]
-                own = name if name and name[0] in (part.name for part in self._parts) else []
-                answer = self._whole(" ".join([*own, final[first.start : last.end]]))
-                return answer and answer._replace(steps=steps)
+                # The first part's name comes along, since parts with names may be in any order.
+                names = [x for x in re.findall(r"\w+", lead)[-2:] if x in self._layout.outputs]
+                answer = self._whole(" ".join([*names, final[first.start : last.end]]))
+                return None if answer is None else Answer(answer.final, steps)
         return None
 
     def _at_bar(self, text: str) -> tuple[list[Written | None], str]:

@@ -100,6 +100,7 @@ class AnswerTest(parameterized.TestCase):
             "The answer is an index from 0 to 3.\n**Answer**: 2\n1. We looked at each.",
             "Keys 0 and 1 are larger.\nmin:\n2", "Keys 0 and 1 are larger.\nOutput: 2",
             "#### 1. Compare\nAnswer: 2", "Sure.\n\n" + LEAST["question"] + "2", "Answer:\r\n2\r\n",
+            "2 is the answer.", "The smallest key is 0.2 (index 2).", "It is located at index 2",
             "Take 0.\n\nInitialization:\nbest: 0\nAnswer: 2",
         ])  # fmt: skip
 
@@ -118,6 +119,7 @@ class AnswerTest(parameterized.TestCase):
             "Answer: not 2", "The answer is not 2", "The answer is not\n2", "Answer: 2 + 1",
             "Answer: 2\n1", "Answer: 2. Or 1.", "Answer: 2 is wrong", "If the answer is 2",
             "Wrong answer: 2", "I don't think the answer is 2.", "min: 2\nBut then it is 1",
+            "\\boxed{f(2)}", "It is 2. That is wrong.", "2\nWait, let me look", "The steps are:\n2. Go",
             "```\n2\n```\n```\n1\n```",
         ])  # fmt: skip
 
@@ -133,6 +135,7 @@ class AnswerTest(parameterized.TestCase):
         ])  # fmt: skip
         self.assert_each(SQUARE, None, [
             "not [0 0 0 2]", "[0 0 0 2] is wrong", "[0 0 0 2] or so", "[0 0 not 0 2]", "-[0 0 0 2]",
+            "I reject [0 0 0 2].", "Answer: It may be [0 0 0 2]",
             "[0 0 0 2?]", "[0 0 ... 0 2]", "[0 0 0 2] + 1", "\\boxed{[0 0 0 2]^2}", "0 0 0 or 2",
             "[0 0 0]\n[0 0 0 2]\n[0 0 0 0 0]", "[0 0 0 2]\n[0 0", "pi: [0 0 0 2]\nThen [0 0 0 1]",
         ])  # fmt: skip

@@ -12,7 +12,7 @@ from absl.testing import absltest, parameterized
 import clrs_data as cd
 from clrs_data import Type, clrs_text
 from clrs_data.samplers.algorithms import registry
-from tests import child, own_algorithms, temporary
+from tests import own_algorithms, temporary
 from tests.cli.cli_test import run
 
 BUILT_IN = [each.name for members in registry.built_in().values() for each in members]
@@ -140,24 +140,17 @@ class RewardTest(parameterized.TestCase):
 
     def test_no_array_reaches_the_default_device(self):
         """A second CPU stands in for the GPU, most of which JAX takes for its first array."""
-        code = """
-            import jax
-            jax.config.update("jax_num_cpu_devices", 2)
-            jax.config.update("jax_default_device", default := jax.devices()[1])
-            from clrs_data import clrs_text
-            from clrs_data.clrs_text import _reward
+        default, reached = jax.devices()[1], set()
 
-            def watched(*arguments):
-                valid = is_valid(*arguments)
-                print({str(x.device == default) for x in [valid, *jax.live_arrays()]})
-                return valid
+        def watched(name, batch, predictions):
+            valid = cd.is_valid(name, batch, predictions)
+            reached.update(x.device for x in jax.tree.leaves((batch, predictions, valid)))
+            return valid
 
-            is_valid, _reward.is_valid = _reward.is_valid, watched
-            question = ["minimum:\\nkey: [0.5 0.2 0.2]\\nmin:\\n"]
-            print(clrs_text.reward(["2"], question=question, answer=["1"], algo_name=["minimum"]))
-            print(jax.numpy.zeros(1).device == default, jax.numpy.zeros(1).dtype)
-        """
-        self.assertEqual(child.run(code), "{'False'}\n[1.0]\nTrue float32\n")
+        with jax.default_device(default), mock.patch.object(clrs_text._reward, "is_valid", watched):
+            self.assertEqual(reward("2", LEAST), 1)
+            self.assertEqual(jax.device_put(0.0).device, default)
+        self.assertEqual(reached - {"cpu"}, {jax.devices()[0]})  # NumPy's is "cpu".
 
     @hypothesis.given(st.data())
     def test_a_mangled_answer_is_right_only_if_its_numbers_are(self, data):

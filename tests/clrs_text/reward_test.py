@@ -274,7 +274,7 @@ class RoundTripTest(parameterized.TestCase):
         self.assertStartsWith(clrs_text.format_clrs_example(name, sample, True)[1], "[0 2 2] | ")
 
     @parameterized.parameters(BUILT_IN)
-    @pytest.mark.slow
+    @pytest.mark.slow_except("topological_sort")
     def test_parsing_gives_back_the_outputs(self, name):
         batch = jax.device_get(cd.build_sampler(name, 8, 6, seed=0)[0].next())
         for index, use_hints in np.ndindex(8, 2):

@@ -11,8 +11,7 @@ FAMILIES = "divide_and_conquer dynamic_programming geometry graphs greedy search
 FILES = ["evaluation", "probing", "samplers", "dataset", "clrs_text/clrs_utils"]
 FILES += ["clrs_text/huggingface_generators", *(f"algorithms/{x}" for x in FAMILIES.split())]
 EXCEPTIONS = {
-    "test_(batch_io|batch_hint|padding)": "It calls a private name.",
-    "test_(trunc_array|is_float_array|is_collinear)": "It calls a private name.",
+    "test_is_collinear": "It calls a private name.",
     "test_string_matching": "One of its patterns is absent, which the output cannot show.",
 }
 

@@ -119,7 +119,8 @@ class AnswerTest(parameterized.TestCase):
             "Answer: not 2", "The answer is not 2", "The answer is not\n2", "Answer: 2 + 1",
             "Answer: 2\n1", "Answer: 2. Or 1.", "Answer: 2 is wrong", "If the answer is 2",
             "Wrong answer: 2", "I don't think the answer is 2.", "min: 2\nBut then it is 1",
-            "\\boxed{f(2)}", "It is 2. That is wrong.", "2\nWait, let me look", "The steps are:\n2. Go",
+            "\\boxed{f(2)}", "It is 2. That is wrong.", "2\nWait, let me look",
+            "The steps are:\n2. Go",
             "```\n2\n```\n```\n1\n```",
         ])  # fmt: skip
 

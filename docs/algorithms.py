@@ -30,7 +30,7 @@ segments_intersect always four. `length_2` adds the nodes of a second string or 
 `length` is split in two. Each sample picks one of the edge probabilities `p`. A `length_needle` of
 -k draws needles of 1 to k symbols, and the default is a fifth of the length.
 
-Nine algorithms are not dm-clrs's, and so not in `SPECS`:
+Ten algorithms are not dm-clrs's, and so not in `SPECS`:
 
 | Algorithms | Source | Note |
 |---|---|---|
@@ -39,6 +39,7 @@ Nine algorithms are not dm-clrs's, and so not in `SPECS`:
 | parallel_search, odd_even_transp_sort, parallel_scc | [Engelmayer et al., 2023](https://github.com/valerie-engel/clrs_par) | parallel_search has one node more, for the target. |
 | edmonds_karp | The textbook, in the form of [Numeroso et al.'s code](https://github.com/danilonumeroso/dar) | `f` is antisymmetric, and class 0 of `c` is the source's side. Capacities are rounded up to eighths. |
 | knapsack | The textbook, in the two phases of KNARsack (arXiv 2509.15239) | A column of the table is a node, so the capacity is below `n`. `trace` adds worthless items until it is. |
+| vertex_cover | [Primal-Dual Neural Algorithmic Reasoning](https://github.com/dransyhe/pdnar) | The cover weighs at most 2 / 0.9 times the lightest. For the paper's graphs, give `make` `graph="barabasi_albert", m=range(1, 10)`. |
 | tarjan_scc, optimal_task_scheduling | The textbook | |
 
 The first five equal recorded runs of their authors' code on every probe."""  # noqa: E501

@@ -14,7 +14,7 @@ from clrs_data.samplers.adjacency import Edges, as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._graph import UNWEIGHTED, adjacency
 from clrs_data.samplers.distributions import RandomGraphs
-from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes, at_least
+from clrs_data.samplers.engine import Description, Paddable, Probes, at_least
 from clrs_data.samplers.ops import Bool, Deferred
 from clrs_data.samplers.random import Random
 from clrs_data.specs import notation as kinds
@@ -59,7 +59,6 @@ class VertexCover(Paddable[NodeWeighted, State]):
     preconditions = (_preconditions.symmetric, _no_negative_node)
     takes_edge_list = unordered = undirected_only = True
     text_layout = UNWEIGHTED
-    picture_roles = PictureRoles(fills=("cover_h",), label="r")
     spec = kinds.spec(
         inputs={
             **kinds.each(kinds.NODE_SCALAR, "pos", "w"),

@@ -10,6 +10,7 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data._loading import _loader
+from clrs_data.samplers.sources._setup import Setup
 from tests import own_algorithms, probes, solvers
 
 
@@ -54,7 +55,7 @@ class RingTest(parameterized.TestCase):
     @pytest.mark.slow_except("2, 6")
     def test_any_depth_and_chunk_length_give_chunkifys_rows(self, depth, length):
         task = cd.make("bfs", 4, p=(0.0, 1.0, depth / 20))  # Many trajectories have one row.
-        self.enterContext(mock.patch.object(cd.Task, "_ring_depth", depth))
+        self.enterContext(mock.patch.object(Setup, "ring_depth", depth))
         key = jax.random.key(0)
         batches = (task.sample(jax.random.fold_in(key, k), 3) for k in itertools.count())
         _, chunks = joined(task, task.init_chunks(key, 3), 20, length)

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.engine import Probes, at_least
+from clrs_data.samplers.algorithms._selections import as_heavy
+from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool, Int, Real, indices
 
 ENDS = {"start": "the subarray's first index", "end": "its last index"}
@@ -26,5 +26,4 @@ class Subarray(NamedTuple):
 def is_largest(key: Array, answer: Probes, truth: Probes) -> Bool:
     node = indices(len(key))
     theirs, ours = ((x["start"] <= node) & (node <= x["end"]) for x in (answer, truth))
-    size = jnp.sum(abs(key), where=theirs | ours)
-    return theirs.any() & at_least(jnp.sum(key, where=theirs), jnp.sum(key, where=ours), size)
+    return theirs.any() & as_heavy(key, theirs, ours)

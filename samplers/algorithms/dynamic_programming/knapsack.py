@@ -10,13 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from clrs_data.samplers.algorithms._selections import as_heavy
 from clrs_data.samplers.engine import (
     Description,
     Paddable,
     PictureRoles,
     Probes,
     TextLayout,
-    at_least,
 )
 from clrs_data.samplers.ops import Bool, Int, indices, put, select
 from clrs_data.samplers.random import Distribution, Random
@@ -140,9 +140,8 @@ class Knapsack(Paddable[Items, State]):
         return {"selected": state.selected}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        theirs, ours = (jnp.sum(inputs["value"], where=x["selected"]) for x in (answer, truth))
         fits = jnp.sum(inputs["weight"], where=answer["selected"]) <= inputs["capacity"]
-        return fits & at_least(theirs, ours)
+        return fits & as_heavy(inputs["value"], answer["selected"], truth["selected"])
 
     def max_steps(self, n: int) -> int:
         return 2 * n + 1

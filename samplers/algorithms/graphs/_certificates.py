@@ -5,16 +5,23 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
+from clrs_data.samplers.adjacency import Edges
 from clrs_data.samplers.algorithms._forests import depths, diverging, to_root
 from clrs_data.samplers.engine import TOLERANCE
 from clrs_data.samplers.ops import Bool, Int, indices, varying_like
 
+_ROUNDING = 2.0**-20  # The share of a path's length that adding in float32 may lose.
+
 
 def parent_weights(graph: Any, parent: Array) -> tuple[Array, Bool]:
     """The weight of each node's edge from its parent, or 0 at a root, and whether all exist."""
-    used = (graph.at_receivers(parent) == graph.senders) & (graph.senders != graph.receivers)
-    weights = graph.total(jnp.where(used, graph.weights, 0).astype(float))
-    return weights, jnp.all((weights != 0) | (parent == indices(len(parent))))
+    node = indices(len(parent))
+    if isinstance(graph, Edges):
+        used = graph.at_receivers(parent) == graph.senders
+        weights = graph.total(jnp.where(used, graph.weights, 0).astype(float))
+    else:  # Not a pass over the matrix, which floyd_warshall would make for each of n trees.
+        weights = graph.weights[parent, node].astype(float)
+    return jnp.where(parent == node, 0, weights), jnp.all((weights != 0) | (parent == node))
 
 
 def spans_like(graph: Any, parent: Array, truth: Array) -> Bool:
@@ -27,14 +34,17 @@ def spans_like(graph: Any, parent: Array, truth: Array) -> Bool:
 
 
 def path_lengths(graph: Any, parent: Array) -> tuple[Array, Array]:
-    """Each node's distance from its root, and how far off rounding may have left it."""
+    """Each node's distance from its root, and the same with every weight taken as positive."""
     weights, _ = parent_weights(graph, parent)
-    _, (distance, size) = to_root(parent, (weights, abs(weights)))
-    return distance, TOLERANCE * size
+    return to_root(parent, (weights, abs(weights)))[1]
 
 
 def is_shortest_path_tree(graph: Any, parent: Array, truth: Array) -> Bool:
-    (theirs, _), (ours, slack) = path_lengths(graph, parent), path_lengths(graph, truth)
+    """The tolerance follows the edges that differ, so a long stretch in common hides no detour."""
+    weights, _ = parent_weights(graph, parent)
+    _, (theirs, differing) = to_root(parent, (weights, jnp.where(parent != truth, abs(weights), 0)))
+    ours, size = path_lengths(graph, truth)
+    slack = TOLERANCE * jnp.minimum(differing, size) + _ROUNDING * size
     return spans_like(graph, parent, truth) & jnp.all(theirs <= ours + slack)
 
 
@@ -85,9 +95,11 @@ def any_tied_parent(graph: Any, parent: Array, noise: Array, weighted: bool) -> 
     tied = (graph.weights != 0) & (graph.at_senders(root) == graph.at_receivers(root))
     tied &= graph.at_senders(depth) + 1 == graph.at_receivers(depth)
     if weighted:
-        distance, slack = path_lengths(graph, parent)
+        distance, size = path_lengths(graph, parent)
         # Each node may use a share of the tolerance that keeps any path within it.
-        allowed = graph.at_receivers(distance + slack / (2 * jnp.maximum(depth.max(), 1)))
+        share = graph.at_receivers(TOLERANCE * size / (2 * jnp.maximum(depth.max(), 1)))
+        own = (TOLERANCE * abs(graph.weights) + _ROUNDING * graph.at_receivers(size)) / 2
+        allowed = graph.at_receivers(distance) + jnp.minimum(share, own)
         tied &= graph.at_senders(distance) + graph.weights <= allowed
     least, sender = graph.best_offer(jnp.where(tied, noise, jnp.inf))
     return jnp.where(least < jnp.inf, sender, parent)

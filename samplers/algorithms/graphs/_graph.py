@@ -1,7 +1,8 @@
 """What the graph algorithms share."""
 
 import types
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from jax import Array
 
@@ -15,6 +16,7 @@ ONE_EDGE = PictureRoles(cursors=("u", "v"))
 FEWER_EDGES = types.MappingProxyType({"p": tuple(p / 2 for p in TRAINING_PROBABILITIES)})
 """For training an algorithm whose trajectories grow with the number of edges."""
 
+_TREES = ("pi", "pi_h", "s_prev")
 
 PARENTS = {"pi": "each node's parent; the source, and any node that is not reached, has itself"}
 
@@ -33,6 +35,7 @@ def repicked(problem: RootedGraph, outputs: Probes, noise: Array, weighted: bool
 class GraphAlgorithm(Paddable[Graph, State], Augmentable):
     problem = Graph
     takes_edge_list = unordered = True
+    pointers_along_edges: ClassVar[Sequence[str]] = _TREES
 
     def inputs(self, problem: Graph) -> Probes:
         return {"A": problem.A, "adj": adjacency(problem.A)}
@@ -41,6 +44,7 @@ class GraphAlgorithm(Paddable[Graph, State], Augmentable):
 class RootedGraphAlgorithm(Paddable[RootedGraph, State], Augmentable):
     problem = RootedGraph
     takes_edge_list = unordered = True
+    pointers_along_edges = _TREES
 
     def inputs(self, problem: RootedGraph) -> Probes:
         return {"s": problem.s, "A": problem.A, "adj": adjacency(problem.A)}

@@ -13,6 +13,7 @@ from jax import Array
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._forests import ancestors
+from clrs_data.samplers.algorithms._selections import as_heavy
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, adjacency
 from clrs_data.samplers.distributions import WeightedGraphs
 from clrs_data.samplers.engine import TOLERANCE, Description, Paddable, Probes
@@ -37,6 +38,7 @@ class Networks(WeightedGraphs):
     p: tuple[float, ...] = (0.3,)
 
     directed = rooted = True
+    has_capacities = True  # So a user's graph is read for `capacity`, and parallel arcs add up.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,6 +74,7 @@ class EdmondsKarp(Paddable[Network, State]):
     distribution = Networks
     preconditions = (_preconditions.no_negative_weight, _two_ends)
     takes_edge_list = unordered = two_way = True
+    pointers_along_edges = ("pi_h",)
     training_options = FEWER_EDGES
     spec = kinds.spec(
         inputs=kinds.GRAPH | kinds.each(kinds.ONE_NODE, "s", "t"),
@@ -134,17 +137,20 @@ class EdmondsKarp(Paddable[Network, State]):
         return {"f": state.flow, "c": one_hot(jnp.where(state.reached, SOURCE_SIDE, SINK_SIDE), 2)}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
+        """A flow that differs from the algorithm's by a circulation, and a cut that is as light."""
         graph, s, t = as_graph(inputs["A"]), inputs["s"], inputs["t"]
-        flow, near, node = answer["f"], answer["c"] == SOURCE_SIDE, indices(len(graph))
-        value = graph.total(truth["f"])[t]
-        slack = TOLERANCE * jnp.maximum(value, graph.weights.max())
-        arriving = jnp.where(node == t, value, jnp.where(node == s, -value, 0))
-        across = graph.at_senders(near) & ~graph.at_receivers(near)
-        return (
-            jnp.all((abs(flow + graph.reversed(flow)) <= slack) & (flow <= graph.weights + slack))
-            & jnp.all(abs(graph.total(flow) - arriving) <= slack)
-            & (near[s] & ~near[t] & (jnp.where(across, graph.weights, 0).sum() <= value + slack))
-        )
+        capacity, flow, change = graph.weights, answer["f"], answer["f"] - truth["f"]
+        # An edge's slack follows its own flow. An idle edge goes by the smallest capacity.
+        smallest = jnp.where(capacity > 0, capacity, capacity.max()).min()
+        size = jnp.minimum(jnp.maximum(abs(flow), abs(truth["f"])), graph.total(truth["f"])[t])
+        slack = TOLERANCE * jnp.maximum(size, smallest)
+        is_flow = (abs(flow + graph.reversed(flow)) <= slack) & (flow <= capacity + slack)
+        balanced = abs(graph.total(change)) <= graph.total(jnp.where(change != 0, slack, 0))
+
+        near, our_near = answer["c"] == SOURCE_SIDE, truth["c"] == SOURCE_SIDE
+        cut, our_cut = (graph.at_senders(x) & ~graph.at_receivers(x) for x in (near, our_near))
+        is_least_cut = near[s] & ~near[t] & as_heavy(-capacity, cut, our_cut)
+        return is_flow.all() & balanced.all() & is_least_cut
 
     def max_steps(self, n: int) -> int:
         # Paths never get shorter. Those of d edges lie in one layered graph, which has at most

@@ -62,6 +62,7 @@ class State(NamedTuple):
 
 class MstKruskal(GraphAlgorithm[State]):
     name = "mst_kruskal"
+    pointers_along_edges = ()  # Its `pi` is a forest of sets.
     augmentation = Augmentation(("pi",), _growth.subgraph, noisy_problem=ranked)
     distribution = SparseWeightedGraphs
     preconditions = (_preconditions.symmetric, _preconditions.no_negative_weight)

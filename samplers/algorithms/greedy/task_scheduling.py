@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms._selections import as_heavy
 from clrs_data.samplers.distributions import Deadlines, UniformDeadlines
 from clrs_data.samplers.engine import (
     Description,
@@ -14,7 +15,6 @@ from clrs_data.samplers.engine import (
     Probes,
     State as AnyState,
     TextLayout,
-    at_least,
 )
 from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, indices, put
 
@@ -52,8 +52,8 @@ class Scheduling(Paddable[Deadlines, AnyState]):
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         """Any schedule that is feasible, and no worse than the algorithm's."""
         deadlines = jnp.sort(jnp.where(answer["selected"], inputs["d"], jnp.inf))
-        theirs, ours = (jnp.sum(inputs["w"], where=x["selected"]) for x in (answer, truth))
-        return jnp.all(indices(len(deadlines)) < deadlines) & at_least(theirs, ours)
+        as_good = as_heavy(inputs["w"], answer["selected"], truth["selected"])
+        return jnp.all(indices(len(deadlines)) < deadlines) & as_good
 
     def max_steps(self, n: int) -> int:
         return n + 1

@@ -43,7 +43,8 @@ class Features(NamedTuple):
     def live_rows(self) -> Any:
         """Booleans `[T, B]`: true on the rows of hints that belong to a trajectory."""
         row = np.arange(len(self.hints[0].data) if self.hints else 0, dtype=np.int32)
-        return self.lengths[None] > row.reshape(-1, *[1] * self.lengths.ndim)
+        with jax.transfer_guard("allow"):  # `row` is ours, and no stray transfer of the caller's.
+            return self.lengths[None] > row.reshape(-1, *[1] * self.lengths.ndim)
 
 
 class FeaturesChunked(NamedTuple):

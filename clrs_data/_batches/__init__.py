@@ -2,26 +2,47 @@
 
 from clrs_data._batches import flat
 from clrs_data._batches._dense import to_dense
+from clrs_data._batches._frames import (
+    Frame,
+    per_sample,
+    probes_of,
+    supervised_rows,
+    where_entries,
+    without_hints,
+)
 from clrs_data._batches._joining import concatenate
-from clrs_data._batches._jraph import to_jraph
+from clrs_data._batches._jraph import from_jraph, to_jraph
 from clrs_data._batches._linked_lists import in_list_order, pointers_to_order
+from clrs_data._batches._meshes import batch_program, split_as
 from clrs_data._batches._padding import dense_sample_of, pad, sample_of, unpad
+from clrs_data._batches._recognising import algorithms_fitting, possible_probes
 from clrs_data._batches._salsa_layout import salsa_data
 from clrs_data._batches.flat import LENGTHS, Flat, is_hint
 
 __all__ = [
     "LENGTHS",
     "Flat",
+    "Frame",
+    "algorithms_fitting",
+    "batch_program",
     "concatenate",
     "dense_sample_of",
     "flat",
+    "from_jraph",
     "in_list_order",
     "is_hint",
     "pad",
+    "per_sample",
     "pointers_to_order",
+    "possible_probes",
+    "probes_of",
     "salsa_data",
     "sample_of",
+    "split_as",
+    "supervised_rows",
     "to_dense",
     "to_jraph",
     "unpad",
+    "where_entries",
+    "without_hints",
 ]

@@ -27,11 +27,9 @@ from clrs_data.specs import (
     Location,
     count_node_axes,
     dtype_of,
-    edge_mask_of,
     first_nodes,
     is_chunk,
     is_sparse,
-    node_mask_of,
     num_nodes_of,
 )
 
@@ -50,9 +48,9 @@ def pad(feedback: Feedback, num_nodes: int, num_edges: int | None = None) -> Fee
     if num_edges is not None:
         if not sparse:
             raise ValueError("num_edges is for a sparse batch. Leave it out.")
-        listed = edge_mask_of(feedback).shape[-1]
+        listed = feedback.probe(EDGE_MASK).data.shape[-1]
         spare = checks.integer(f"num_edges, for a batch of {listed},", num_edges, listed) - listed
-    if node_mask_of(feedback) is None:
+    if all(probe.name != NODE_MASK for probe in inputs):
         real = np.ones((*markers[-1].shape, n), np.float32)
         inputs = (*inputs, DataPoint(NODE_MASK, *NODE_MASK_KIND[1:], real))
     stages = (inputs, leading), (hints, leading + (not chunked)), (feedback.outputs, leading)
@@ -93,8 +91,10 @@ def unpad(feedback: Feedback, index: int) -> Feedback:
     return to_device(sample_of(feedback, index))
 
 
-def dense_sample_of(batch: Any, index: int, hints: Container[str] | None = None) -> Feedback:
-    return to_host(to_dense(sample_of(batch, index, hints)))
+def dense_sample_of(
+    batch: Any, index: int, hints: Container[str] | None = None, algorithm: str | None = None
+) -> Feedback:
+    return to_host(to_dense(sample_of(batch, index, hints), algorithm))
 
 
 def sample_of(batch: Any, index: int, hints: Container[str] | None = None) -> Feedback:

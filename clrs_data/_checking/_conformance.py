@@ -146,7 +146,7 @@ class _Check:
     def run_sparse(self, dense: Task, batch_size: int, seed: int) -> None:
         with self._blaming(f"it fails when it is sparse. {_SPARSE.remedy}"):
             sparse = dense.replace(sparse=True).sample(threefry.seed_key(seed), batch_size)
-            listed = to_dense(sparse)
+            listed = to_dense(sparse, dense)
             plain = dense.run(dense.problems_of(listed))
         listed, plain = jax.device_get((listed, plain))
         self._check_same(listed, _samples(plain), plain.features.lengths, _SPARSE, tolerance=1e-6)

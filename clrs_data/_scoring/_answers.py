@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 import numpy as np
 
-from clrs_data._scoring._frames import Frame
+from clrs_data._batches import Frame
 from clrs_data.samplers.engine import TOLERANCE
 from clrs_data.samplers.runtime import namespace_of
 from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback, Type, is_chunk, num_nodes_of

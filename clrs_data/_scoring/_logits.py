@@ -7,6 +7,15 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from clrs_data._batches import (
+    Frame,
+    algorithms_fitting,
+    batch_program,
+    per_sample,
+    probes_of,
+    supervised_rows,
+    where_entries,
+)
 from clrs_data._scoring._answers import (
     NO_ANSWER,
     OVER_NODES,
@@ -16,18 +25,20 @@ from clrs_data._scoring._answers import (
     require_shape,
     widened,
 )
-from clrs_data._scoring._frames import Frame, per_sample, probes_of, supervised_rows, where_entries
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.engine import PointsAlongEdges
 from clrs_data.samplers.ops import one_hot
-from clrs_data.samplers.runtime import checks, own_transfers, program
+from clrs_data.samplers.runtime import checks
 from clrs_data.specs import (
     NODE_INDEX_TYPES,
+    SENDERS,
     DataPoint,
     Feedback,
     Location,
     Stage,
     Type,
-    edge_mask_of,
     is_chunk,
+    is_sparse,
     num_nodes_of,
 )
 
@@ -39,11 +50,13 @@ def logit_shapes(feedback: Feedback) -> dict[str, tuple[int, ...]]:
     """The shape of each hint's and output's logits. It reads only the batch's shapes.
 
     That is the probe's own, and a pointer's has one more axis, of `n`. In a sparse batch a node
-    pointer's is `[..., E]`: edge (u, v) scores that v points to u. A pointer that need not follow
-    an edge, such as `scc_id`, takes `[..., n, n]` there too.
+    pointer that is known to follow edges has `[..., E]`: edge (u, v) scores that v points to u.
+    Others, such as `scc_id`, keep `[..., n, n]`, so that every loss is finite.
     """
+    is_chunk(feedback)  # It refuses what is no Feedback.
+    along_edges = _pointers_along_edges(feedback) if is_sparse(feedback) else ()
     probes = (*feedback.features.hints, *feedback.outputs)
-    return {probe.name: _shapes(feedback, probe)[0] for probe in probes}
+    return {p.name: _shapes(feedback, p)[0 if p.name in along_edges else -1] for p in probes}
 
 
 def losses(feedback: Feedback, logits: Mapping[str, Any]) -> dict[str, Array]:
@@ -57,9 +70,8 @@ def losses(feedback: Feedback, logits: Mapping[str, Any]) -> dict[str, Array]:
     chunk's outputs count on its `is_last` rows. A NaN that counts gives a NaN loss. What does not
     count reaches neither the loss nor its gradient.
     """
-    is_chunk(feedback)  # It refuses what is no Feedback.
-    with own_transfers():
-        return _losses(feedback, arrays_of(logits, "logits"))
+    is_chunk(feedback)
+    return _losses(feedback, arrays_of(logits, "logits"))
 
 
 def predictions(feedback: Feedback, logits: Mapping[str, Any]) -> dict[str, Array]:
@@ -68,8 +80,7 @@ def predictions(feedback: Feedback, logits: Mapping[str, Any]) -> dict[str, Arra
     A NaN among the logits of a choice makes it NaN, or -1 for a pointer, and that is never right.
     """
     is_chunk(feedback)
-    with own_transfers():
-        return _predictions(feedback, arrays_of(logits, "logits"))
+    return _predictions(feedback, arrays_of(logits, "logits"))
 
 
 def sinkhorn(logits: Array, node_mask: Array | None = None) -> Array:
@@ -77,11 +88,10 @@ def sinkhorn(logits: Array, node_mask: Array | None = None) -> Array:
 
     It computes in float32 or wider. A NaN between real nodes makes its whole matrix NaN.
     """
-    with own_transfers():
-        return _sinkhorn(logits, node_mask)
+    return _sinkhorn(logits, node_mask)
 
 
-@program()
+@batch_program
 def _sinkhorn(logits: Array, node_mask: Array | None) -> Array:
     others = jnp.broadcast_to(~jnp.eye(logits.shape[-1], dtype=bool), logits.shape)
     real = jnp.broadcast_to(True if node_mask is None else node_mask > 0, logits.shape[:-1])
@@ -99,15 +109,24 @@ def _sinkhorn(logits: Array, node_mask: Array | None) -> Array:
     return jnp.where(broken, jnp.nan, lax.fori_loop(0, _SINKHORN_STEPS, normalised, start))
 
 
+def _pointers_along_edges(feedback: Feedback) -> set[str]:
+    fitting = algorithms_fitting(feedback)
+    declared = [
+        set(each.pointers_along_edges if isinstance(each, PointsAlongEdges) else ())
+        for each in [each for each in fitting if registry.is_built_in(each)] or fitting
+    ]
+    return set.intersection(*declared) if declared else set()
+
+
 def _shapes(feedback: Feedback, probe: DataPoint) -> list[tuple[int, ...]]:
-    """The usual one first."""
+    """Those that its logits may have: one for each edge, where that can be, comes first."""
     shape = tuple(probe.data.shape)
     if probe.type_ not in NODE_INDEX_TYPES:
         return [shape]
-    listed, among_all = jax.eval_shape(edge_mask_of, feedback), (*shape, num_nodes_of(feedback))
-    if listed is None or probe.location != Location.NODE:
+    among_all = (*shape, num_nodes_of(feedback))
+    if not is_sparse(feedback) or probe.location != Location.NODE:
         return [among_all]
-    return [(*shape[:-1], listed.shape[-1]), among_all]
+    return [(*shape[:-1], feedback.probe(SENDERS).data.shape[-1]), among_all]
 
 
 def _given(feedback: Feedback, logits: dict[str, Array]) -> Iterator[tuple[str, DataPoint, Array]]:
@@ -121,7 +140,7 @@ def _given(feedback: Feedback, logits: dict[str, Array]) -> Iterator[tuple[str, 
             yield stage, probe, widened(given)
 
 
-@program()
+@batch_program
 def _losses(feedback: Feedback, logits: dict[str, Array]) -> dict[str, Array]:
     means = {}
     for stage, probe, given in _given(feedback, logits):
@@ -178,7 +197,7 @@ def _loss_on_edges(frame: Frame, truth: Array, logits: Array, counted: Array) ->
     )
 
 
-@program()
+@batch_program
 def _predictions(feedback: Feedback, logits: dict[str, Array]) -> dict[str, Array]:
     return {
         probe.name: per_sample(feedback, stage, _chosen, probe, given)

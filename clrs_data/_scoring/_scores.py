@@ -10,14 +10,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from clrs_data._batches import Frame, batch_program, per_sample, probes_of, supervised_rows
 from clrs_data._scoring._answers import Answer, answers, checked_predictions
 from clrs_data._scoring._evaluate import if_empty, ratio
-from clrs_data._scoring._frames import Frame, per_sample, probes_of, supervised_rows
 from clrs_data._scoring._sums import is_sum, summed
 from clrs_data._scoring._validity import validity
 from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.random import pad_to
-from clrs_data.samplers.runtime import own_transfers, program, to_host
+from clrs_data.samplers.runtime import to_host
 from clrs_data.samplers.sources import Task, algorithm_of
 from clrs_data.specs import DataPoint, Feedback, Stage, Type, is_chunk
 
@@ -79,8 +79,7 @@ class Scores:
             raise ValueError(
                 "These count different things. Add scores of one algorithm and the same probes."
             )
-        with own_transfers():
-            return _added(self, other)
+        return _added(self, other)
 
     def __radd__(self, other: Any) -> "Scores":
         return self if isinstance(other, int) and other == 0 else NotImplemented  # For `sum`.
@@ -130,8 +129,7 @@ def scores_by_sample(
     """The scores of the samples that `keep` `[B]` marks, or of all, and every sample's share."""
     predictions = checked_predictions(feedback, predictions, hints=True)
     solver = None if algorithm is None else algorithm_of(algorithm)
-    with own_transfers():
-        scores, each = _counted(feedback, predictions, keep, algorithm=solver)
+    scores, each = _counted(feedback, predictions, keep, algorithm=solver)
     return scores, each._replace(if_empty={k: if_empty(k in scores._masks) for k in each.above})
 
 
@@ -140,7 +138,7 @@ def _values(sums: Any) -> Any:
     return jax.tree.map(lambda x: x.value() if is_sum(x) else x, to_host(sums), is_leaf=is_sum)
 
 
-@program()
+@batch_program
 def _added(first: Scores, second: Scores) -> Scores:
     def as_long(a: Array, b: Array) -> Array:
         return pad_to(a, max(a.shape, b.shape))
@@ -149,7 +147,7 @@ def _added(first: Scores, second: Scores) -> Scores:
     return jax.tree.map(lambda a, b: a.plus(b) if is_sum(a) else a + b, *both, is_leaf=is_sum)
 
 
-@program()
+@batch_program
 def _counted(
     feedback: Feedback, predictions: dict[str, Array], keep: Any, *, algorithm: Algorithm | None
 ) -> tuple[Scores, BySample]:
@@ -170,8 +168,8 @@ def _counted(
         samples["valid"] = validity(feedback, predictions, algorithm)
 
     def by_step(values: Array) -> Any:
-        shape = (1 if is_chunk(feedback) else len(rows), -1)
-        return summed(values.reshape(shape), rows.reshape(shape), axis=1)
+        axis = None if is_chunk(feedback) else tuple(range(1, rows.ndim))
+        return jax.tree.map(jnp.atleast_1d, summed(values, rows, axis))
 
     types = {probe.name: probe.type_ for probe in (*feedback.outputs, *feedback.features.hints)}
     masks = frozenset(name for name in (*outputs, *hints) if types[name] == Type.MASK)

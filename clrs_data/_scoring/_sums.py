@@ -41,7 +41,7 @@ class Total(NamedTuple):
         return np.asarray(self.rounded, np.float64) + self.lost
 
 
-def summed(values: Array, where: Array, axis: int | None = None) -> Count | Total:
+def summed(values: Array, where: Array, axis: tuple[int, ...] | None = None) -> Count | Total:
     rough = jnp.sum(values, axis, jnp.float32, where=where)
     if values.dtype.kind == "f":
         return Total(rough, jnp.zeros_like(rough))

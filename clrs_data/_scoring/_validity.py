@@ -7,6 +7,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data._batches import Frame, batch_program, per_sample, without_hints
 from clrs_data._scoring._answers import (
     NO_ANSWER,
     Answer,
@@ -15,10 +16,8 @@ from clrs_data._scoring._answers import (
     decoded,
     scored_probes,
 )
-from clrs_data._scoring._frames import Frame, per_sample, without_hints
 from clrs_data.samplers.engine import Algorithm, Machine, Posed, Probes
 from clrs_data.samplers.ops import indices
-from clrs_data.samplers.runtime import own_transfers, program
 from clrs_data.samplers.sources import Task, algorithm_of
 from clrs_data.specs import DataPoint, Feedback, Location, Stage, Type, names_in
 
@@ -44,11 +43,10 @@ def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str
       [True, False]
     """
     predictions = checked_predictions(feedback, predictions, hints=False)
-    with own_transfers():
-        return _is_valid(without_hints(feedback), predictions, algorithm=algorithm_of(algorithm))
+    return _is_valid(without_hints(feedback), predictions, algorithm=algorithm_of(algorithm))
 
 
-@program()
+@batch_program
 def _is_valid(feedback: Feedback, predictions: dict[str, Array], *, algorithm: Algorithm) -> Array:
     return validity(feedback, predictions, algorithm)
 

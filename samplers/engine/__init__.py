@@ -9,6 +9,7 @@ from clrs_data.samplers.engine._algorithm import (
     at_least,
     require_edge_list,
 )
+from clrs_data.samplers.engine._along_edges import PointsAlongEdges
 from clrs_data.samplers.engine._augmentable import (
     Augmentable,
     Augmentation,
@@ -45,6 +46,7 @@ __all__ = [
     "Machine",
     "Paddable",
     "PictureRoles",
+    "PointsAlongEdges",
     "Posed",
     "Position",
     "Probes",

@@ -1,6 +1,7 @@
 """The training recipe's changes to probes."""
 
 from clrs_data.samplers.transforms._probes import (
+    PRED_KIND,
     Transforms,
     predecessor_to_cyclic_predecessor_and_first,
     random_pos,
@@ -14,6 +15,7 @@ from clrs_data.samplers.transforms._reversal import live_rows
 from clrs_data.samplers.transforms._sparse import as_edge_lists
 
 __all__ = [
+    "PRED_KIND",
     "Transforms",
     "as_edge_lists",
     "live_rows",

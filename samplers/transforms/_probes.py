@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.ops import one_hot
-from clrs_data.samplers.runtime import program
+from clrs_data.samplers.runtime import own_transfers, program
 from clrs_data.samplers.transforms._reversal import reversal_spec, reversed_names, with_reversals
 from clrs_data.specs import (
     NODE_MASK,
@@ -89,7 +89,8 @@ def predecessor_to_cyclic_predecessor_and_first(pointers: Array) -> tuple[Array,
       One-hot pointers `[..., n, n]` in which the first node points to the last, and a one-hot mask
       `[..., n]` of the first node. Both are float32.
     """
-    return _cycle_and_first(pointers, None)
+    with own_transfers():
+        return _cycle_and_first(pointers, None)
 
 
 def permutation_spec(spec: Spec, enforce: bool) -> Spec:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clrs_data.samplers.runtime import to_device, to_host
+from clrs_data.samplers.runtime import own_transfers, to_device, to_host
 from clrs_data.samplers.transforms import _probes
 from clrs_data.specs import DataPoint, Feedback, Spec, is_chunk, node_mask_of
 
@@ -22,12 +22,11 @@ def process_permutations(
 
     def transform(batch: Feedback) -> Feedback:
         stages = batch.features.inputs, batch.features.hints, batch.outputs
-        real = node_mask_of(batch)
-        in_hints = real if real is None or is_chunk(batch) else real[None]
-        inputs, hints, outputs = (
-            _probes.with_permutations(probes, enforce_permutations, mask)
-            for probes, mask in zip(stages, (real, in_hints, real), strict=True)
-        )
+        with own_transfers():
+            real = node_mask_of(batch)
+            inputs, hints, outputs = (
+                _probes.with_permutations(probes, enforce_permutations, real) for probes in stages
+            )
         return Feedback(batch.features._replace(inputs=inputs, hints=hints), outputs)
 
     return _probes.permutation_spec(spec, enforce_permutations), map(transform, sample_iterator)
@@ -73,7 +72,8 @@ def process_random_pos(sample_iterator: Iterable[Feedback], rng: Any) -> Iterato
     def transform(batch: Feedback) -> Feedback:
         inputs, _, _ = _whole(batch, "process_random_pos")
         given = {probe.name: probe for probe in inputs}
-        pos, real = to_host((given["pos"].data, node_mask_of(batch)))
+        with own_transfers():
+            pos, real = to_host((given["pos"].data, node_mask_of(batch)))
         pos = _probes.random_pos(pos, rng.uniform(size=pos.shape), real, np)
         pos = to_device(pos.astype(np.float32))
         given["pos"] = DataPoint("pos", given["pos"].location, given["pos"].type_, pos)

@@ -1,22 +1,28 @@
 """What the graph algorithms share."""
 
 import types
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from jax import Array
 
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms.graphs._certificates import any_tied_parent
 from clrs_data.samplers.distributions import TRAINING_PROBABILITIES, Graph, RootedGraph
-from clrs_data.samplers.engine import Augmentable, Paddable, PictureRoles, Probes, State, TextLayout
+from clrs_data.samplers.engine import (
+    Augmentable,
+    Paddable,
+    PictureRoles,
+    PointsAlongEdges,
+    Probes,
+    State,
+    TextLayout,
+)
 
 UNWEIGHTED = TextLayout(integers=("A",))
 ONE_EDGE = PictureRoles(cursors=("u", "v"))
 FEWER_EDGES = types.MappingProxyType({"p": tuple(p / 2 for p in TRAINING_PROBABILITIES)})
 """For training an algorithm whose trajectories grow with the number of edges."""
 
-_TREES = ("pi", "pi_h", "s_prev")
 
 PARENTS = {"pi": "each node's parent; the source, and any node that is not reached, has itself"}
 
@@ -32,19 +38,17 @@ def repicked(problem: RootedGraph, outputs: Probes, noise: Array, weighted: bool
     return {"pi": any_tied_parent(as_graph(problem.A), outputs["pi"], noise, weighted)}
 
 
-class GraphAlgorithm(Paddable[Graph, State], Augmentable):
+class GraphAlgorithm(Paddable[Graph, State], Augmentable, PointsAlongEdges):
     problem = Graph
     takes_edge_list = unordered = True
-    pointers_along_edges: ClassVar[Sequence[str]] = _TREES
 
     def inputs(self, problem: Graph) -> Probes:
         return {"A": problem.A, "adj": adjacency(problem.A)}
 
 
-class RootedGraphAlgorithm(Paddable[RootedGraph, State], Augmentable):
+class RootedGraphAlgorithm(Paddable[RootedGraph, State], Augmentable, PointsAlongEdges):
     problem = RootedGraph
     takes_edge_list = unordered = True
-    pointers_along_edges = _TREES
 
     def inputs(self, problem: RootedGraph) -> Probes:
         return {"s": problem.s, "A": problem.A, "adj": adjacency(problem.A)}

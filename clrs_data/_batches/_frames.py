@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from clrs_data._batches._meshes import lanes_of, split_as
 from clrs_data.samplers.adjacency import Edges, indexed
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.runtime import namespace_of
@@ -76,9 +77,9 @@ def per_sample(feedback: Feedback, stage: str, function: Callable[..., Any], *ar
         frame = Frame(frame.real, listed, *ends)
     for _ in leading:
         function = jax.vmap(function)
-    if stage == Stage.HINT and not is_chunk(feedback):
+    if timed := stage == Stage.HINT and not is_chunk(feedback):
         function = jax.vmap(function, (None, *[0] * len(arrays)))
-    return function(frame, *arrays)
+    return split_as(lanes_of(feedback, timed), function)(frame, *arrays)
 
 
 def supervised_rows(feedback: Feedback, stage: str) -> Array:

@@ -1,0 +1,73 @@
+"""Between a sparse batch and its dense and jraph forms, on a batch that is written out."""
+
+from unittest import mock
+
+import jax
+import numpy as np
+from absl.testing import absltest, parameterized
+
+import clrs_data as cd
+from clrs_data._batches import from_jraph
+from clrs_data.samplers.algorithms import registry
+from tests.scoring.by_hand_test import probe
+
+# Two joined nodes, and then three of which two are joined.
+INPUTS = (
+    probe("senders", "edge", "pointer", [[0, 0, 1, 1, 0], [0, 1, 1, 2, 2]]),
+    probe("receivers", "edge", "pointer", [[0, 1, 0, 1, 0], [0, 1, 2, 1, 2]]),
+    probe("edge_mask", "edge", "mask", [[1, 1, 1, 1, 0], [1] * 5]),
+    probe("node_mask", "node", "mask", [[1, 1, 0], [1] * 3]),
+)
+MARKS = [[0, 1, 1, 0, 0], [0, 0, 1, 1, 0]]
+HINTS = (
+    probe("is_bridge_h", "edge", "mask", [MARKS]),
+    probe("pi_h", "node", "pointer", [[[1, 1, 0], [0, 2, 2]]]),
+    probe("time", "graph", "scalar", [[3, 4]]),
+)
+OUTPUTS = (
+    probe("cut", "edge", "mask", MARKS),
+    probe("pi", "node", "pointer", [[0, 0, 0], [0, 1, 1]]),
+)
+BATCH = cd.Feedback(cd.Features(INPUTS, HINTS, np.ones(2, np.int32)), OUTPUTS)
+
+
+class Cuts(type(registry.lookup("bridges"))):
+    name, masked_off_edges = "cuts", ("cut",)
+    spec = {"cut": ("output", "edge", "mask")}  # noqa: RUF012
+
+
+class DenseTest(absltest.TestCase):
+    def test_a_hint_is_masked_without_its_outputs(self):
+        dense = cd.to_dense(BATCH._replace(outputs=())).probe("is_bridge_h").data[0]
+        expected = [[[0, 1, 0], [1, 0, 0], [0] * 3], [[0, -1, -1], [-1, 0, 1], [-1, 1, 0]]]
+        self.assertEqual(dense.tolist(), expected)
+
+    def test_a_registered_algorithm_counts_only_when_it_is_named(self):
+        with mock.patch.dict(registry._algorithms, cuts=Cuts()):
+            least = [cd.to_dense(BATCH, x).probe("cut").data.min() for x in (None, "cuts")]
+        self.assertEqual(least, [0, -1])
+
+
+class JraphTest(parameterized.TestCase):
+    def test_it_has_an_inverse(self):
+        fields = cd.to_jraph(BATCH)
+        found = from_jraph(BATCH, fields["nodes"] | fields["edges"] | fields["globals"])
+        self.assertEqual(found.pop("lengths").tolist(), [1, 1])
+        expected = {p.name: p.data for p in (*HINTS, *OUTPUTS)}
+        cd.compare_trees(jax.device_get(found), expected, rtol=0, atol=0)
+
+    @parameterized.parameters(
+        (np.arange(1.0, 11), [[1, 2, 3, 4, 0], [5, 6, 7, 8, 9]]),
+        (np.array([1, 2, 1, 4, 5, 0, 0]), [[1, -1, 0], [-1, 2, -1]]),
+    )
+    def test_a_pointers_logits_and_predictions(self, joined, expected):
+        self.assertEqual(from_jraph(BATCH, {"pi": joined})["pi"].tolist(), expected)
+
+    @parameterized.parameters(("cut", (2, 5)), ("pi", (7,)), ("pi_h", (10,)))
+    def test_another_shape_is_refused(self, name, shape):
+        with self.assertRaisesRegex(ValueError, f"'{name}' has shape.*a row for each"):
+            from_jraph(BATCH, {name: np.zeros(shape)})
+
+
+if __name__ == "__main__":
+    absltest.main()

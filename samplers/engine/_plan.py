@@ -89,7 +89,9 @@ def _shared_plan(machine: Machine, structure: Any, kinds: Any, count: int, hints
     sizes = sizes_of(machine, posed)
     # Each block comes with the inputs and outputs, so it should be larger than they are.
     rows = max(_BLOCK_BYTES // lanes, 4 * sizes.inputs_and_outputs) // max(sizes.row, 1)
-    return _plan(sizes, posed, n, lanes, max(min(rows, machine.max_steps), 1) * hints)
+    if 2 * rows >= machine.max_steps:  # Joining two blocks costs more than one large one does.
+        rows = machine.max_steps
+    return _plan(sizes, posed, n, lanes, max(rows, 1) * hints)
 
 
 @functools.lru_cache(256)

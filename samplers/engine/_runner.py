@@ -74,11 +74,12 @@ class Runner:
     def longest(self, problems: Any, held: int) -> int:
         """The rows of the longest trajectory. It stops once `held` such would not fit."""
         usage, longest = _usage(self._machine, count_of(problems), 0, 0), 0
+        too_many = memory.limit() // (held * max(self.sizes.row, 1)) + 1
         with exact_arithmetic():
             # The program that will record the hints saves compiling one that does not.
             plan = self._plan(problems, usage, rows=0, hints=True)
             for posed, _ in plan.groups(problems):
-                for call in self._calls(plan, posed, usage, self._rows_that_fit(held)):
+                for call in self._calls(plan, posed, usage, too_many):
                     shown = "" if call.is_last else f"only its first {call.end}"
                     self.sizes.require(held, call.end, self._remedy, shown=shown)
                     longest = max(longest, call.end)
@@ -101,20 +102,28 @@ class Runner:
         self.require(count, least)
         usage, pieces = _usage(self._machine, count, least, most), Pieces(self._machine, most)
         is_safe = memory.fits(self.sizes.of_batch(count, int(min(bound, most))))
-        rows = least or int(min(bucket(usage.longest, 8, fine=True), bound, most))
+
+        def rows_for(longest: int) -> int:
+            return int(min(max(longest, least), most))
+
+        expected = least or rows_for(min(bucket(usage.longest, 8, fine=True), bound))
         with exact_arithmetic():
-            plan = self._plan(problems, usage, rows, hints=most > 0)
+            plan = self._plan(problems, usage, expected, hints=most > 0)
+            shape = plan.sizes.machine.num_nodes, plan.lanes, plan.rows or 0
             if into is not None and not (usage.has_earned and _can_reuse(into, plan, least)):
                 into = None
             for posed, used in plan.groups(problems):
                 for call in self._calls(plan, posed, usage, plan.steps, most, into, meanwhile):
-                    if not (is_safe or (call.is_last and used == count)):
-                        is_safe = bool(self.longest(problems, held=count))
+                    usage.longest = max(usage.longest, call.end)
+                    is_whole = call.first == 0 and call.is_last and used == count
+                    if not is_safe:  # Refuse what would not fit, before another block is held.
+                        longest = call.end if is_whole else self.longest(problems, held=count)
+                        self.require(count, rows_for(longest))
+                        is_safe = True
+                    if is_whole and shape == (self._machine.num_nodes, count, rows_for(call.end)):
+                        return call.feedback
                     pieces.add(call.feedback, call.first, call.end, used, call.is_last)
-        usage.longest = max(usage.longest, pieces.longest)
-        rows = int(min(max(pieces.longest, least), most))
-        self.require(count, rows)
-        return pieces.joined(rows)
+        return pieces.joined(rows_for(pieces.longest))
 
     def _plan(self, problems: Any, usage: _Usage, rows: int, hints: bool) -> Plan:
         if usage.has_earned:
@@ -144,10 +153,6 @@ class Runner:
             stepping = plan.lanes * sizes.working * (end - first) // 4  # It stays in the cache.
             usage.work += _CALL_BYTES + stepping + sizes.of_batch(plan.lanes, plan.rows or 0)
             yield _Call(first, end, is_last, feedback)
-
-    def _rows_that_fit(self, count: int) -> int:
-        """One more, in fact: a run that gets so far is refused."""
-        return max(memory.limit() // (count * max(self.sizes.row, 1)), 0) + 1
 
 
 def overrun(machine: Machine) -> ValueError:

@@ -32,7 +32,9 @@ nav:
       - migrating.md
   - Train:
       - training.md
+      - configuration.md
       - scoring.md
+      - suites.md
       - graphs.md
       - tracing.md
       - augmenting.md

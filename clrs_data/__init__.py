@@ -8,14 +8,24 @@ from clrs_data import (
     clrs_text,
     dataset,
     distributions,
+    flags,
     ops,
     records,
     samplers,
     specs,
+    suites,
     supervision,
     testing,
 )
-from clrs_data._batches import concatenate, pad, pointers_to_order, to_dense, to_jraph, unpad
+from clrs_data._batches import (
+    concatenate,
+    from_jraph,
+    pad,
+    pointers_to_order,
+    to_dense,
+    to_jraph,
+    unpad,
+)
 from clrs_data._checking import compare, compare_trees
 from clrs_data._edge_list import EdgeList, to_edge_list
 from clrs_data._loading import (
@@ -120,6 +130,8 @@ __all__ = [
     "distributions",
     "evaluate",
     "evaluate_hints",
+    "flags",
+    "from_jraph",
     "get_clrs_folder",
     "get_dataset_gcp_url",
     "is_valid",
@@ -140,6 +152,7 @@ __all__ = [
     "save_dataset",
     "set_memory_limit",
     "specs",
+    "suites",
     "supervision",
     "testing",
     "to_dense",

@@ -1,6 +1,7 @@
 """Trains one message-passing network on any algorithms, with data made inside `jit`.
 
     python examples/train.py bfs bellman_ford --steps 2000 --checkpoint runs/first
+    python examples/train.py 'bfs(length=range(4, 17), graph=tree)' --report scores.csv
 
 The algorithms share a processor, and each has its own encoders and decoders, shaped by its spec.
 The network takes one round of messages per row of hints. It needs optax, and orbax to checkpoint.
@@ -146,36 +147,41 @@ def train(tasks: list[cd.Task], steps: int, seed: int, checkpoint: pathlib.Path 
     return state["params"]
 
 
-@functools.partial(jax.jit, static_argnames="name")
-def scores(params: Params, batch: cd.Feedback, name: str) -> cd.Scores:
-    predictions = supervision.predictions(batch, run(params, name, batch))
-    return cd.Scores.of(batch, predictions, algorithm=name)
+def predict(params: Params, task: cd.Task, batch: cd.Feedback) -> dict[str, Array]:
+    batch = batch._replace(features=batch.features._replace(hints=()))
+    return supervision.predictions(batch, run(params, task.name, batch))
 
 
-def main(argv: list[str] | None = None) -> dict[tuple[str, str], dict[str, float]]:
+def task_of(text: str) -> cd.Task:
+    """A name stands for the usual recipe. The network reads the `node_mask` of mixed lengths."""
+    if text.isidentifier():
+        return cd.training_tasks(text, mixed=True)[0]
+    task = cd.Task.from_config(text)
+    return task if "node_mask" in task.spec else task.replace(length=[task.length])
+
+
+def main(argv: list[str] | None = None) -> cd.suites.Report:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("algorithms", metavar="NAME", nargs="*", default=["bfs"])
+    parser.add_argument("tasks", metavar="TASK", nargs="*", default=["bfs"], help="names or texts")
     parser.add_argument("--steps", type=int, default=4000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
         "--checkpoint", type=pathlib.Path, help="a folder to save in and resume from"
     )
+    parser.add_argument("--report", help="a file for the scores: .csv, .json, .md or .tex")
     arguments = parser.parse_args(argv)
 
-    tasks = [cd.training_tasks(name, mixed=True)[0] for name in arguments.algorithms]
+    tasks = [task_of(text) for text in arguments.tasks]
+    suite = {
+        f"{name} {part}": split
+        for part in ("val", "test")
+        for name, split in cd.suites.clrs30(tasks, part).items()
+    }
     params = train(tasks, arguments.steps, arguments.seed, arguments.checkpoint)
-    results = {}
-    print(f"{'algorithm':32}split   score   exact   valid")
-    for task in tasks:
-        for split in ("val", "test"):
-            batches = cd.benchmark_batches(task, split, 8, hints=False)
-            first, *others = (scores(params, batch, task.name) for batch in batches)
-            result = results[task.name, split] = sum(others, first).result()
-            print(
-                f"{task.name:32}{split:5}",
-                *(f"{result[x]:7.4f}" for x in ("score", "exact", "valid")),
-            )
-    return results
+    print(report := cd.suites.run(jax.tree_util.Partial(predict, params), suite, batch_size=8))
+    if arguments.report:
+        report.save(arguments.report)
+    return report
 
 
 if __name__ == "__main__":

@@ -1,15 +1,14 @@
 """Trains a network on sparse bfs at 16 nodes, and scores it at 1600.
 
-    python examples/train_sparse.py
+    python examples/train_sparse.py --task 'bfs(length=16, graph=delaunay, random_pos=True)'
 
 Messages pass along the listed edges alone, so nothing is ever `[n, n]`. It needs optax.
 """
 
-import argparse
-
 import jax
 import jax.numpy as jnp
 import optax
+from absl import app, flags
 from jax import Array
 
 import clrs_data as cd
@@ -17,6 +16,12 @@ from clrs_data import supervision
 
 WIDTH, BATCH_SIZE, ROWS = 16, 32, 8
 Params = dict[str, Array]
+
+TASK = cd.flags.DEFINE_task(
+    "task", "bfs(length=16, graph=sparse_erdos_renyi, random_pos=True)", "The graphs to train on."
+)
+STEPS = flags.DEFINE_integer("steps", 2000, "How many batches to train on.")
+flags.register_validator(TASK, lambda task: task.name == "bfs", "The network's heads are bfs's.")
 
 
 def init_params(key: Array) -> Params:
@@ -61,11 +66,13 @@ def run(params: Params, batch: cd.Feedback) -> dict[str, Array]:
     return logits | {"pi": parents(last)}
 
 
-def main(argv: list[str] | None = None) -> dict[int, dict[str, float]]:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=2000)
-    steps = parser.parse_args(argv).steps
-    task = cd.make("bfs", 16, graph="sparse_erdos_renyi", random_pos=True, sparse=True)
+def predict(params: Params, task: cd.Task, batch: cd.Feedback) -> dict[str, Array]:
+    batch = batch._replace(features=batch.features._replace(hints=()))
+    return supervision.predictions(batch, run(params, batch))
+
+
+def experiment(task: cd.Task, steps: int) -> cd.suites.Report:
+    task = task.replace(sparse=True)
     optimizer = optax.chain(
         optax.clip_by_global_norm(1), optax.adam(optax.cosine_decay_schedule(2e-2, steps))
     )
@@ -80,19 +87,14 @@ def main(argv: list[str] | None = None) -> dict[int, dict[str, float]]:
         updates, moments = optimizer.update(jax.grad(loss)(state[0], key), state[1])
         return (optax.apply_updates(state[0], updates), moments), None
 
-    params_key, data_key, test_key = jax.random.split(jax.random.key(0), 3)
+    params_key, data_key = jax.random.split(jax.random.key(0))
     params = init_params(params_key)
     (params, _), _ = jax.lax.scan(
         step, (params, optimizer.init(params)), jax.random.split(data_key, steps)
     )
-    results = {}
-    for n in (16, 160, 1600):
-        batch = task.replace(length=n).sample(test_key, BATCH_SIZE, hints=False)
-        predictions = supervision.predictions(batch, jax.jit(run)(params, batch))
-        result = results[n] = cd.Scores.of(batch, predictions, algorithm=task).result()
-        print(f"n={n}:", ", ".join(f"{x} {result[x]:.4f}" for x in ("score", "exact", "valid")))
-    return results
+    suite = cd.suites.sweep(task, num_samples=64, length=[16, 160, 1600])
+    return cd.suites.run(jax.tree_util.Partial(predict, params), suite, BATCH_SIZE)
 
 
 if __name__ == "__main__":
-    main()
+    app.run(lambda _: print(experiment(TASK.value, STEPS.value)))

@@ -34,6 +34,7 @@ FOLDERS = [
         "clrs_text",
         "compat",
         "_plot",
+        "suites",
         "_cli",
     )
 ]

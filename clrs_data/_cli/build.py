@@ -1,8 +1,11 @@
 """Store splits as TFDS folders: all of CLRS-30, unless told otherwise."""
 
 import argparse
+import collections
 import re
 
+from clrs_data._cli import _tasks
+from clrs_data._loading import Split, read_config
 from clrs_data._storage import SeededSplit, metadata, writing
 from clrs_data.specs import CLRS30, CLRS_30_ALGS
 
@@ -10,7 +13,11 @@ from clrs_data.specs import CLRS30, CLRS_30_ALGS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="the root, created if need be")
     parser.add_argument(
-        "--algorithms", nargs="+", default=CLRS_30_ALGS, metavar="NAME", help="(default: CLRS-30)"
+        "--algorithms",
+        nargs="+",
+        default=CLRS_30_ALGS,
+        metavar="NAME",
+        help=f"each {_tasks.HELP} (default: CLRS-30)",
     )
     parser.add_argument(
         "--splits", nargs="+", default=list(CLRS30), choices=list(CLRS30), help="(default: all)"
@@ -44,18 +51,34 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"{arguments.folder}: {len(pending)} built, {len(splits) - len(pending)} already there.")
 
 
-def _requested(arguments: argparse.Namespace) -> list[SeededSplit]:
+def _requested(arguments: argparse.Namespace) -> list[Split]:
     """In one order on every machine, and with the costly test splits together to be dealt out."""
     names = [name for name in CLRS30 if name in arguments.splits]
     if arguments.seed is not None and len(names) > 1:
         raise ValueError(
             "With one --seed the splits would share samples. Choose one with --splits."
         )
-    settings = {name: getattr(arguments, name) for name in ("length", "num_samples", "seed")}
-    algorithms = sorted(set(arguments.algorithms))
-    return [
-        SeededSplit.of(algorithm, name, **settings) for name in names for algorithm in algorithms
-    ]
+    given = sorted(set(arguments.algorithms))
+    splits = [_split(arguments, each, name) for name in names for each in given]
+    for (algorithm, _), count in collections.Counter(
+        (x.task.name, x.label) for x in splits
+    ).items():
+        if count > 1:
+            raise ValueError(
+                f"A folder holds one {algorithm} of each split. Build the other apart."
+            )
+    return splits
+
+
+def _split(arguments: argparse.Namespace, given: str, name: str) -> Split:
+    length, count, seed = arguments.length, arguments.num_samples, arguments.seed
+    if _tasks.is_name(given):
+        return SeededSplit.of(given, name, length=length, num_samples=count, seed=seed)
+    if (algorithm := read_config(given).get("name")) is None:
+        raise ValueError(f"{given} has no name. Give the algorithm's.")
+    usual = SeededSplit.of(algorithm, name, num_samples=count, seed=seed)
+    task = _tasks.task_of(given, length, usual.task.length)
+    return Split(task, name, usual.num_samples, usual.seed)
 
 
 def _share(text: str) -> slice:

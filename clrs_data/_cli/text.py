@@ -7,7 +7,9 @@ import pathlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from clrs_data._cli import _out
+import numpy as np
+
+from clrs_data._cli import _out, _tasks
 from clrs_data._cli._records import read_records, write_like_dm_clrs
 from clrs_data._files import local_path
 from clrs_data.clrs_text import (
@@ -16,6 +18,7 @@ from clrs_data.clrs_text import (
     generated,
     preset_lengths,
     preset_records,
+    task_records,
 )
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import CLRS_30_ALGS
@@ -25,14 +28,14 @@ _DEFAULTS = {"lengths": [16], "count": 1000, "seed": 0, "decimals": 3}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("names", metavar="NAME", nargs="+", help="the algorithms, or `all` for CLRS-30")
+    add("names", metavar="NAME", nargs="+", help=f"each {_tasks.HELP}; or `all` for CLRS-30")
     add(
         "--out",
         metavar="FILE",
         required=True,
         help="gzipped if it ends in .gz; - is standard output",
     )
-    add("--lengths", metavar="N", type=int, nargs="+", help="(default: 16)")
+    add("--lengths", metavar="N", type=int, nargs="+", help="(default: a task's, or 16)")
     add("--count", type=int, help="the number of records (default: 1000)")
     add("--each", action="store_true", help="--count of each algorithm and length, unmixed")
     add("--hints", action="store_true", help="show the steps in the answers")
@@ -59,6 +62,8 @@ def run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     names = CLRS_30_ALGS if arguments.names == ["all"] else arguments.names
+    if arguments.preset and not all(map(_tasks.is_name, names)):
+        raise ValueError("--preset has its own problems. Give it algorithms' names, not tasks.")
     in_folder = arguments.layout == "dm-clrs"
     out = _checked_folder(arguments, names) if in_folder else _out.checked(arguments)
     exclude = {
@@ -81,16 +86,26 @@ def _own(
     }
     count = checks.integer("--count", given["count"], 1)
     lengths = list(dict.fromkeys(given["lengths"]))  # A repeated length would repeat records.
+    options = arguments.hints, given["seed"], given["decimals"], Exclusion(exclude)
+    if not all(map(_tasks.is_name, names)):
+        return _of_tasks(arguments, names, count, options)
     mixes = [dict.fromkeys(names, lengths)]
     if arguments.each:
         mixes = [{name: [length]} for name in mixes[0] for length in lengths]
-    options, excluded = (
-        (count, arguments.hints, given["seed"], given["decimals"]),
-        Exclusion(exclude),
-    )
-    return itertools.chain(*(generated(mix, *options, excluded) for mix in mixes)), count * len(
-        mixes
-    )
+    return itertools.chain(*(generated(mix, count, *options) for mix in mixes)), count * len(mixes)
+
+
+def _of_tasks(
+    arguments: argparse.Namespace, names: Sequence[str], count: int, options: tuple[Any, ...]
+) -> tuple[Iterator[Any], int]:
+    """The tasks take turns."""
+    tasks = [_tasks.task_of(x, arguments.lengths, _DEFAULTS["lengths"]) for x in names]
+    if arguments.each:
+        tasks = [task.replace(length=n) for task in tasks for n in np.ravel(task.length)]
+    streams = [task_records(task, count, *options) for task in dict.fromkeys(tasks)]
+    if arguments.each:
+        return itertools.chain(*streams), count * len(streams)
+    return (next(streams[number % len(streams)]) for number in range(count)), count
 
 
 def _preset(

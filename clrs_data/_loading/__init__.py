@@ -2,6 +2,7 @@
 
 from clrs_data._loading._chunkify import chunkify, chunks_of
 from clrs_data._loading._columns import as_column
+from clrs_data._loading._config_file import read_config
 from clrs_data._loading._dataset import Dataset, known_size, sized_dataset
 from clrs_data._loading._loader import Loader
 from clrs_data._loading._random_access import RandomAccess, TaskSource
@@ -28,6 +29,7 @@ __all__ = [
     "chunkify",
     "chunks_of",
     "known_size",
+    "read_config",
     "salsa_batches",
     "salsa_split",
     "salsa_task",

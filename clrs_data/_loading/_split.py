@@ -1,5 +1,6 @@
 """A fixed, finite set of a task's samples."""
 
+import collections
 import dataclasses
 import functools
 import hashlib
@@ -15,7 +16,7 @@ from clrs_data._loading._random_access import samples_at
 from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.runtime import checks, full_blocks, own_transfers, uses_x64
 from clrs_data.samplers.sources import Task, as_json, checked_rows, described, sample_bytes
-from clrs_data.specs import Features, Feedback, Spec
+from clrs_data.specs import Features, Feedback, Spec, Type
 
 Reader: TypeAlias = Callable[[np.ndarray], Feedback]  # From samples' numbers to their batch.
 
@@ -60,16 +61,24 @@ class Split:
         return sized_dataset(start, -(-self.num_samples // size))
 
     def fingerprint(self) -> str:
-        """Sixteen hex digits to quote: a hash of every sample's inputs, outputs and length."""
+        """Sixteen hex digits to quote: a hash of every sample's inputs, outputs and length.
+
+        Processors differ in a float's last bit, so a scalar probe counts only by the sign of each
+        entry and by four digits of their total size.
+        """
         hashes: dict[str, Any] = {}
-        size = max(_FINGERPRINT_BYTES // sample_bytes(self.task, 0), 1)
+        totals = collections.defaultdict[str, float](float)
+        spec, size = self.task.spec, max(_FINGERPRINT_BYTES // sample_bytes(self.task, 0), 1)
+        scalars = {key for key, name in flat.keys_of(spec).items() if spec[name][2] == Type.SCALAR}
         for batch in map(flat.flatten, self.batches(size, hints=False)):
             for key, column in batch.items():
-                kind = f"{key} {column.dtype.name} {column.shape[1:]}"
-                little = np.ascontiguousarray(column + 0, column.dtype.newbyteorder("<"))  # No -0.
-                hashes.setdefault(kind, hashlib.sha256(kind.encode())).update(little)
-        digests = (hashes[kind].digest() for kind in sorted(hashes))
-        return hashlib.sha256(b"".join(digests)).hexdigest()[:16]
+                if key in scalars:
+                    totals[key] += np.abs(column).sum(dtype=np.float64)
+                    column = (column > 0).astype(np.int8) - (column < 0)
+                head = f"{key} {column.shape[1:]}".encode()
+                hashes.setdefault(key, hashlib.sha256(head)).update(column.astype("<i4").tobytes())
+        parts = (f"{hashes[key].hexdigest()} {totals[key]:.3e} " for key in sorted(hashes))
+        return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
 
     def reader(self, batch_size: int, hints: bool, max_steps: int | None) -> Reader:
         checks.integer("num_samples", self.num_samples, 1, 2**31 - 1)

@@ -21,14 +21,14 @@ class FolderSource(RandomAccess):
     Args:
       folder: The root, which holds `clrs_dataset/`.
       algorithm: The algorithm's name.
-      split: "train", "val" or "test". It must have been built.
+      split: "train", "val", "test" or a label. It must have been built.
 
     Attributes:
       spec: The probes that an item holds, sorted by name.
     """
 
     def __init__(self, folder: str | os.PathLike[str], algorithm: str, split: str) -> None:
-        path = metadata.split_folder(folder, algorithm, split)
+        path = metadata.known_folder(folder, algorithm, split)
         if not metadata.is_built(path):
             raise FileNotFoundError(f"{path} is missing. Build it with save_dataset.")
         self._arguments = os.fspath(folder), algorithm, split

@@ -17,7 +17,7 @@ def create_dataset(
     Args:
       folder: The root, which holds `clrs_dataset/`.
       algorithm: The algorithm's name.
-      split: "train", "val" or "test".
+      split: "train", "val" or "test", or the label of a suite's split that was stored.
       batch_size: `B`.
 
     Returns:
@@ -26,7 +26,7 @@ def create_dataset(
       dm-clrs, batches wrap round the end of the split and probes are sorted by name.
     """
     batch_size = checks.integer("batch_size", batch_size, 1)
-    path = metadata.split_folder(folder, algorithm, split)
+    path = metadata.known_folder(folder, algorithm, split)
     writing.build_if_missing(path, algorithm, split)
     stored = metadata.read(path)
     spec = reading.spec_of(stored, algorithm)

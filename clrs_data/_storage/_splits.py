@@ -46,13 +46,21 @@ def benchmark_split(name: str | Task, split: str, *, hints: bool = True) -> Feed
 
 
 def benchmark_batches(
-    name: str | Task, split: str, batch_size: int = 32, *, hints: bool = True
+    name: str | Task,
+    split: str,
+    batch_size: int = 32,
+    *,
+    hints: bool = True,
+    max_steps: int | None = None,
 ) -> Dataset:
     """`benchmark_split` in batches, made one at a time: each sample once, in the same order.
 
-    Every batch has the split's `T`, and the last may be smaller than `batch_size`.
+    Every batch has the split's `T`, and the last may be smaller than `batch_size`. With
+    `max_steps`, that is `T`, as in `Task.sample`.
     """
-    return SeededSplit.of_benchmark(name, split).batches(batch_size, hints=hints)
+    return SeededSplit.of_benchmark(name, split).batches(
+        batch_size, hints=hints, max_steps=max_steps
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,7 +123,8 @@ class SeededSplit(Split):
         return dataclasses.replace(split, task=task)
 
     def reader(self, batch_size: int, hints: bool, max_steps: int | None) -> Reader:
-        return functools.partial(_samples_at, self.task, self._sampler(), hints)
+        rows = max_steps if max_steps is None else checks.integer("max_steps", max_steps, 1)
+        return functools.partial(_samples_at, self.task, self._sampler(), rows if hints else 0)
 
     @property
     def stored_spec(self) -> Spec:
@@ -155,5 +164,5 @@ def checked_name(split: str) -> str:
     return split
 
 
-def _samples_at(task: Task, sampler: Sampler, hints: bool, numbers: np.ndarray) -> Feedback:
-    return task.transform(to_host(pool_samples(sampler, numbers, hints)))
+def _samples_at(task: Task, sampler: Sampler, rows: int | None, numbers: np.ndarray) -> Feedback:
+    return task.transform(to_host(pool_samples(sampler, numbers, rows=rows)))

@@ -11,6 +11,7 @@ import re
 import reprlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
 
 from clrs_data._batches import Flat, is_hint
 from clrs_data._files import local_path, output_file
@@ -20,7 +21,7 @@ from clrs_data.records import FRAMING_BYTES
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources import algorithm_of
-from clrs_data.specs import Location, Spec, Stage, Type
+from clrs_data.specs import CLRS30, Location, Spec, Stage, Type
 
 DATASET, VERSION = "clrs_dataset", "1.0.0"  # dm-clrs opens no others.
 FORMAT_VERSION = 2  # It adds a spec. A folder that needs none is written as version 1.
@@ -31,6 +32,7 @@ _FEATURE_CLASSES = "tensorflow_datasets.core.features"
 _LARGEST_JSON = 2**22
 _HIGHEST_RANK = 8
 _TAIL_BYTES = 64
+_LONGEST_LABEL = 200
 
 
 class Shard(NamedTuple):
@@ -60,8 +62,29 @@ class Stored:
 
 
 def split_folder(root: str | os.PathLike[str], algorithm: str, split: str) -> pathlib.Path:
-    config = f"{registry.lookup(algorithm).name}_{checked_name(split)}"
+    """Any label stays one folder's name, since it is quoted as in a URL."""
+    if not isinstance(split, str) or not 0 < len(quoted := quote(split, "=,")) <= _LONGEST_LABEL:
+        raise ValueError(
+            f"A split's label must be text of 1 to {_LONGEST_LABEL} letters, got "
+            f"{reprlib.repr(split)}. Give it a short one."
+        )
+    config = f"{registry.lookup(algorithm).name}_{quoted}"
     return (local_path(root) / DATASET / config / VERSION).expanduser().absolute()
+
+
+def known_folder(root: str | os.PathLike[str], algorithm: str, split: str) -> pathlib.Path:
+    """Of one of the benchmark's splits, or of one that is stored."""
+    folder = split_folder(root, algorithm, split)
+    if split not in CLRS30 and not is_built(folder):
+        stored = filter(is_built, folder.parents[1].glob(f"{algorithm}_*/{VERSION}"))
+        labels = {unquote(each.parent.name.removeprefix(f"{algorithm}_")) for each in stored}
+        raise ValueError(checks.unknown("split", split, {*CLRS30, *labels}))
+    return folder
+
+
+def tfds_split(label: str) -> str:
+    """What the files inside a folder call it. TFDS allows few characters there."""
+    return label if label in CLRS30 else "test"
 
 
 def is_built(folder: pathlib.Path) -> bool:
@@ -69,7 +92,7 @@ def is_built(folder: pathlib.Path) -> bool:
 
 
 def shard_name(split: str, number: int, count: int) -> str:
-    return f"{DATASET}-{split}.tfrecord-{number:05}-of-{count:05}"
+    return f"{DATASET}-{tfds_split(split)}.tfrecord-{number:05}-of-{count:05}"
 
 
 def read(folder: pathlib.Path) -> Stored:
@@ -155,7 +178,7 @@ def write(folder: pathlib.Path, sample: Flat, shards: Sequence[Shard], contents:
             "spec": [[name, *kind] for name, kind in contents.stored_spec.items()],
         }
     split = {
-        "name": contents.label,
+        "name": tfds_split(contents.label),
         "filepathTemplate": _TEMPLATE,
         "numBytes": str(_record_bytes(shards)),
         "shardLengths": [str(shard.length) for shard in shards],
@@ -164,7 +187,7 @@ def write(folder: pathlib.Path, sample: Flat, shards: Sequence[Shard], contents:
         INFO_FILE: {
             "name": DATASET,
             "version": VERSION,
-            "configName": f"{contents.task.name}_{contents.label}",
+            "configName": f"{contents.task.name}_{tfds_split(contents.label)}",
             "fileFormat": "tfrecord",
             "splits": [split],
             **({"disableShuffling": True} if contents.in_order else {}),

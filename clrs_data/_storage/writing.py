@@ -1,5 +1,6 @@
 """Generates a split into a folder, a block of samples at a time."""
 
+import dataclasses
 import itertools
 import os
 import pathlib
@@ -21,8 +22,8 @@ BLOCK_BYTES = 2**24
 
 def save_dataset(
     folder: str | os.PathLike[str],
-    name: str | Task,
-    split: str,
+    name: str | Task | Split,
+    split: str | None = None,
     *,
     length: int | None = None,
     num_samples: int | None = None,
@@ -39,7 +40,9 @@ def save_dataset(
     Args:
       folder: The root, which holds any number of splits.
       name: The algorithm, for its seeded samples. Or a `Task`, for the items of its `TaskSource`.
-      split: "train", "val" or "test". It gives the defaults of the next three.
+        Or a split of a suite, which settles all that follows but `overwrite`.
+      split: "train", "val" or "test". It gives the defaults of the next three. A suite's split
+        goes under its own label, or under this one.
       length: The size of a problem.
       num_samples: How many samples to store.
       seed: For `build_sampler` or `TaskSource`.
@@ -51,7 +54,13 @@ def save_dataset(
       The split's own folder, `FOLDER/clrs_dataset/NAME_SPLIT/1.0.0`.
     """
     chosen: Split
-    if isinstance(name, Task):
+    if isinstance(name, Split):
+        if options or (length, num_samples, seed) != (None, None, None):
+            raise TypeError("A split has its own options, size and seed. Set them in its suite.")
+        chosen = name if split is None else dataclasses.replace(name, label=split)
+    elif split is None:
+        raise TypeError('save_dataset needs a split: "train", "val" or "test".')
+    elif isinstance(name, Task):
         changes = options if length is None else options | {"length": length}
         task = name.replace(**changes) if changes else name
         chosen = Split(task, split, *size_and_seed(task.name, split, num_samples, seed))
@@ -59,7 +68,7 @@ def save_dataset(
         chosen = SeededSplit.of(
             name, split, length=length, num_samples=num_samples, seed=seed, **options
         )
-    destination = metadata.split_folder(folder, chosen.task.name, split)
+    destination = metadata.split_folder(folder, chosen.task.name, chosen.label)
     build(destination, chosen, overwrite)
     return destination
 

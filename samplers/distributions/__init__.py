@@ -1,7 +1,6 @@
 """The benchmark's problem distributions. The order of their draws is dm-clrs's."""
 
 from clrs_data.samplers.distributions import families
-from clrs_data.samplers.distributions._options import TRAINING_PROBABILITIES
 from clrs_data.samplers.distributions._problems import (
     ALPHABET_SIZE,
     Activities,
@@ -40,6 +39,7 @@ from clrs_data.samplers.distributions.sequences import (
     UniformKeys,
 )
 from clrs_data.samplers.distributions.strings import NeedleInHaystack, TwoStrings
+from clrs_data.samplers.random import TRAINING_PROBABILITIES
 
 __all__ = [
     "ALPHABET_SIZE",

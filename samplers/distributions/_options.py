@@ -8,9 +8,6 @@ from clrs_data.samplers.runtime import checks
 LARGEST = 1e12
 """The bound on drawn values: a product of three still fits float32."""
 
-TRAINING_PROBABILITIES = tuple(0.1 + 0.1 * i for i in range(9))
-"""The edge probabilities of dm-clrs's training script, to the last bit."""
-
 
 def interval(low: Any, high: Any) -> tuple[float, float]:
     low = checks.real("low", low, -LARGEST, LARGEST)

@@ -1,12 +1,10 @@
 """Erdős-Rényi graphs, in the form that each graph algorithm needs."""
 
 import dataclasses
-from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
 
 from clrs_data.samplers.distributions._options import (
-    TRAINING_PROBABILITIES,
     interval,
     probabilities,
     scaled,
@@ -43,19 +41,8 @@ def require_real_roots(low: float, high: float) -> None:
         )
 
 
-class VariedDensity(Distribution):
-    """Graphs whose option `p` lists edge probabilities, of which each sample picks one."""
-
-    p: tuple[float, ...]
-
-    @classmethod
-    def training_options(cls, lengths: Sequence[int] | None) -> dict[str, Any]:
-        takes_a_choice = not isinstance(cls.p, float)  # A subclass may have narrowed it.
-        return {"p": TRAINING_PROBABILITIES} if takes_a_choice else {}
-
-
 @dataclasses.dataclass(frozen=True)
-class RandomGraphs(VariedDensity):
+class RandomGraphs(Distribution):
     """Subclasses say what form the algorithm needs."""
 
     p: tuple[float, ...] = (0.5,)

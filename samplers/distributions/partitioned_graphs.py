@@ -8,14 +8,14 @@ from clrs_data.samplers.distributions._options import halves, probabilities
 from clrs_data.samplers.distributions._problems import Graph
 from clrs_data.samplers.distributions.families._builder import OwnFamily
 from clrs_data.samplers.distributions.families.independent import NoisyCommunities
-from clrs_data.samplers.distributions.graphs import Digraphs, VariedDensity, relabelled
+from clrs_data.samplers.distributions.graphs import Digraphs, relabelled
 from clrs_data.samplers.ops import fill_past
-from clrs_data.samplers.random import Random
+from clrs_data.samplers.random import Distribution, Random
 from clrs_data.samplers.runtime import checks
 
 
 @dataclasses.dataclass(frozen=True)
-class Communities(VariedDensity, OwnFamily):
+class Communities(OwnFamily):
     """`k` random digraphs, with each edge flipped at rate `eps` unless it could join two."""
 
     k: int = 4
@@ -57,7 +57,7 @@ class Communities(VariedDensity, OwnFamily):
 
 
 @dataclasses.dataclass(frozen=True)
-class FlowNetworks(VariedDensity):
+class FlowNetworks(Distribution):
     """A random bipartite graph between a source, node 0, and a sink, the last node."""
 
     length_2: int | None = None

@@ -76,9 +76,8 @@ class NeedleInHaystack(_Strings):
 
     @classmethod
     def training_options(cls, lengths: Sequence[int] | None) -> dict[str, Any]:
-        """Needles of 1 to 8 symbols supply the variety that lengths do elsewhere."""
         has_room = lengths is None or min(lengths) > 2 * _LONGEST_NEEDLE
-        return {"length": (20,), "length_needle": -_LONGEST_NEEDLE if has_room else _FIT}
+        return super().training_options(lengths) | ({} if has_room else {"length_needle": _FIT})
 
     def draw(self, random: Random) -> Any:
         n, size = self.real_nodes, self.length_needle

@@ -12,6 +12,9 @@ from clrs_data.samplers.runtime import checks
 
 Kind = TypeVar("Kind", bound="Distribution")
 
+TRAINING_PROBABILITIES = tuple(0.1 + 0.1 * i for i in range(9))
+"""The edge probabilities of dm-clrs's training script, to the last bit."""
+
 
 @dataclasses.dataclass(frozen=True)
 class Distribution(abc.ABC):
@@ -69,8 +72,17 @@ class Distribution(abc.ABC):
 
     @classmethod
     def training_options(cls, lengths: Sequence[int] | None) -> dict[str, Any]:
-        """Optional: the arguments of `make` for `training_tasks`, at these or the usual lengths."""
-        return {}
+        """The arguments of `make` for `training_tasks`, at these lengths or else the usual ones.
+
+        By default, those that it has of the two that dm-clrs's script offers to every sampler.
+        """
+        defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+        options: dict[str, Any] = {}
+        if "p" in defaults and not isinstance(defaults["p"], float):  # It can hold a choice.
+            options["p"] = TRAINING_PROBABILITIES
+        if "length_needle" in defaults:  # Needles of 1 to 8 symbols supply the variety.
+            options |= {"length": (20,), "length_needle": -8}
+        return options
 
     def _set(self, option: str, value: Any) -> None:
         """Stores an option in its checked, hashable form."""

@@ -1,7 +1,7 @@
 """Where problems come from: a key (`Task`), a seed (`Sampler`) or the user (`trace`)."""
 
+from clrs_data.samplers.sources._config import parsed
 from clrs_data.samplers.sources._keyed import (
-    BATCH_AXES,
     consume_stream,
     numbered_samples,
     stream_at,
@@ -22,7 +22,7 @@ from clrs_data.samplers.sources._sampler import (
     pool_samples,
     seeded_sampler,
 )
-from clrs_data.samplers.sources._settings import as_json, settings_differences
+from clrs_data.samplers.sources._settings import as_json, settings_differences, shown
 from clrs_data.samplers.sources._task import (
     Task,
     checked_rows,
@@ -36,7 +36,6 @@ from clrs_data.samplers.sources._task import (
 from clrs_data.samplers.sources._trace import trace, traced
 
 __all__ = [
-    "BATCH_AXES",
     "Sampler",
     "Task",
     "algorithm_of",
@@ -53,6 +52,7 @@ __all__ = [
     "make",
     "next_on_host",
     "numbered_samples",
+    "parsed",
     "parts_of",
     "pool_bytes",
     "pool_samples",
@@ -62,6 +62,7 @@ __all__ = [
     "seeded_sampler",
     "settings_differences",
     "setup_of",
+    "shown",
     "sizes_in",
     "stream_at",
     "trace",

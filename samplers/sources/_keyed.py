@@ -25,7 +25,7 @@ from clrs_data.samplers.transforms import random_pos
 from clrs_data.specs import NODE_MASK, Features, Feedback
 
 _POS_STREAM, _LENGTH_STREAM = 2**32 - 1, 2**32 - 2  # Keys of their own leave the problems alone.
-BATCH_AXES = Feedback(Features(inputs=0, hints=1, lengths=0), outputs=0)  # type: ignore[arg-type]
+_BATCH_AXES = Feedback(Features(inputs=0, hints=1, lengths=0), outputs=0)  # type: ignore[arg-type]
 
 
 @program()
@@ -49,7 +49,7 @@ def run(drawn: Drawn, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedba
     cast = jax.tree.map(
         lambda given, like: jnp.asarray(given, like.dtype), drawn, setup.drawn_shapes
     )
-    return lanes.map(local, (0,), BATCH_AXES)(cast)
+    return lanes.map(local, (0,), _BATCH_AXES)(cast)
 
 
 @program(**DONATE_FIRST)
@@ -65,7 +65,7 @@ def sample(
     def local(key: Array, length: Array | None) -> Feedback:
         return _run(setup, _draw(setup, _keys(key, lanes.local()), length), rows)
 
-    mapped = lanes.map(local, (None, 0), BATCH_AXES)
+    mapped = lanes.map(local, (None, 0), _BATCH_AXES)
     batch = mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
     if into is not None and not can_hold(into, batch):
         raise ValueError("into has other shapes. Pass a batch of this task, with these arguments.")

@@ -157,12 +157,11 @@ def _split(problems: Any, count: int) -> list[Any]:
 def pool_samples(
     sampler: Sampler,
     numbers: np.ndarray,
-    hints: bool = True,
     into: Feedback | None = None,
     rows: int | None = None,
 ) -> Feedback:
     """A pool's samples with these numbers, `[B]`, on the CPU. `rows` is by default the pool's."""
-    rows = (sampler.max_steps if rows is None else rows) if hints else 0
+    rows = sampler.max_steps if rows is None else rows
     sampler._runner.require(len(numbers), rows)
     problems = jax.tree.map(lambda leaf: leaf[numbers], sampler._pool)
     return sampler._runner.run(problems, least=rows, most=rows, into=into)

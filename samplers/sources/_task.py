@@ -16,7 +16,7 @@ from clrs_data.samplers.engine import (
 )
 from clrs_data.samplers.random import Distribution, threefry
 from clrs_data.samplers.runtime import checks, memory, own_transfers, require_alive, retire
-from clrs_data.samplers.sources import _fields, _foreign, _keyed, _options, _stream_state
+from clrs_data.samplers.sources import _config, _fields, _foreign, _keyed, _options, _stream_state
 from clrs_data.samplers.sources._settings import shown
 from clrs_data.samplers.sources._setup import Setup
 from clrs_data.specs import Feedback, Signature, Spec, Type, signature_of
@@ -96,6 +96,33 @@ class Task:
         With another `graph` or `distribution`, the options of the old one are dropped.
         """
         return make(**_options.replaced(self._setup, changes))
+
+    def to_config(self) -> dict[str, Any]:
+        """The task as plain data, which JSON and YAML can hold. Defaults are left out.
+
+        A function or a class of your own cannot be written, and is a TypeError.
+
+        Examples:
+          >>> cd.make("bfs", {4: 3, 8: 1}, graph="tree").to_config()["length"]
+          [[4, 3.0], [8, 1.0]]
+        """
+        return _config.written({"name": self.name} | _options.arguments_of(self._setup))
+
+    @staticmethod
+    def from_config(config: Any) -> "Task":
+        """The task that a config gives, in this release and in any later one.
+
+        Args:
+          config: What `to_config` gave, or any mapping of `name`, `length` and other arguments of
+            `make`, such as a `ConfigDict` or an OmegaConf node. Or the same as text, which is
+            parsed and never run: `"dijkstra(length=range(4, 17), graph='tree')"`.
+        """
+        arguments = _config.read(config)
+        task = make(**arguments)
+        for name, value in task.options.items():
+            if isinstance(value, bool) and isinstance(given := arguments.get(name), str):
+                raise TypeError(f"{name} must be true or false, got the text {given!r}.")
+        return task
 
     def sample(
         self,

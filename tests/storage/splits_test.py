@@ -61,6 +61,15 @@ class SplitsTest(parameterized.TestCase):
             for task in (make(name, 9, random_pos=True), *training_tasks(name, mixed=True)):
                 SeededSplit.of_benchmark(task, "test")
 
+    @parameterized.parameters(2, 9)
+    def test_max_steps_cuts_or_pads_the_hints_alone(self, rows):
+        whole = jax.device_get(benchmark_split("bfs", "val"))
+        hints = jax.tree.map(
+            lambda x: np.pad(x, [(0, 9), (0, 0), (0, 0)])[:rows], whole.features.hints
+        )
+        (batch,) = benchmark_batches("bfs", "val", max_steps=rows)
+        compare_trees(batch, whole._replace(features=whole.features._replace(hints=hints)))
+
     def test_batches_pickle(self):
         dataset = benchmark_batches("bfs", "val")
         compare_trees(list(pickle.loads(pickle.dumps(dataset))), list(dataset))

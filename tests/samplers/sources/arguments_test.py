@@ -11,6 +11,7 @@ import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
+from tests import own_algorithms
 from tests.child import ROOT
 
 KEY = np.array([0, 1], np.uint32)
@@ -108,6 +109,18 @@ class OrdinaryTest(parameterized.TestCase):
         for wrong in (0.5, np.nan):
             with self.assertRaisesRegex(ValueError, "A != 0"):
                 task.run(problems | {"A": np.full(A.shape, wrong)})
+
+    def test_a_users_distribution_gets_the_recipes_options_that_it_has(self):
+        def options(*fields):
+            base = (cd.distributions.RandomKeys,)
+            kind = dataclasses.make_dataclass("Own", fields, bases=base, frozen=True)
+            algorithm = type("Own", (own_algorithms.Countdown,), {"distribution": kind})
+            return cd.training_tasks(own_algorithms.register(self, algorithm))[0].options
+
+        self.assertLen(options(("p", tuple, (0.5,)))["p"], 9)
+        self.assertEqual(options(("p", float, 0.5))["p"], 0.5)
+        found = options(("length_needle", int, 1))
+        self.assertEqual((found["length"], found["length_needle"]), (20, -8))
 
     def test_training_needles_are_as_long_as_fits(self):
         (task,) = cd.training_tasks("kmp_matcher", lengths=(4, 8, 16, 30), mixed=True)

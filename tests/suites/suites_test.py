@@ -1,0 +1,243 @@
+"""Splits, and a model's run over them."""
+
+import dataclasses
+import json
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from absl.testing import absltest, parameterized
+from jax.sharding import AxisType, NamedSharding, PartitionSpec
+from scipy import stats
+
+import clrs_data as cd
+from clrs_data import suites
+from clrs_data._scoring import BySample
+from clrs_data.suites._intervals import Spread
+from tests import child, own_algorithms, temporary
+
+TASK = cd.make("bfs", 5)
+(SPLIT,) = suites.sweep(TASK, num_samples=10, seed=3, length=[5]).values()
+
+
+def first_neighbours(task, batch):
+    return {"pi": jnp.argmax(batch.probe("adj").data, -1)}
+
+
+def zeros(task, batch):
+    return {probe.name: probe.data for probe in batch.outputs}
+
+
+class SplitTest(parameterized.TestCase):
+    def test_a_sweep_has_each_combination(self):
+        suite = suites.sweep(
+            "bfs(4, p=0.2)",
+            7,
+            1,
+            name=["dfs"],
+            length=range(4, 6),
+            graph={"a": "erdos_renyi", "b": "tree"},
+        )
+        self.assertEqual(
+            {label: split.task for label, split in suite.items()},
+            {f"name=dfs,length={n},graph=a": cd.make("dfs", n, p=0.2) for n in (4, 5)}
+            | {f"name=dfs,length={n},graph=b": cd.make("dfs", n, graph="tree") for n in (4, 5)},
+        )
+        self.assertEqual({(x.num_samples, x.seed) for x in suite.values()}, {(7, 1)})
+
+    @parameterized.parameters(
+        ({"length": [16, 3], "graph": ["regular"]}, "no split 'length=3,graph=regular'.*too small"),
+        ({"lenght": [4]}, "Did you mean 'length'"),
+        ({"graph": "tree"}, r"graph=\['tree'\]"),
+        ({"length": []}, "from 1 to 4096"),
+        ({"length": range(1, 10**12)}, "from 1 to 4096"),
+        ({"length": [4, 4]}, "Two splits"),
+        ({"num_samples": 0}, "at least 1"),
+    )
+    def test_what_does_not_exist_is_refused(self, choices, message):
+        self.assertRaisesRegex((TypeError, ValueError), message, suites.sweep, TASK, **choices)
+
+    def test_each_sample_comes_once(self):
+        batches = SPLIT.batches(4, max_steps=1)
+        self.assertEqual([len(x.features.lengths) for x in batches], [4, 4, 2])
+        expected = TASK.sample(jax.random.key(3), 10, max_steps=1)
+        cd.compare_trees(cd.concatenate(batches), expected, rtol=0, atol=0)
+
+    @parameterized.parameters("sweep", "clrs30", "salsa", "weights")
+    @pytest.mark.slow_except("'sweep'")
+    def test_fingerprints_are_pinned(self, kind):
+        split = {
+            "sweep": lambda: SPLIT,
+            "clrs30": lambda: suites.clrs30("dijkstra", "val")["dijkstra"],
+            "salsa": lambda: suites.salsa("bfs")["ws_16"],
+            "weights": lambda: suites.sweep("dijkstra(8, low=0.1)")["dijkstra"],
+        }[kind]()
+        stored = json.loads((child.ROOT / "tests/stored/fingerprints.json").read_text())
+        self.assertEqual(split.fingerprint(), stored[kind])
+
+    @pytest.mark.slow
+    def test_a_fingerprint_follows_the_samples_and_not_the_blocks(self):
+        usual = SPLIT.fingerprint()
+        self.enterContext(absltest.mock.patch("clrs_data._loading._split._FINGERPRINT_BYTES", 1))
+        others = (dataclasses.replace(SPLIT, **x) for x in ({}, {"seed": 4}, {"num_samples": 9}))
+        self.assertEqual([x.fingerprint() == usual for x in others], [True, False, False])
+
+    @pytest.mark.slow
+    def test_a_fingerprint_sees_values_but_not_a_processors_rounding(self):
+        code = """
+            import os
+            os.environ["XLA_FLAGS"] = "--xla_cpu_max_isa=AVX"  # With no fused multiply-add.
+            from clrs_data import suites
+            for split in suites.sweep("dijkstra(8, low=0.1)", weight_scale=[1, 2]).values():
+                print(split.fingerprint())
+        """
+        stored = json.loads((child.ROOT / "tests/stored/fingerprints.json").read_text())
+        self.assertEqual([x == stored["weights"] for x in child.run(code).split()], [True, False])
+
+    def test_the_named_suites(self):
+        self.assertEqual(list(suites.clrs30()), cd.CLRS_30_ALGS)
+        self.assertEqual(list(suites.clrs30(cd.training_tasks("minimum"))), ["minimum"])
+        with self.assertRaisesRegex(ValueError, "different transforms"):
+            suites.clrs30(["bfs", cd.make("bfs", (4, 5))])
+        salsa = suites.salsa("bfs")
+        self.assertEqual(
+            [(x.seed, x.num_samples) for x in salsa.values()], [(i, 1000) for i in range(3, 18)]
+        )
+        self.assertEqual(salsa["er_80"].task, cd.salsa_task("bfs", "er_80"))
+
+    def test_a_split_is_stored_under_its_label(self):
+        root = temporary.folder(self)
+        folder = cd.save_dataset(root, SPLIT)
+        self.assertEqual(folder.parent.name, "bfs_length=5")
+        dataset, count, _ = cd.create_dataset(root, "bfs", "length=5", 10)
+        (expected,) = SPLIT.batches(10, hints=False)
+        cd.compare_trees((next(iter(dataset)).outputs, count), (expected.outputs, 10))
+        self.assertEqual(cd.save_dataset(root, SPLIT, "../../x/y").parents[1], folder.parents[1])
+        self.assertLen(cd.FolderSource(root, "bfs", "../../x/y"), 10)
+        with self.assertRaisesRegex(ValueError, "Did you mean 'length=5'"):
+            cd.create_dataset(root, "bfs", "length=6", 10)
+        with self.assertRaisesRegex(FileExistsError, "seed was 3"):
+            cd.save_dataset(root, dataclasses.replace(SPLIT, seed=4))
+        self.assertRaisesRegex(TypeError, "its own", cd.save_dataset, root, SPLIT, seed=4)
+
+
+class RunTest(parameterized.TestCase):
+    def check(self, predict, split, batch_size, **options):
+        report = suites.run(predict, {"a": split}, batch_size, progress=False, **options)
+        (whole,) = jax.device_get(list(split.batches(split.num_samples, max_steps=1)))
+        blank = whole._replace(outputs=jax.tree.map(np.zeros_like, whole.outputs))
+        predictions = predict(split.task, blank)
+        (row,), expected = report.rows, cd.evaluate(whole, predictions)["score"]
+        self.assertAlmostEqual(row["score"], expected, 6)
+        self.assertAlmostEqual(row["valid"], np.mean(cd.is_valid(split.task, whole, predictions)))
+        self.assertBetween(row["score"], row["score_low"], row["score_high"])
+        return row
+
+    def test_it_scores_each_sample_once_and_compiles_once(self):
+        seen = []
+
+        def predict(task, batch):
+            seen.append((task, batch.probe("pi_h").data.shape))
+            return first_neighbours(task, batch) | {"pi_h": batch.probe("pi_h").data[0]}
+
+        row = self.check(predict, SPLIT, 4)
+        self.assertEqual(seen[:-1], [(TASK, (1, 4, 5))])  # The last call is the check's own.
+        self.assertEqual(list(row.values())[:4], ["a", "bfs", 5, 10])
+        whole = suites.run(first_neighbours, {"a": SPLIT}, 10, progress=False)
+        cd.compare_trees(list(whole.rows[0].values())[4:], list(row.values())[4:])
+
+    def test_the_model_gets_no_answers(self):
+        seen = []
+
+        def predict(task, batch):
+            seen.append(np.asarray(batch.probe("pi").data))
+            return {"pi": seen[-1]}
+
+        report = suites.run(predict, {"a": SPLIT}, 4, jit=False, progress=False)
+        self.assertEqual((np.shape(seen), np.any(seen)), ((3, 4, 5), False))
+        self.assertLess(report.rows[0]["score"], 0.5)
+
+    @parameterized.parameters(AxisType.Explicit, AxisType.Auto)
+    @pytest.mark.slow_except("Explicit")
+    def test_sharded(self, kind):
+        mesh, seen = jax.make_mesh((4,), ("batch",), (kind,)), []
+
+        def predict(task, batch):
+            seen.append(batch.probe("pi_h").data)
+            return first_neighbours(task, batch)
+
+        sharding = NamedSharding(mesh, PartitionSpec("batch"))
+        self.check(predict, SPLIT, 4, sharding=sharding, jit=False)
+        self.assertEqual(seen[0].addressable_shards[0].data.shape, (1, 1, 5))
+        self.check(predict, SPLIT, 4, sharding=sharding)
+
+    @parameterized.parameters(
+        lambda test: suites.clrs30(cd.training_tasks("insertion_sort", mixed=True), "val"),
+        lambda test: suites.clrs30(cd.make("bridges", 4, sparse=True), "val"),
+        lambda test: suites.clrs30("lcs_length", "val"),
+        lambda test: suites.sweep("mst_kruskal([4, 7], sparse=true, graph=tree)", 9),
+        lambda test: suites.sweep("topological_sort([4, 7])", 9),
+        lambda test: suites.sweep(cd.make(own_algorithms.register(test), 3, high=0.5), 9),
+    )
+    @pytest.mark.slow
+    def test_every_kind_of_split_under_a_transfer_guard(self, build):
+        (split,) = build(self).values()
+        self.check(zeros, split, 5)
+        with jax.transfer_guard("disallow"):
+            suites.run(zeros, {"a": split}, 5, progress=False)
+
+    def test_a_split_that_is_too_large_is_refused_first(self):
+        with self.assertRaisesRegex(ValueError, "memory limit"):
+            suites.run(self.fail, suites.sweep(TASK, length=[5, 30_000]))
+
+    @parameterized.parameters(
+        "clrs30('bridges')",
+        "sweep('bridges(64)', 256)",
+        "sweep(cd.salsa_task('bfs', 'er_1600'), 96)",
+    )
+    @pytest.mark.slow
+    def test_it_runs_in_a_gigabyte(self, suite):
+        code = f"""
+            import clrs_data as cd
+            zeros = lambda task, batch: {{x.name: x.data for x in batch.outputs}}
+            cd.suites.run(zeros, cd.suites.{suite})
+        """
+        self.assertLess(child.peak_bytes(code), 10**9)
+
+
+class IntervalTest(absltest.TestCase):
+    def intervals(self, above, below, is_share=True):
+        """For outputs `[K, N]`, added in two batches, the second with a filler."""
+        spread, score = Spread(), np.mean(above.sum(1) / below.sum(1))
+        for part, count in ((np.s_[:3], 3), (np.r_[3 : above.shape[1], 0], above.shape[1] - 3)):
+            spread.add(
+                BySample(*(dict(enumerate(x[:, part])) for x in (above, below)), {}, 0, 0), count
+            )
+        return spread.intervals({"score": score, "exact": 0.25, "valid": 1.0}, is_share)
+
+    def test_shares_have_wilsons_interval(self):
+        found = self.intervals(np.ones((1, 20)), np.ones((1, 20)))
+        for name, right in {"score": 20, "exact": 5, "valid": 20}.items():
+            np.testing.assert_allclose(
+                found[name], stats.binomtest(right, 20).proportion_ci(method="wilson")
+            )
+
+    def test_a_squared_error_has_students(self):
+        errors = np.array([[3.0, 5, 4, 9, 6]])
+        expected = stats.ttest_1samp(errors[0], 0).confidence_interval()
+        np.testing.assert_allclose(
+            self.intervals(errors, np.ones((1, 5)), False)["score"], expected
+        )
+
+    def test_they_cover_the_truth_though_a_samples_entries_go_together(self):
+        rng, covered = np.random.default_rng(0), 0
+        for _ in range(1000):
+            below, skill = rng.integers(1, 60, (2, 40)), rng.beta(4, 1, 40)
+            low, high = self.intervals(rng.binomial(below, skill), below)["score"]
+            covered += low < 0.8 < high
+        self.assertBetween(covered, 930, 970)
+
+
+if __name__ == "__main__":
+    absltest.main()

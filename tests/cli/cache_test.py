@@ -9,7 +9,7 @@ from absl.testing import absltest, parameterized
 from jax.experimental.compilation_cache import compilation_cache
 
 from clrs_data._cli import _COMMANDS, _cache, main
-from tests import temporary
+from tests import disk, temporary
 
 FOLDER, THRESHOLD = "jax_compilation_cache_dir", "jax_persistent_cache_min_compile_time_secs"
 _constants = itertools.count()
@@ -76,6 +76,52 @@ class CacheTest(parameterized.TestCase):
         with warnings.catch_warnings(record=True, action="always") as caught:
             self.assertEqual(main(["list"]), 0)
         self.assertEmpty(caught)
+
+    def test_a_truncated_entry_is_replaced(self):
+        self.command.side_effect = lambda _: jax.jit(lambda x: x * 3)(1) and None
+        main(["list"])
+        (entry,) = self.ours.iterdir()
+        entry.write_bytes(entry.read_bytes()[:100])
+        self.assertEqual(main(["list"]), 0)
+        self.assertGreater(entry.stat().st_size, 100)
+
+    def test_other_warnings_are_still_shown(self):
+        self.command.side_effect = lambda _: warnings.warn("Mind.", stacklevel=1)
+        self.assertWarnsRegex(UserWarning, "Mind", main, ["list"])
+
+    def test_the_entries_used_longest_ago_go_at_the_limit(self):
+        self.command.side_effect = lambda _: None
+        self.ours.mkdir(0o700)
+        for name, times in {"a-cache": (9, 1), "b-cache": (2, 2), "c-cache": (3, 3)}.items():
+            (self.ours / name).write_bytes(bytes(100))
+            os.utime(self.ours / name, times)
+        with mock.patch.object(_cache, "_MOST_BYTES", 200):
+            main(["list"])
+        self.assertCountEqual([x.name for x in self.ours.iterdir()], ["a-cache", "c-cache"])
+
+    @disk.posix_only
+    def test_it_is_private_whatever_the_umask(self):
+        self.addCleanup(os.umask, os.umask(0))
+        platformdirs.user_cache_dir.return_value = str(self.ours / "inner")
+        main(["list"])
+        modes = [disk.mode(path) for path in (self.ours, *sorted(self.ours.rglob("*")))]
+        self.assertEqual(modes, [0o700, 0o700, 0o600])
+
+    @parameterized.parameters((0o777, 0o600, False), (0o755, 0o664, False), (0o755, 0o644, True))
+    @disk.posix_only
+    def test_what_others_could_have_written_is_not_run(self, folder_mode, mode, kept):
+        self.ours.mkdir()
+        (entry := self.ours / "planted-cache").touch()
+        entry.chmod(mode)
+        self.ours.chmod(folder_mode)
+        self.command.side_effect = lambda _: self.assertEqual(entry.exists(), kept)
+        self.assertEqual((main(["list"]), disk.mode(self.ours)), (0, 0o700))
+
+    @disk.posix_only
+    def test_another_users_folder_is_not_used(self):
+        with mock.patch.object(os, "geteuid", return_value=os.geteuid() + 1):
+            main(["list"])
+        self.assertEmpty(list(self.ours.iterdir()))
 
     def test_settings_are_restored_after_an_interruption(self):
         self.command.side_effect = KeyboardInterrupt

@@ -9,8 +9,8 @@ import numpy as np
 
 from clrs_data._plot._story import Story, require_drawable, story_of
 from clrs_data.clrs_text import Result
-from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.sources import Task, algorithm_of
 from clrs_data.specs import is_chunk
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _DEFAULT_STEPS = 7
 
 
 def plot(
-    name: str,
+    name: str | Task,
     feedback: Any,
     *,
     index: int = 0,
@@ -33,7 +33,7 @@ def plot(
     """Draws a trajectory as a strip of steps and its output, or a chunk as its lanes.
 
     Args:
-      name: The algorithm.
+      name: The algorithm, or a task of it.
       feedback: A batch with hints `[T, B, ...]`, or a chunk `[chunk_length, B, ...]`. Without
         hints, the strip is the input and the output.
       index: Which sample of a batch.
@@ -49,18 +49,18 @@ def plot(
     if is_chunk(feedback):
         if index != 0 or steps is not None or labels is not None:
             raise ValueError("A chunk is drawn whole. Leave out index, steps and labels.")
-        return _lanes.lanes(registry.lookup(name).name, feedback.features)
-    story = story_of(name, feedback, index, labels)
+        return _lanes.lanes(algorithm_of(name).name, feedback.features)
+    story = story_of(algorithm_of(name), feedback, index, labels)
     return _figures.strip(story, _chosen(story, _DEFAULT_STEPS if steps is None else steps))
 
 
 def animate(
-    name: str, feedback: Any, *, index: int = 0, labels: Sequence[Any] | None = None
+    name: str | Task, feedback: Any, *, index: int = 0, labels: Sequence[Any] | None = None
 ) -> "FuncAnimation":
     """Animates every step of a trajectory, then its output.
 
     Args:
-      name: The algorithm.
+      name: The algorithm, or a task of it.
       feedback: A batch with hints `[T, B, ...]`.
       index: Which sample of the batch.
       labels: As in `plot`.
@@ -71,7 +71,7 @@ def animate(
     require_matplotlib()
     from clrs_data._plot import _figures
 
-    story = story_of(name, feedback, index, labels)
+    story = story_of(algorithm_of(name), feedback, index, labels)
     require_drawable("frames", story.rows)
     return _figures.animation(story)
 

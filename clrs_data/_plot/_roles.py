@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from clrs_data._plot._story import Story
-from clrs_data.samplers.algorithms import registry
 from clrs_data.specs import Location, Type
 
 MOST_LABELS = 20  # With more nodes than this, numbers would overlap, and are left out.
@@ -42,7 +41,7 @@ def roles_of(story: Story) -> Roles:
         pointer=first(pointers) if view != "bars" else None,
         label=first(story.computed(node, Type.SCALAR)),
         height=first(story.given(node, Type.SCALAR)),
-    )._replace(**registry.lookup(story.name).picture_roles)
+    )._replace(**story.algorithm.picture_roles)
     answers = [name for name in ones if name in story.outputs][:_MOST]
     return roles._replace(
         cursors=[name for name in dict.fromkeys([*roles.cursors, *answers]) if name in story.kinds],

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from clrs_data._batches import sample_of, to_dense
-from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.runtime import to_host
 from clrs_data.specs import DataPoint, OutputClass, Stage, Type, names_in, num_nodes_of
 
@@ -24,7 +24,7 @@ _LIMITS = {
 class Story(NamedTuple):
     """Every one-hot is an index, or -1 if masked. The hint `x_h` goes by its output's name, `x`."""
 
-    name: str
+    algorithm: Algorithm
     num_nodes: int
     length: int
     kinds: dict[str, tuple[str, str]]  # Location and type: outputs first, then hints, then inputs.
@@ -72,8 +72,10 @@ def require_drawable(what: str, count: int) -> None:
         raise ValueError(f"{count} {what} are too many to draw; the limit is {most}. {remedy}.")
 
 
-def story_of(name: str, feedback: Any, index: int, labels: Iterable[Any] | None) -> Story:
-    spec = registry.lookup(name).spec
+def story_of(
+    algorithm: Algorithm, feedback: Any, index: int, labels: Iterable[Any] | None
+) -> Story:
+    name, spec = algorithm.name, algorithm.spec
     sample = sample_of(feedback, index)
     require_drawable("nodes", num_nodes := num_nodes_of(sample))
     (inputs, hints, lengths), outputs = to_host(to_dense(sample))
@@ -94,7 +96,7 @@ def story_of(name: str, feedback: Any, index: int, labels: Iterable[Any] | None)
         return frame
 
     results, steps, given = read(outputs, 0), read(hints, slice(None), 0), read(inputs, 0)
-    return Story(name, num_nodes, int(lengths[0]), kinds, given, steps, results, names)
+    return Story(algorithm, num_nodes, int(lengths[0]), kinds, given, steps, results, names)
 
 
 def _decoded(probes: dict[str, DataPoint]) -> Iterable[tuple[DataPoint, str, np.ndarray]]:

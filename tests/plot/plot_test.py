@@ -50,6 +50,11 @@ class StripTest(parameterized.TestCase):
         self.assertIn(entry, legend(figure))
         self.assertStartsWith(figure._repr_png_().hex(), b"\x89PNG".hex())
 
+    def test_a_task_stands_for_its_name(self):
+        task, sample = cd.make("insertion_sort", length=5), batch("insertion_sort")
+        self.assertEqual(titles(plot(task, sample, steps=[2])), ["step 2", "output"])
+        self.assertIn("<img", animate(task, cd.trace("insertion_sort", key=[1]))._repr_html_())
+
     def test_bars_follow_the_sort(self):
         sample = batch("insertion_sort")
         keys = sample.features.inputs[1].data[0].tolist()

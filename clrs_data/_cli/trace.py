@@ -55,13 +55,14 @@ def _traced(arguments: argparse.Namespace) -> Iterator[_Result]:
     """One result per problem, so that their sizes may differ."""
     name, text = arguments.name, read_text(arguments.file)
     options: dict[str, Any] = {"hints": False} if arguments.no_hints else {}
-    if _graph_file.takes_graph(name) and is_graph(arguments.file, text):
+    if arguments.format or (_graph_file.takes_graph(name) and is_graph(arguments.file, text)):
         graph = _graph_file.problem_of(arguments, text)
         sparse = registry.lookup(name).takes_edge_list and not arguments.dense
         yield _Result(graph.traced(sparse=sparse, **options), graph.labels)
         return
-    _graph_file.require_unused(arguments)
-    for where, problem in read_problems(arguments.file, text):
+    problems = read_problems(arguments.file, text)
+    _graph_file.require_unused(arguments, 'In JSON that has "nodes" and "links". Give one')
+    for where, problem in problems:
         try:
             yield _Result(trace(name, **options | problem))
         except (TypeError, ValueError) as error:

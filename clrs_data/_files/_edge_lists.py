@@ -1,187 +1,270 @@
-"""Graphs as lines of text. NetworkX's reader skips short lines in silence, and names none."""
+"""Graphs as rows of text. NetworkX's readers skip short lines in silence, and name none."""
 
 import ast
+import collections
 import csv
-import decimal
+import io
+import itertools
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from clrs_data._files._listing import Choices, Listing, named_ends
+from clrs_data.samplers.adjacency import NUMBER, EdgeTable, is_index, share_of_numbers
 from clrs_data.samplers.runtime import memory
 
-_COMMENT = re.compile(r"^\s*(#|%|//).*|\s#(\s.*)?$")
-_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?"
-_COLUMNS = (
-    {"source", "src", "from", "tail", "sender", "u", "node1", "fromnodeid", "start"},
-    {
-        "target",
-        "dst",
-        "dest",
-        "destination",
-        "to",
-        "head",
-        "receiver",
-        "v",
-        "node2",
-        "tonodeid",
-        "end",
-    },
-    {"weight", "w", "length", "distance", "cost", "capacity"},
-)
+_TOP = 30  # The rows that decide the separator, and that a header is sought in.
+_COMMENT = re.compile(r"\s*(#+|%+|//|sep=(?=.$))")
+_SPACE_OR_COMMENT = re.compile(r'("[^"]*")|\s#(\s.*)?$|[^\S ]')
+_COMMENT_AFTER_NUMBER = re.compile(rf'(?<![^\t,;])( *+{NUMBER})\s++#\s[^\t,;"]*$')
+_SEVERAL_NUMBERS = re.compile(rf"{NUMBER}([\s,;]+{NUMBER})+")
+_TWO_WAY = {"directed": False, "": False, "undirected": True, "mutual": True}
 
 
-class Listing(NamedTuple):
-    """Edges as a file has them, between nodes that are numbered by their labels."""
-
-    labels: list[Any]
-    tails: Any
-    heads: Any
-    weights: Any
-    symmetric: bool = False
-
-    @classmethod
-    def of(
-        cls, edges: Sequence[Sequence[str]], nodes: Sequence[str] = (), symmetric: bool = False
-    ) -> Self:
-        """From each edge's place, ends and weight. Labels are integers if all are, or else text."""
-        names = {*nodes, *(name for edge in edges for name in edge[1:3])}
-        if not names:
-            raise ValueError("It has no nodes. Give one edge on each line, such as: 1 2 0.5")
-        label: dict[str, Any] = {name: _integer(name) for name in names}
-        if None in label.values():
-            label = {name: name for name in names}
-        labels = sorted(set(label.values()))
-        index = {each: number for number, each in enumerate(labels)}
-        tails, heads = ([index[label[edge[end]]] for edge in edges] for end in (1, 2))
-        return cls(labels, tails, heads, [_weight(edge[0], edge[3]) for edge in edges], symmetric)
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
 
 
-def require_nodes(count: int) -> None:
-    if count < 1:
-        raise ValueError("It has no nodes. Give at least one.")
-    memory.require(256 * count, f"A graph of {count} nodes", "Check the count in its header")
+def read_edge_list(text: str, choices: Choices) -> Listing:
+    notes: list[str] = []
+    rows, comment = _rows(text, _separator(text))
+    header, rows = _header(_without_tight_comments(rows, notes), comment, choices, notes)
+    try:
+        return _listing(header, rows, choices)._replace(notes=notes)
+    except ValueError as error:  # A doubt about the first line may be the cause.
+        raise ValueError(" ".join([str(error), *notes])) from None
 
 
-def read_dimacs(text: str) -> Listing:
-    size, arcs = None, []
-    for number, line in enumerate(text.splitlines(), 1):
-        match line.split():
-            case [] | ["c", *_]:
-                pass
-            case ["p", "sp", n, m] if size is None and (n + m).isdecimal():
-                size = int(n), int(m)
-                require_nodes(size[0])
-            case ["a", u, v, weight] if size and all(
-                x.isdecimal() and 1 <= int(x) <= size[0] for x in (u, v)
-            ):
-                arcs.append((int(u) - 1, int(v) - 1, _weight(f"Line {number}", weight)))
-            case _:
-                raise ValueError(
-                    f"Line {number} is {line[:80]!r}. DIMACS has one `p sp NODES ARCS`, then lines "
-                    "`a FROM TO WEIGHT` with nodes from 1 to NODES."
-                )
-    if size is None or size[1] != len(arcs):
+def read_konect(text: str, choices: Choices) -> Listing:
+    kind, weights, *_ = [*re.findall(r"\w+", text[:80].lower()), "", ""]
+    if kind not in ("sym", "asym") or weights == "dynamic":
         raise ValueError(
-            f"It has {len(arcs)} arcs, and no line `p sp NODES {len(arcs)}`. Is it cut short?"
+            f"`{kind} {weights}` is not read: `bip` numbers two sides alike, and `dynamic` removes "
+            "edges. Give a `sym` or `asym` file, or an edge list with a label for each node."
         )
-    tails, heads, weights = ([arc[i] for arc in arcs] for i in range(3))
-    return Listing(list(range(1, size[0] + 1)), tails, heads, weights)
+    names = ["from", "to", "index" if weights == "unweighted" else "weight", "timestamp"]
+    edges = _listing(_Row(1, names), _rows(text, " ")[0], choices).edges
+    filled = {name: cells for name, cells in edges.columns.items() if any(cells)}
+    return Listing(edges._replace(columns=filled, two_way=kind == "sym"))
 
 
-def read_edge_list(text: str) -> Listing:
-    rows = list(_rows(text))
-    columns = _header(rows)
-    width = len(rows[0][1]) if rows else 0
-    edges = []
-    for number, fields in rows[columns is not None :]:
-        if len(fields) != width or not (width >= 2 if columns else 2 <= width <= 3):
-            wanted = (
-                f"as many as line {rows[0][0]}"
-                if len(fields) != width
-                else "FROM, TO and maybe WEIGHT"
-            )
-            raise ValueError(
-                f"Line {number} has {len(fields)} fields, {fields[:4]}. Give it {wanted}, or start "
-                "a comment with #."
-            )
-        u, v, weight = [*(fields[i] for i in columns or range(width)), "1"][:3]
-        for name in (u, v):
-            if not name or re.fullmatch(rf"{_NUMBER}([\s,;]+{_NUMBER})+", name):
-                raise ValueError(
-                    f"Line {number} has the node {name!r}. Use one separator throughout, and a "
-                    "point in decimals."
-                )
-        edges.append((f"Line {number}", u, v, weight))
-    return Listing.of(edges)
-
-
-def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
-    """The first row decides the separator."""
-    separator = None
-    for number, line in enumerate(text.splitlines(), 1):
-        line, brace, attributes = _COMMENT.sub("", line).partition(" {")
-        if not line.strip(" \t,;"):
-            continue
-        separator = separator or next((each for each in "\t;," if each in line.strip()), " ")
-        line = line.replace("\t", " ") if separator == " " else line
+def read_attribute_lists(text: str, choices: Choices) -> Listing:
+    """As NetworkX's `write_edgelist` writes them: `1 2 {'weight': 5}`."""
+    bare = re.sub(r"\{.*", "", text)
+    rows, lines, edges = _rows(bare, _separator(bare))[0], text.split("\n"), []
+    for number, cells in rows:
         try:
-            (fields,) = csv.reader(
-                [line.strip()], delimiter=separator, skipinitialspace=True, strict=True
-            )
-            fields = [field.strip() for field in fields]
-            while not fields[-1] and len(fields) > 2:
-                fields.pop()
-            if brace:  # As NetworkX writes them.
-                fields.append(str(ast.literal_eval("{" + attributes).get("weight", 1)))
-        except (
-            csv.Error,
-            AttributeError,
-            MemoryError,
-            RecursionError,
-            SyntaxError,
-            TypeError,
-            ValueError,
-        ):
+            u, v = cells
+            attributes = ast.literal_eval("{" + (lines[number - 1].partition("{")[2] or "}"))
+            edges.append((u, v, {**attributes}))
+        except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
             raise ValueError(
-                f"Line {number} has unclosed quotes or braces. Write: FROM TO WEIGHT"
+                f"On line {number}, {lines[number - 1][:80]!r} is not two nodes and plain "
+                "attributes. Write: 1 2 {'weight': 0.5}"
             ) from None
-        yield number, fields
+    return Listing(EdgeTable.of(edges, False)._replace(lines=[row.line for row in rows]))
 
 
-def _header(rows: list[tuple[int, list[str]]]) -> list[int] | None:
-    """The columns of the ends and of any weight, if the first row names them."""
-    if len(rows) < 2:
-        return None
-    first = [re.sub(r"[\s_]", "", field.lower()) for field in rows[0][1]]
-    named = [next((i for i, field in enumerate(first) if field in names), -1) for names in _COLUMNS]
-    is_numeric = [[bool(re.fullmatch(_NUMBER, field)) for field in row] for _, row in rows]
-    above_numbers = not any(is_numeric[0]) and any(
-        all(row[i : i + 1] == [True] for row in is_numeric[1:]) for i in range(len(first))
-    )
-    # Without numbers to tell, nodes may be called u and v, so long as they come up again.
-    recurs = any(set(rows[0][1][:2]) & set(row) for _, row in rows[1:])
-    if min(named[:2]) >= 0 and not any(is_numeric[0]) and not recurs:
-        if named[2] >= 0:
-            return named
-        others = (i for i, field in enumerate(first) if i not in named and field != "id")
-        numbers = [i for i in others if is_numeric[1][i : i + 1] == [True]]
-        if len(numbers) > 1:
-            raise ValueError("Several of its columns could be weights. Call one of them weight.")
-        return named[:2] + numbers
-    return list(range(len(first))) if above_numbers and 2 <= len(first) <= 3 else None
+def read_adjacency_list(text: str, choices: Choices) -> Listing:
+    rows, _ = _rows(re.sub(r'("[^"]*")|:(?=\s|$)|[,;]', lambda x: x[1] or " ", text), " ")
+    for line, cells in rows:
+        if cells[-1].endswith("}"):
+            raise ValueError(f"On line {line} are attributes. Save the graph as an edge list.")
+    edges = EdgeTable.of(((row.cells[0], v, {}) for row in rows for v in row.cells[1:]), False)
+    return Listing(edges, list({node for row in rows for node in row.cells}))
 
 
-def _integer(name: str) -> int | None:
-    """NumPy writes 1 as 1.000e+00."""
-    if len(name) > 100 or not re.fullmatch(_NUMBER, name):
-        return None
-    value = decimal.Decimal(name)
-    return int(value) if value == int(value) else None
+def _separator(text: str) -> str:
+    """The one that most of the first rows have outside quotes, or else a space."""
+    bare = re.sub(r'(?m)^[ \t]*(#+|%+|//) .*|"[^"]*"', "", text[: 2**16])
+    bare = re.sub(r"(?m)^([^\s,]+ +[^\s,]+ +\d+),(?=\d+$)", r"\1", bare)  # A decimal comma.
+    lines = [line.strip() for line in bare.split("\n") if line.strip()]
+    top = ([line for line in lines if not _COMMENT.match(line)] or lines)[:_TOP]
+    counts = {each: sum(each in line for line in top) for each in "\t;,|"}
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] > sum(" " in line and best not in line for line in top) else " "
 
 
-def _weight(where: str, text: str) -> float:
-    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
+def _rows(text: str, separator: str) -> tuple[list[_Row], _Row]:
+    """The rows that hold anything, without blanks at their ends; and the comment above them."""
+    rows: list[_Row] = []
+    comment, lines = _Row(0, []), enumerate(io.StringIO(text), 1)
+    for number, line in lines:
+        mark = _COMMENT.match(line)
+        if mark and (separator == " " or mark[1] == "sep=" or line[mark.end() :][:1] in " \n"):
+            if not rows and (words := re.findall(r"[^\s,;|]+", line[mark.end() :])):
+                comment = _Row(number, words)
+            continue
+        if separator == " ":
+            line = _SPACE_OR_COMMENT.sub(lambda x: x[1] or " ", line.strip())
+        elif "#" in line:
+            line = _COMMENT_AFTER_NUMBER.sub(r"\1", line)
+        rest = itertools.chain([line], (more for _, more in lines))  # Taken while a quote is open.
+        try:
+            cells = next(csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise ValueError(f"On line {number}, a quote is unclosed or stray: {error}.") from None
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows.append(_Row(number, cells))
+    return rows, comment
+
+
+def _without_tight_comments(rows: list[_Row], notes: list[str]) -> list[_Row]:
+    """In CSV, `#a,#b` is an edge, unless it is too short or the other nodes are numbers."""
+    marked = {line: cells for line, cells in rows if _COMMENT.match(cells[0])}
+    marked = {line: cells for line, cells in marked.items() if not named_ends(cells)}
+    if not marked:
+        return rows
+    numbered = share_of_numbers(cells[0] for line, cells in rows if line not in marked) >= 0.5
+    comments = {line for line, cells in marked.items() if numbered or len(cells) < 2}
+    for line in [line for line in marked if line not in comments][:1]:
+        notes.append(f"Rows such as line {line} are taken for edges. A comment starts with '# '.")
+    return [row for row in rows if row.line not in comments]
+
+
+def _header(
+    rows: list[_Row], comment: _Row, choices: Choices, notes: list[str]
+) -> tuple[_Row | None, list[_Row]]:
+    """The row that names the columns, if one does, and the rows of edges."""
+    if choices.header is False or not rows:
+        return None, rows
+    place = next((i for i, row in enumerate(rows[:_TOP]) if _names_ends(row, choices)), None)
+    is_named = place is not None
+    fits = len(comment.cells) == len(rows[0].cells) and named_ends(comment.cells[:2])
+    if fits and not (is_named or choices.header):  # As SNAP and NumPy write a header.
+        return comment, rows
+    if place is None:  # A title has one cell.
+        place = next((i for i, row in enumerate(rows[:_TOP]) if len(row.cells) > 1), 0)
+    line, cells = rows[place]
+    body = [row for row in rows[place + 1 :] if row.cells != cells]  # Files may have been joined.
+    ends = [cells[i] for i in named_ends(cells, choices.columns) or []] or cells[:2]
+    recurs = any(name in row.cells for name in ends if name for row in body)
+    if is_named and recurs:  # Nodes are often called u or start, and seldom from.
+        is_named = not place and ends[0].casefold() not in ("u", "start", "tail")
+    if not (is_named or choices.header or _tops_numbers(cells, body, recurs)):
+        if doubt := _doubt(rows, recurs):
+            notes.append(
+                f"Line {rows[0].line} is taken for an edge, but may be {doubt}. --header skips it, "
+                "and --no-header keeps it."
+            )
+        return None, rows
+    if choices.header and not is_named and share_of_numbers(rows[0].cells):  # Counts, not names.
+        return None, rows[1:]
+    if any(sum(map(bool, row.cells)) == len(cells) for row in rows[:place]):
         raise ValueError(
-            f"{where} has the weight {text[:40]!r}. Use a number, with a point in decimals."
+            f"The header on line {line} has what may be edges above it. Delete them, or add "
+            "--no-header if it is an edge itself."
         )
-    return float(text)
+    if recurs:
+        body = rows[place + 1 :]
+    if recurs and not choices.header:
+        notes.append(f"Line {line} is taken for a header. If it is an edge, add --no-header.")
+    if skipped := len(rows) - len(body) - 1:
+        notes.append(f"Rows skipped, above the header on line {line} or equal to it: {skipped}.")
+    return rows[place], body
+
+
+def _names_ends(row: _Row, choices: Choices) -> bool:
+    ends = named_ends(row.cells, choices.columns) or named_ends(row.cells)
+    return bool(ends) and not share_of_numbers(row.cells[i] for i in ends or ())
+
+
+def _tops_numbers(cells: list[str], body: list[_Row], recurs: bool) -> bool:
+    """Whether a word stands above numbers, or a blank above an index as pandas writes it."""
+
+    def below(i: int) -> float:
+        return share_of_numbers(cell for row in body[:1000] for cell in row.cells[i : i + 1])
+
+    if not cells[0]:
+        return below(0) == 1
+    places = range(2 * recurs, len(cells))  # A node that recurs is no column's name.
+    return not share_of_numbers(cells) and any(cells[i] and below(i) > 0.5 for i in places)
+
+
+def _doubt(rows: Sequence[_Row], recurs: bool) -> str | None:
+    """What else the first row may be, if not an edge."""
+    first, edges = rows[0].cells, len(rows) - 1
+    if not all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in first):
+        return "a header" if edges and not recurs and not share_of_numbers(first) else None
+    n, *counts = map(int, first)
+    if counts and edges not in (*counts, 2 * counts[0], n):
+        return None
+    nodes = {cell for row in rows[1:] for cell in row.cells[:2]}
+    return "a count of nodes and edges" if n >= len(nodes) > 0 else None
+
+
+def _listing(header: _Row | None, rows: list[_Row], choices: Choices) -> Listing:
+    if not rows:
+        raise ValueError("It has no edges. Give one on each line, such as: 1 2 0.5")
+    top, width = (header or rows[0]).line, max(len((header or rows[0]).cells), 2)
+    if re.fullmatch(r"(?i)(grand )?(totals?|sum):?", total := rows[-1].cells[0]) and not any(
+        total in row.cells for row in rows[:-1]
+    ):
+        raise ValueError(f"The last row looks like a {total!r}. Delete it, or move an edge up.")
+    for line, cells in rows:
+        if len(cells) > width or len(cells) < (2 if header else width):
+            raise ValueError(
+                f"The fields on line {line} are {cells[:8]}, where line {top} calls for {width}. "
+                "Give every edge all its values. Quote a name that holds the separator, write "
+                "decimals with a point, and start a title or a comment with '# '."
+            )
+    memory.require(8 * width * len(rows), f"A table of {width} columns", "Drop some")
+    names = [str(i + 1) for i in range(width)]
+    if header:  # A first column with no name is an index.
+        names = [name or str(i + 1) * bool(i) for i, name in enumerate(header.cells)]
+    for name, count in collections.Counter(map(str.casefold, names)).items():
+        if count > 1:
+            raise ValueError(f"{count} columns are called {name!r}. Give each its own name.")
+    columns = {
+        name: [row.cells[i] if i < len(row.cells) else "" for row in rows]
+        for i, name in enumerate(names)
+    }
+    filled = [name for name in names if name and (any(columns[name]) or not name.isdecimal())]
+    ends, third = _ends(names, filled, choices)
+    tails, heads = map(columns.pop, ends)
+    table = EdgeTable(tails, heads, columns, lines=[row.line for row in rows])
+    for number, pair in enumerate(zip(tails, heads, strict=True)):
+        if not all(pair) or any(map(_SEVERAL_NUMBERS.fullmatch, pair)):
+            raise ValueError(
+                f"The {table.edge(number)} has a node that is blank or several numbers. Use one "
+                "separator throughout, and a point in decimals."
+            )
+    if third and not choices.weight and any(columns[third]):
+        try:
+            table.weights(third)  # Or else it may be the rest of a name, or the true end.
+        except ValueError as error:
+            raise ValueError(f"{error} If it is no weight, add --columns FROM,TO.") from None
+    return Listing(_with_directions(table), ends=ends if header else ())
+
+
+def _ends(names: list[str], filled: list[str], choices: Choices) -> tuple[list[str], str | None]:
+    """The ends' columns. If they are merely the first two, also any third."""
+    ends = named_ends(names, choices.columns)
+    if choices.columns and not ends:
+        ends = named_ends([str(i + 1) for i in range(len(names))], choices.columns)
+    if ends and ends[0] != ends[1]:
+        return [names[i] for i in ends], None
+    may_start_with_id = [is_index(name) for name in filled] in ([1, 0, 0], [1, 1, 1])
+    most = len(filled) if choices.weight else 3
+    if choices.columns or may_start_with_id or not 2 <= len(filled) <= most:
+        raise ValueError(
+            f"Its columns are {names[:20]}. Name two of them as the ends with --columns FROM,TO, "
+            "or for an adjacency list add --format adjlist."
+        )
+    return filled[:2], filled[2] if filled[2:] else None
+
+
+def _with_directions(table: EdgeTable) -> EdgeTable:
+    """Gephi's `Type` says of each edge whether it is directed."""
+    cells = next((cells for name, cells in table.columns.items() if name.casefold() == "type"), [])
+    kinds = [cell.casefold() for cell in cells]
+    if not {"directed", "undirected"} & set(kinds):
+        return table
+    for number, kind in enumerate(kinds):
+        if kind not in _TWO_WAY:
+            raise ValueError(f"The {table.edge(number)} is {kind!r}. Use Directed or Undirected.")
+    return table._replace(two_way=[_TWO_WAY[kind] for kind in kinds])

@@ -1,16 +1,28 @@
-"""A graph as a matrix or as a list of edges, behind the same few operations."""
+"""A graph as a matrix or a list of edges, behind the same operations; and as users give it."""
 
 from clrs_data.samplers.adjacency._graphs import Edges, Matrix, as_graph, edges_of, map_edges
 from clrs_data.samplers.adjacency._listing import indexed, is_listed, listed, listed_on_host
+from clrs_data.samplers.adjacency._table import (
+    NUMBER,
+    EdgeTable,
+    is_index,
+    share_of_numbers,
+    words_of,
+)
 
 __all__ = [
+    "NUMBER",
+    "EdgeTable",
     "Edges",
     "Matrix",
     "as_graph",
     "edges_of",
     "indexed",
+    "is_index",
     "is_listed",
     "listed",
     "listed_on_host",
     "map_edges",
+    "share_of_numbers",
+    "words_of",
 ]

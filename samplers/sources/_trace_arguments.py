@@ -10,7 +10,7 @@ import numpy as np
 
 from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.runtime import checks, memory
-from clrs_data.samplers.sources._trace_graphs import as_csr, entry_of, is_graph_object
+from clrs_data.samplers.sources._trace_graphs import as_csr, entry_of, is_graph_object, numbered
 from clrs_data.specs import NODE_AXES, Location, Stage, Type
 
 _FORMS = ("a number", "a list of numbers", "a matrix", "a matrix of one-hot lists")
@@ -29,7 +29,7 @@ class Argument:
         if algorithm.takes_edge_list:  # Its graph need not be shown as it is given.
             kinds.setdefault("A", (Stage.INPUT, Location.EDGE, Type.SCALAR))
         stage, location, type_ = kinds.get(name, (None, Location.NODE, Type.SCALAR))
-        self.name = name
+        self.name, self.distribution = name, algorithm.distribution
         self.is_string = stage != Stage.INPUT
         self.type_ = Type.SCALAR if self.is_string else type_
         self.node_axes = 0 if self.is_string or type_ == Type.MASK_ONE else NODE_AXES[location]
@@ -77,7 +77,7 @@ class Argument:
     def _graph(self, value: Any) -> Any:
         if not self.is_edges:
             raise ValueError(f"{self.name} must be {_FORMS[self.rank]}, but is a graph.")
-        self._require_square(matrix := as_csr(self.name, value))
+        self._require_square(matrix := as_csr(self.name, value, self.distribution))
         if matrix.dtype.kind not in "biuf" or not matrix.shape[0]:
             raise ValueError(
                 f"{self.name} is {matrix.dtype}{list(matrix.shape)}. Use real numbers, and at "
@@ -175,6 +175,8 @@ def arguments_of(algorithm: Algorithm, given: dict[str, Any]) -> list[Argument]:
 
 
 def unbatched(arguments: list[Argument], given: dict[str, Any]) -> list[dict[str, Any]]:
+    nodes = [each.name for each in arguments if each.type_ == Type.MASK_ONE]
+    given = given | {name: numbered(given[name], given.get("A")) for name in nodes}
     batches = {
         each.name: _items(given[each.name]) for each in arguments if each.is_batch(given[each.name])
     }

@@ -1,125 +1,160 @@
+import argparse
 import ast
+import contextlib
+import gzip
+import io as streams
 import json
+import pathlib
+import tracemalloc
 
 import networkx as nx
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 from scipy import io
 from scipy.sparse import csgraph
 
-from clrs_data._files import read_graph
+from clrs_data._cli import _graph_file, trace
+from clrs_data._files import read_text
 from tests import shared_data, temporary
 from tests.cli.cli_test import run
 
-GRAPH = nx.DiGraph([(10, 2, {"weight": 1.5}), (2, 3, {"weight": 1}), (10, 3, {"weight": 4})])
-LISTS = {
-    "spaces": "10 2 1.5\n2   3\t1\n10 3 4",
-    "comments": "# A graph\n% of three\n\n10 2 1.5 # first\n2 3 1\n10 3 4\n",
-    "tabs": "10\t2\t1.5\r\n2\t3\t1\r\n10\t3\t4\r\n",
-    "header": 'a, b, km\n"10", 2, 1.5\n2,3,1,\n,,\n10,3,4\n',
-    "columns": "Weight;id;Target;Source\n1.5;0;2;10\n1;1;3;2\n4;2;3;10\n",
-    "other columns": "id,from,to,road,km\n0,10,2,A,1.5\n1,2,3,B,1\n2,10,3,C,4",
-    "numpy": "1.0e+01 2.0e+00 1.5e+00\n2.0e+00 3.0e+00 1.0e+00\n1.0e+01 3.0e+00 4.0e+00\n",
-    "networkx": "\n".join(nx.generate_edgelist(GRAPH)),
-    "graphml": "\n".join(nx.generate_graphml(GRAPH)),
-    "links": json.dumps(nx.node_link_data(GRAPH, edges="links")),
-    "edges": json.dumps(nx.node_link_data(GRAPH, edges="edges")),
-}
+_LINES = (pathlib.Path(__file__).parents[1] / "stored" / "graph_files.jsonl").read_text("utf-8")
+CASES = [(case["file"], case) for case in map(json.loads, _LINES.splitlines())]
+TABS = "10\t2\t1.5\r\n2\t3\t1\r\n10\t3\t4\r\n"
 
 
-def read(text, undirected=False):
-    labels, matrix, notes = read_graph("g", text, undirected=undirected, weighted=True)
-    return labels, matrix.toarray().tolist(), notes
+def output(printed, name=None):
+    lines = [line for line in printed.splitlines() if line.startswith(f"{name}: " * bool(name))]
+    return ast.literal_eval(lines[-1].partition(": ")[2])
 
 
-def output(printed):
-    return ast.literal_eval(printed.splitlines()[-1].partition(": ")[2])
-
-
-class ReadingTest(parameterized.TestCase):
-    @parameterized.named_parameters(LISTS.items())
-    def test_one_graph_in_every_form(self, text):
-        self.assertEqual(read(text), ([2, 3, 10], [[0, 1, 0], [0, 0, 0], [1.5, 4, 0]], []))
-
-    @parameterized.parameters(
-        "c three nodes\np sp 3 2\na 2 1 5\na 1 2 5",
-        "%%MatrixMarket matrix coordinate real symmetric\n3 3 1\n2 1 5",
-        "%%MatrixMarket matrix array real general\n3 3\n0\n5\n0\n5\n0\n0\n0\n0\n0",
-    )
-    def test_a_header_counts_the_nodes(self, text):
-        self.assertEqual(read(text), ([1, 2, 3], [[0, 5, 0], [5, 0, 0], [0, 0, 0]], []))
-
-    @parameterized.parameters(
-        ("New York,Rome\nRome,Oslo", ["New York", "Oslo", "Rome"]),
-        ("from to\nb a", ["a", "b"]),
-        ("u v\nv w", ["u", "v", "w"]),
-    )
-    def test_names(self, text, labels):
-        self.assertEqual(read(text)[0], labels)
-
-    def test_repeats_and_zeros_follow_a_rule_that_is_told(self):
-        _, matrix, notes = read("1 2 5\n2 1 3\n1 2 4\n2 2 0", undirected=True)
-        self.assertEqual(matrix, [[0, 3], [3, 1e-30]])
-        self.assertRegex(" ".join(notes), "1 edges of weight 0.* 2 edges repeat.*lightest")
-
-    @parameterized.parameters(
-        ("1 2 3\n1 2", "Line 2 has 2 fields"),
-        ("1 2 3 4", "Line 1 has 4 fields"),
-        ("1;2;0,5", "Line 1 has the weight '0,5'"),
-        ("1 2 0,5", "Line 1 has the node '1 2 0'"),
-        ("from,to,km,toll\n1,2,3,4", "could be weights"),
-        ("1 2 nan", "Line 1 has the weight"),
-        ("1 2 1e999", "not finite"),
-        ('1,"2', "Line 1 has unclosed"),
-        ("# nothing", "no nodes"),
-        ("p sp 2 2\na 1 2 1", "cut short"),
-        ("p sp 2 1\na 1 3 1", "Line 2 is"),
-        ("p sp 99999999999 0", "memory limit"),
-        ("%%MatrixMarket matrix coordinate real general\n2 3 0", "2 by 3"),
-        ("%%MatrixMarket matrix coordinate real general\n2 2 9999999999", "cut short"),
-        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 5 1", "Line 3"),
-        ("<graphml", "not valid GraphML"),
-        ('{"nodes": [], "links": [{}]}', "not valid"),
-    )
-    def test_refusals(self, text, message):
-        with self.assertRaisesRegex(ValueError, message):
-            read(text)
-
-
-class CommandTest(parameterized.TestCase):
-    def file(self, text=LISTS["tabs"], encoding="utf-8"):
-        path = temporary.folder(self) / "graph.txt"
-        path.write_bytes(text.encode(encoding))
+class FileTestCase(parameterized.TestCase):
+    def file(self, text=TABS, name="graph.txt", encoding="utf-8"):
+        path, data = temporary.folder(self) / name, text.encode(encoding)
+        path.write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
         return path
 
-    @parameterized.parameters(("utf-8-sig", []), ("utf-16", ["--dense"]))
-    def test_the_output_has_the_labels(self, encoding, flags):
-        path = self.file(encoding=encoding)
-        printed = run("trace", "dijkstra", path, "--source", 10, *flags)[1]
+    def problem(self, name, path, *flags):
+        """What the command would trace, and what it says."""
+        trace.add_arguments(parser := argparse.ArgumentParser())
+        arguments = parser.parse_args([name, str(path), *flags])
+        with contextlib.redirect_stderr(streams.StringIO()) as said:
+            return _graph_file.problem_of(arguments, read_text(str(path))), said.getvalue()
+
+
+class CasesTest(FileTestCase):
+    @parameterized.named_parameters(CASES)
+    def test_solved_by_scipy(self, case):
+        name, *flags = case["arguments"]
+        try:
+            problem, _ = self.problem(name, self.file(case["text"], case["file"]), *flags)
+        except ValueError as error:
+            self.assertIn(case.get("refusal_names") or case["or_refusal_names"], str(error))
+            return
+        matrix, source = problem.fields["A"], problem.fields["s"]
+        if "flow" in case:
+            graph = nx.DiGraph(matrix)
+            flow = nx.maximum_flow_value(graph, source, problem.fields["t"], capacity="weight")
+            self.assertEqual(flow, case["flow"])
+            return
+        parents = csgraph.dijkstra(matrix.toarray(), indices=source, return_predecessors=True)[1]
+        labels = list(map(str, problem.labels))
+        found = {labels[v]: labels[v if u < 0 else u] for v, u in enumerate(parents)}
+        self.assertContainsSubset(case["parents"].items(), found.items())
+
+    @pytest.mark.slow
+    def test_through_the_command(self):
+        for file, case in CASES:
+            name, *flags = case["arguments"]
+            status, printed, said = run("trace", name, self.file(case["text"], file), *flags)
+            with self.subTest(file):
+                if status:
+                    self.assertIn(case.get("refusal_names") or case["or_refusal_names"], said)
+                elif "flow" in case:
+                    leaving = (flow for (u, _), flow in output(printed, "f").items() if u == 1)
+                    self.assertEqual(sum(leaving), case["flow"])
+                else:
+                    found = [(str(v), str(u)) for v, u in output(printed).items()]
+                    self.assertContainsSubset(case["parents"].items(), found)
+
+
+class CommandTest(FileTestCase):
+    def test_the_output_has_the_labels(self):
+        path = self.file(encoding="utf-16")
+        _, printed, said = run("trace", "dijkstra", path, "--source", 10)
         self.assertEqual(output(printed), {2: 10, 3: 2, 10: 10})
-        printed = run("trace", "mst_kruskal", path, "--undirected", *flags)[1]
-        self.assertEqual(output(printed), [(2, 3), (2, 10), (3, 2), (10, 2)])
-        saved = json.loads(run("trace", "dijkstra", path, "--source", 10, "--out", "-", *flags)[1])
+        self.assertIn("an edge list: 3 nodes, 3 edges, directed; the weight is column 3.", said)
+        saved = json.loads(run("trace", "dijkstra", path, "--source", 10, "--out", "-")[1])
         self.assertEqual((saved["labels"], saved["outputs"]["pi"]), ([2, 3, 10], [2, 0, 2]))
+
+    @pytest.mark.slow
+    def test_an_edge_mask_has_the_labels(self):
+        for flags in [], ["--dense"]:
+            path = self.file(encoding="utf-8-sig")
+            printed = run("trace", "mst_kruskal", path, "--undirected", *flags)[1]
+            self.assertEqual(output(printed), [(2, 3), (2, 10), (3, 2), (10, 2)])
 
     def test_show(self):
         path = self.file()
         out = path.with_suffix(".png")
-        self.assertEqual(run("show", "bfs", path, "--source", 2, "--out", out)[0], 0)
+        self.assertEqual(run("show", "bfs", path, "--source", 2, "--steps", 1, "--out", out)[0], 0)
         self.assertStartsWith(out.read_bytes(), b"\x89PNG")
 
+    def test_a_doubled_edge_is_no_bridge_without_a_note(self):
+        said = self.problem("bridges", self.file("1 2\n2 1\n2 3"), "--undirected")[1]
+        self.assertRegex(said, "'2' to '1' on line 2.*\n.*is_bridge may mark a doubled edge")
+        said = self.problem("bridges", self.file("1 2\n2 3"), "--undirected")[1]
+        self.assertNotIn("doubled", said)
+
+    def test_flags_override_a_files_source_and_sink(self):
+        path = self.file("p max 3 2\nn 1 s\nn 3 t\na 1 2 5\na 2 3 4")
+        problem, said = self.problem("edmonds_karp", path, "--sink", "2")
+        self.assertEqual((problem.fields["s"], problem.fields["t"]), (0, 1))
+        self.assertIn("Its source is 1.", said)
+        self.assertEqual(self.problem("dfs", path)[0].fields.keys(), {"A"})
+
+    def test_every_flag_reaches_the_reader(self):
+        path = self.file("a b c d\n2 1 5 7", "g.graph")
+        flags = "--format", "CSV", "--header", "--columns", "b,a", "--weight", "D"
+        problem, _ = self.problem("floyd_warshall", path, *flags)
+        self.assertEqual(problem.fields["A"].toarray().tolist(), [[0, 7], [0, 0]])
+
     @parameterized.parameters(
-        ("bfs", [], "needs --source"),
-        ("bfs", ["--source", 0], "There is no '0'"),
-        ("dfs", ["--source", 2], "has no source"),
-        ("bridges", [], "Add --undirected"),
+        ("bfs", TABS, [], "needs --source"),
+        ("bfs", TABS, ["--source", 0], "There is no '0'"),
+        ("dfs", TABS, ["--source", 2], "has no source"),
+        ("bridges", TABS, [], "Add --undirected"),
+        ("fast_mis", TABS, [], "needs randomness beside the graph"),
+        ("quicksort", TABS, ["--format", "csv"], "does not run on a graph"),
+        ("dfs", "p sp 1 0", ["--columns", "2,1"], "has no columns"),
+        ("bfs", " \n", ["--source", 1], "is empty"),
+        ("bfs", '{"nodes": [{"id": 1}', ["--source", 1], "not valid JSON"),
+        ("bfs", '{"A": [[0', ["--source", 1], "not valid JSON"),
+        ("bfs", '{"A": [[0]], "s": 0}', ["--no-header"], "--header is for a graph file"),
+        ("bfs", "PK\x03\x04", ["--source", 1], "a zip file"),
     )
-    def test_refusals(self, name, flags, message):
-        status, _, errors = run("trace", name, self.file(), *flags)
+    def test_refusals(self, name, text, flags, message):
+        status, _, errors = run("trace", name, self.file(text), *flags)
         self.assertEqual(status, 2)
         self.assertIn(message, errors)
 
+    def test_a_cut_gzip_file_is_refused(self):
+        path = self.file(name="g.gz")
+        path.write_bytes(path.read_bytes()[:-6])
+        self.assertIn("damaged gzip", run("trace", "dfs", path)[2])
 
+    def test_gzip_is_measured_before_it_is_held(self):
+        path = temporary.folder(self) / "g.gz"
+        path.write_bytes(gzip.compress(b" " * 2**20) * 40)
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        errors = run("trace", "dfs", path, "--memory-limit", 1)[2]
+        self.assertRegex(errors, "unpacks to 17,825,792 bytes or more.*--memory-limit")
+        self.assertLess(tracemalloc.get_traced_memory()[1], 2**23)
+
+
+@pytest.mark.slow
 class RealFilesTest(parameterized.TestCase):
     def traced(self, name, file, *flags):
         status, printed, errors = run(

@@ -5,8 +5,15 @@ from absl.testing import absltest, parameterized
 from scipy import sparse
 
 import clrs_data as cd
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.sources._trace_arguments import Argument
 
 WEIGHTS = np.array([[0, 4, 1, 0], [4, 0, 2, 0], [1, 2, 0, 0], [0, 0, 0, 0]])
+
+
+def matrix_of(name, edges):
+    graph = nx.MultiDiGraph([(0, 1, attributes) for attributes in edges])
+    return Argument(registry.lookup(name), "A").numbers(graph).toarray().tolist()
 
 
 class GraphObjectTest(parameterized.TestCase):
@@ -32,6 +39,37 @@ class GraphObjectTest(parameterized.TestCase):
     def test_nodes_are_numbered_in_ascending_order(self):
         traced = cd.trace("bfs", A=nx.DiGraph([("c", "a"), ("b", "c")]), s=1)
         self.assertEqual(traced.outputs[0].data.tolist(), [[2, 1, 1]])
+
+    def test_a_tuple_that_is_a_node_is_no_batch(self):
+        grid = nx.grid_2d_graph(2, 2)
+        for graph, s, nodes in [
+            (grid, (1, 0), [2]),
+            (grid, [(1, 1), (0, 1)], [3, 1]),
+            (grid, [1, 0], [1, 0]),
+            ([grid, grid], (1, 0), [2, 2]),
+            (nx.path_graph(4), (1, 0), [1, 0]),
+        ]:
+            sources = cd.trace("dijkstra", A=graph, s=s).probe("s").data
+            self.assertEqual(np.argmax(np.asarray(sources), -1).tolist(), nodes)
+
+    @parameterized.parameters(
+        ("dijkstra", [{"Weight": 2, "length": 9}], 2),
+        ("dijkstra", [{"id": 7, "road": "A"}], 1),
+        ("bfs", [{"length": 9}], 1),
+        ("edmonds_karp", [{"weight": 2, "capacity": 5}], 5),
+        ("edmonds_karp", [{"weight": 2}, {}], 3),
+        ("edmonds_karp", [{"capacity": 3}, {"capacity": 4}, {"capacity": 0}], 7),
+    )
+    def test_the_attribute_that_is_read(self, name, edges, weight):
+        self.assertEqual(matrix_of(name, edges), [[0, weight], [0, 0]])
+
+    def test_an_attribute_that_is_passed_over_is_named(self):
+        with self.assertWarnsRegex(UserWarning, "no 'weight'.*'length'"):
+            self.assertEqual(matrix_of("dijkstra", [{"length": 9}]), [[0, 1], [0, 0]])
+
+    def test_a_missing_capacity_is_refused(self):
+        with self.assertRaisesRegex(ValueError, "no value for 'capacity'"):
+            matrix_of("edmonds_karp", [{"capacity": 3}, {}])
 
     def test_the_matrix_is_left_alone(self):
         matrix = sparse.csr_array(([1.0, 2.0], [1, 1], [0, 2, 2]), (2, 2))

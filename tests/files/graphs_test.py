@@ -1,0 +1,253 @@
+import json
+import unicodedata
+
+import hypothesis
+import networkx as nx
+from absl.testing import absltest, parameterized
+from hypothesis import strategies as st
+
+from clrs_data._files import Choices, Needs, read_graph
+
+GRAPH = nx.DiGraph([(10, 2, {"weight": 1.5}), (2, 3, {"weight": 1}), (10, 3, {"weight": 4})])
+LISTS = {
+    "spaces": "10 2 1.5\n2   3\t1\n10 3 4",
+    "comments": "# A graph\n% of three\n\n10 2 1.5 # first\n2 3 1\n10 3 4\n",
+    "tabs": "10\t2\t1.5\r\n2\t3\t1\r\n10\t3\t4\r\n",
+    "header": 'a, b, km\n"10", 2, 1.5\n2,3,1,\n,,\n10,3,4\n',
+    "columns": "Weight;id;Target;Source\n1.5;0;2;10\n1;1;3;2\n4;2;3;10\n",
+    "other columns": "id,from,to,road,km\n0,10,2,A,1.5\n1,2,3,B,1\n2,10,3,C,4",
+    "numpy": "1.0e+01 2.0e+00 1.5e+00\n2.0e+00 3.0e+00 1.0e+00\n1.0e+01 3.0e+00 4.0e+00\n",
+    "networkx": "\n".join(nx.generate_edgelist(GRAPH)),
+    "graphml": "\n".join(nx.generate_graphml(GRAPH)),
+    "links": json.dumps(nx.node_link_data(GRAPH, edges="links")),
+    "edges": json.dumps(nx.node_link_data(GRAPH, edges="edges")),
+    "gml": "\n".join(nx.generate_gml(GRAPH)),
+    "commented header": "# Roads\n# dst src km\n2 10 1.5\n3 2 1\n3 10 4",
+    "commented edge": "#from,to,km\n10,2,1.5 # new\n#7,8,9\n2,3,1\n10,3,4",
+    "titles": "sep=;\nRoads, 2024\n\nFrom Node;To Node;KM\n10;2;1.5\n2;3;1\n10;3;4",
+    "title and no ends": "Roads,,\na,b,km\n10,2,1.5\n2,3,1\n10,3,4",
+    "joined": "u|v|w\n10|2|1.5\nu|v|w\n2|3|1\n10|3|4",
+    "indented": "\t10\t2\t1.5\r\t2\t3\t1\r\t10\t3\t4",
+    "pandas twice": ",Unnamed: 0,u,v,key,km\n0,0,10,2,0,1.5\n1,1,2,3,0,1\n2,2,10,3,0,4",
+    "pandas bare": ",0,1,2\n0,10,2,1.5\n1,2,3,1\n2,10,3,4",
+    "times": "src,dst,EdgeID,time,km\n10,2,7,1700000000,1.5\n2,3,8,5,1\n10,3,9,6,4",
+    "duration": "src,dst,created_at,travel_time\n10,2,1,1.5\n2,3,2,1\n10,3,3,4",
+    "route 66": "from,to,road,km\n10,2,A1,1.5\n2,3,66,1\n10,3,B2,4",
+    "shared ending": "to_city,from_city,km,road\n2,10,1.5,A\n3,2,1,B\n3,10,4,C",
+    "prose": "# edges from to\n10 2 1.5\n2 3 1\n10 3 4",
+    "numbered": "#\tfrom\tto\tkm\n1\t10\t2\t1.5\n2\t2\t3\t1\n3\t10\t3\t4",
+    "tight comments": "#a b\n%c d\n//e f\n#g h\n10,2,1.5\n2,3,1\n10,3,4",
+    "konect": "% asym posweighted\n10 2\t1.5 1\n2 3\t1 2\n10 3\t4 3",
+}
+MTX = "%%MatrixMarket matrix coordinate real general\n"
+GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{}</graphml>'
+
+
+def read(text, file="g", capacities=False, weights=True, **choices):
+    return read_graph(file, text, Choices(**choices), Needs(weights, capacities))
+
+
+def arcs(*arguments, **options):
+    labels, matrix, *_ = read(*arguments, **options)
+    return {(labels[u], labels[v]): weight for (u, v), weight in matrix.todok().items()}
+
+
+class ReadingTest(parameterized.TestCase):
+    @parameterized.named_parameters(LISTS.items())
+    def test_one_graph_in_every_form(self, text):
+        self.assertEqual(read(text).labels, [2, 3, 10])
+        self.assertEqual(arcs(text), {(10, 2): 1.5, (2, 3): 1, (10, 3): 4})
+
+    @hypothesis.settings(max_examples=20, derandomize=True, deadline=None, database=None)
+    @hypothesis.given(
+        st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.floats(1e-9, 1e9)), min_size=1),
+        st.sampled_from([nx.MultiGraph, nx.MultiDiGraph]),
+        st.booleans(),
+    )
+    def test_what_networkx_writes(self, edges, kind, capacities):
+        graph, groups = kind(), {}
+        graph.add_weighted_edges_from(edges, "Weight")
+        for u, v, weight in edges:
+            for ends in {(u, v)} if graph.is_directed() else {(u, v), (v, u)}:
+                groups.setdefault(ends, []).append(weight)
+        for lines in (
+            nx.generate_gml(graph),
+            nx.generate_graphml(graph),
+            [json.dumps(nx.node_link_data(graph, edges="links"))],
+        ):
+            found = arcs("\n".join(lines), capacities=capacities)
+            self.assertEqual(found.keys(), groups.keys())
+            for ends, group in groups.items():
+                self.assertAlmostEqual(found[ends] / (sum if capacities else min)(group), 1)
+
+    @parameterized.parameters(
+        "c three nodes\np sp 3 2\na 2 1 5\na 1 2 5",
+        "p edge 3 2\nn 1 7\ne 2 1 5",
+        "%MatrixMarket matrix coordinate real symmetric\n3 3 1\n2 1 0.5D1",
+        "%%MatrixMarket matrix array real general\n3 3\n0\n5\n0\n5\n0\n0\n0\n0\n0",
+        "graph [node [id 1] node [id 2] node [id 3] edge [source 1 target 2 weight 50e-1]]",
+        '{"nodes": [1, 2, 3], "edges": [{"from": 1, "to": 2, "data": {"km": 5}}]}',
+        GRAPHML.format(
+            '<key id="k" for="all" attr.name="km"><default>5</default></key><graph><node id="3">'
+            '<graph><node id="1"/><node id="2"/><edge source="1" target="2"/>'
+            "</graph></node></graph>"
+        ),
+    )
+    def test_declared_nodes_need_no_edge(self, text):
+        self.assertEqual((read(text).labels, arcs(text)), ([1, 2, 3], {(1, 2): 5, (2, 1): 5}))
+
+    @parameterized.parameters(
+        ("New York,Rome\nRome,Oslo", ["New York", "Oslo", "Rome"]),
+        ("from to\nb a", ["a", "b"]),
+        ("u v\nv w", ["u", "v", "w"]),
+        ("a b\nb 1", ["1", "a", "b"]),
+        ("1 01\n1 +1", ["+1", "01", "1"]),
+        ('"a # b" c#\nc# d', ["a # b", "c#", "d"]),
+        ("from,to\n#a,#b\n# c,d", ["#a", "#b"]),
+        ("from,to\n%a,b\n//c,b", ["%a", "//c", "b"]),
+        ('from,to\n"a\n# b",c', ["a\n# b", "c"]),
+        ("a Caf\u00e9\nCafe\u0301 a", ["Caf\u00e9", "a"]),
+        ('{"nodes": [{"id": [0, 1]}], "links": []}', ["(0, 1)"]),
+    )
+    def test_names(self, text, labels):
+        self.assertEqual(read(text).labels, labels)
+
+    @parameterized.parameters(
+        ("a Caf\u00e9", unicodedata.normalize("NFD", "Caf\u00e9"), "Caf\u00e9"),
+        ("007 010", "10", "010"),
+        ("1 01", "01", "01"),
+        ('{"nodes": [{"name": "b"}, {"name": "a"}], "links": []}', "1", 1),
+        ('{"nodes": [{"name": "b"}, {"name": "a"}], "links": []}', "b", "b"),
+        ('graph [node [id 0 label "1"] node [id 1 label "0"]]', "0", 0),
+        ('graph [node [id 0 label "b"] node [id 1 label "a"]]', "1", 1),
+    )
+    def test_the_source(self, text, source, label):
+        graph = read(text, source=source)
+        self.assertEqual(graph.labels[graph.terminals["s"]], label)
+
+    @parameterized.parameters(
+        ("from,to,Weight,CAPACITY\n1,2,3,4", {}, 3),
+        ("from,to,Weight,CAPACITY\n1,2,3,4", {"capacities": True}, 4),
+        ("from,to,weight,cost\n1,2,3,4", {"capacities": True}, 3),
+        ("from,to,weight,unit_cost\n1,2,3,4", {"weight": "Unit Cost"}, 4),
+        ("from,to,weight\n1,2,x", {"weight": "none"}, 1),
+        ("from,to,km,toll\n1,2,3,4", {"weights": False}, 1),
+        ("1 2 3 4", {"weight": "4"}, 4),
+        ("5 2 1", {"columns": ("3", "2")}, 5),
+        ("km,child,parent\n5,2,1", {"columns": ("Parent", "child")}, 5),
+        ("1 2 1082040961", {}, 1),
+        ("1 2 1082040961", {"weight": "3"}, 1082040961),
+        ("1 2 1000000000", {}, 1e9),
+        ("% asym unweighted\n1 2 7 5", {}, 1),
+        ("2 1\n1 2 5", {"header": True}, 5),
+        ("parent,child\n1,2", {}, 1),
+        ("1 2 3\n1 2 4\n2 1 0", {"capacities": True}, 7),
+        ("1: 2\n2:", {"format": "adjlist"}, 1),
+    )
+    def test_the_weight(self, text, options, weight):
+        self.assertEqual(arcs(text, **options), {(1, 2): weight})
+
+    def test_gephis_type_is_of_each_edge(self):
+        text = "Source,Target,Type\n1,2,Directed\n2,3,Undirected"
+        self.assertEqual(arcs(text).keys(), {(1, 2), (2, 3), (3, 2)})
+
+    def test_repeats_and_zeros_follow_a_rule_that_is_told(self):
+        graph = read("1 2 5\n2 1 3\n1 2 4\n2 2 0", undirected=True)
+        self.assertEqual(graph.matrix.toarray().tolist(), [[0, 3], [3, 1e-30]])
+        self.assertRegex(" ".join(graph.notes), "1 edges of weight 0.* 2 edges repeat.*lightest")
+
+    @parameterized.parameters(
+        (
+            "to,from,km\n1,2,3",
+            "2 nodes, 1 edges, directed; from 'from' to 'to'; the weight is 'km'",
+        ),
+        ("% sym unweighted\n1 2", "KONECT: 2 nodes, 1 edges, undirected; every weight is 1."),
+        ("from,to,date\n1,2,3", "['date'] passed over"),
+        ("1 2 {'weight': 2}\n2 3 {}", "or 1 for the 1 without it"),
+        ("parent,child\na,b", "may be a header. --header skips it"),
+        ("3 2\n1 2\n2 3", "may be a count of nodes and edges. --header skips it"),
+        ("from,to\nfrom,a", "taken for a header. If it is an edge, add --no-header"),
+        ("Roads\nfrom,to\n1,2", "Rows skipped, above the header on line 2"),
+        ("Oslo a\na OSLO", "'OSLO' and 'Oslo' are two nodes"),
+        ("1 2\n1.0 3", "'1' and '1.0' are one node"),
+        ("a,b\n#a,b", "line 2 are taken for edges"),
+    )
+    def test_notes(self, text, note):
+        self.assertIn(note, " ".join(read(text).notes))
+
+    @parameterized.parameters(
+        ("a,b\nb,c", None, 2),
+        ("1 2\n2 3\n1 3", None, 3),
+        ("parent,child\na,b", True, 1),
+        ("parent,child\na,b", False, 2),
+        ("from,to\na,b", False, 2),
+        ("3 2\n1 2\n2 3", True, 2),
+    )
+    def test_no_doubt(self, text, header, edges):
+        graph = read(text, header=header)
+        self.assertEqual((graph.matrix.nnz, graph.notes[1:]), (edges, []))
+
+    @parameterized.parameters(
+        ("1 2 3\n1 2", "fields on line 2"),
+        ("3 2\n1 2 5\n2 3 5", "may be a count"),
+        ("1 2 3 4", "--columns"),
+        ("id,a,b\n0,1,2", "--columns"),
+        ("1;2;0,5", "line 1 has '0,5'"),
+        ("1,2\n2 3,4", "'2 3'.* several numbers"),
+        ("a b 0,5\nb c 1,5", "line 1 has '0,5'"),
+        ("from,to,km\n1,2,9,5", "fields on line 2"),
+        ("from,to,km\n1,2,9 km", "line 2 has '9 km'"),
+        ("from,to,km\n1,2,x\n1,3,y\n2,3,4", "line 2 has 'x'"),
+        ("from,to,weight\n1,2,", "line 2 has no value"),
+        ("from,to,km,toll\n1,2,3,4", r"\['km', 'toll'\].* --weight NAME"),
+        ("from,to,Weight,weight\n1,2,3,4", "2 columns are called 'weight'"),
+        ("from,to,type\n1,2,Directed\n2,3,Both", "Directed or Undirected"),
+        ("a,b\nsource,target\nc,d", "edges above it"),
+        ("from,to\n1,2\n,3", "line 3 has a node that is blank"),
+        ("id,from,to\n0,1,2\nTotal,1,2", "looks like a 'Total'"),
+        ("a,b,km\n,x,1\n,y,2", "blank"),
+        ("km,a,b\n1,x,y", "add --columns"),
+        ("1 2 nan", "line 1 has 'nan'"),
+        ("1 2 1e999", "finite"),
+        ('1,"2', "line 1, a quote"),
+        ("# nothing", "no edges"),
+        ("1 2 {'km': 1}\n2 3 {}", "line 2 has no value for 'km'"),
+        ("1 2 {'km': 1}\n2 3 {'km': f()}", "line 2"),
+        ("% sym dynamic\n1 2 -1", "dynamic"),
+        ("p sp 2 2\na 1 2 1", "cut short"),
+        ("p sp 2 1\na 1 3 1", "line 2"),
+        ("p min 2 1\na 1 2 0 4 1", "line 1"),
+        ("p sp 99999999999 0", "memory limit"),
+        (MTX + "2 3 0", "2 by 3"),
+        (MTX + "2 2 9999999999", "cut short"),
+        (MTX + "2 2 1\n1 5 1", "Line 3"),
+        (MTX + f"2 2 1\n1 {10**15} 1", "Line 3.*too large"),
+        (MTX + f"{10**15} {10**15} 1\n1 2 1", "memory limit"),
+        (MTX + "2 2 1\n1 2 9,5", "line 3"),
+        (MTX.replace("real", "integer") + "2 2 1\n1 2 9.5", "line 3"),
+        ("<graphml", "not valid XML"),
+        ('<!DOCTYPE g [<!ENTITY a "b">]><graphml/>', "entities"),
+        (GRAPHML.format("<graph/><graph/>"), "one graph"),
+        (GRAPHML.format('<graph><node id="1"/><node id="1"/></graph>'), "Several nodes"),
+        ("graph [ node [", "not valid GML"),
+        ('{"nodes": [], "links": [{}]}', "--columns"),
+        ('{"nodes": [1, 2], "links": [{"source": 0, "target": 1}]}', "may be places"),
+        ('{"nodes": ["a"], "links": [{"source": "a", "target": "b"}]}', "not among its nodes"),
+        ('{"nodes": [], "links": [], "directed": "false"}', "true or false"),
+        ('<?xml version="1.0"?>\n<gexf>', "is GEXF"),
+        ("% A net\n*vertices 3", "is Pajek"),
+        ("digraph G {\na -> b\n}", "is Graphviz DOT"),
+    )
+    def test_refusals(self, text, message):
+        self.assertRaisesRegex(ValueError, message, read, text)
+
+    def test_a_negative_capacity_is_not_hidden_in_a_sum(self):
+        self.assertRaisesRegex(ValueError, "line 2", read, "1 2 5\n1 2 -1", capacities=True)
+
+    def test_a_header_counts_for_more_than_a_name(self):
+        self.assertEqual(arcs("p sp 2 1\na 1 2 5", "g.graph"), {(1, 2): 5})
+        self.assertEqual(arcs("1 2 5", "G.ADJLIST.gz"), {(1, 2): 1, (1, 5): 1})
+
+
+if __name__ == "__main__":
+    absltest.main()

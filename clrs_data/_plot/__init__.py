@@ -50,7 +50,7 @@ def plot(
         if index != 0 or steps is not None or labels is not None:
             raise ValueError("A chunk is drawn whole. Leave out index, steps and labels.")
         return _lanes.lanes(algorithm_of(name).name, feedback.features)
-    story = story_of(algorithm_of(name), feedback, index, labels)
+    story = story_of(name, feedback, index, labels)
     return _figures.strip(story, _chosen(story, _DEFAULT_STEPS if steps is None else steps))
 
 
@@ -71,7 +71,7 @@ def animate(
     require_matplotlib()
     from clrs_data._plot import _figures
 
-    story = story_of(algorithm_of(name), feedback, index, labels)
+    story = story_of(name, feedback, index, labels)
     require_drawable("frames", story.rows)
     return _figures.animation(story)
 

@@ -69,7 +69,7 @@ def _view(story: Story) -> View:
 
 def _page(view: View, columns: float, rows: float) -> _style.Page:
     story, (width, height) = view.story, view.size
-    title = f"{story.algorithm.name}: {story.num_nodes} nodes, {story.length} steps"
+    title = f"{story.name}: {story.num_nodes} nodes, {story.length} steps"
     return _style.Page(title, (columns * width, rows * height), list(view.legend()))
 
 

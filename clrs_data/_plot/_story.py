@@ -8,6 +8,7 @@ import numpy as np
 from clrs_data._batches import sample_of, to_dense
 from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.runtime import to_host
+from clrs_data.samplers.sources import Task, algorithm_of
 from clrs_data.specs import DataPoint, OutputClass, Stage, Type, names_in, num_nodes_of
 
 Frame: TypeAlias = dict[str, np.ndarray]
@@ -24,6 +25,7 @@ _LIMITS = {
 class Story(NamedTuple):
     """Every one-hot is an index, or -1 if masked. The hint `x_h` goes by its output's name, `x`."""
 
+    name: str
     algorithm: Algorithm
     num_nodes: int
     length: int
@@ -73,12 +75,13 @@ def require_drawable(what: str, count: int) -> None:
 
 
 def story_of(
-    algorithm: Algorithm, feedback: Any, index: int, labels: Iterable[Any] | None
+    given_as: str | Task, feedback: Any, index: int, labels: Iterable[Any] | None
 ) -> Story:
-    name, spec = algorithm.name, algorithm.spec
+    algorithm = algorithm_of(given_as)
+    name, spec = given_as.name if isinstance(given_as, Task) else given_as, algorithm.spec
     sample = sample_of(feedback, index)
     require_drawable("nodes", num_nodes := num_nodes_of(sample))
-    (inputs, hints, lengths), outputs = to_host(to_dense(sample))
+    (inputs, hints, lengths), outputs = to_host(to_dense(sample, given_as))
     output_names = {probe.name for probe in outputs}
     if missing := sorted(set(names_in(spec, Stage.OUTPUT)) - output_names):
         raise ValueError(f"The batch lacks {name}'s outputs {missing}. Is it another algorithm's?")
@@ -96,7 +99,7 @@ def story_of(
         return frame
 
     results, steps, given = read(outputs, 0), read(hints, slice(None), 0), read(inputs, 0)
-    return Story(algorithm, num_nodes, int(lengths[0]), kinds, given, steps, results, names)
+    return Story(name, algorithm, num_nodes, int(lengths[0]), kinds, given, steps, results, names)
 
 
 def _decoded(probes: dict[str, DataPoint]) -> Iterable[tuple[DataPoint, str, np.ndarray]]:

@@ -3,6 +3,8 @@
 The names outside `__all__` are for the other folders.
 """
 
+from clrs_data.specs import notation as notation
+from clrs_data.specs._algorithms import SPECS
 from clrs_data.specs._benchmark import (
     ALGO_IDX_INPUT_NAME,
     CLRS30,
@@ -18,7 +20,6 @@ from clrs_data.specs._edges import (
     is_sparse as is_sparse,
     sparse_spec as sparse_spec,
 )
-from clrs_data.specs._families import SPECS, notation as notation
 from clrs_data.specs._feedback import (
     DataPoint,
     Features,

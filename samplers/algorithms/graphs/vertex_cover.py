@@ -12,9 +12,10 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import Edges, as_graph
 from clrs_data.samplers.algorithms import _preconditions
+from clrs_data.samplers.algorithms._selections import as_heavy
 from clrs_data.samplers.algorithms.graphs._graph import UNWEIGHTED, adjacency
 from clrs_data.samplers.distributions import RandomGraphs
-from clrs_data.samplers.engine import Description, Paddable, Probes, at_least
+from clrs_data.samplers.engine import Description, Paddable, Probes
 from clrs_data.samplers.ops import Bool, Deferred
 from clrs_data.samplers.random import Random
 from clrs_data.specs import notation as kinds
@@ -116,10 +117,9 @@ class VertexCover(Paddable[NodeWeighted, State]):
         return {"cover": state.cover}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        """Any cover that is no heavier. The nodes that both have are left out of the sums."""
-        w, theirs, ours = inputs["w"], answer["cover"], truth["cover"]
-        as_light = at_least(jnp.sum(w, where=ours & ~theirs), jnp.sum(w, where=theirs & ~ours))
-        return ~_live(NodeWeighted(inputs["A"], w), theirs).any() & as_light
+        """Any cover that is no heavier."""
+        covers = ~_live(NodeWeighted(inputs["A"], inputs["w"]), answer["cover"]).any()
+        return covers & as_heavy(-inputs["w"], answer["cover"], truth["cover"])
 
     def max_steps(self, n: int) -> int:
         # In each round the node with the smallest offer is spent.

@@ -15,17 +15,17 @@ DOUBT = re.compile(
 REASON = r"\b(?:because|since|where|which)\b"
 _NAMING = "the|final|answer|is|and|at|index|node|position|vertex|list|array|matrix|[a-z](?= *+[:=])"
 _DENIED = re.compile(
-    r"(?:\b(?:not|never|if|whether|wrong|incorrect)|n['\u2019]t)"
+    r"(?:\b(?:not|never|if|whether|wrong|incorrect|doubt|deny|reject|suppose)|n['\u2019]t)"
     r"(?: (?:think|sure|be|that|the|final))*[ $*\\(]*\Z",
     re.IGNORECASE,
 )
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s?\{|[{}]")
 _TAG = re.compile(r"<((?:final_)?answer)>(.*?)(?=</?\1>|\Z)", re.IGNORECASE | re.DOTALL)
 _LABELS = (
-    r"(?<![a-z])answer[ *_\"}]{0,4}[:=]|^[#* ]{0,8}(?:final )?answer[* ]{0,4}$",
+    r"(?<![a-z])(?:answer|答案)[ *_\"}]{0,4}[:=]|^[#* ]{0,8}(?:final )?answer[* ]{0,4}$",
     r"\banswer[ *]{1,4}is\b",
 )
-_SENTENCE_END = re.compile(rf"[.!] ++(?=[A-Z])|{REASON}")
+_SENTENCE_END = re.compile(rf"[.!] ++(?=[A-Z])|![*\s]*+\Z|{REASON}")
 
 
 def filler(names: Iterable[str]) -> re.Pattern[str]:
@@ -54,16 +54,14 @@ def marked(text: str, naming: re.Pattern[str]) -> list[list[str]]:
     ]
 
 
-def set_apart(text: str, heading: str, naming: re.Pattern[str]) -> list[str]:
+def set_apart(text: str, heading: str, naming: re.Pattern[str]) -> list[tuple[int, slice]]:
     """Code fences and lesser labels. Scratch work has those too, so they must end the text."""
     label = (
         rf"^[#* ]{{0,8}}(?:final )?(?:A|result|output|solution|{re.escape(heading)})\**+:|^####"
         r"|^```\w*+$"
     )
-    pieces = [piece for _, piece in _labelled(text, label, naming) if re.search(r"\d", text[piece])]
-    if not pieces or re.search(r"\d", text[pieces[-1].stop :]):
-        return []
-    return [text[piece] for piece in pieces]
+    pieces = [each for each in _labelled(text, label, naming) if re.search(r"\d", text[each[1]])]
+    return [] if not pieces or re.search(r"\d", text[pieces[-1][1].stop :]) else pieces
 
 
 def _boxed(text: str) -> Iterator[tuple[int, str]]:

@@ -20,7 +20,8 @@ NUMBER = re.compile(
 _TOKEN = re.compile(
     r"(?P<label>\b[A-Za-z_]\w*+)[ *`\"}$]{0,3}[:=]"
     f"|(?P<number>{NUMBER.pattern})"
-    r"|(?P<opens>\[|\\begin\{[bp]?matrix\})|(?P<closes>\]|\\end\{[bp]?matrix\})|(?P<row>\\\\|;)"
+    r"|(?P<opens>\[|\\begin\{(?:[bp]?matrix|array\}\{[lcr]++)\})"
+    r"|(?P<closes>\]|\\end\{(?:[bp]?matrix|array)\})|(?P<row>\\\\|;)"
     rf"|(?P<blank>{DECORATION.pattern}|[,&]|(?<=\d)\.(?!\.))|\w++|\S"
 )
 
@@ -55,8 +56,10 @@ def items_in(text: str) -> Iterator[Item]:
                 ends.append(len(values))
             if not depth:
                 rows = [end - first for first, end in zip([0, *ends], ends, strict=False)]
-                if values:
-                    yield Item(values, rows, label, start, token.end())
+                if values:  # A column is a list.
+                    yield Item(
+                        values, rows if max(rows) > 1 else [len(rows)], label, start, token.end()
+                    )
                 values, ends, label = [], [], None
         elif kind != "blank":
             if values:

@@ -1,5 +1,6 @@
 """The one answer that a text gives to a question, as numbers."""
 
+import functools
 import math
 import re
 from collections.abc import Iterable
@@ -9,25 +10,28 @@ import numpy as np
 
 from clrs_data.clrs_text._finding import DOUBT, REASON, filler, marked, set_apart, undecorated
 from clrs_data.clrs_text._items import Item, items_in
+from clrs_data.clrs_text._prose import is_plain
 from clrs_data.clrs_text._question import FIRST_STEP, Question
+from clrs_data.samplers.algorithms import registry
 from clrs_data.specs import NODE_AXES, Type
 
 Written = tuple[tuple[float, ...], ...]  # The numbers of each part of an answer.
 
 _FIRST_STEP = re.compile(rf"{FIRST_STEP}[^\w\n|]*+(?:[][(),\d.+ -]|(?<=\d)e)*+")
 _NEAR = 60  # So many characters on each side show whether a value is stated.
-_LATEX = {r"\_": "_", r"\mid": "|", r"\|": "|"}
-_CLOSING = re.compile(r"[\s),;]*+[.!]?\s*+")
+_SPELLINGS = {r"\_": "_", r"\mid": "|", r"\|": "|", "\uff0c": ",", "\uff1a": ":"}
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}+(?:(?:\\?,|\{,\}|\u202f)\d{3})++(?!\d)")
+_WORDED = re.compile(r"(?:\\boxed\{|\\fbox\{|<answer>)\s*+[\\A-Za-z]")  # Marked, but no number.
+_CLOSING = re.compile(r"[\s),;]*+\.?\s*+")
 _STATING = re.compile(
     r"(?:\b(?:is|are|be|it s|becomes?|get|have|obtain|gives|yields|produces|returns|occurs|lies|so"
-    r"|thus|hence|therefore)|[,(] ?(?=at|index|located|found)|[:|]|(?<![<>!])=)"
+    r"|thus|hence|therefore|with)|[,(] ?(?=at|index|located|found)|[:|]|(?<![<>!])=)"
     r"[\s,(]*(?:(?:located|found|at|the|index|node|position|vertex|list|array) +)*\Z",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(rf"[ )]*+(?:[,;!\n]|\.(?!\.)|\Z|{REASON})")
-_LINE_END = re.compile(r"[ )]*+(?:is the (?:answer|result))?[.!]?[ \t]*+(?:\n|\Z)")
-_RETRACTION = re.compile(r"\b(?:wrong|incorrect|mistake|wait|not (?:right|correct))\b", re.I)
-_SENTENCE_END = re.compile(r"[.!?]\s|\n\n")
+_CLAUSE_END = re.compile(rf"[ )]*+(?:[,;!\n]|\.(?!\.)|\Z|is the |{REASON})")
+_LINE_END = re.compile(r"[ )]*+(?:is the [\w ]++)?[.!]?[ \t]*+(?:\n|\Z)")
+_RETRACTION = re.compile(r"\b(?:wrong|incorrect|mistake|wait|reject|not (?:right|correct))\b", re.I)
 
 
 class Part(NamedTuple):
@@ -60,19 +64,28 @@ class Reader:
         self._parts = parts_of(asked, layout.trace if ends_on_trace else layout.outputs)
         self._step = parts_of(asked, layout.trace.values())
         self._naming = filler([*layout.outputs, *layout.trace, "trace"])
+        self._is_plain = functools.partial(is_plain, registry.lookup(layout.name))
 
     def answer(self, text: str) -> Answer | None:
         """The marked answer, or else the only one that the text can be read to give."""
         text = self._without_echoes(text)
+        if not self._step and [part.shape for part in self._parts] == [()]:  # No comma splits it.
+            text = _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), text)
         kinds = [[*map(self._whole, pieces)] for pieces in marked(text, self._naming) if pieces]
         if kinds:
             return _agreed([x for kind in kinds for x in kind]) if all(kinds[0]) else None
-        apart = [*map(self._whole, set_apart(text, self._layout.heading, self._naming))]
-        return _agreed(apart) if apart and apart[-1] else self._whole(text) or self._stated(text)
+        if _WORDED.search(text):
+            return None
+        pieces = set_apart(text, self._layout.heading, self._naming)
+        if pieces and (apart := [self._whole(text[piece]) for _, piece in pieces])[-1]:
+            lead, end = undecorated(text[: pieces[-1][0]]).rstrip(), pieces[-1][1].stop
+            is_offered = not lead.endswith(":") or self._is_plain(lead)
+            return _agreed(apart) if is_offered and not _RETRACTION.search(text, end) else None
+        return self._whole(text) or self._stated(text)
 
     def _without_echoes(self, text: str) -> str:
-        for latex, plain in _LATEX.items():
-            text = text.replace(latex, plain)
+        for other, plain in _SPELLINGS.items():
+            text = text.replace(other, plain)
         kept, start = [], 0
         for item in items_in(text):
             given = self._inputs.get(item.label or "")
@@ -97,28 +110,22 @@ class Reader:
         return None if final is None else Answer(final, steps)
 
     def _stated(self, text: str) -> Answer | None:
-        """In prose: with no rival and no doubt, at the end of a clause that states it."""
+        """In prose: with no rival, at the end of a clause that plainly states it."""
         steps, final = self._at_bar(text)
         final = final if final is text else f"|{final}"
         runs = _runs(final, self._parts)
         if not runs or len({_written(run, self._parts) for run in runs}) > 1:
             return None
-        start, end = runs[0][0].start, runs[-1][-1].end
-        before = _SENTENCE_END.split(final[:start])[-1]
-        after = re.split(r"[.!]\s|\n", final[end:], maxsplit=1)[0]
-        if DOUBT.search(before + final[start:end] + after) or _RETRACTION.search(final, end):
-            return None
-        for first, last in ((run[0], run[-1]) for run in runs):
-            lead = undecorated(final[max(first.start - _NEAR, 0) : first.start])
-            tail = undecorated(final[last.end : last.end + _NEAR])
-            if re.search(r"(?:\n|\A)[ \t(]*\Z", lead):  # It might number a list of steps.
-                is_stated = _LINE_END.match(tail)
-            else:
-                is_stated = _STATING.search(lead) and _CLAUSE_END.match(tail)
-            if is_stated:
+        stated = [run for run in runs if _is_stated(final, run)]
+        stated = [run for run in stated if run[0].rows or run[0].label not in self._inputs]
+        for run in stated[:1] + stated[-1:]:  # The answer comes before its reasons, or after.
+            start, end = run[0].start, run[-1].end
+            taken_back = _RETRACTION.search(final, end) or DOUBT.search(final, end, runs[-1][0].end)
+            if not taken_back and self._is_plain(final[:start], final[end:]):
                 # The first part's name comes along, since parts with names may be in any order.
-                names = [x for x in re.findall(r"\w+", lead)[-2:] if x in self._layout.outputs]
-                answer = self._whole(" ".join([*names, final[first.start : last.end]]))
+                words = re.findall(r"\w+", final[:start])[-2:]
+                names = [x for x in words if x in self._layout.outputs]
+                answer = self._whole(" ".join([*names, final[start:end]]))
                 return None if answer is None else Answer(answer.final, steps)
         return None
 
@@ -128,10 +135,20 @@ class Reader:
         for item in items_in(text) if self._step else ():
             bar = text.rfind("|", start, item.start)
             if bar >= 0 and self._naming.fullmatch(undecorated(text[bar + 1 : item.start])):
+                if not self._is_plain(text[:bar]):
+                    break
                 steps = [_written(run, self._step) for run in _runs(text[:bar], self._step)]
                 return steps, text[bar + 1 :]
             start = item.end
         return [], text
+
+
+def _is_stated(text: str, run: list[Item]) -> bool:
+    lead = undecorated(text[max(run[0].start - _NEAR, 0) : run[0].start])
+    tail = undecorated(text[run[-1].end : run[-1].end + _NEAR])
+    if re.search(r"(?:\n|\A)[ \t(]*\Z", lead):  # It might number a list of steps.
+        return bool(_LINE_END.match(tail))
+    return bool(_STATING.search(lead) and _CLAUSE_END.match(tail))
 
 
 def _agreed(answers: list[Answer | None]) -> Answer | None:

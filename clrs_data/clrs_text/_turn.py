@@ -6,9 +6,9 @@ from typing import Any
 
 from clrs_data.samplers.algorithms import registry
 
-_TAGS = "(?:think|thinking|thought|reasoning|scratchpad|analysis|seed:think)"
+_TAGS = "think", "thinking", "thought", "reasoning", "scratchpad", "analysis", "seed:think"
 _REASONING = {  # What opens it, and what closes it.
-    f"<{_TAGS}>": f"</{_TAGS}>",
+    **{f"<{tag}>": f"</{tag}>" for tag in _TAGS},
     r"\[THINK\]": r"\[/THINK\]",
     "◁think▷": "◁/think▷",
     r"<\|(?:begin_of_thought|START_THINKING)\|>": r"<\|(?:end_of_thought|END_THINKING)\|>",
@@ -24,7 +24,7 @@ _DELIMITER = re.compile(
 _END_OF_TURN = re.compile(
     r"<\|(?:im_end|endoftext|end_of_text|eot_id|return|user|END_OF_TURN_TOKEN)\|>"
     r"|<\|end\|>(?!\s*+<\|start\|>assistant)"  # Channels end so too, within a turn.
-    r"|</s>|<eos>|<end_of_turn>|<turn\|>|<\uff5cend▁of▁sentence\uff5c>"
+    r"|</s>|<eos>|<pad>|<end_of_turn>|<turn\|>|<\uff5cend▁of▁sentence\uff5c>"
 )
 _SPECIAL_TOKEN = re.compile(r"<\|\w++\|>")
 _REASONING_FIELDS = "reasoning_content", "reasoning", "thinking"
@@ -55,18 +55,20 @@ def spoken(completion: Any, reasoning: bool = False) -> str:
     kinds = (mark.lastgroup for mark in _DELIMITER.finditer(text))
     inside = reasoning or next((x for x in kinds if x in ("opens", "closes")), None) == "closes"
     start, end, has_answered = 0, 0 if inside else len(text), False
+    closer = ""  # Any will do for what the prompt opened.
     for mark in _DELIMITER.finditer(text):
-        if mark["closes"]:
-            start, end, inside, has_answered = mark.end(), len(text), False, False
+        if mark["closes"] and re.match(closer, mark[0], re.IGNORECASE):
+            start, end, inside, has_answered, closer = mark.end(), len(text), False, False, ""
         elif inside:
             continue
         elif mark["opens"]:
             end, inside = mark.start(), True
+            closer = next(
+                y for x, y in _REASONING.items() if re.match(x, text[end : end + 40], re.I)
+            )
         elif mark["digit"]:
             has_answered = True
-        elif (
-            has_answered and mark["question"] in registry.algorithm_names()
-        ):  # A base model goes on.
-            end = mark.start()
+        elif has_answered and mark["question"] in registry.algorithm_names():
+            end = mark.start()  # A base model goes on.
             break
     return _SPECIAL_TOKEN.sub(" ", text[start:end])

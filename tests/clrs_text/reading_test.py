@@ -1,5 +1,6 @@
 """Where a completion's answer is. `parse` compiles nothing, so these are many."""
 
+import itertools
 import json
 import pathlib
 import sys
@@ -57,6 +58,12 @@ class ReasoningTest(parameterized.TestCase):
     )
     def test_the_turn_ends(self, completion):
         self.assertEqual(read(completion, LEAST), [1])
+
+    def test_only_its_own_closer_ends_it(self):
+        for (opens, closes), other in itertools.permutations(REASONINGS, 2):
+            said = f"{opens}So {'3'.join(other)}\\boxed{{3}}"
+            self.assertIsNone(read(said, LEAST), said)
+            self.assertEqual(read(f"{said}{closes}1", LEAST), [1], said)
 
     def test_messages_that_keep_it_apart(self):
         thought = {"type": "thinking", "text": "\\boxed{3}"}
@@ -120,15 +127,37 @@ class AnswerTest(parameterized.TestCase):
             "Answer: 2\n1", "Answer: 2. Or 1.", "Answer: 2 is wrong", "If the answer is 2",
             "Wrong answer: 2", "I don't think the answer is 2.", "min: 2\nBut then it is 1",
             "\\boxed{f(2)}", "It is 2. That is wrong.", "2\nWait, let me look",
-            "The steps are:\n2. Go",
+            "The steps are:\n2. Go", "key: 2", "It is 2. Actually not 2",
             "```\n2\n```\n```\n1\n```",
         ])  # fmt: skip
+
+    @parameterized.parameters((LEAST, "2"), (SQUARE, "[0 0 0 2]"), (TRACED, "0, 1 | 2"))
+    def test_prose_is_read_only_in_words_that_are_known(self, of, value):
+        self.assert_each(of, read(value, of), [form.format(value) for form in (
+            "Here's the result:\n\n{}", "Having mulled it over, we get: {}", "Queue drained\n{}",
+            "{} is the final output.", "The output:\n```\n{}\n```", "答案\uff1a{}", "{}<pad><pad>",
+            "The answer is {}!",
+        )])  # fmt: skip
+        self.assert_each(of, None, [form.format(value) for form in (
+            "I reject: {}", "Ruled out: {}", "Ce n'est pas: {}", "The maximum is {}",
+            "**Discard:**\n\n{}", "Discard:\n```\n{}\n```", "{} is the decoy", "Output: {}\nWrong.",
+            "It is {}, which is bogus", "I doubt the answer is {}",
+            "\\boxed{{\\text{{none}}}}\n\n{}",
+            "\\boxed{{{}!}}", "\\boxed{{\\text{{not this}} | {}}}",
+        )])  # fmt: skip
+
+    def test_thousands(self):
+        many = record("minimum", f"key: [{'0.5 ' * 1001}]\nmin", "0")
+        self.assert_each(many, [1000], ["1,000", "\\boxed{1{,}000}", "It is $1\\,000$."])
+        self.assert_each(many, None, ["1,00", "0,001", "1, 000"])
 
     def test_lists(self):
         self.assert_each(SQUARE, [[0, 0, 0, 2]], [
             "0, 0, 0, 2", "(0, 0, 0, 2)", "[0. 0. 0. 2.]", "[\n  0,\n  0,\n  0,\n  2\n]",
             "\\boxed{\\left[0,\\ 0,\\, 0, 2\\right]}", "\\[ \\pi = [0, 0, 0, 2] \\]",
             "\\boxed{\\begin{bmatrix} 0 & 0 & 0 & 2 \\end{bmatrix}}", "array([0, 0, 0, 2])",
+            "\\begin{bmatrix}0\\\\0\\\\0\\\\2\\end{bmatrix}", "π = [0\uff0c0\uff0c0\uff0c2]",
+            "\\boxed{\\left[\\begin{array}{cccc}0&0&0&2\\end{array}\\right]}",
             "Node 3 is not beside 0. The search yields [0 0 0 2].", "A: [0 0 0 2]",
             "pi[3] = 2, so we have:\n\n[0 0 0 2]\n\nNo node is left.",
             "Queue: [1 2]\n\nAnswer:\npi: [0 0 0 2]\n\nNode 0 is the source.",

@@ -28,4 +28,4 @@ def edge_mask_of(feedback: Any) -> Any:
     """The edges that are not spare, as booleans `[..., E]`, or None if the batch is dense."""
     if not is_sparse(feedback):
         return None
-    return next(p.data > 0 for p in feedback.features.inputs if p.name == EDGE_MASK)
+    return next(p.data.astype(bool) for p in feedback.features.inputs if p.name == EDGE_MASK)

@@ -28,7 +28,8 @@ def first_nodes(probe: DataPoint, n: int | None, num_edges: int | None = None) -
 
 def node_mask_of(feedback: Any) -> Any:
     """The real nodes as booleans `[..., n]`, or None if the batch is not padded."""
-    return next((p.data > 0 for p in feedback.features.inputs if p.name == NODE_MASK), None)
+    masks = (probe.data for probe in feedback.features.inputs if probe.name == NODE_MASK)
+    return next((mask.astype(bool) for mask in masks), None)  # `> 0` would transfer the zero.
 
 
 def num_nodes_of(feedback: Any) -> int:

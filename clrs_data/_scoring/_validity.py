@@ -26,7 +26,8 @@ def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str
     """Whether each sample's predicted outputs are a right answer to its problem. It is pure.
 
     The algorithm's own answer is one, and so is any other that is as good, such as another
-    shortest-path tree. Sums may miss the best by 1e-5 of their size. Garbage is not valid.
+    shortest-path tree. A sum may miss the best by 1e-5 of the terms that differ. Garbage is not
+    valid.
 
     Args:
       algorithm: Its name, or a task.

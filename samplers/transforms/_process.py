@@ -72,8 +72,7 @@ def process_random_pos(sample_iterator: Iterable[Feedback], rng: Any) -> Iterato
     def transform(batch: Feedback) -> Feedback:
         inputs, _, _ = _whole(batch, "process_random_pos")
         given = {probe.name: probe for probe in inputs}
-        with own_transfers():
-            pos, real = to_host((given["pos"].data, node_mask_of(batch)))
+        pos, real = to_host((given["pos"].data, node_mask_of(batch)))
         pos = _probes.random_pos(pos, rng.uniform(size=pos.shape), real, np)
         pos = to_device(pos.astype(np.float32))
         given["pos"] = DataPoint("pos", given["pos"].location, given["pos"].type_, pos)

@@ -15,7 +15,6 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data import supervision
-from clrs_data._batches import from_jraph
 from tests.scoring.scores_test import noise
 
 KEY = np.array([0, 5], np.uint32)
@@ -40,6 +39,7 @@ def laid_out(name, form):
     elif form == "stored":
         by_name = [tuple(sorted(x, key=lambda p: p.name)) for x in (inputs, hints, outputs)]
         batch = cd.Feedback(cd.Features(*by_name[:2], lengths), by_name[2])
+        return jax.device_get(batch), *laid_out(name, "whole")[1:]
     logits = noise(batch)
     return jax.device_get((batch, logits, supervision.predictions(batch, logits)))
 
@@ -66,7 +66,7 @@ def evaluate_hints(task, batch, logits, predictions):
 
 def through_jraph(task, batch, logits, predictions):
     fields = cd.to_jraph(batch)
-    return fields, from_jraph(batch, fields["nodes"] | fields["edges"])
+    return fields, cd.from_jraph(batch, fields["nodes"] | fields["edges"])
 
 
 def node_mask(batch):
@@ -121,7 +121,7 @@ FUNCTIONS = {
     "live_rows": lambda task, batch, *_: getattr(batch.features, "live_rows", ()),
 }
 ONLY = {"recipe": "tables", "sinkhorn": "cycles", "pointers_to_order": "plain"}
-MEANINGLESS = {("evaluate_hints", "chunk"), ("recipe", "hintless")}
+MEANINGLESS = {("evaluate_hints", "chunk"), ("recipe", "hintless"), ("live_rows", "hintless")}
 WHOLE_ONLY = ("unpad", "concatenate", "chunkify", "to_edge_list", "jraph", "recipe", "problems")
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
-from clrs_data._batches import from_jraph
 from clrs_data.samplers.algorithms import registry
 from tests.scoring.by_hand_test import probe
 
@@ -51,7 +50,7 @@ class DenseTest(absltest.TestCase):
 class JraphTest(parameterized.TestCase):
     def test_it_has_an_inverse(self):
         fields = cd.to_jraph(BATCH)
-        found = from_jraph(BATCH, fields["nodes"] | fields["edges"] | fields["globals"])
+        found = cd.from_jraph(BATCH, fields["nodes"] | fields["edges"] | fields["globals"])
         self.assertEqual(found.pop("lengths").tolist(), [1, 1])
         expected = {p.name: p.data for p in (*HINTS, *OUTPUTS)}
         cd.compare_trees(jax.device_get(found), expected, rtol=0, atol=0)
@@ -61,12 +60,12 @@ class JraphTest(parameterized.TestCase):
         (np.array([1, 2, 1, 4, 5, 0, 0]), [[1, -1, 0], [-1, 2, -1]]),
     )
     def test_a_pointers_logits_and_predictions(self, joined, expected):
-        self.assertEqual(from_jraph(BATCH, {"pi": joined})["pi"].tolist(), expected)
+        self.assertEqual(cd.from_jraph(BATCH, {"pi": joined})["pi"].tolist(), expected)
 
     @parameterized.parameters(("cut", (2, 5)), ("pi", (7,)), ("pi_h", (10,)))
     def test_another_shape_is_refused(self, name, shape):
         with self.assertRaisesRegex(ValueError, f"'{name}' has shape.*a row for each"):
-            from_jraph(BATCH, {name: np.zeros(shape)})
+            cd.from_jraph(BATCH, {name: np.zeros(shape)})
 
 
 if __name__ == "__main__":

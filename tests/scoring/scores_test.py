@@ -3,6 +3,7 @@ import functools
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -40,6 +41,7 @@ def masks(batch):
 
 class ScoresTest(parameterized.TestCase):
     @each_task
+    @pytest.mark.slow
     def test_a_sum_equals_evaluate_on_the_joined_batches(self, task):
         batches = [task.sample(KEY + seed, 6) for seed in range(2)]
         guesses = [half_right(batch, seed) for seed, batch in enumerate(batches)]
@@ -57,6 +59,7 @@ class ScoresTest(parameterized.TestCase):
         self.assertBetween(result.pop("exact"), 4 / 12, 0.99)
         cd.compare_trees(result, {k: float(x) for k, x in expected.items() if "along" not in k})
 
+    @pytest.mark.slow
     def test_chunks_and_devices(self):
         task = cd.make("bfs", (3, 5))
         batch = task.sample(KEY, 8)
@@ -121,6 +124,7 @@ class ScoresTest(parameterized.TestCase):
 
 class SupervisionTest(parameterized.TestCase):
     @each_task
+    @pytest.mark.slow
     def test_padding_and_dead_rows_change_no_loss_and_get_no_gradient(self, task):
         batch = task.sample(KEY, 1, length=task.length[0] if "node_mask" in task.spec else None)
         alone, logits = cd.unpad(batch, 0), noise(batch)

@@ -14,6 +14,7 @@ from clrs_data.samplers.ops import indices
 from clrs_data.samplers.runtime import namespace_of
 from clrs_data.samplers.transforms import live_rows
 from clrs_data.specs import (
+    NODE_INDEX_TYPES,
     RECEIVERS,
     SENDERS,
     DataPoint,
@@ -73,8 +74,10 @@ def per_sample(feedback: Feedback, stage: str, function: Callable[..., Any], *ar
     leading, real = feedback.features[-1].shape, node_mask_of(feedback)
     frame = Frame(jnp.ones((*leading, num_nodes_of(feedback)), bool) if real is None else real)
     if (listed := edge_mask_of(feedback)) is not None:
-        ends = (feedback.probe(name).data.astype(jnp.int32) for name in (SENDERS, RECEIVERS))
-        frame = Frame(frame.real, listed, *ends)
+        ends = [feedback.probe(name) for name in (SENDERS, RECEIVERS)]
+        for end in ends:
+            require_indices_fit(end, frame.real.shape[-1])
+        frame = Frame(frame.real, listed, *(end.data.astype(jnp.int32) for end in ends))
     for _ in leading:
         function = jax.vmap(function)
     if timed := stage == Stage.HINT and not is_chunk(feedback):
@@ -105,3 +108,17 @@ def where_entries(kept: Any, values: Any, otherwise: Any) -> Any:
     """`where`, for values that may have more axes after those of their entries."""
     kept = kept.reshape((*kept.shape, *[1] * (values.ndim - kept.ndim)))
     return namespace_of((kept, values)).where(kept, values, otherwise)
+
+
+def require_indices_fit(probe: DataPoint, n: int, *predicted: Any) -> None:
+    """Refuses pointers, true or predicted, in a dtype that has merged some of `n` nodes."""
+    for dtype in (x.dtype for x in (probe.data, *predicted) if probe.type_ in NODE_INDEX_TYPES):
+        if jnp.issubdtype(dtype, jnp.floating):
+            most = 2 ** (jnp.finfo(dtype).nmant + 1)
+        else:
+            most = 1 if dtype == np.bool_ else jnp.iinfo(dtype).max
+        if n - 1 > most:
+            raise ValueError(
+                f"The pointers {probe.name!r} are {dtype}, which holds indices only up to {most}, "
+                f"and there are {n} nodes. Keep pointers as int32."
+            )

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data._batches._frames import where_entries
+from clrs_data._batches._frames import require_indices_fit, where_entries
 from clrs_data._batches._meshes import batch_program, lanes_of, split_as
 from clrs_data.samplers.ops import argsort
 from clrs_data.specs import (
@@ -134,7 +134,8 @@ def _joined(feedback: Feedback) -> dict[str, Any]:
             if timed:
                 data = jnp.moveaxis(data, 0, 1 if probe.location == Location.GRAPH else 2)
             if is_index:
-                data += first.reshape(-1, *[1] * (data.ndim - 1))
+                require_indices_fit(probe, real.shape[1])
+                data = data.astype(jnp.int32) + first.reshape(-1, *[1] * (data.ndim - 1))
             fill = n_node.sum(dtype=jnp.int32) if is_index and probe.name in EDGE_INPUTS else 0
             fields[probe.location][probe.name] = packed(data, probe.location, fill)
     senders, receivers, _ = map(fields[Location.EDGE].pop, EDGE_INPUTS)

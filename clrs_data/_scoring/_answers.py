@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
 
-from clrs_data._batches import Frame
+from clrs_data._batches import Frame, require_indices_fit
 from clrs_data.samplers.engine import TOLERANCE
 from clrs_data.samplers.runtime import namespace_of
 from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback, Type, is_chunk, num_nodes_of
@@ -149,17 +148,3 @@ def require_shape(what: str, name: str, given: Mapping[str, Any], *shapes: tuple
             f"The {what} for {name!r} has shape {given[name].shape}, and must have {shapes[0]}."
         )
     return given[name]
-
-
-def require_indices_fit(probe: DataPoint, n: int, *predicted: Any) -> None:
-    """Refuses pointers, true or predicted, in a dtype that has merged some of `n` nodes."""
-    for dtype in (x.dtype for x in (probe.data, *predicted) if probe.type_ in NODE_INDEX_TYPES):
-        if jnp.issubdtype(dtype, jnp.floating):
-            most = 2 ** (jnp.finfo(dtype).nmant + 1)
-        else:
-            most = 1 if dtype == np.bool_ else jnp.iinfo(dtype).max
-        if n - 1 > most:
-            raise ValueError(
-                f"The pointers {probe.name!r} are {dtype}, which holds indices only up to {most}, "
-                f"and there are {n} nodes. Keep pointers as int32."
-            )

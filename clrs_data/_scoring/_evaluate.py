@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from clrs_data._batches import Frame
-from clrs_data._scoring._answers import answers, arrays_of, require_indices_fit, scored_probes
+from clrs_data._batches import Frame, require_indices_fit
+from clrs_data._scoring._answers import answers, arrays_of, scored_probes
 from clrs_data.samplers.runtime import to_host
 from clrs_data.specs import (
     EDGE_MASK,

@@ -11,9 +11,10 @@ from clrs_data._batches import (
     batch_program,
     per_sample,
     possible_probes,
+    require_indices_fit,
     without_hints,
 )
-from clrs_data._scoring._answers import decoded, require_indices_fit
+from clrs_data._scoring._answers import decoded
 from clrs_data.samplers.ops import indices, one_hot
 from clrs_data.samplers.sources import Task, algorithm_of
 from clrs_data.specs import (

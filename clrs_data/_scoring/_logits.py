@@ -13,6 +13,7 @@ from clrs_data._batches import (
     batch_program,
     per_sample,
     probes_of,
+    require_indices_fit,
     supervised_rows,
     where_entries,
 )
@@ -21,7 +22,6 @@ from clrs_data._scoring._answers import (
     OVER_NODES,
     arrays_of,
     decoded,
-    require_indices_fit,
     require_shape,
     widened,
 )

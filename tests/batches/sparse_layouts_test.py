@@ -46,6 +46,12 @@ class DenseTest(absltest.TestCase):
             least = [cd.to_dense(BATCH, x).probe("cut").data.min() for x in (None, "cuts")]
         self.assertEqual(least, [0, -1])
 
+    def test_ends_that_were_cast_to_half_precision_are_refused(self):
+        half = jax.tree.map(lambda x: np.asarray(x, jax.numpy.bfloat16), cd.pad(BATCH, 300))
+        for function in (cd.to_dense, cd.to_jraph, cd.supervision.features):
+            with self.assertRaisesRegex(ValueError, "'senders' are bfloat16"):
+                function(half)
+
 
 class JraphTest(parameterized.TestCase):
     def test_it_has_an_inverse(self):

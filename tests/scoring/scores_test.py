@@ -8,6 +8,8 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data import Type, supervision
+from clrs_data._batches import without_hints
+from tests.batches.sparse_layouts_test import BATCH as EDGE_LIST
 
 KEY = np.array([0, 2], np.uint32)
 TASKS = {
@@ -150,6 +152,19 @@ class SupervisionTest(parameterized.TestCase):
         for function in (supervision.losses, supervision.predictions):
             cd.compare_trees(function(batch, {"pi_h": logits}), function(dense, {"pi_h": matrices}))
 
+    def test_nan_and_half_precision_on_edges(self):
+        """Node 0 chooses between the first and third edges, and node 1 has the other two."""
+        logits = jnp.array([[1, 0, 0, 0, jnp.nan], [0, 1, 0, jnp.nan, 0]], jnp.bfloat16)
+        first = jax.tree.map(lambda x: x[:1], without_hints(EDGE_LIST))
+        loss, gradient = jax.value_and_grad(lambda x: supervision.losses(first, {"pi": x})["pi"])(
+            logits[:1]
+        )
+        self.assertAlmostEqual(loss, (np.log(1 + 1 / np.e) + np.log(2)) / 2, 6)
+        self.assertEqual(np.sign(np.float32(gradient)).tolist(), [[-1, -1, 1, 1, 0]])
+        self.assertTrue(np.isnan(supervision.losses(first, {"pi": logits[1:]})["pi"]))
+        chosen = supervision.predictions(EDGE_LIST, {"pi": logits})["pi"]
+        self.assertEqual(chosen.tolist(), [[0, 0, 0], [0, -1, 1]])
+
     def test_a_confident_right_pointer_has_no_gradient(self):
         batch = cd.trace("bfs", A=[[0, 1], [1, 0]], s=0, sparse=True)
         gradient = jax.grad(lambda x: supervision.losses(batch, {"pi": x})["pi"])
@@ -164,7 +179,10 @@ class SupervisionTest(parameterized.TestCase):
 
     def test_sinkhorn(self):
         logits = np.random.default_rng(0).normal(size=(2, 4, 4)) / 20
-        shares = np.exp(supervision.sinkhorn(logits, np.array([[1, 1, 1, 1], [1, 1, 1, 0]])))
+        logits[1, 3] = logits[1, :, 3] = np.nan
+        with jax.transfer_guard("disallow"):
+            real = np.array([[1, 1, 1, 1], [1, 1, 1, 0]])
+            shares = np.exp(jax.device_get(supervision.sinkhorn(np.float16(logits), real)))
         np.testing.assert_allclose([shares.sum(-1), shares.sum(-2)], 1, atol=1e-2)
         self.assertEqual(shares.diagonal(0, 1, 2).tolist(), [[0, 0, 0, 0], [0, 0, 0, 1]])
 

@@ -140,6 +140,7 @@ class SupervisionTest(parameterized.TestCase):
             gradient[tuple(map(slice, cut[name].shape))] = 0
             self.assertFalse(gradient.any(), name)
 
+    @pytest.mark.slow
     def test_a_sparse_pointer_is_the_dense_one_among_neighbours(self):
         batch = TASKS["masks and classes"].sample(KEY, 6)
         logits, dense = noise(batch)["pi_h"], cd.to_dense(batch)
@@ -165,11 +166,13 @@ class SupervisionTest(parameterized.TestCase):
         chosen = supervision.predictions(EDGE_LIST, {"pi": logits})["pi"]
         self.assertEqual(chosen.tolist(), [[0, 0, 0], [0, -1, 1]])
 
+    @pytest.mark.slow
     def test_a_confident_right_pointer_has_no_gradient(self):
         batch = cd.trace("bfs", A=[[0, 1], [1, 0]], s=0, sparse=True)
         gradient = jax.grad(lambda x: supervision.losses(batch, {"pi": x})["pi"])
         self.assertEqual(gradient(jnp.array([[200.0, 200, 0, 0]])).tolist(), [[0, 0, 0, 0]])
 
+    @pytest.mark.slow
     def test_a_pointer_off_the_edges_has_an_infinite_loss(self):
         batch = cd.trace("topological_sort", A=np.zeros((2, 2)), sparse=True)
         losses = (

@@ -15,8 +15,8 @@ DOUBT = re.compile(
 REASON = r"\b(?:because|since|where|which)\b"
 _NAMING = "the|final|answer|is|and|at|index|node|position|vertex|list|array|matrix|[a-z](?= *+[:=])"
 _DENIED = re.compile(
-    r"(?:\b(?:not|never|if|whether|wrong|incorrect|doubt|deny|reject|suppose)|n['\u2019]t)"
-    r"(?: (?:think|sure|be|that|the|final))*[ $*\\(]*\Z",
+    r"(?:\b(?:not|never|if|whether|wrong|incorrect|doubt|deny|reject|suppose|opposite|reverse)"
+    r"|n['\u2019]t)(?: (?:think|sure|be|that|of|the|final))*[ $*\\(]*\Z",
     re.IGNORECASE,
 )
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s?\{|[{}]")

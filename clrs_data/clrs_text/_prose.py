@@ -16,7 +16,13 @@ _PLAIN = """
     assistant value number index indices position argmin node vertex vertices list array sequence
     matrix vector table mask element entry item order ascending increasing graph tree rooted source
     parent predecessor pointer least lowest smallest shortest optimal best first third π
+    ok okay well just simply once again above below based according accordingly overall way form
+    format represented written shown listed arranged rearranged ordered placed complete completed
+    done finished full whole entire original new updated requested required desired corresponding
+    respectively level round pass iteration edge path distance adjacency exploring visiting
+    tracing checking scanning processing executing execution calculated determined
 """
+_ORDER = re.compile(r"\b(?:to (?:largest|greatest|highest|biggest)|non-?decreasing)\b", re.I)
 _WORD = re.compile(r"(?<!\d)[^\W\d_]++")  # Not the e of 1e-3.
 # A colon hands its clause on to the next lines, and a line that ends in a value is complete.
 _SENTENCE_END = re.compile(r"[.!?]\s|[^:\s] *+\n\n|[]\d] *+\n")
@@ -34,4 +40,6 @@ def is_plain(algorithm: Algorithm, before: str, after: str = "") -> bool:
 
 
 def _words(*texts: str) -> set[str]:
-    return {word.removesuffix("s") for word in _WORD.findall(" ".join(texts).lower())}
+    return {
+        word.removesuffix("s") for word in _WORD.findall(_ORDER.sub("", " ".join(texts)).lower())
+    }

@@ -24,8 +24,8 @@ _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}+(?:(?:\\?,|\{,\}|\u202f)\d{3})
 _WORDED = re.compile(r"(?:\\boxed\{|\\fbox\{|<answer>)\s*+[\\A-Za-z]")  # Marked, but no number.
 _CLOSING = re.compile(r"[\s),;]*+\.?\s*+")
 _STATING = re.compile(
-    r"(?:\b(?:is|are|be|it s|becomes?|get|have|obtain|gives|yields|produces|returns|occurs|lies|so"
-    r"|thus|hence|therefore|with)|[,(] ?(?=at|index|located|found)|[:|]|(?<![<>!])=)"
+    r"(?:\b(?:is|are|be|it s|becomes?|get|have|obtain|gives(?: us)?|yields|produces|returns|occurs"
+    r"|lies|so|thus|hence|therefore|with)|[,(] ?(?=at|index|located|found)|[:|]|(?<![<>!])=)"
     r"[\s,(]*(?:(?:located|found|at|the|index|node|position|vertex|list|array) +)*\Z",
     re.IGNORECASE,
 )

@@ -136,12 +136,13 @@ class AnswerTest(parameterized.TestCase):
         self.assert_each(of, read(value, of), [form.format(value) for form in (
             "Here's the result:\n\n{}", "Having mulled it over, we get: {}", "Queue drained\n{}",
             "{} is the final output.", "The output:\n```\n{}\n```", "答案\uff1a{}", "{}<pad><pad>",
-            "The answer is {}!",
+            "The answer is {}!", "From smallest to largest: {}", "Okay, so that gives us {}",
         )])  # fmt: skip
         self.assert_each(of, None, [form.format(value) for form in (
             "I reject: {}", "Ruled out: {}", "Ce n'est pas: {}", "The maximum is {}",
             "**Discard:**\n\n{}", "Discard:\n```\n{}\n```", "{} is the decoy", "Output: {}\nWrong.",
             "It is {}, which is bogus", "I doubt the answer is {}",
+            "The opposite of the answer is {}", "The largest is {}",
             "\\boxed{{\\text{{none}}}}\n\n{}",
             "\\boxed{{{}!}}", "\\boxed{{\\text{{not this}} | {}}}",
         )])  # fmt: skip

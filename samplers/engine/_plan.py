@@ -59,12 +59,20 @@ def count_of(problems: Any) -> int:
 
 def shared_plan(machine: Machine, problems: Any, hints: bool) -> Plan:
     """In shapes that other sizes, batch sizes and lengths also have, as far as that is cheap."""
-    return _shared_plan(machine, *_kinds(problems), hints)
+    return _alive(_shared_plan, machine, *_kinds(problems), hints)
 
 
 def own_plan(machine: Machine, problems: Any, rows: int) -> Plan:
     """In the shapes of this very batch, with so many rows of hints."""
-    return _own_plan(machine, *_kinds(problems), rows)
+    return _alive(_own_plan, machine, *_kinds(problems), rows)
+
+
+def _alive(planned: Any, *arguments: Any) -> Plan:
+    """Users free memory by deleting all of `jax.live_arrays()`, and so a kept start state too."""
+    if not (plan := planned(*arguments)).start.row.is_deleted():
+        return plan
+    planned.cache_clear()
+    return planned(*arguments)
 
 
 def _kinds(problems: Any) -> tuple[Any, tuple[Any, ...], int]:
@@ -116,7 +124,7 @@ def _steps(sizes: Sizes, posed: Posed, lanes: int) -> int:
     step_bytes = machine.num_nodes * sizes.working
     if lanes * step_bytes * all_steps > _CALL_BYTES:
         with jax.numpy_dtype_promotion("standard"):
-            step = jax.jit(machine.advance).lower(posed, sizes.state)
+            step: Any = jax.jit(machine.advance).lower(posed, sizes.state)
         step_bytes = int(step.cost_analysis()["bytes accessed"])
     return max(_CALL_BYTES // (lanes * max(step_bytes, _LEAST_STEP_BYTES)), 1)
 

@@ -144,7 +144,9 @@ class Runner:
         sizes, run, end, is_last = plan.sizes, plan.start, 0, False
         while not is_last:
             first = end
-            taken = np.int32(plan.rows if first < recorded else min(steps, plan.steps))
+            taken = np.int32(
+                plan.rows if plan.rows and first < recorded else min(steps, plan.steps)
+            )
             feedback, run = _resume(into, posed, run, taken, machine=sizes.machine, rows=plan.rows)
             meanwhile()
             into, end, is_last = None, int(np.asarray(run.row)), not np.asarray(run.running).any()

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from clrs_data.samplers.adjacency import listed_on_host
+from clrs_data.samplers.adjacency import edges_of, listed_on_host
 from clrs_data.samplers.engine import (
     Algorithm,
     Machine,
@@ -21,7 +21,7 @@ from clrs_data.samplers.runtime import checks, exact_arithmetic, from_cpu
 from clrs_data.samplers.sources._problems import algorithm_of
 from clrs_data.samplers.sources._task import Task
 from clrs_data.samplers.sources._trace_arguments import arguments_of, posed, unbatched
-from clrs_data.specs import Feedback, Location, Type
+from clrs_data.specs import Feedback, Type, count_node_axes
 
 _DEFAULTS = {"max_steps": None, "hints": True, "sparse": False}
 
@@ -104,9 +104,7 @@ def traced(
     if sparse:  # Its trajectories may be far shorter than `n`, so only a run can tell.
         graphs = listed_on_host([each.A for each in problems], algorithm.two_way)
         problems = [each._replace(A=graph) for each, graph in zip(problems, graphs, strict=True)]
-        with exact_arithmetic():
-            sizes = sizes_of(Machine(algorithm, len(graphs[0]), sparse=True), Posed(problems[0]))
-        runner = Runner(sizes, remedy)
+        runner = Runner(_sizes_of(algorithm, problems[0], precise), remedy)
     batch = jax.tree.map(lambda *leaves: np.stack(leaves), *problems)
     feedback = runner.run(batch, least, most)
     for probe in (*feedback.features.hints, *feedback.outputs):
@@ -116,21 +114,24 @@ def traced(
 
 
 def _sizes_of(algorithm: Algorithm, problem: Any, precise: bool) -> Sizes:
+    sparse = (edges := edges_of(problem)) is not None
     on_nodes = [
         name
         for name, (_, location, type_) in algorithm.spec.items()
-        if location != Location.GRAPH and type_ != Type.MASK_ONE
+        if count_node_axes(location, type_, sparse) and type_ != Type.MASK_ONE
     ]
     # Inputs that are not shaped by one field have a node for each entry of them all.
-    guess = Machine(algorithm, sum(len(leaf) for leaf in jax.tree.leaves(problem) if np.ndim(leaf)))
+    entries = sum(len(leaf) for leaf in jax.tree.leaves(problem) if np.ndim(leaf))
+    counts = {} if edges is None else {"A": len(edges)}
+    guess = Machine(algorithm, counts.get("A", entries))
     with exact_arithmetic():
         with jax.numpy_dtype_promotion("standard"):
             inputs = jax.eval_shape(guess.sized(Posed(problem)).inputs, problem)
-        counts = {name: len(inputs[name]) for name in on_nodes if name in inputs}
+        counts |= {name: len(inputs[name]) for name in on_nodes if name in inputs}
         if len(set(counts.values())) != 1:
             raise ValueError(f"The numbers of nodes differ: {counts}. Give one value per node.")
         return sizes_of(
-            Machine(algorithm, max(counts.values()), precise=precise),
+            Machine(algorithm, max(counts.values()), sparse=sparse, precise=precise),
             Posed(jax.tree.map(np.asarray, problem)),
         )
 

@@ -25,7 +25,7 @@ _TIE = 1 + 1e-5  # A residual of just EPSILON times the weight is paid, however 
 
 
 class NodeWeighted(NamedTuple):
-    A: Array
+    A: Any
     w: Array  # [n]
 
 

@@ -55,6 +55,11 @@ class VertexCoverTest(parameterized.TestCase):
         with self.assertRaisesRegex(ValueError, r"w\[1\] is -4"):
             cd.trace("vertex_cover", A=PATH, w=[1, -4, 8])
 
+    @parameterized.parameters(False, True)
+    def test_each_node_needs_a_weight(self, sparse):
+        with self.assertRaisesRegex(ValueError, "numbers of nodes differ"):
+            cd.trace("vertex_cover", A=PATH, w=[1], sparse=sparse)
+
     def test_any_cover_that_is_no_heavier_is_valid(self):
         covers = np.array(list(itertools.product([0.0, 1.0], repeat=3)))
         batch = cd.trace("vertex_cover", A=PATH, w=[[1, 4, 8]] * 8)

@@ -87,6 +87,15 @@ class SharingTest(parameterized.TestCase):
             cd.compare_trees(cd.trace("quicksort", key=keys), whole)
         self.assertGreater(made.call_count, 1)
 
+    def test_a_plan_outlives_the_deletion_of_its_arrays(self):
+        planned(self, LANES=_plan.LANES)
+        before = jax.live_arrays()
+        cd.trace("minimum", key=[3, 1, 2])
+        for array in jax.live_arrays():
+            if not any(array is other for other in before):
+                array.delete()
+        self.assertEqual(cd.trace("minimum", key=[3, 1, 2]).outputs[0].data.tolist(), [[0, 1, 0]])
+
     def test_a_short_trajectory_keeps_no_block_alive(self):
         for hint in traced(registry.lookup("quicksort"), {"key": [2, 1]}).features.hints:
             owner = hint.data.base

@@ -1,6 +1,8 @@
+import faulthandler
 import gc
 import os
 import pathlib
+import signal
 
 import hypothesis
 import jax
@@ -32,6 +34,8 @@ def pytest_configure(config):
         if jax.__version_info__ < (0, 11):  # XLA aborts on a flag that it has dropped.
             quick += " --xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
         os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {quick}"
+    if os.name == "posix":  # Shows where an endless test was.
+        faulthandler.register(signal.SIGPROF, os.dup(2), chain=True)
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
@@ -42,5 +46,15 @@ def pytest_collection_modifyitems(items):
             parameters = item.cls(item.name).id().partition(" ")[2]
             if not any(text in parameters for text in mark.args):
                 item.add_marker("slow")
-        if item.get_closest_marker("sweep") and not item.name.endswith("0"):
-            item.add_marker("slow")
+
+
+@pytest.fixture(autouse=True)
+def _stopped_if_endless(request):
+    """The signal ends the process even inside XLA. It counts CPU time, not waiting."""
+    if os.name != "posix":
+        yield
+        return
+    is_quick = request.config.option.markexpr == "not slow"
+    signal.setitimer(signal.ITIMER_PROF, 120 if is_quick else 1200)
+    yield
+    signal.setitimer(signal.ITIMER_PROF, 0)

@@ -81,6 +81,18 @@ class CompatTest(parameterized.TestCase):
         ]
         np.testing.assert_array_equal(np.vstack(drawn), np.random.RandomState(0).rand(4, 4))
 
+    @parameterized.parameters(
+        ("dijkstra", {"weighted": True}),
+        ("dfs", {"directed": True}),
+        ("topological_sort", {"directed": True, "acyclic": True}),
+    )
+    def test_a_subclass_can_draw_the_graphs_that_ours_do(self, name, options):
+        ours, own = (
+            compat.build_sampler(name, -1, 6, seed=0, track_max_steps=False)[0] for _ in "ab"
+        )
+        own._rng.choice((0.5,))  # The choice of p comes first.
+        np.testing.assert_array_equal(own._random_er_graph(6, **options), ours._sample_data(6)[0])
+
     def test_a_draw_that_would_not_be_used_is_refused(self):
         class Complete(samplers.DfsSampler):
             def _random_er_graph(self, nb_nodes, **options):

@@ -50,6 +50,12 @@ class StripTest(parameterized.TestCase):
         self.assertIn(entry, legend(figure))
         self.assertStartsWith(figure._repr_png_().hex(), b"\x89PNG".hex())
 
+    def test_the_first_string_names_a_tables_rows(self):
+        sample = cd.trace("lcs_length", x=[0, 0, 1], y=[2, 3])
+        texts = plot("lcs_length", sample, steps=1).axes[0].texts
+        rows, columns = ([t.get_text() for t in texts if t.get_position()[i] == -1] for i in (0, 1))
+        self.assertEqual(("".join(rows).lower(), "".join(columns).lower()), ("aab", "cd"))
+
     def test_a_task_stands_for_its_name(self):
         task, sample = cd.make("insertion_sort", length=5), batch("insertion_sort")
         self.assertEqual(titles(plot(task, sample, steps=[2])), ["step 2", "output"])

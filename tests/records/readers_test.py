@@ -199,6 +199,14 @@ class OtherReadersTest(FileTestCase):
         )
         self.assertEqual(list(dataset), items * 2)
 
+    @parameterized.parameters(
+        (13, "offset 8: a partial record of 1 bytes"), (5, "shorter than its header and footer")
+    )
+    def test_fixed_length_names_the_place_where_the_sizes_stop_fitting(self, size, message):
+        self.path.write_bytes(bytes(size))
+        with self.assertRaisesRegex(ValueError, message):
+            list(records.FixedLengthRecordDataset(self.path, 3, header_bytes=2, footer_bytes=4))
+
     def test_a_missing_file_fails_before_any_record(self):
         self.path.write_bytes(b"a\n")
         with self.assertRaisesRegex(FileNotFoundError, "absent"):

@@ -5,6 +5,14 @@ import numpy as np
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
+from tests import own_algorithms
+
+
+class Lenient(own_algorithms.Countdown):
+    spec = {"pos": ("input", "node", "scalar"), "to": ("output", "node", "pointer")}  # noqa: RUF012
+
+    def accepts(self, inputs, answer, truth):
+        return True
 
 
 class EdgeCaseTest(parameterized.TestCase):
@@ -36,6 +44,14 @@ class EdgeCaseTest(parameterized.TestCase):
         self.assertEqual(
             cd.is_valid("dijkstra", batch, {"pi": np.array([[0, 0, 1]])}).tolist(), [valid]
         )
+
+    def test_accepts_is_not_asked_about_pointers_that_leave_the_real_nodes(self):
+        pos = cd.DataPoint("pos", "node", "scalar", np.zeros((4, 2), np.float32))
+        to = cd.DataPoint("to", "node", "pointer", np.zeros((4, 2), np.int32))
+        batch = cd.pad(cd.Feedback(cd.Features((pos,), (), np.ones(4, np.int32)), (to,)), 3)
+        predicted = {"to": np.array([[1, 1, 9], [2, 1, 0], [1, 3, 0], [1, -1, 0]], np.int32)}
+        valid = cd.is_valid(own_algorithms.register(self, Lenient), batch, predicted)
+        self.assertEqual(valid.tolist(), [True, False, False, False])
 
     def test_a_flow_must_be_antisymmetric(self):
         batch = cd.trace("edmonds_karp", A=[[0, 1, 0], [0, 0, 1], [0, 0, 0]], s=0, t=2)

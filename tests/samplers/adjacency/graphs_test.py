@@ -95,6 +95,7 @@ class ListTest(parameterized.TestCase):
         ([(0, 0, 0), (0, 1, 2), (0, 1, 2), (1, 1, 0)], False),  # Twice.
         ([(0, 0, 0), (0, 1, 2), (0, 0, 0), (0, 0, 0)], False),  # A loop is missing.
         ([(0, 0, 0), (0, 2, 2), (1, 1, 0), (0, 0, 0)], False),  # Into the padding.
+        ([(0, 0, 0), (1, -1, 2), (1, 1, 0), (0, 0, 0)], False),  # To no node.
         ([(0, 0, 0), (0, 1, 2), (1, 1, 0), (0, 0, 3)], False),  # A spare entry has a weight.
     )
     def test_a_list_in_order_is_told_from_others(self, triples, expected):

@@ -247,7 +247,7 @@ class TogetherTest(parameterized.TestCase):
         (lambda: cd.make("kmp_matcher", (2, 9)), "length must be at least 3"),
         (lambda: cd.make("strongly_connected_components", range(3, 9)), "length=3 is too small"),
         (lambda: cd.make("bfs", (3, 9), graph="watts_strogatz"), "length=3 is too small"),
-        (lambda: cd.training_tasks("kmp_matcher", lengths=(16, 20), mixed=True), "cannot fit"),
+        (lambda: cd.make("kmp_matcher", (16, 20), length_needle=-8), "cannot fit"),
         (lambda: cd.make("bfs", ()), "from 1 to 4096 lengths"),
         (lambda: cd.make("bfs", range(1, 10**12)), "from 1 to 4096 lengths"),
         (lambda: cd.make("bfs", (4, 4.5)), "Each length must be a Python or NumPy integer"),

@@ -10,6 +10,8 @@ import argparse
 import json
 import pathlib
 import statistics
+import subprocess
+import sys
 from typing import Any
 
 import transformers
@@ -46,10 +48,8 @@ def main(argv: list[str] | None = None) -> float:
 
     columns: Any = {field: [record[field] for record in records] for field in records[0]}
     accuracy = statistics.mean(clrs_text.reward(columns.pop("completion"), **columns))
-    print(
-        f"{accuracy:.3f} of {len(records)} answers are valid. For more: clrs-data score "
-        f"{arguments.out}"
-    )
+    print(f"{accuracy:.3f} of {len(records)} answers are valid.", flush=True)
+    subprocess.run([sys.executable, "-m", "clrs_data", "score", arguments.out], check=True)
     return accuracy
 
 

@@ -95,7 +95,7 @@ class SeededSplit(Split):
         checked = declared.distribution(length, **options)
         filled = {option: getattr(checked, option) for option in known}
         filled["truncate_decimals"] = checks.plain(truncate_decimals)
-        task = make(algorithm, checked.length, **options)
+        task = make(algorithm, length, **options)
         return cls(task, name, count, seed, {"length": task.length}, options=filled)
 
     @classmethod

@@ -24,7 +24,7 @@ MEASURES = ("score", "exact", "valid")
 
 _VERSION = 1  # Of the JSON.
 _PICTURES = (".png", ".svg", ".pdf")
-_LATEX = {ord(x): f"\\{x}" for x in "#$%&_{}"} | {ord(x): f"{{{x}}}" for x in "[*"}
+_LATEX = {ord(x): f"\\{x}" for x in "#$%&_{}"}
 _LATEX |= {
     ord(x): f"\\text{name}{{}}"
     for x, name in zip(
@@ -150,7 +150,8 @@ class Report:
         return "\n".join([*lines, "", self._note, ""])
 
     def _latex(self) -> str:
-        table = self._table(lambda text: text.translate(_LATEX))
+        # After a line's `\\`, a bracket or a star would be read as its argument.
+        table = self._table(lambda text: re.sub(r"^(?= *[\[*])", "{}", text.translate(_LATEX)))
         first, *lines = (" & ".join(row) + r" \\" for row in table)
         start = rf"\begin{{tabular}}{{{'l' * len(table[0])}}}"
         parts = start, r"\hline", first, r"\hline", *lines, r"\hline", r"\end{tabular}"

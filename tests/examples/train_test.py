@@ -32,7 +32,7 @@ class TrainTest(parameterized.TestCase):
     def test_the_baseline_saves_its_table_and_plot(self):
         self.enterContext(contextlib.chdir(folder := temporary.folder(self)))
         script = ROOT / "examples/baseline.py"
-        self.enterContext(absltest.mock.patch("sys.argv", ["", script.with_suffix(".yaml")]))
+        self.enterContext(absltest.mock.patch("sys.argv", ["", f"{ROOT}/examples/baseline.yaml"]))
         rows = runpy.run_path(str(script))["report"].rows
         self.assertEqual([0.4 < row["score"] < 0.9 for row in rows], [True] * 12)
         self.assertCountEqual([x.name for x in folder.iterdir()], ["scores.md", "scores.png"])

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import socket
 
 import jax
 import jax.numpy as jnp
@@ -186,6 +187,35 @@ class RunTest(parameterized.TestCase):
         self.check(zeros, split, 5)
         with jax.transfer_guard("disallow"):
             suites.run(zeros, {"a": split}, 5, progress=False)
+
+    @pytest.mark.slow
+    def test_two_processes_get_the_report_of_one(self):
+        code = """
+            import functools, json, sys
+            import jax
+            from jaxlib import _jax
+
+            # Gloo would listen on the host's own address.
+            gloo = functools.partial(_jax.make_gloo_tcp_collectives, hostname="127.0.0.1")
+            _jax.make_gloo_tcp_collectives, address = gloo, f"127.0.0.1:{sys.argv[1]}"
+            jax.distributed.initialize(
+                address, 2, int(sys.argv[2]),
+                coordinator_bind_address=address, cluster_detection_method="deactivate",
+            )
+            from tests.suites.suites_test import SPLIT, first_neighbours, suites
+
+            suite = suites.clrs30("bfs", "val") | {"a": SPLIT}
+            sharding = jax.NamedSharding(jax.make_mesh((2,), ("data",)), jax.P("data"))
+            print(json.dumps(suites.run(first_neighbours, suite, 6, sharding=sharding).rows))
+        """
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        processes = [child.start(code, port, rank) for rank in range(2)]
+        for process in processes:
+            self.addCleanup(process.kill)
+        expected = suites.run(first_neighbours, suites.clrs30("bfs", "val") | {"a": SPLIT}).rows
+        for process in processes:
+            self.assertEqual(json.loads(child.finish(process).splitlines()[-1]), expected)
 
     def test_a_split_that_is_too_large_is_refused_first(self):
         with self.assertRaisesRegex(ValueError, "memory limit"):

@@ -4,6 +4,7 @@ from unittest import mock
 import jax
 import networkx as nx
 import numpy as np
+import pytest
 from absl.testing import parameterized
 from jax.sharding import NamedSharding, PartitionSpec
 
@@ -59,6 +60,7 @@ class FarthestNodesTest(parameterized.TestCase):
         features, outputs = cd.make(NAME, 9).sample(jax.random.key(0), 16)
         self.assert_solved(features.inputs, outputs)
 
+    @pytest.mark.slow
     def test_sharded_chunks(self):
         sharding = NamedSharding(jax.make_mesh((4,), ("batch",)), PartitionSpec("batch"))
         _, chunk = next(cd.Loader(cd.make(NAME, 6), 4, chunk_length=12, sharding=sharding))
@@ -73,6 +75,7 @@ class FarthestNodesTest(parameterized.TestCase):
     def test_the_recipe_leaves_its_own_p_alone(self):
         self.assertEqual({task.options["p"] for task in cd.training_tasks(NAME)}, {0.1})
 
+    @pytest.mark.slow
     def test_mixed_lengths(self):
         batch = cd.make(NAME, (3, 6)).sample(jax.random.key(0), 16)
         self.assertEqual(set(np.asarray(batch.probe("node_mask").data).sum(axis=1)), {3, 6})

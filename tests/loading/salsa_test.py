@@ -2,6 +2,7 @@ import math
 
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -21,7 +22,11 @@ class SplitTest(parameterized.TestCase):
         self.assertLen(tasks, 6 * 16)  # The validation split has er_16's distribution.
         self.assertEqual(cd.salsa_task("bfs", "train").length, (4, 7, 11, 13, 16))
         self.assertAlmostEqual(cd.salsa_task("bfs", "train").options["p"].high, 0.5199, 4)
+        rings = "graph=watts_strogatz, k=[4, 6, 8], p=Uniform(0.05, 0.2), ring_order=true"
+        expected = cd.Task.from_config(f"dfs(80, {rings}, directed=false, sparse=true)")
+        self.assertEqual(cd.salsa_task("dfs", "ws_80"), expected)
 
+    @pytest.mark.slow
     def test_erdos_renyi(self):
         _, edges = graphs("dfs", "er_80", 300)
         threshold = math.log(80) / 80 * math.comb(80, 2)
@@ -29,6 +34,7 @@ class SplitTest(parameterized.TestCase):
             np.quantile(edges / threshold, [0.1, 0.5, 0.9]), [1.2, 2, 2.8], atol=0.15
         )
 
+    @pytest.mark.slow
     def test_watts_strogatz(self):
         problems, edges = graphs("dijkstra", "ws_80", 300)
         self.assertEqual(set(edges), {160, 240, 320})

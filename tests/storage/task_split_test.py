@@ -1,10 +1,12 @@
 """Storing a task's samples."""
 
 import json
+import shutil
 from unittest import mock
 
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -43,6 +45,7 @@ class TaskSplitTest(parameterized.TestCase):
         )
         self.assertEqual(cd.FolderSource(root, task.name, "val").spec, task.spec)
 
+    @pytest.mark.slow
     def test_blocks_do_not_change_the_files(self):
         root = temporary.folder(self)
         whole = small.contents(cd.save_dataset(root, MIXED, "val", num_samples=40))
@@ -75,7 +78,8 @@ class TaskSplitTest(parameterized.TestCase):
 
     def test_a_damaged_spec_is_named(self):
         root = temporary.folder(self)
-        folder = cd.save_dataset(root, MIXED, "val", num_samples=40)
+        shutil.copytree(STORED, root, dirs_exist_ok=True)
+        folder = root / "clrs_dataset/insertion_sort_val/1.0.0"
         with small.edited(folder / "clrs_data.json") as settings:
             settings["spec"][0][2] = "vertex"
         with self.assertRaisesRegex(ValueError, "Cannot read.*vertex"):

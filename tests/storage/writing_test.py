@@ -6,6 +6,7 @@ import sys
 from unittest import mock
 
 import numpy as np
+import pytest
 from absl.testing import parameterized
 
 from clrs_data import SPECS, build_sampler, compare_trees, records, register
@@ -124,6 +125,7 @@ class WritingTest(parameterized.TestCase):
         self.assertEqual(contents(self.folder), before)
         self.assertEqual(beside(self.folder), {"1.0.0"})
 
+    @pytest.mark.slow
     def test_a_killed_build_is_cleared_up(self):
         self.assertEqual(subprocess.run([sys.executable, "-c", KILLED, self.folder]).returncode, 9)
         self.assertFalse(self.folder.exists())

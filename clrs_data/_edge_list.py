@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from clrs_data._batches import salsa_data
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import (
     EDGE_INPUTS,
@@ -82,7 +81,7 @@ class EdgeList(NamedTuple):
                 for name, x in graph.items()
             }
             for graph in (
-                graphs if layout == "index" else (salsa_data(g, self.spec) for g in graphs)
+                graphs if layout == "index" else (_salsa_data(g, self.spec) for g in graphs)
             )
         ]
 
@@ -198,3 +197,39 @@ def _holds_value(stage: Stage, probe: DataPoint) -> np.ndarray:
     for row in rows:
         holds |= (row != 0) & (row != OutputClass.MASKED) if maskable else row != 0
     return np.max(holds, axis=tuple(range(3, holds.ndim)))  # Over any classes.
+
+
+def _salsa_data(graph: dict[str, Any], spec: Spec) -> dict[str, Any]:
+    """One graph as SALSA-CLRS's models take it, from the default layout of `pyg_graphs`."""
+    (senders, receivers), length = graph["edge_index"], int(graph["lengths"][0])
+    data = {
+        "num_nodes": graph["num_nodes"],
+        "edge_index": graph["edge_index"],
+        "length": np.array(length),
+    }
+    data |= {"inputs": [], "hints": [], "outputs": []}
+    if "A" in spec and not np.isin(graph["A"], (0, 1)).all():
+        data["weights"] = graph["A"] + (senders == receivers)
+    for name, (stage, location, type_) in spec.items():
+        if name in ("A", "adj"):
+            continue
+        values = graph[f"{name}_index"].T if type_ in NODE_INDEX_TYPES else graph[name]
+        if stage == Stage.HINT:
+            if values.shape[1] < length:
+                raise ValueError(f"{name!r} is cut after {values.shape[1]} rows. Raise max_steps.")
+            values = values[:, :length]
+        elif type_ == Type.SCALAR and values.ndim == 2:  # A column for each row.
+            values = values.take(np.arange(length), axis=1, mode="clip")
+        if type_ in NODE_INDEX_TYPES and location == Location.NODE:
+            marked = (receivers == values[senders].T).T
+            if marked.sum() != values.size:
+                raise ValueError(
+                    f"{name!r} points where there is no edge, which SALSA-CLRS's layout cannot "
+                    "hold. Use the default layout."
+                )
+            values = marked
+        is_one_value = location == Location.GRAPH and stage != Stage.HINT
+        data[name] = np.array(values[0] if is_one_value else values, np.float32)
+        if not (stage == Stage.INPUT and location == Location.GRAPH):
+            data[f"{stage}s"].append(name)
+    return data

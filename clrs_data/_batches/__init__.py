@@ -17,7 +17,6 @@ from clrs_data._batches._linked_lists import in_list_order, pointers_to_order
 from clrs_data._batches._meshes import batch_program, split_as
 from clrs_data._batches._padding import dense_sample_of, pad, sample_of, unpad
 from clrs_data._batches._recognising import algorithms_fitting, possible_probes
-from clrs_data._batches._salsa_layout import salsa_data
 from clrs_data._batches.flat import LENGTHS, Flat, is_hint
 
 __all__ = [
@@ -38,7 +37,6 @@ __all__ = [
     "possible_probes",
     "probes_of",
     "require_indices_fit",
-    "salsa_data",
     "sample_of",
     "split_as",
     "supervised_rows",

@@ -96,7 +96,8 @@ def _apart(feedback: Feedback, joined: Array, name: str, timed: bool) -> Array:
     if is_index and jnp.issubdtype(joined.dtype, jnp.floating):
         on_edges = location == Location.NODE and joined.ndim == 1 + timed
         location, is_index = Location.EDGE if on_edges else location, False
-    kept = {Location.NODE: real, Location.EDGE: listed}.get(location, jnp.ones(len(real), bool))
+    masks: dict[str, Array] = {Location.NODE: real, Location.EDGE: listed}
+    kept = masks.get(location, jnp.ones(len(real), bool))
     rows = kept.size + (location != Location.EDGE)
     if joined.shape[:1] != (rows,) or joined.ndim < 1 + timed:
         raise ValueError(

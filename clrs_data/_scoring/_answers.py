@@ -23,6 +23,7 @@ class Answer(NamedTuple):
     given: Any
     truth: Any
     counted: Any
+    is_clear: Any  # Neither infinite nor a tie. Only the benchmark's score allows those.
 
     def terms(self) -> tuple[Any, Any]:
         """What each entry adds above and below the line of the benchmark's score."""
@@ -51,7 +52,7 @@ class Answer(NamedTuple):
 
 
 def answers(
-    frame: Frame, truths: Iterable[DataPoint], predictions: Mapping[str, Any], ties: bool = True
+    frame: Frame, truths: Iterable[DataPoint], predictions: Mapping[str, Any]
 ) -> Iterator[Answer]:
     """One for each probe. A permutation and its mask give one, of pointers."""
     probes = {probe.name: probe for probe in truths}
@@ -61,10 +62,11 @@ def answers(
             given = opened(predictions[name], predictions[first], frame)
             truth = opened(probe.data, probes[first].data, frame)
         else:
-            given = decoded(frame, probe.type_, predictions[name], ties)
+            given = decoded(frame, probe.type_, predictions[name])
             truth = decoded(frame, probe.type_, probe.data)
         counted = namespace_of(truth).broadcast_to(frame.counted(probe), truth.shape)
-        yield Answer(name, probe.location, probe.type_, given, truth, counted)
+        clear = _is_clear(frame, probe.type_, predictions[name])
+        yield Answer(name, probe.location, probe.type_, given, truth, counted, clear)
 
 
 def scored_probes(probes: Iterable[DataPoint]) -> dict[str, DataPoint]:
@@ -76,18 +78,15 @@ def scored_probes(probes: Iterable[DataPoint]) -> dict[str, DataPoint]:
     return named
 
 
-def decoded(frame: Frame, type_: str, values: Any, ties: bool = True) -> Any:
-    """A one-hot names its largest entry: the first of several, or without `ties` none."""
+def decoded(frame: Frame, type_: str, values: Any) -> Any:
+    """A one-hot names its largest entry, or the first of several."""
     xp = namespace_of((frame, values))
     if type_ in (Type.MASK, Type.SCALAR):
         return values.astype(np.float64) if xp is np else widened(values)
     if type_ in NODE_INDEX_TYPES:
         return _as_indices(values)
-    values = frame.among_real(widened(values)) if type_ in OVER_NODES else widened(values)
-    largest = values.max(-1, keepdims=True)
-    chooses = (largest[..., 0] > -np.inf) & ~xp.isnan(values).any(-1)
-    if not ties:
-        chooses &= (values == largest).sum(-1) == 1
+    values = _contending(frame, type_, values)
+    chooses = ~xp.isnan(values).any(-1) & (values > -np.inf).any(-1)
     return xp.where(chooses, values.argmax(-1), NO_ANSWER).astype(np.int32)
 
 
@@ -103,6 +102,19 @@ def opened(cycle: Any, first: Any, frame: Frame | None = None) -> Any:
 def widened(values: Any) -> Any:
     """As float32, unless they are wider."""
     return values if values.dtype == np.float64 else values.astype(np.float32)
+
+
+def _contending(frame: Frame, type_: str, values: Any) -> Any:
+    return frame.among_real(widened(values)) if type_ in OVER_NODES else widened(values)
+
+
+def _is_clear(frame: Frame, type_: str, values: Any) -> Any:
+    if type_ in (Type.MASK, Type.SCALAR):
+        return namespace_of(values).isfinite(values)
+    if type_ not in (Type.MASK_ONE, Type.CATEGORICAL):
+        return np.True_
+    values = _contending(frame, type_, values)
+    return (values == values.max(-1, keepdims=True)).sum(-1) == 1
 
 
 def _as_indices(values: Any) -> Any:

@@ -201,7 +201,7 @@ def _tally(answer: Answer, stage: Stage) -> _Tally:
         above,
         below,
         samples=jnp.bool_(True),
-        exact=jnp.all(exact, where=counted),
+        exact=jnp.all(exact & answer.is_clear, where=counted),
         node_accuracy=jnp.where(wrong == 0, 1, share(total(counted & right), total(counted))),
         node_f1=share(above, above + wrong) if answer.type_ == Type.MASK else None,
         graph_accuracy=wrong == 0,

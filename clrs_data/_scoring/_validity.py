@@ -9,7 +9,6 @@ from jax import Array
 
 from clrs_data._batches import Frame, batch_program, per_sample, without_hints
 from clrs_data._scoring._answers import (
-    NO_ANSWER,
     Answer,
     answers,
     checked_predictions,
@@ -69,7 +68,7 @@ def validity(feedback: Feedback, predictions: dict[str, Array], algorithm: Algor
             on_edges = (probe.name for probe in probes if probe.location == Location.EDGE)
             inputs |= {name: dataclasses.replace(graph, weights=inputs[name]) for name in on_edges}
         theirs, ours, sound, same = {}, {}, jnp.bool_(True), jnp.bool_(True)
-        for answer in answers(frame, outputs, predicted, ties=False):
+        for answer in answers(frame, outputs, predicted):
             sound &= jnp.all(_is_sound(frame, answer), where=answer.counted)
             same &= jnp.all(answer.is_exact(), where=answer.counted)
             values = jnp.where(answer.counted, answer.given, answer.truth)
@@ -85,11 +84,9 @@ def validity(feedback: Feedback, predictions: dict[str, Array], algorithm: Algor
 
 
 def _is_sound(frame: Frame, answer: Answer) -> Array:
-    if answer.type_ in (Type.MASK, Type.SCALAR):
-        return jnp.isfinite(answer.given)
-    if answer.type_ == Type.CATEGORICAL:
-        return answer.given != NO_ANSWER
-    return (answer.given >= 0) & (answer.given < frame.real.sum())
+    if answer.type_ in (Type.MASK, Type.SCALAR, Type.CATEGORICAL):
+        return answer.is_clear
+    return answer.is_clear & (answer.given >= 0) & (answer.given < frame.real.sum())
 
 
 def _shown(frame: Frame, probe: DataPoint | Answer, values: Array) -> Array:

@@ -30,7 +30,7 @@ def format_clrs_example(
         raise ValueError(
             f"The batch has {len(sample.features.lengths)} samples. Choose one with index=."
         )
-    one = dense_sample_of(sample, 0 if index is None else index, hints=layout.trace)
+    one = dense_sample_of(sample, 0 if index is None else index, layout.trace, algo)
     _check(layout, one)
     return format_batch(layout, one)[0]
 

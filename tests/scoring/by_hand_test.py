@@ -173,6 +173,7 @@ class ScoresTest(parameterized.TestCase):
         ("mask", [[0.5, 0, 1], [1, 1, 1]], 1),  # The benchmark's F1 skips it, and "exact" does not.
         ("mask", [[1, nan, nan], [1, 1, nan]], 6 / 7),
         ("one", [[0, 2, 1], [1, 0, 9]], 1 / 2),
+        ("one", [[0, 0, 1], [0, 0, 0]], 1),  # The benchmark gives a tie to its first node.
         ("one", [[0, 0, 1], [nan, 0, 0]], 1 / 2),
         ("kind", [[[0, 1], [0, 1], [0, 1]], [[1, 0], [1, 0], [0, 1]]], 3 / 4),
         ("parent", [[0, 0, 1], [0, 2, 2]], 4 / 5),

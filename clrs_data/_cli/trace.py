@@ -61,7 +61,7 @@ def _traced(arguments: argparse.Namespace) -> Iterator[_Result]:
         yield _Result(graph.traced(sparse=sparse, **options), graph.labels)
         return
     problems = read_problems(arguments.file, text)
-    _graph_file.require_unused(arguments, 'In JSON that has "nodes" and "links". Give one')
+    _graph_file.require_unused(arguments, 'Give JSON with "nodes" and "links"')
     for where, problem in problems:
         try:
             yield _Result(trace(name, **options | problem))

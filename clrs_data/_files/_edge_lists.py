@@ -18,6 +18,8 @@ _COMMENT = re.compile(r"\s*(#+|%+|//|sep=(?=.$))")
 _SPACE_OR_COMMENT = re.compile(r'("[^"]*")|\s#(\s.*)?$|[^\S ]')
 _COMMENT_AFTER_NUMBER = re.compile(rf'(?<![^\t,;])( *+{NUMBER})\s++#\s[^\t,;"]*$')
 _SEVERAL_NUMBERS = re.compile(rf"{NUMBER}([\s,;]+{NUMBER})+")
+_SNAP_UNDIRECTED = re.compile(r"# Undirected graph\b")
+_NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)|\bnp\.(True|False)_")
 _TWO_WAY = {"directed": False, "": False, "undirected": True, "mutual": True}
 
 
@@ -28,10 +30,16 @@ class _Row(NamedTuple):
 
 def read_edge_list(text: str, choices: Choices) -> Listing:
     notes: list[str] = []
-    rows, comment = _rows(text, _separator(text))
+    rows, comment = _rows(text, separator := _separator(text))
+    _refuse_matrix(rows, choices)
     header, rows = _header(_without_tight_comments(rows, notes), comment, choices, notes)
+    # R and pandas may leave row numbers unnamed. So would `from,to,km` above `1,2,9,5`.
+    if header and all(len(row.cells) == len(header.cells) + 1 for row in rows):
+        may_be_numbered = '\n"1"' in text or (separator != "," and len(header.cells) > 2)
+        if may_be_numbered and _counts([row.cells[0] for row in rows]):
+            header = header._replace(cells=["", *header.cells])
     try:
-        return _listing(header, rows, choices)._replace(notes=notes)
+        return _listing(header, rows, choices, notes, bool(_SNAP_UNDIRECTED.match(text)))
     except ValueError as error:  # A doubt about the first line may be the cause.
         raise ValueError(" ".join([str(error), *notes])) from None
 
@@ -44,15 +52,15 @@ def read_konect(text: str, choices: Choices) -> Listing:
             "edges. Give a `sym` or `asym` file, or an edge list with a label for each node."
         )
     names = ["from", "to", "index" if weights == "unweighted" else "weight", "timestamp"]
-    edges = _listing(_Row(1, names), _rows(text, " ")[0], choices).edges
-    filled = {name: cells for name, cells in edges.columns.items() if any(cells)}
-    return Listing(edges._replace(columns=filled, two_way=kind == "sym"))
+    rows, _ = _rows(text, " ")
+    width = max([2, *(len(row.cells) for row in rows)])
+    return _listing(_Row(1, names[:width]), rows, choices, [], kind == "sym")._replace(ends=())
 
 
 def read_attribute_lists(text: str, choices: Choices) -> Listing:
     """As NetworkX's `write_edgelist` writes them: `1 2 {'weight': 5}`."""
-    bare = re.sub(r"\{.*", "", text)
-    rows, lines, edges = _rows(bare, _separator(bare))[0], text.split("\n"), []
+    bare, lines = re.sub(r"\{.*", "", text), _NUMPY_SCALAR.sub(r"\1\2", text).split("\n")
+    rows, edges = _rows(bare, _separator(bare))[0], []
     for number, cells in rows:
         try:
             u, v = cells
@@ -68,6 +76,7 @@ def read_attribute_lists(text: str, choices: Choices) -> Listing:
 
 def read_adjacency_list(text: str, choices: Choices) -> Listing:
     rows, _ = _rows(re.sub(r'("[^"]*")|:(?=\s|$)|[,;]', lambda x: x[1] or " ", text), " ")
+    _refuse_matrix(rows, choices)
     for line, cells in rows:
         if cells[-1].endswith("}"):
             raise ValueError(f"On line {line} are attributes. Save the graph as an edge list.")
@@ -111,6 +120,26 @@ def _rows(text: str, separator: str) -> tuple[list[_Row], _Row]:
         if cells:
             rows.append(_Row(number, cells))
     return rows, comment
+
+
+def _refuse_matrix(rows: list[_Row], choices: Choices) -> None:
+    """A square of numbers, labelled or not, with a diagonal of zeros or with only 0 and 1."""
+    if choices.format or choices.columns or not rows or named_ends(rows[0].cells):
+        return
+    for n in len(rows), len(rows) - 1:
+        if n > 2 and all(n <= len(row.cells) <= len(rows) for row in rows):
+            square = [row.cells[-n:] for row in rows[-n:]]
+            is_hollow = all(re.fullmatch(r"0(\.0*)?(e\+00)?", square[i][i]) for i in range(n))
+            if is_hollow or set().union(*square) <= {"0", "1"}:
+                raise ValueError(
+                    "It looks like an adjacency matrix. Save that as Matrix Market, or in JSON as "
+                    '{"A": [[0, 1], [1, 0]]}. If it is a list, say which with --format.'
+                )
+
+
+def _counts(cells: list[str]) -> bool:
+    """Whether they number the rows, from 0 or from 1."""
+    return any(all(x == str(i) for i, x in enumerate(cells, first)) for first in (0, 1))
 
 
 def _without_tight_comments(rows: list[_Row], notes: list[str]) -> list[_Row]:
@@ -190,6 +219,8 @@ def _doubt(rows: Sequence[_Row], recurs: bool) -> str | None:
     first, edges = rows[0].cells, len(rows) - 1
     if not all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in first):
         return "a header" if edges and not recurs and not share_of_numbers(first) else None
+    if first == ["0", "1", "2"]:
+        return "a header, as pandas numbers its columns"
     n, *counts = map(int, first)
     if counts and edges not in (*counts, 2 * counts[0], n):
         return None
@@ -197,10 +228,12 @@ def _doubt(rows: Sequence[_Row], recurs: bool) -> str | None:
     return "a count of nodes and edges" if n >= len(nodes) > 0 else None
 
 
-def _listing(header: _Row | None, rows: list[_Row], choices: Choices) -> Listing:
+def _listing(
+    header: _Row | None, rows: list[_Row], choices: Choices, notes: list[str], two_way: bool
+) -> Listing:
     if not rows:
         raise ValueError("It has no edges. Give one on each line, such as: 1 2 0.5")
-    top, width = (header or rows[0]).line, max(len((header or rows[0]).cells), 2)
+    width = max(len((header or rows[0]).cells), 2)
     if re.fullmatch(r"(?i)(grand )?(totals?|sum):?", total := rows[-1].cells[0]) and not any(
         total in row.cells for row in rows[:-1]
     ):
@@ -208,9 +241,10 @@ def _listing(header: _Row | None, rows: list[_Row], choices: Choices) -> Listing
     for line, cells in rows:
         if len(cells) > width or len(cells) < (2 if header else width):
             raise ValueError(
-                f"The fields on line {line} are {cells[:8]}, where line {top} calls for {width}. "
-                "Give every edge all its values. Quote a name that holds the separator, write "
-                "decimals with a point, and start a title or a comment with '# '."
+                f"The fields on line {line} are {cells[:8]}, where {width} are needed. Give every "
+                "edge all its values. Quote a name that holds the separator, write decimals with "
+                "a point, and start a title or a comment with '# '. For an adjacency list add "
+                "--format adjlist."
             )
     memory.require(8 * width * len(rows), f"A table of {width} columns", "Drop some")
     names = [str(i + 1) for i in range(width)]
@@ -223,10 +257,13 @@ def _listing(header: _Row | None, rows: list[_Row], choices: Choices) -> Listing
         name: [row.cells[i] if i < len(row.cells) else "" for row in rows]
         for i, name in enumerate(names)
     }
-    filled = [name for name in names if name and (any(columns[name]) or not name.isdecimal())]
-    ends, third = _ends(names, filled, choices)
+    ends, third = _ends(columns, choices)
     tails, heads = map(columns.pop, ends)
-    table = EdgeTable(tails, heads, columns, lines=[row.line for row in rows])
+    for name in names[: min(map(names.index, ends))] if rows[2:] and not choices.weight else ():
+        if _counts(columns[name]) and not (is_index(name) or EdgeTable.is_quantity(name)):
+            notes.append(f"{name!r} numbers the rows, so it is no weight without --weight.")
+            del columns[name]
+    table = EdgeTable(tails, heads, columns, two_way, [row.line for row in rows])
     for number, pair in enumerate(zip(tails, heads, strict=True)):
         if not all(pair) or any(map(_SEVERAL_NUMBERS.fullmatch, pair)):
             raise ValueError(
@@ -238,18 +275,26 @@ def _listing(header: _Row | None, rows: list[_Row], choices: Choices) -> Listing
             table.weights(third)  # Or else it may be the rest of a name, or the true end.
         except ValueError as error:
             raise ValueError(f"{error} If it is no weight, add --columns FROM,TO.") from None
-    return Listing(_with_directions(table), ends=ends if header else ())
+    return Listing(_with_directions(table), ends=ends if header else (), notes=notes)
 
 
-def _ends(names: list[str], filled: list[str], choices: Choices) -> tuple[list[str], str | None]:
+def _ends(columns: dict[str, list[str]], choices: Choices) -> tuple[list[str], str | None]:
     """The ends' columns. If they are merely the first two, also any third."""
+    names = list(columns)
     ends = named_ends(names, choices.columns)
     if choices.columns and not ends:
         ends = named_ends([str(i + 1) for i in range(len(names))], choices.columns)
     if ends and ends[0] != ends[1]:
         return [names[i] for i in ends], None
+    filled = [name for name in names if name and (any(columns[name]) or not name.isdecimal())]
+    # Ids may look like Unix times, so the first two are timestamps only by name.
+    times = [x for i, x in enumerate(filled) if EdgeTable.is_timestamp(x, columns[x] * (i > 1))]
+    quantities = [name for name in filled if EdgeTable.is_quantity(name)]
+    if filled[2:]:  # The ends stand together, before the quantities or after them.
+        runs = itertools.groupby((x for x in filled if x not in times), quantities.__contains__)
+        filled = next((list(run) for is_quantity, run in runs if not is_quantity), [])
     may_start_with_id = [is_index(name) for name in filled] in ([1, 0, 0], [1, 1, 1])
-    most = len(filled) if choices.weight else 3
+    most = len(filled) if choices.weight else 2 if quantities else 3
     if choices.columns or may_start_with_id or not 2 <= len(filled) <= most:
         raise ValueError(
             f"Its columns are {names[:20]}. Name two of them as the ends with --columns FROM,TO, "

@@ -1,5 +1,6 @@
 """The formats of graphs that declare their nodes."""
 
+import collections
 import io
 import json
 import re
@@ -19,25 +20,22 @@ def read_dimacs(text: str, choices: Choices) -> Listing:
     nodes, terminals = list[str](), dict[str, str]()
     kind, count, edges = "", 0, {}  # Edges by their lines.
 
-    def are_nodes(*names: str) -> bool:
-        return all(re.fullmatch("[0-9]{1,18}", x) and 1 <= int(x) <= len(nodes) for x in names)
-
     for number, line in enumerate(io.StringIO(text), 1):
-        match line.split():
+        match re.sub(r"\s0+(?=[0-9])", " ", line).split():  # 01 is node 1.
             case [] | ["c" | "#" | "%", *_]:
                 pass
             case ["p", "sp" | "max" | "edge" | "edges" | "col" as word, n, m] if (
                 not kind and (n + m).isdecimal()
             ):
                 kind, nodes, count = word, _numbered(int(n)), int(m)
-            case ["n", node, "s" | "t" as end] if are_nodes(node) and end not in terminals:
-                terminals[end] = str(int(node))
-            case ["n", node, _] if are_nodes(node) and kind not in _ARCS:
+            case ["n", node, "s" | "t" as end] if end not in terminals:
+                terminals[end] = node
+            case ["n", _, _] if kind not in _ARCS:
                 pass  # A node's weight.
-            case ["a", u, v, weight] if are_nodes(u, v) and kind in _ARCS:
-                edges[number] = str(int(u)), str(int(v)), {_ARCS[kind]: weight}
-            case ["e", u, v, *rest] if are_nodes(u, v) and kind not in _ARCS and len(rest) < 2:
-                edges[number] = str(int(u)), str(int(v)), {"weight": rest[0]} if rest else {}
+            case ["a", u, v, weight] if kind in _ARCS:
+                edges[number] = u, v, {_ARCS[kind]: weight}
+            case ["e", u, v, *rest] if kind and kind not in _ARCS and len(rest) < 2:
+                edges[number] = u, v, {"weight": rest[0]} if rest else {}
             case _:
                 raise ValueError(
                     f"On line {number} is {line.strip()[:80]!r}. DIMACS has one `p sp`, `p max` or "
@@ -46,9 +44,7 @@ def read_dimacs(text: str, choices: Choices) -> Listing:
                 )
     two_way = kind not in _ARCS
     if not kind or count not in (len(edges), len(edges) * (1 + two_way)):  # Some count both ways.
-        raise ValueError(
-            f"It has {len(edges)} edges, and no `p` line that says so. Is it cut short?"
-        )
+        raise ValueError(f"Its `p` line must count its {len(edges)} edges. Is it cut short?")
     table = EdgeTable.of(edges.values(), two_way)._replace(lines=list(edges))
     return Listing(table, nodes, terminals=terminals)
 
@@ -157,21 +153,20 @@ def read_node_link(text: str, choices: Choices) -> Listing:
         graph = json.loads(text, object_pairs_hook=distinct_keys)
     except (RecursionError, ValueError) as error:
         raise ValueError(f"It is not valid JSON: {error}.") from None
-    graph = graph if isinstance(graph, dict) else {}
+    graph = _flat(graph, "elements", "options") if isinstance(graph, dict) else {}
     nodes, links = graph.get("nodes"), graph.get("links", graph.get("edges"))
     if not (isinstance(nodes, list) and isinstance(links, list)):
         raise ValueError('It needs the lists "nodes", and "links" or "edges", in one object.')
     if graph.get("directed") not in (None, 0, 1) or not all(isinstance(x, dict) for x in links):
         raise ValueError('Each link must be an object, and "directed" true or false.')
-    nodes = [node if isinstance(node, dict) else {"id": node} for node in nodes]
+    nodes = [_flat(node, "data") if isinstance(node, dict) else {"id": node} for node in nodes]
     ids = [_name(node.get("id", node.get("key", i))) for i, node in enumerate(nodes)]
     edges = []
-    for link in links:
+    for link in (_flat(link, "attributes", "data") for link in links):
         if not (ends := named_ends(keys := list(link), choices.columns)):
             raise ValueError(f"A link has only {keys[:20]}. Name its ends with --columns FROM,TO.")
         u, v = (link.pop(keys[i]) for i in ends)
-        inner = link.pop("attributes", None) or link.pop("data", None)
-        edges.append((u, v, link | inner if isinstance(inner, dict) else link))
+        edges.append((u, v, link))
     labels, given = list(map(_label, nodes)), [end for edge in edges for end in edge[:2]]
     if not set(map(_name, given)) <= set(ids):  # As d3 has them: by name, or by place in the list.
         if set(map(_name, given)) <= set(labels) and None not in labels:
@@ -181,7 +176,15 @@ def read_node_link(text: str, choices: Choices) -> Listing:
                 raise ValueError("Its links' ends are not all ids, and may be places. Give ids.")
             edges = [(ids[u], ids[v], data) for u, v, data in edges]
     edges = [(_name(u), _name(v), data) for u, v, data in edges]
-    return Listing(EdgeTable.of(edges, not graph.get("directed")), ids, labels)
+    directed = graph.get("directed", graph.get("type") in ("directed", "mixed"))  # graphology's
+    two_way = [not directed or data.get("undirected") is True for _, _, data in edges]
+    return Listing(EdgeTable.of(edges, two_way or not directed), ids, labels)
+
+
+def _flat(item: dict[str, Any], *wrappers: str) -> dict[str, Any]:
+    """With what Cytoscape and graphology put one level down."""
+    inner = [item[key] for key in wrappers if isinstance(item.get(key), dict)]
+    return dict(collections.ChainMap(item, *inner))
 
 
 def _numbered(count: int) -> list[str]:

@@ -29,7 +29,8 @@ _HEADERS = {
     "gml": r"((Creator|Version)\b.*\s++)*+graph\s*\[",
     "json": r'\{\s*"',
     "Pajek": r"\*(vertices|network)\b",
-    "Graphviz DOT": r'(strict\s+)?(di)?graph\s*+(\w+|"[^"]*")?\s*\{',
+    "adjlist": r"#.*\n# GMT ",  # As NetworkX stamps them.
+    "Graphviz DOT": r'(/\*[^*]*\*/\s*)*+(strict\s+)?(di)?graph\s*+(\w+|"[^"]*")?\s*\{',
     "GDF": r"nodedef>",
     "UCINET DL": r"dl\s+n\s*=",
     "LEDA": r"LEDA\.GRAPH",
@@ -115,7 +116,10 @@ def _graph(title: str, listing: Listing, choices: Choices, needs: Needs) -> Grap
         listing = listing.renamed() or listing
     labels, numbers = _numbering(listing)
     two_way = np.logical_or(listing.edges.two_way, bool(choices.undirected))
-    edges, notes = listing.edges._replace(two_way=two_way), [*listing.notes, *_lookalikes(numbers)]
+    edges, notes = (
+        listing.edges._replace(two_way=two_way),
+        [*listing.notes, *_doubtful_labels(numbers)],
+    )
     weights, told = _weights(edges, choices.weight, needs)
     if not needs.capacities and (zeros := np.count_nonzero(weights == 0)):
         notes.append(f"{zeros} edges of weight 0 now weigh {TINY}, since 0 stands for no edge.")
@@ -185,8 +189,10 @@ def _numbering(listing: Listing) -> tuple[list[Any], dict[str, int]]:
     return labels, {name: index[each] for name, each in label.items()}
 
 
-def _lookalikes(numbers: dict[str, int]) -> Iterator[str]:
-    """A note on the first two labels that differ only in spelling."""
+def _doubtful_labels(numbers: dict[str, int]) -> Iterator[str]:
+    """Notes on a label that may be a missing value, and on two that differ only in spelling."""
+    for name in sorted({"NA", "NaN", "nan", "NULL", "#N/A"} & numbers.keys())[:1]:
+        yield f"{name!r} is taken for a node. If it is a missing value, delete its edges."
     seen: dict[Any, str] = {}
     for name in sorted(numbers):
         plain, value = unicodedata.normalize("NFKC", name).casefold().strip("\0 ."), _integer(name)

@@ -18,7 +18,11 @@ _INDEX = re.compile(r"(.* )?((edge|link|row|osm|su|[efgou])?id|index|idx|key)( \
 _ROW_NUMBER = re.compile(
     r"(row|edge|line|record|seq)( (no|nr|num|number))?|no|nr|level \d|unnamed 0|"
 )
-_TIMESTAMP = re.compile(r"(.* )?(time ?stamp|date|datetime|year|epoch|unix\w*|ts)( .*)?|.* at")
+_TIMESTAMP = re.compile(
+    r"(?!.*\bper\b)(.* )?(time ?stamp|date|datetime|year|epoch|unix\w*|ts)( .*)?|.* at|day|month"
+)
+_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{6})?|(\d\d?\.){2}\d{4}")
+_QUANTITY = re.compile(r"weight|capacity|cost|length|dist(ance)?|km")
 
 
 class EdgeTable(NamedTuple):
@@ -50,15 +54,36 @@ class EdgeTable(NamedTuple):
         line = "" if self.lines is None else f" on line {self.lines[number]}"
         return f"edge from {self.tails[number]!r} to {self.heads[number]!r}{line}"
 
+    @staticmethod
+    def is_quantity(name: str) -> bool:
+        """Such a column is no end, index or timestamp, whatever its place and its values."""
+        return bool(_QUANTITY.fullmatch(words_of(name)))
+
+    @classmethod
+    def is_timestamp(cls, name: str, cells: Sequence[Any]) -> bool:
+        """By its name, or by dates or Unix times from 1985 to 2039. Other times are durations."""
+        if _TIMESTAMP.fullmatch(words_of(name)):
+            return True
+        if cls.is_quantity(name) or not cells:
+            return False
+        values = np.array([_number(cell) for cell in cells], float)
+        seconds = np.where(values > 1e11, values / 1000, values)
+        is_unix = (seconds > 5e8) & (seconds < 2.2e9)
+        if "time" in words_of(name).split() and is_unix.any():
+            return True
+        if is_unix.all():
+            return bool((values % 1e6).any())  # Round ones, such as 1000000000, are capacities.
+        return all(_DATE.fullmatch(str(cell)) for cell in cells)
+
     def weight_names(self, capacities: bool) -> tuple[list[str], list[str]]:
-        """The columns that are the weight by their name; and the others that could be."""
+        """The column that is the weight by its name; or else the others that could be."""
         for wanted in ("capacity", "weight") if capacities else ("weight",):
-            if named := [name for name in self.columns if words_of(name) == wanted]:
+            if named := [name for name in self.columns if name.casefold() == wanted]:
                 return named, []
         shares = {
             name: share_of_numbers(cells)
             for name, cells in self.columns.items()
-            if not is_index(name) and not _is_timestamp(name, cells)
+            if not is_index(name) and not self.is_timestamp(name, cells)
         }
         # One that is mostly text counts only if no other does: its text is then an error.
         mostly = [name for name, share in shares.items() if share >= 0.5]
@@ -68,7 +93,7 @@ class EdgeTable(NamedTuple):
         """A column's numbers. An edge without the attribute `weight` weighs 1, as in NetworkX."""
         if name is None:
             return np.ones(len(self.tails))
-        usual = 1 if words_of(name) == "weight" else ""
+        usual = 1 if name.casefold() == "weight" else ""
         cells = [usual if cell is None else cell for cell in self.columns[name]]
         weights = np.array([_number(cell) for cell in cells], float)
         for number in np.flatnonzero(~np.isfinite(weights))[:1]:
@@ -121,17 +146,6 @@ def share_of_numbers(cells: Iterable[Any]) -> float:
     texts = [str(cell).strip() for cell in cells if isinstance(cell, str | Real)]
     filled = [text for text in texts if not _NO_VALUE.fullmatch(text)]
     return sum(bool(_MEANT_AS_NUMBER.fullmatch(text)) for text in filled) / max(len(filled), 1)
-
-
-def _is_timestamp(name: str, cells: Sequence[Any]) -> bool:
-    """By its name, or by Unix times from 1985 to 2039. A `time` without them is a duration."""
-    values = np.array([_number(cell) for cell in cells], float)
-    seconds = np.where(values > 1e11, values / 1000, values)
-    is_unix = (seconds > 5e8) & (seconds < 2.2e9)
-    if "time" in words_of(name).split() and is_unix.any():
-        return True
-    # Round ones, such as 1000000000, are capacities.
-    return bool(_TIMESTAMP.fullmatch(words_of(name)) or (is_unix.all() and (values % 1e6).any()))
 
 
 def _number(cell: Any) -> float:

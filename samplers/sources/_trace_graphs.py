@@ -84,7 +84,7 @@ def _from_networkx(name: str, graph: Any, distribution: type) -> Any:
     for number, cell in enumerate(edges.columns[named[0]] if named else ()):
         if cell is not None and (np.asarray(cell).dtype.kind not in "biuf" or np.ndim(cell)):
             raise ValueError(f"{name}'s {edges.edge(number)} weighs {cell!r}. Use a number.")
-        if isinstance(cell, int | np.integer) and abs(int(cell)) >= 2**53:
+        if isinstance(cell, int | np.integer) and abs(int(cell)) > 2**53:
             raise ValueError(
                 f"{name}'s {edges.edge(number)} is not exact in float64. Scale it down."
             )

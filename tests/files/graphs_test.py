@@ -37,6 +37,17 @@ LISTS = {
     "prose": "# edges from to\n10 2 1.5\n2 3 1\n10 3 4",
     "numbered": "#\tfrom\tto\tkm\n1\t10\t2\t1.5\n2\t2\t3\t1\n3\t10\t3\t4",
     "tight comments": "#a b\n%c d\n//e f\n#g h\n10,2,1.5\n2,3,1\n10,3,4",
+    "write.table": '"a" "b" "w"\n"1" 10 2 1.5\n"2" 2 3 1\n"3" 10 3 4',
+    "to_string": "  source target weight\n0 10 2 1.5\n1 2 3 1\n2 10 3 4",
+    "write.csv twice": '"","X","from","to","w"\n"1",1,10,2,1.5\n"2",2,2,3,1\n"3",3,10,3,4',
+    "weight first": "weight,a,b\n1.5,10,2\n1,2,3\n4,10,3",
+    "weight third": "a,b,weight,note\n10,2,1.5,x\n2,3,1,y\n10,3,4,z",
+    "time first": "timestamp,a,b,w\n5,10,2,1.5\n6,2,3,1\n7,10,3,4",
+    "time last": "10,2,1.5,1289241911.7\n2,3,1,1289241941.5\n10,3,4,1289243140.3",
+    "dates": "u,v,on,day,w\n10,2,20240105,1,1.5\n2,3,20241231,2,1\n10,3,19990101,3,4",
+    "rate": "u,v,trips_per_year\n10,2,1.5\n2,3,1\n10,3,4",
+    "numpy scalars": "10 2 {'w': np.float64(1.5), 'x': np.True_}\n2 3 {'w': 1}\n10 3 {'w': 4}",
+    "cytoscape": json.dumps(nx.cytoscape_data(GRAPH)),
     "konect": "% asym posweighted\n10 2\t1.5 1\n2 3\t1 2\n10 3\t4 3",
 }
 MTX = "%%MatrixMarket matrix coordinate real general\n"
@@ -142,6 +153,11 @@ class ReadingTest(parameterized.TestCase):
         ("2 1\n1 2 5", {"header": True}, 5),
         ("parent,child\n1,2", {}, 1),
         ("1 2 3\n1 2 4\n2 1 0", {"capacities": True}, 7),
+        ("from,to,distance\n1,2,1082040961", {}, 1082040961),
+        ("from,to,when\n1,2,05.01.2024", {}, 1),
+        ("from,to,_weight,weight\n1,2,3,4", {}, 4),
+        ("p sp 2 1\na 01 002 05", {}, 5),
+        ("#write.py\n# GMT Mon\n# \n1 2\n2", {}, 1),
         ("1: 2\n2:", {"format": "adjlist"}, 1),
     )
     def test_the_weight(self, text, options, weight):
@@ -150,6 +166,17 @@ class ReadingTest(parameterized.TestCase):
     def test_gephis_type_is_of_each_edge(self):
         text = "Source,Target,Type\n1,2,Directed\n2,3,Undirected"
         self.assertEqual(arcs(text).keys(), {(1, 2), (2, 3), (3, 2)})
+
+    def test_snaps_comment_and_graphologys_type_give_directions(self):
+        self.assertEqual(arcs("# Undirected graph: g.txt\n1\t2").keys(), {(1, 2), (2, 1)})
+        edges = [{"source": 1, "target": 2}, {"source": 2, "target": 3, "undirected": True}]
+        text = json.dumps({"options": {"type": "mixed"}, "nodes": [1, 2, 3], "edges": edges})
+        self.assertEqual(arcs(text).keys(), {(1, 2), (2, 3), (3, 2)})
+
+    def test_a_format_settles_that_a_square_is_no_matrix(self):
+        text = "0 1 5\n2 0 1\n1 2 0"
+        self.assertRaisesRegex(ValueError, "adjacency matrix", read, text, "g.adj")
+        self.assertEqual(arcs(text, format="edgelist"), {(0, 1): 5, (2, 0): 1, (1, 2): 1e-30})
 
     def test_repeats_and_zeros_follow_a_rule_that_is_told(self):
         graph = read("1 2 5\n2 1 3\n1 2 4\n2 2 0", undirected=True)
@@ -170,6 +197,9 @@ class ReadingTest(parameterized.TestCase):
         ("Roads\nfrom,to\n1,2", "Rows skipped, above the header on line 2"),
         ("Oslo a\na OSLO", "'OSLO' and 'Oslo' are two nodes"),
         ("1 2\n1.0 3", "'1' and '1.0' are one node"),
+        ("0,1,2\n5,6,7", "as pandas numbers its columns. --header"),
+        ("from,to\na,NA", "'NA' is taken for a node"),
+        ("n,u,v\n0,a,b\n1,b,c\n2,c,a", "'n' numbers the rows"),
         ("a,b\n#a,b", "line 2 are taken for edges"),
     )
     def test_notes(self, text, note):
@@ -206,7 +236,15 @@ class ReadingTest(parameterized.TestCase):
         ("from,to\n1,2\n,3", "line 3 has a node that is blank"),
         ("id,from,to\n0,1,2\nTotal,1,2", "looks like a 'Total'"),
         ("a,b,km\n,x,1\n,y,2", "blank"),
-        ("km,a,b\n1,x,y", "add --columns"),
+        ("miles,a,b\n1,x,y", "add --columns"),
+        ("n,a,b,weight\n7,1,2,3", "--columns"),
+        ("0,9,1\n0,0,0\n0,2,0", "adjacency matrix"),
+        ("1 1 0\n0 0 1\n0 1 0", "adjacency matrix"),
+        ("0.0e+00 9 1\n0 0.0 0\n0 2 0", "adjacency matrix"),
+        (",a,b,c\na,0,9,1\nb,0,0,0\nc,0,2,0", "adjacency matrix"),
+        ("from,to,km\n1,2,9,5\n2,3,1,5", "fields on line 2"),
+        ("from to\n1 2 9\n2 3 1", "fields on line 2"),
+        ("/* By igraph */\ndigraph {\n0 -> 1\n}", "is Graphviz DOT"),
         ("1 2 nan", "line 1 has 'nan'"),
         ("1 2 1e999", "finite"),
         ('1,"2', "line 1, a quote"),

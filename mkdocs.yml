@@ -30,6 +30,7 @@ nav:
       - Tutorial: index.md
       - glossary.md
       - migrating.md
+      - upgrading.md
   - Train:
       - training.md
       - configuration.md

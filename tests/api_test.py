@@ -16,6 +16,7 @@ from tests import child
 from tests.child import ROOT
 
 _BUILT_BY_A_FUNCTION = (cd.Task, cd.Sampler, cd.Random)
+_PINS = "api.txt", "api_additions.txt", "api_next.txt"  # Of 0.1.0, of 0.2.0, and since.
 
 
 def public(owner=cd, prefix=""):
@@ -49,7 +50,7 @@ def described():
         ):
             parameters = inspect.signature(value).parameters.values()
             name += str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
-        yield name
+        yield re.sub(r" at 0x\w+", "", name)
     for command, module in _cli._COMMANDS.items():
         module.add_arguments(parser := argparse.ArgumentParser(add_help=False))
         flags = [
@@ -69,13 +70,15 @@ def pinned(*files):
 
 class ApiTest(parameterized.TestCase):
     def test_names_and_signatures_are_pinned(self):
-        self.assertCountEqual(described(), pinned("api.txt", "api_additions.txt").values())
+        self.assertCountEqual(described(), pinned(*_PINS).values())
 
-    def test_a_released_signature_has_only_gained_optional_arguments(self):
-        now = pinned("api.txt", "api_additions.txt")
-        for name, line in pinned("api.txt").items():
+    @parameterized.parameters(_PINS[:-1])
+    def test_a_released_signature_has_only_gained_optional_arguments(self, release):
+        now = pinned(*_PINS)
+        for name, line in pinned(release).items():
             if line != now[name]:
                 old, new = (re.findall(r"[^(), ]+", each) for each in (line, now[name]))
+                new = [x.partition("=")[0] if x.partition("=")[0] in old else x for x in new]
                 self.assertEqual([word for word in new if word in old], old, name)
                 for word in set(new) - set(old):
                     self.assertRegex(word, r"^\*$|^--|=|\?$", name)

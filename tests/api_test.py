@@ -72,7 +72,7 @@ class ApiTest(parameterized.TestCase):
     def test_names_and_signatures_are_pinned(self):
         self.assertCountEqual(described(), pinned(*_PINS).values())
 
-    @parameterized.parameters(_PINS[:-1])
+    @parameterized.parameters(*_PINS[:-1])
     def test_a_released_signature_has_only_gained_optional_arguments(self, release):
         now = pinned(*_PINS)
         for name, line in pinned(release).items():

@@ -6,15 +6,16 @@ import csv
 import io
 import itertools
 import re
+import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clrs_data._files._listing import Choices, Listing, named_ends
+from clrs_data._files._listing import MISSING, Choices, Listing, named_ends
 from clrs_data.samplers.adjacency import NUMBER, EdgeTable, is_index, share_of_numbers
 from clrs_data.samplers.runtime import memory
 
 _TOP = 30  # The rows that decide the separator, and that a header is sought in.
-_COMMENT = re.compile(r"\s*(#+|%+|//|sep=(?=.$))")
+_COMMENT = re.compile(r"\s*(#+(?!N/A|REF!|VALUE!|DIV/0!)|%+|//|sep=(?=.$))")  # Not Excel's errors.
 _SPACE_OR_COMMENT = re.compile(r'("[^"]*")|\s#(\s.*)?$|[^\S ]')
 _COMMENT_AFTER_NUMBER = re.compile(rf'(?<![^\t,;])( *+{NUMBER})\s++#\s[^\t,;"]*$')
 _SEVERAL_NUMBERS = re.compile(rf"{NUMBER}([\s,;]+{NUMBER})+")
@@ -144,15 +145,14 @@ def _counts(cells: list[str]) -> bool:
 
 def _without_tight_comments(rows: list[_Row], notes: list[str]) -> list[_Row]:
     """In CSV, `#a,#b` is an edge, unless it is too short or the other nodes are numbers."""
-    marked = {line: cells for line, cells in rows if _COMMENT.match(cells[0])}
-    marked = {line: cells for line, cells in marked.items() if not named_ends(cells)}
+    marked = {line for line, cells in rows if _COMMENT.match(cells[0]) and not named_ends(cells)}
     if not marked:
         return rows
     numbered = share_of_numbers(cells[0] for line, cells in rows if line not in marked) >= 0.5
-    comments = {line for line, cells in marked.items() if numbered or len(cells) < 2}
-    for line in [line for line in marked if line not in comments][:1]:
-        notes.append(f"Rows such as line {line} are taken for edges. A comment starts with '# '.")
-    return [row for row in rows if row.line not in comments]
+    kind = "comments" if numbered else "edges. A comment starts with '# '"
+    for line in [line for line, cells in rows if line in marked and cells[1:]][:1]:
+        notes.append(f"Rows such as line {line} are taken for {kind}.")
+    return [row for row in rows if row.line not in marked or (row.cells[1:] and not numbered)]
 
 
 def _header(
@@ -163,7 +163,7 @@ def _header(
         return None, rows
     place = next((i for i, row in enumerate(rows[:_TOP]) if _names_ends(row, choices)), None)
     is_named = place is not None
-    fits = len(comment.cells) == len(rows[0].cells) and named_ends(comment.cells[:2])
+    fits = len(comment.cells) == len(rows[0].cells) and _is_commented_header(comment.cells)
     if fits and not (is_named or choices.header):  # As SNAP and NumPy write a header.
         return comment, rows
     if place is None:  # A title has one cell.
@@ -197,6 +197,12 @@ def _header(
     return rows[place], body
 
 
+def _is_commented_header(words: list[str]) -> bool:
+    """`# id from to` is one, and `# edges from to` is prose."""
+    is_column = is_index(words[0]) or EdgeTable.is_quantity(words[0])
+    return bool(named_ends(words if is_column else words[:2]))
+
+
 def _names_ends(row: _Row, choices: Choices) -> bool:
     ends = named_ends(row.cells, choices.columns) or named_ends(row.cells)
     return bool(ends) and not share_of_numbers(row.cells[i] for i in ends or ())
@@ -210,8 +216,9 @@ def _tops_numbers(cells: list[str], body: list[_Row], recurs: bool) -> bool:
 
     if not cells[0]:
         return below(0) == 1
-    places = range(2 * recurs, len(cells))  # A node that recurs is no column's name.
-    return not share_of_numbers(cells) and any(cells[i] and below(i) > 0.5 for i in places)
+    # A node that recurs is no column's name.
+    places = [i for i in range(2 * recurs, len(cells)) if cells[i] and cells[i] not in MISSING]
+    return not share_of_numbers(cells) and any(below(i) > 0.5 for i in places)
 
 
 def _doubt(rows: Sequence[_Row], recurs: bool) -> str | None:
@@ -233,7 +240,7 @@ def _listing(
 ) -> Listing:
     if not rows:
         raise ValueError("It has no edges. Give one on each line, such as: 1 2 0.5")
-    width = max(len((header or rows[0]).cells), 2)
+    width = max(2, *statistics.multimode(len(row.cells) for row in ([header] if header else rows)))
     if re.fullmatch(r"(?i)(grand )?(totals?|sum):?", total := rows[-1].cells[0]) and not any(
         total in row.cells for row in rows[:-1]
     ):

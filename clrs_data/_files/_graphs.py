@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clrs_data._files import _edge_lists as lists, _graph_formats as formats
-from clrs_data._files._listing import Choices, Listing, Needs
+from clrs_data._files._listing import MISSING, Choices, Listing, Needs
 from clrs_data.samplers.adjacency import NUMBER, EdgeTable, share_of_numbers, words_of
 
 TINY = 1e-30
@@ -191,7 +191,7 @@ def _numbering(listing: Listing) -> tuple[list[Any], dict[str, int]]:
 
 def _doubtful_labels(numbers: dict[str, int]) -> Iterator[str]:
     """Notes on a label that may be a missing value, and on two that differ only in spelling."""
-    for name in sorted({"NA", "NaN", "nan", "NULL", "#N/A"} & numbers.keys())[:1]:
+    for name in sorted(MISSING & numbers.keys())[:1]:
         yield f"{name!r} is taken for a node. If it is a missing value, delete its edges."
     seen: dict[Any, str] = {}
     for name in sorted(numbers):

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 from clrs_data.samplers.adjacency import EdgeTable, words_of
 
+MISSING = {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "None", "#N/A", "#REF!", "#VALUE!", "#DIV/0!"}
 # The first in each that a file has. They may go on with `node`, `id` or the like.
 _SOURCES = ("source", "from", "src", "origin", "sender", "tail", "node1", "id1", "start", "u")
 _TARGETS = (

@@ -12,14 +12,16 @@ from clrs_data.samplers.runtime import memory
 
 NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER)
-_MEANT_AS_NUMBER = re.compile(rf"{NUMBER}|\W{{0,3}}\d[\d\s.,'\u2019_]*+[^\d]{{0,4}}")  # 9,5 or $3
+# Also 9,5 or $3 or 2 miles.
+_MEANT_AS_NUMBER = re.compile(rf"{NUMBER}|\W{{0,3}}\d[\d\s.,'\u2019_]*+(\D{{0,4}}|[a-z]+)")
 _NO_VALUE = re.compile(r"\W*|n/?a|#n/a|nan|null|none", re.IGNORECASE)
 _INDEX = re.compile(r"(.* )?((edge|link|row|osm|su|[efgou])?id|index|idx|key)( \d+)?")
 _ROW_NUMBER = re.compile(
     r"(row|edge|line|record|seq)( (no|nr|num|number))?|no|nr|level \d|unnamed 0|"
 )
 _TIMESTAMP = re.compile(
-    r"(?!.*\bper\b)(.* )?(time ?stamp|date|datetime|year|epoch|unix\w*|ts)( .*)?|.* at|day|month"
+    r"(?!.*\bper\b)(.* )?(time ?stamp|date|datetime|year|epoch|unix\w*|ts)( .*)?"
+    r"|.* at|day|month|created|updated"
 )
 _DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{6})?|(\d\d?\.){2}\d{4}")
 _QUANTITY = re.compile(r"weight|capacity|cost|length|dist(ance)?|km")
@@ -56,7 +58,7 @@ class EdgeTable(NamedTuple):
 
     @staticmethod
     def is_quantity(name: str) -> bool:
-        """Such a column is no end, index or timestamp, whatever its place and its values."""
+        """Such a column holds numbers, and is no end, index or timestamp, whatever its values."""
         return bool(_QUANTITY.fullmatch(words_of(name)))
 
     @classmethod
@@ -67,9 +69,9 @@ class EdgeTable(NamedTuple):
         if cls.is_quantity(name) or not cells:
             return False
         values = np.array([_number(cell) for cell in cells], float)
-        seconds = np.where(values > 1e11, values / 1000, values)
-        is_unix = (seconds > 5e8) & (seconds < 2.2e9)
-        if "time" in words_of(name).split() and is_unix.any():
+        seconds = values / [[1], [1e3], [1e6], [1e9]]  # From each unit, down to nanoseconds.
+        is_unix = ((seconds > 5e8) & (seconds < 2.2e9)).any(axis=0)
+        if "time" in name.casefold() and is_unix.any():
             return True
         if is_unix.all():
             return bool((values % 1e6).any())  # Round ones, such as 1000000000, are capacities.
@@ -81,7 +83,7 @@ class EdgeTable(NamedTuple):
             if named := [name for name in self.columns if name.casefold() == wanted]:
                 return named, []
         shares = {
-            name: share_of_numbers(cells)
+            name: self.is_quantity(name) or share_of_numbers(cells)
             for name, cells in self.columns.items()
             if not is_index(name) and not self.is_timestamp(name, cells)
         }

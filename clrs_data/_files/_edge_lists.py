@@ -39,6 +39,7 @@ def read_edge_list(text: str, choices: Choices) -> Listing:
         may_be_numbered = '\n"1"' in text or (separator != "," and len(header.cells) > 2)
         if may_be_numbered and _counts([row.cells[0] for row in rows]):
             header = header._replace(cells=["", *header.cells])
+            notes.append("The header is one name short, so the first column is taken for an index.")
     try:
         return _listing(header, rows, choices, notes, bool(_SNAP_UNDIRECTED.match(text)))
     except ValueError as error:  # A doubt about the first line may be the cause.
@@ -235,9 +236,8 @@ def _doubt(rows: Sequence[_Row], recurs: bool) -> str | None:
     return "a count of nodes and edges" if n >= len(nodes) > 0 else None
 
 
-def _listing(
-    header: _Row | None, rows: list[_Row], choices: Choices, notes: list[str], two_way: bool
-) -> Listing:
+def _columns(header: _Row | None, rows: list[_Row]) -> dict[str, list[str]]:
+    """By their names, or by their places from 1 if they have none."""
     if not rows:
         raise ValueError("It has no edges. Give one on each line, such as: 1 2 0.5")
     width = max(2, *statistics.multimode(len(row.cells) for row in ([header] if header else rows)))
@@ -260,13 +260,20 @@ def _listing(
     for name, count in collections.Counter(map(str.casefold, names)).items():
         if count > 1:
             raise ValueError(f"{count} columns are called {name!r}. Give each its own name.")
-    columns = {
+    return {
         name: [row.cells[i] if i < len(row.cells) else "" for row in rows]
         for i, name in enumerate(names)
     }
+
+
+def _listing(
+    header: _Row | None, rows: list[_Row], choices: Choices, notes: list[str], two_way: bool
+) -> Listing:
+    columns = _columns(header, rows)
     ends, third = _ends(columns, choices)
+    ahead = list(itertools.takewhile(lambda name: name not in ends, columns))
     tails, heads = map(columns.pop, ends)
-    for name in names[: min(map(names.index, ends))] if rows[2:] and not choices.weight else ():
+    for name in ahead if len(rows) > 2 and not choices.weight else ():
         if _counts(columns[name]) and not (is_index(name) or EdgeTable.is_quantity(name)):
             notes.append(f"{name!r} numbers the rows, so it is no weight without --weight.")
             del columns[name]

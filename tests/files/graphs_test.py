@@ -204,6 +204,7 @@ class ReadingTest(parameterized.TestCase):
         ("0,1,2\n5,6,7", "as pandas numbers its columns. --header"),
         ("1,2\n#3,4", "line 2 are taken for comments"),
         ("1,2\n#N/A,4", "'#N/A' is taken for a node"),
+        ("u v w\n1 a b 5", "the first column is taken for an index"),
         ("from,to\na,NA", "'NA' is taken for a node"),
         ("n,u,v\n0,a,b\n1,b,c\n2,c,a", "'n' numbers the rows"),
         ("a,b\n#a,b", "line 2 are taken for edges"),

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from clrs_data._batches import require_pointers_fit
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import (
     EDGE_INPUTS,
@@ -122,6 +123,7 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
     if is_chunk(feedback):
         raise TypeError("A chunk's graphs change from row to row. Pass whole trajectories.")
     (inputs, hints, lengths), outputs = feedback = jax.device_get(feedback)
+    require_pointers_fit(feedback)
     real = node_mask_of(feedback)
     listed = edge_mask_of(feedback)
     layout = {NODE_MASK, *(() if listed is None else EDGE_INPUTS)}

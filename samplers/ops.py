@@ -53,9 +53,9 @@ def first_case(*cases: tuple[Bool, Tree], otherwise: Tree) -> Tree:
     return otherwise
 
 
-def varying_like(source: Array, tree: Tree) -> Tree:
+def varying_like(source: Any, tree: Tree) -> Tree:
     """`tree`, typed as varying wherever `source` does: `shard_map` needs that of a loop's carry."""
-    anything = source.ravel()[0] == 0
+    anything = jnp.stack([jnp.ravel(x)[:1].any() for x in jax.tree.leaves(source)]).any()
     return jax.tree.map(lambda leaf: jnp.where(anything, leaf, leaf), tree)
 
 

@@ -110,6 +110,13 @@ def where_entries(kept: Any, values: Any, otherwise: Any) -> Any:
     return namespace_of((kept, values)).where(kept, values, otherwise)
 
 
+def require_pointers_fit(feedback: Feedback) -> None:
+    """Before they are cast to integers, which would hide the loss."""
+    for probe in (*feedback.features.inputs, *feedback.features.hints, *feedback.outputs):
+        if probe.type_ in NODE_INDEX_TYPES and probe.data.dtype.itemsize < 4:
+            require_indices_fit(probe, num_nodes_of(feedback))
+
+
 def require_indices_fit(probe: DataPoint, n: int, *predicted: Any) -> None:
     """Refuses pointers, true or predicted, in a dtype that has merged some of `n` nodes."""
     for dtype in (x.dtype for x in (probe.data, *predicted) if probe.type_ in NODE_INDEX_TYPES):

@@ -6,6 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from clrs_data._batches._frames import require_pointers_fit
 from clrs_data.samplers.runtime import memory, namespace_of, own_transfers, to_device
 from clrs_data.specs import DataPoint, Features, Feedback, Trajectory, dtype_of, is_chunk
 
@@ -21,6 +22,7 @@ def concatenate(batches: Iterable[Feedback]) -> Feedback:
     for batch in batches:
         if is_chunk(batch):
             raise TypeError("Chunks cannot be joined. Pass batches of whole trajectories.")
+        require_pointers_fit(batch)
         listed.append(batch)
         held += sum(
             4 * probe.data.size

@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from clrs_data._batches._frames import require_indices_fit, where_entries
@@ -55,7 +56,13 @@ def from_jraph(feedback: Feedback, values: Mapping[str, Any]) -> dict[str, Array
       another graph becomes -1.
     """
     _require_sparse(feedback, "from_jraph")
-    return _from_jraph(feedback, dict(values))
+    return _from_jraph(feedback, {name: _unwrapped(x) for name, x in values.items()})
+
+
+def _unwrapped(values: Any) -> Any:
+    """JAX would take NumPy's int64 modulo 2³², and so make a node of what is none."""
+    is_wide = isinstance(values, np.ndarray) and values.dtype in (np.int64, np.uint64)
+    return values.astype(np.int64).clip(-(2**31), 2**31 - 1) if is_wide else values
 
 
 def _require_sparse(feedback: Feedback, caller: str) -> None:

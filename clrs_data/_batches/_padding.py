@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from clrs_data._batches._dense import to_dense
+from clrs_data._batches._frames import require_pointers_fit
 from clrs_data.samplers.runtime import (
     checks,
     memory,
@@ -44,6 +45,7 @@ def pad(feedback: Feedback, num_nodes: int, num_edges: int | None = None) -> Fee
     chunked, (inputs, hints, *markers) = is_chunk(feedback), feedback.features
     n, leading, xp = num_nodes_of(feedback), markers[-1].ndim, namespace_of(feedback)
     extra = checks.integer(f"num_nodes, for a batch of {n} nodes,", num_nodes, n) - n
+    require_pointers_fit(feedback)
     sparse, spare = is_sparse(feedback), 0
     if num_edges is not None:
         if not sparse:
@@ -105,9 +107,10 @@ def sample_of(batch: Any, index: int, hints: Container[str] | None = None) -> Fe
     lengths = to_host(features.lengths).astype(np.int32)
     index = checks.integer("index", index, 0, len(lengths) - 1)
     lane = slice(index, index + 1)
-    masks = [to_host(probe.data) for probe in features.inputs if probe.name == NODE_MASK]
-    n = int(masks[0][index].sum()) if masks else None
-    edges = int(to_host(batch.probe(EDGE_MASK).data)[index].sum()) if is_sparse(batch) else None
+    require_pointers_fit(batch)
+    masks = (p for p in features.inputs if p.name in (NODE_MASK, EDGE_MASK))
+    counts = {p.name: int(np.count_nonzero(to_host(p.data)[index])) for p in masks}
+    n, edges = counts.get(NODE_MASK), counts[EDGE_MASK] if is_sparse(batch) else None
 
     def cut(probes: Any, *where: slice) -> tuple[DataPoint, ...]:
         return tuple(

@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from clrs_data._batches import require_pointers_fit
 from clrs_data._loading._queues import Queues
 from clrs_data.samplers.runtime import checks, memory, own_transfers, program, require_unforked
 from clrs_data.specs import DataPoint, FeaturesChunked, Feedback, Trajectory, dtype_of, is_chunk
@@ -127,6 +128,7 @@ class _Backlog:
         self._latest_arrays = [weakref.ref(each) for each in arrays if isinstance(each, jax.Array)]
 
     def _pack(self, batch: Feedback) -> None:
+        require_pointers_fit(batch)
         lengths = self._checked_lengths(batch)
         inputs, hints, _ = batch.features
         lane, step = np.nonzero(np.arange(lengths.max()) < lengths[:, None])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from clrs_data._batches import sample_of, to_dense
+from clrs_data._scoring import opened
 from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.runtime import to_host
 from clrs_data.samplers.sources import Task, algorithm_of
@@ -118,7 +119,5 @@ def _decoded(probes: dict[str, DataPoint]) -> Iterable[tuple[DataPoint, str, np.
         elif probe.type_ in (Type.POINTER, Type.SHOULD_BE_PERMUTATION):
             yield probe, Type.POINTER, data.astype(int)
         else:
-            pointers = data.argmax(axis=-1)
-            if head := heads.get(name):  # Opens the cycle: the first node points to itself.
-                pointers = np.where(head.data, head.data.argmax(axis=-1, keepdims=True), pointers)
-            yield probe, Type.POINTER, pointers
+            head = heads.get(name)
+            yield probe, Type.POINTER, opened(data, head.data) if head else data.argmax(axis=-1)

@@ -86,7 +86,8 @@ def decoded(frame: Frame, type_: str, values: Any) -> Any:
     if type_ in NODE_INDEX_TYPES:
         return _as_indices(values)
     values = _contending(frame, type_, values)
-    chooses = ~xp.isnan(values).any(-1) & (values > -np.inf).any(-1)
+    overflowed = (values == np.inf).sum(-1) > 1
+    chooses = ~xp.isnan(values).any(-1) & (values > -np.inf).any(-1) & ~overflowed
     return xp.where(chooses, values.argmax(-1), NO_ANSWER).astype(np.int32)
 
 

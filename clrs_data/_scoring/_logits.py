@@ -78,6 +78,7 @@ def predictions(feedback: Feedback, logits: Mapping[str, Any]) -> dict[str, Arra
     """What the logits choose, in the form of the probes, for `Scores`, `is_valid` or `evaluate`.
 
     A NaN among the logits of a choice makes it NaN, or -1 for a pointer, and that is never right.
+    So do two of `+inf`, as from an overflow.
     """
     is_chunk(feedback)
     return _predictions(feedback, arrays_of(logits, "logits"))
@@ -86,7 +87,7 @@ def predictions(feedback: Feedback, logits: Mapping[str, Any]) -> dict[str, Arra
 def sinkhorn(logits: Array, node_mask: Array | None = None) -> Array:
     """Logits `[..., n, n]` as the log of a doubly stochastic matrix with an empty diagonal.
 
-    It computes in float32 or wider. A NaN between real nodes makes its whole matrix NaN.
+    It computes in float32 or wider. NaN or `+inf` between real nodes makes its whole matrix NaN.
     """
     return _sinkhorn(logits, node_mask)
 
@@ -96,9 +97,10 @@ def _sinkhorn(logits: Array, node_mask: Array | None) -> Array:
     others = jnp.broadcast_to(~jnp.eye(logits.shape[-1], dtype=bool), logits.shape)
     real = jnp.broadcast_to(True if node_mask is None else node_mask > 0, logits.shape[:-1])
     between_real = real[..., :, None] & real[..., None, :]
-    # Kept out of the arithmetic, the NaN of a dead row cannot reach a gradient.
-    broken = jnp.any(jnp.isnan(logits) & between_real & others, (-2, -1), keepdims=True)
-    start = jnp.where(between_real & others & ~broken, widened(logits), 0) / _SINKHORN_TEMPERATURE
+    contending, scaled = between_real & others, widened(logits) / _SINKHORN_TEMPERATURE
+    # Kept out of the arithmetic, the NaN or overflow of a dead row cannot reach a gradient.
+    broken = jnp.any(contending & ~(scaled < jnp.inf), (-2, -1), keepdims=True)
+    start = jnp.where(contending & ~broken, scaled, 0)
     # Each node of the padding keeps to itself, as does a real one that is alone.
     alone = ~real | (real.sum(-1, keepdims=True) == 1)
     start = jnp.where(jnp.where(others, between_real, alone[..., None]), start, _NEVER)
@@ -213,7 +215,9 @@ def _chosen(frame: Frame, probe: DataPoint, logits: Array) -> Array:
     elif _is_on_edges(probe, logits):
         graph = frame.graph()
         least, sender = graph.best_offer(-logits)
-        chosen = jnp.where((least < jnp.inf) & ~graph.any(jnp.isnan(logits)), sender, NO_ANSWER)
+        overflowed = graph.total((logits == jnp.inf).astype(jnp.int32)) > 1
+        chooses = (least < jnp.inf) & ~graph.any(jnp.isnan(logits)) & ~overflowed
+        chosen = jnp.where(chooses, sender, NO_ANSWER)
     elif probe.type_ in NODE_INDEX_TYPES:
         chosen = decoded(frame, Type.SOFT_POINTER, logits)
     else:

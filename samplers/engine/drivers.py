@@ -93,7 +93,7 @@ def _advance(
     )
     row = jax.eval_shape(compact, start.states)
     blank = jax.tree.map(lambda leaf: jnp.zeros((capacity, *leaf.shape), leaf.dtype), row)
-    return lax.while_loop(unfinished, body, varying_like(jax.tree.leaves(posed)[0], (start, blank)))
+    return lax.while_loop(unfinished, body, varying_like(posed, (start, blank)))
 
 
 def _feedback(

@@ -24,14 +24,16 @@ class KeyedRandom:
 
     xp: ModuleType = jnp
 
-    def __init__(self, supply: Array | None) -> None:
+    def __init__(self, supply: Array | None, like: Array | None = None) -> None:
         self._supply = supply  # None during the dry run that counts the words.
+        self._like = like  # Under `shard_map`, a dry run's words must vary as the key does.
         self.used = 0
 
     def words(self, shape: Shape) -> Array:
         start, self.used = self.used, self.used + math.prod(shape)
         if self._supply is None:
-            return jnp.zeros(shape, jnp.uint32)
+            blank = jnp.zeros(shape, jnp.uint32)
+            return blank if self._like is None else varying_like(self._like, blank)
         return self._supply[start : self.used].reshape(shape)
 
     def uniform(self, shape: Shape = ()) -> Array:
@@ -59,9 +61,9 @@ class KeyedRandom:
 
         def attempt(carry: tuple[Array, Array, Any]) -> tuple[Array, Array, Any]:
             candidate = draw_with(draw, threefry.fold_in(key, carry[0]))
-            return carry[0] + 1, accept(candidate), candidate
+            return carry[0] + 1, *varying_like(key, (accept(candidate), candidate))
 
-        blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(lambda: draw(KeyedRandom(None))))
+        blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(lambda: draw(KeyedRandom(None, key))))
         start = varying_like(key, (jnp.int32(0), jnp.bool_(False), blank))
         return lax.while_loop(lambda carry: (carry[0] < attempts) & ~carry[1], attempt, start)[2]
 
@@ -69,8 +71,8 @@ class KeyedRandom:
         return values
 
 
-def count_words(draw: Callable[[KeyedRandom], Any]) -> int:
-    dry_run = KeyedRandom(None)
+def count_words(draw: Callable[[KeyedRandom], Any], key: Array | None = None) -> int:
+    dry_run = KeyedRandom(None, key)
     with jax.numpy_dtype_promotion("standard"):
         jax.eval_shape(lambda: draw(dry_run))
     return dry_run.used
@@ -78,7 +80,7 @@ def count_words(draw: Callable[[KeyedRandom], Any]) -> int:
 
 def draw_with(draw: Callable[[KeyedRandom], Any], key: Array) -> Any:
     """Runs `draw` on words that are hashed in one call, which keeps compilation short."""
-    return draw(KeyedRandom(threefry.words(key, count_words(draw))))
+    return draw(KeyedRandom(threefry.words(key, count_words(draw, key))))
 
 
 def draw_keyed(distribution: Distribution, keys: Array) -> Any:

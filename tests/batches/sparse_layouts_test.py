@@ -48,9 +48,28 @@ class DenseTest(absltest.TestCase):
 
     def test_ends_that_were_cast_to_half_precision_are_refused(self):
         half = jax.tree.map(lambda x: np.asarray(x, jax.numpy.bfloat16), cd.pad(BATCH, 300))
-        for function in (cd.to_dense, cd.to_jraph, cd.supervision.features):
+        for function in (
+            cd.to_dense,
+            cd.to_jraph,
+            cd.to_edge_list,
+            cd.supervision.features,
+            lambda batch: cd.pad(batch, 301),
+            lambda batch: cd.unpad(batch, 0),
+            lambda batch: cd.concatenate([batch]),
+            lambda batch: next(cd.chunkify([batch], 1)),
+        ):
             with self.assertRaisesRegex(ValueError, "'senders' are bfloat16"):
                 function(half)
+
+    def test_unpad_counts_masks_of_half_precision(self):
+        ones = np.ones((1, 300), jax.numpy.bfloat16)
+        inputs = tuple(
+            cd.DataPoint(p.name, p.location, p.type_, ones.astype(int) if i < 2 else ones)
+            for i, p in enumerate(INPUTS)
+        )
+        outputs = (cd.DataPoint("x", "node", "mask", ones),)
+        sample = cd.unpad(cd.Feedback(cd.Features(inputs, (), np.ones(1, int)), outputs), 0)
+        self.assertEqual([sample.probe(x).data.size for x in ("x", "senders")], [300, 300])
 
 
 class JraphTest(parameterized.TestCase):
@@ -64,6 +83,7 @@ class JraphTest(parameterized.TestCase):
     @parameterized.parameters(
         (np.arange(1.0, 11), [[1, 2, 3, 4, 0], [5, 6, 7, 8, 9]]),
         (np.array([1, 2, 1, 4, 5, 0, 0]), [[1, -1, 0], [-1, 2, -1]]),
+        (np.array([1, 2**32, 2, 4, 4 - 2**32, 0, 0]), [[1, -1, 0], [0, 2, -1]]),
     )
     def test_a_pointers_logits_and_predictions(self, joined, expected):
         self.assertEqual(cd.from_jraph(BATCH, {"pi": joined})["pi"].tolist(), expected)

@@ -145,6 +145,13 @@ class LossesTest(parameterized.TestCase):
         if name != "parent_h":
             np.testing.assert_allclose(cd.evaluate(BATCH, predictions)[scored], expected[name])
 
+    def test_logits_that_overflowed_choose_nothing(self):
+        given = logits(parent=[np.inf, np.inf, 0], one=[0, np.inf, 0], kind=np.inf)
+        chosen = jax.device_get(supervision.predictions(BATCH, given))
+        self.assertEqual(chosen["parent"].tolist(), [[-1, -1, -1], [-1, -1, 0]])
+        self.assertEqual(chosen["one"].tolist(), [[0, 1, 0]] * 2)
+        self.assertTrue(np.isnan(chosen["kind"][0]).all())
+
     @parameterized.parameters(np.float16, jax.numpy.bfloat16)
     def test_half_precision_is_computed_in_float32(self, dtype):
         given = {"scalar": 512, "mask": 3, "parent": [2, 0, 1], "order": [3, 0, 1], "one": -2}

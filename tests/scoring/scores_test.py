@@ -165,6 +165,9 @@ class SupervisionTest(parameterized.TestCase):
         self.assertTrue(np.isnan(supervision.losses(first, {"pi": logits[1:]})["pi"]))
         chosen = supervision.predictions(EDGE_LIST, {"pi": logits})["pi"]
         self.assertEqual(chosen.tolist(), [[0, 0, 0], [0, -1, 1]])
+        overflowed = jnp.full_like(logits, jnp.inf)
+        chosen = supervision.predictions(EDGE_LIST, {"pi": overflowed})["pi"]
+        self.assertEqual(chosen[0].tolist(), [-1, -1, 0])
 
     @pytest.mark.slow
     def test_a_confident_right_pointer_has_no_gradient(self):
@@ -188,6 +191,11 @@ class SupervisionTest(parameterized.TestCase):
             shares = np.exp(jax.device_get(supervision.sinkhorn(np.float16(logits), real)))
         np.testing.assert_allclose([shares.sum(-1), shares.sum(-2)], 1, atol=1e-2)
         self.assertEqual(shares.diagonal(0, 1, 2).tolist(), [[0, 0, 0, 0], [0, 0, 0, 1]])
+
+    def test_sinkhorn_keeps_a_dead_rows_garbage_from_the_gradient(self):
+        logits = np.float32([0, np.nan, np.inf, 3e38])[:, None, None] * np.ones((3, 3), np.float32)
+        gradient = jax.jit(jax.grad(lambda x: supervision.sinkhorn(x)[0, 0, 1]))(logits)
+        self.assertEqual(np.any(np.asarray(gradient), (1, 2)).tolist(), [True, False, False, False])
 
     @parameterized.parameters(False, True)
     def test_features(self, sparse):

@@ -98,5 +98,5 @@ def is_connected(pairs: Pairs, num_nodes: int, real_nodes: Int) -> Array:
     def has_crossing(root: Array) -> Array:
         return jnp.any(root[pairs.tails] != root[pairs.heads])
 
-    root = lax.while_loop(has_crossing, hang, varying_like(pairs.tails, indices(num_nodes)))
+    root = lax.while_loop(has_crossing, hang, varying_like(pairs, indices(num_nodes)))
     return jnp.sum(root == 0) == real_nodes

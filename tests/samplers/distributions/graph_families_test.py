@@ -169,6 +169,18 @@ class TopologyTest(parameterized.TestCase):
             sharded = quickly(draw)(keys(8)).A
         np.testing.assert_array_equal(sharded, matrices("bfs", N, graph)[:8])
 
+    @parameterized.product(graph=list(families.FAMILIES), length=(N, (9, N)))
+    @pytest.mark.slow
+    def test_sparse_graphs_trace_under_shard_map(self, graph, length):
+        task = cd.make("bfs", length, graph=graph, sparse=True)
+        mesh, split = jax.sharding.Mesh(jax.devices(), ("batch",)), PartitionSpec("batch")
+
+        @functools.partial(jax.shard_map, mesh=mesh, in_specs=split, out_specs=split)
+        def draw(keys):
+            return task.sample(keys[0], 1, hints=False).probe("A").data
+
+        self.assertEqual(jax.eval_shape(draw, keys(mesh.size)).shape, (mesh.size, task.num_edges))
+
 
 def ring(key, n):
     """One direction only, with weights and self loops."""

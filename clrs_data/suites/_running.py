@@ -102,7 +102,8 @@ def _asking(predict: Predict, task: Task, jit: bool) -> Callable[[Feedback], Any
         return model(task, batch._replace(outputs=blank))
 
     model = predict if isinstance(predict, Partial) else Partial(lambda *given: predict(*given))
-    return Partial(jax.jit(ask) if jit else ask, model)
+    # The arguments tell the program its devices, even where a baseline reads none of them.
+    return Partial(jax.jit(ask, keep_unused=True) if jit else ask, model)
 
 
 def _placed(batch: Feedback, sharding: NamedSharding | None) -> Feedback:

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Iterable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from clrs_data._loading import SALSA_SPLITS, Split, salsa_split
 from clrs_data._storage import SeededSplit
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
-from clrs_data.samplers.sources import Task, is_mapping, shown
+from clrs_data.samplers.sources import Task, argument, is_mapping, shown
 from clrs_data.specs import CLRS_30_ALGS
 from clrs_data.suites import _published
 
@@ -26,8 +27,8 @@ def sweep(task: Any, num_samples: int = 256, seed: int = 0, **choices: Any) -> d
       task: A `Task`, its config or its text.
       num_samples: In each split.
       seed: Of each split.
-      **choices: For any argument of `task.replace`, `name` included, a list of its values. A dict
-        gives each value a label, as functions and long values need.
+      **choices: For any argument of `task.replace`, `name` included, a list of its values, as in
+        Python or in a config. A dict gives each value a label, as functions and long values need.
 
     Examples:
       >>> list(cd.suites.sweep("bfs(length=16)", length=[16, 64], graph=["tree"]))
@@ -96,8 +97,18 @@ def cell(value: Any) -> Any:
 
 
 def _labelled(option: str, values: Any) -> list[tuple[Any, Any]]:
+    values = argument(None, values) if is_mapping(values) else values  # It may be a range.
     if is_mapping(values):
-        return [(cell(label), value) for label, value in values.items()]
+        for label, value in values.items():
+            if isinstance(label, Real) and isinstance(value, Real) and label != value:
+                raise ValueError(
+                    f"A dict labels the choices, so {option}={value} would be reported as {label}. "
+                    f"For one choice that is a dict, write {option}=[{values}]."
+                )
+        return [(cell(label), argument(option, value)) for label, value in values.items()]
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"{option} must list the values to sweep, such as {option}=[{values!r}].")
-    return [(cell(value), value) for value in itertools.islice(values, _MOST_SPLITS + 1)]
+    listed = itertools.islice(values, _MOST_SPLITS + 1)
+    return [
+        (cell(x), x) for x in (x if isinstance(x, range) else argument(option, x) for x in listed)
+    ]

@@ -1,6 +1,7 @@
 """Options that several distributions share."""
 
 import numbers
+from collections.abc import Iterable
 from typing import Any
 
 from clrs_data.samplers.runtime import checks
@@ -25,7 +26,7 @@ def probabilities(p: Any) -> tuple[float, ...]:
     """The edge probabilities, of which each sample picks one."""
     if isinstance(p, numbers.Integral):  # dm-clrs reads p=1 as range(1), that is as no edges.
         raise ValueError(f"p={p} is ambiguous. Give a tuple of probabilities, such as p=(0.5,).")
-    choices = (p,) if isinstance(p, numbers.Real) else tuple(p)
+    choices = tuple(p) if isinstance(p, Iterable) and not isinstance(p, str) else (p,)
     if not choices:
         raise ValueError("p is empty. Give at least one probability, such as p=(0.5,).")
     return tuple(checks.real("Each probability in p", each, 0, 1) for each in choices)

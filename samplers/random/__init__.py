@@ -4,6 +4,7 @@ from clrs_data.samplers.random import threefry
 from clrs_data.samplers.random._distribution import (
     TRAINING_PROBABILITIES,
     Distribution,
+    flag,
     option_names,
     with_real_nodes,
 )
@@ -23,6 +24,7 @@ __all__ = [
     "draw_keyed",
     "draw_seeded",
     "draw_with",
+    "flag",
     "option_names",
     "pad_to",
     "threefry",

@@ -43,9 +43,11 @@ class Distribution(abc.ABC):
                 return
 
     def __post_init__(self) -> None:
-        for option in option_names(type(self)):
-            if option in vars(self):
-                self._set(option, checks.plain(getattr(self, option)))
+        for field in dataclasses.fields(self):
+            if field.name in vars(self):
+                self._set(field.name, value := checks.plain(getattr(self, field.name)))
+                if field.type in (bool, "bool"):
+                    flag(field.name, value)
         self._set("length", checks.integer("length", self.length, 1))
 
     @property
@@ -94,6 +96,12 @@ def with_real_nodes(distribution: Kind, n: Any) -> Kind:
     padded = copy.copy(distribution)
     vars(padded)["_real_nodes"] = n
     return padded
+
+
+def flag(name: str, value: Any) -> bool:
+    if isinstance(value, str):  # "false" would count as true.
+        raise TypeError(f"{name} must be True or False, got the text {value!r}.")
+    return bool(value)
 
 
 def option_names(distribution: type[Distribution]) -> list[str]:

@@ -1,6 +1,6 @@
 """Where problems come from: a key (`Task`), a seed (`Sampler`) or the user (`trace`)."""
 
-from clrs_data.samplers.sources._config import parsed
+from clrs_data.samplers.sources._config import argument, parsed
 from clrs_data.samplers.sources._keyed import (
     consume_stream,
     numbered_samples,
@@ -39,6 +39,7 @@ __all__ = [
     "Sampler",
     "Task",
     "algorithm_of",
+    "argument",
     "arguments_of",
     "as_json",
     "build_sampler",

@@ -19,6 +19,7 @@ VERSION, _VERSION_KEY = 1, "format_version"
 _MOST_CHARACTERS, _MOST_VALUES, _DEEPEST = 2**16, 2**16, 8
 _SCALARS = (bool, int, float, str, type(None))
 _WORDS = {"true": True, "false": False, "null": None}
+_EXPONENT = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)[eE][-+]?\d+")  # PyYAML reads 1e-3 as text.
 _EXAMPLE = "such as \"bfs(length=range(4, 17), graph='tree')\""
 
 
@@ -47,8 +48,13 @@ def read(config: Any) -> dict[str, Any]:
     _require("name", given)
     registry.lookup(given["name"])
     _require("length", given)
-    arguments = {str(name): _value(value, budget) for name, value in given.items()}
-    return arguments | {"length": _length(arguments["length"])}
+    return {str(name): argument(name, value, budget) for name, value in given.items()}
+
+
+def argument(name: str | None, value: Any, budget: Iterator[int] | None = None) -> Any:
+    """One of a config's values, as `make` takes it."""
+    value = _value(value, budget or iter(range(_MOST_VALUES)))
+    return _length(value) if name == "length" else value
 
 
 def parsed(text: str) -> dict[str, Any]:
@@ -100,7 +106,7 @@ def _literal(node: ast.expr | None, text: str) -> Any:
             if name not in _CALLS:
                 raise ValueError(checks.unknown("function", name, _CALLS))
             given = [_literal(each, text) for each in arguments]
-            return _CALLS[name](*given, **_unique(_keywords(keywords, text)))
+            return _called(name, given, _unique(_keywords(keywords, text)))
     part = ast.get_source_segment(text.strip(), node) if node else "**"
     raise _unreadable(text, f"{part!r:.40} is no number, word, list, dict, range or Uniform")
 
@@ -127,15 +133,25 @@ def _range(*bounds: int) -> range:
 _CALLS: dict[str, Any] = {"Uniform": Uniform, "range": _range}  # In data, {"range": [4, 17]}.
 
 
+def _called(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
+    try:
+        return _CALLS[name](*arguments, **keywords)
+    except TypeError:
+        raise TypeError(
+            f"{name} needs its two ends, as in {name}(1, 9) or {{{name!r}: [1, 9]}}, got "
+            f"{keywords or arguments!r:.80}."
+        ) from None
+
+
 def _plain(name: str, value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
-    if type(value) in _SCALARS:
+    if type(value) in _SCALARS and not (isinstance(value, str) and _EXPONENT.fullmatch(value)):
         return value
     if isinstance(value, Uniform):
         return {"Uniform": [value.low, value.high]}
     if isinstance(value, dict):
         return {key: _plain(key, each) for key, each in value.items()}
-    if isinstance(value, tuple | list):
+    if isinstance(value, tuple | list | range):
         return [_plain(name, each) for each in value]
     raise TypeError(
         f"A config holds plain data, so {name}={getattr(value, '__name__', value)} cannot be "
@@ -149,14 +165,16 @@ def _value(value: Any, budget: Iterator[int], depth: int = 1) -> Any:
         raise _too_deep()
     if next(budget, None) is None:
         raise ValueError(f"A config may hold {_MOST_VALUES} values. Shorten its lists.")
-    if isinstance(value, Sequence) and not isinstance(value, str):
+    if isinstance(value, str):
+        return float(value) if _EXPONENT.fullmatch(value) else value
+    if isinstance(value, Sequence) and not hasattr(value, "_fields"):
         return tuple(_value(each, budget, depth + 1) for each in value)
     if not is_mapping(value):
         return value
     entries = {key: _value(each, budget, depth + 1) for key, each in value.items()}
     match list(entries.items()):
-        case [(name, tuple(arguments))] if name in _CALLS:
-            return _value(_CALLS[name](*arguments), budget, depth)
+        case [(name, arguments)] if name in _CALLS:
+            return _value(_called(name, arguments, {}), budget, depth)
     return entries
 
 

@@ -4,14 +4,15 @@ import collections
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import jax
 
+from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import families
 from clrs_data.samplers.engine import Algorithm, Machine, Posed, abstract_problem, require_edge_list
-from clrs_data.samplers.random import Distribution, Mixture
+from clrs_data.samplers.random import Distribution, Mixture, flag
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources._fields import by_name, kind_of
 from clrs_data.samplers.sources._setup import Setup
@@ -35,18 +36,22 @@ def setup(
     """The work of `make`."""
     name = algorithm.name
     build, known = _builder(algorithm, _listed(graph), distribution)
-    flags = {flag: bool(options.pop(flag, False)) for flag in _FLAGS}
+    flags = {each: flag(each, options.pop(each, False)) for each in _FLAGS}
     if flags["reverse_pointers"] and "reverse_pointers" in known:  # A distribution's own wins.
         options["reverse_pointers"], flags["reverse_pointers"] = True, False
-    if "sparse" not in known and options.pop("sparse", False):
+    if "sparse" not in known and flag("sparse", options.pop("sparse", False)):
         require_edge_list(algorithm)
         raise ValueError(f"{name} cannot be sparse: its distribution is no RandomGraphs.")
     for option in options.keys() - known:
         raise TypeError(checks.unknown(f"{name} option", option, [*known, *_OWN_ARGUMENTS]))
+    length = _lengths(length)
     mixture = _mixture_of(algorithm, length, functools.partial(build, **options))
     longest = mixture.parts[-1] if mixture else build(length, **options)
     transforms = Transforms(**flags, node_mask=bool(mixture))
     made = Setup(algorithm, longest, mixture, transforms, distribution)
+    if distribution is not None or not registry.is_built_in(algorithm):
+        family = {} if graph == families.DEFAULT else {"graph": _listed(graph)}
+        made = dataclasses.replace(made, given={"length": length} | family | options)
     if mixture and made.is_sparse and not algorithm.takes_padding:
         raise ValueError(f"{name} needs takes_padding to be both sparse and of mixed lengths.")
     if transforms.reverse_pointers and made.is_sparse:
@@ -74,14 +79,14 @@ def options_of(made: Setup, resolved: bool = False) -> dict[str, Any]:
         options["distribution"] = made.replacement
     if made.transforms.reverse_pointers:
         options["reverse_pointers"] = True
-    return options | {flag: getattr(made.transforms, flag) for flag in _FLAGS[:-1]}
+    return options | {name: getattr(made.transforms, name) for name in _FLAGS[:-1]}
 
 
 def arguments_of(made: Setup) -> dict[str, Any]:
     """The options in their shortest form: with none at its default, and no choice of one value."""
     options = options_of(made)
     fixed = {name: options.pop(name) for name in ("length", "distribution") if name in options}
-    flags = {flag: True for flag in _FLAGS if getattr(made.transforms, flag)}
+    flags = {name: True for name in _FLAGS if getattr(made.transforms, name)}
     options = {name: options[name] for name in options if name not in (*_FLAGS[:-1], *flags)}
 
     def gives_the_same(options: dict[str, Any]) -> bool:
@@ -95,11 +100,8 @@ def arguments_of(made: Setup) -> dict[str, Any]:
         except (TypeError, ValueError):
             return False
 
-    if not gives_the_same(options):
-        raise ValueError(
-            f"The options of this {made.name} task do not make it again. Its distribution's "
-            "__post_init__ must leave an option that it has stored as it is."
-        )
+    if not gives_the_same(options):  # A user's `__post_init__` has changed what it was given.
+        return fixed | made.given | flags
     options = _shortened(options, gives_the_same)
     if isinstance(blend := options.get("graph"), list):
         for place, entry in enumerate(blend):
@@ -180,22 +182,29 @@ def _builder(
     return families.builder(algorithm, chosen, graph)
 
 
+def _lengths(length: Any) -> Any:
+    """Weights as a dict, and other lengths as a tuple, which stops once it is too long."""
+    if is_mapping(length):
+        return dict(length.items())
+    if isinstance(length := checks.plain(length), Iterable) and not isinstance(length, str):
+        return tuple(itertools.islice(length, MOST_LENGTHS + 1))
+    return length
+
+
 def _mixture_of(
     algorithm: Algorithm, length: Any, build: Callable[[int], Distribution]
 ) -> Mixture | None:
     """The distribution at each of several lengths, or None if `length` is one."""
-    length = dict(length.items()) if is_mapping(length) else checks.plain(length)
-    if isinstance(length, str) or not isinstance(length, Iterable):
+    if not isinstance(length, dict | tuple):
         return None
-    listed = list(itertools.islice(length, MOST_LENGTHS + 1))
-    if not 1 <= len(listed) <= MOST_LENGTHS:
+    if not 1 <= len(length) <= MOST_LENGTHS:
         raise ValueError(f"length must list from 1 to {MOST_LENGTHS} lengths. Give a range a step.")
     if NODE_MASK in algorithm.spec:
         raise ValueError(f"Mixed lengths add the input {NODE_MASK!r}. Rename {algorithm.name}'s.")
     parts, weights = {}, collections.defaultdict[int, float](float)
-    for each in listed:
+    for each in length:
         part = build(checks.integer("Each length", each, 1))
-        weight = length[each] if isinstance(length, Mapping) else 1
+        weight = length[each] if isinstance(length, dict) else 1
         parts[part.length] = part
         weights[part.length] += checks.real(f"The weight of length {each}", weight, 0, 1e300)
     if not any(weights.values()):

@@ -42,6 +42,8 @@ class Setup:
     mixture: Mixture | None
     transforms: Transforms
     replacement: type[Distribution] | None  # The argument `distribution`.
+    # For a user's distribution, whose stored options may not make it again.
+    given: dict[str, Any] = dataclasses.field(default_factory=dict, compare=False)
 
     @property
     def name(self) -> str:
@@ -120,4 +122,4 @@ class Setup:
     @functools.cached_property
     def _hash(self) -> int:
         """Every call hashes it, and a mixed task has a distribution for each length."""
-        return hash(self.__reduce__()[1])
+        return hash(self.__reduce__()[1][:-1])

@@ -117,12 +117,7 @@ class Task:
             `make`, such as a `ConfigDict` or an OmegaConf node. Or the same as text, which is
             parsed and never run: `"dijkstra(length=range(4, 17), graph='tree')"`.
         """
-        arguments = _config.read(config)
-        task = make(**arguments)
-        for name, value in task.options.items():
-            if isinstance(value, bool) and isinstance(given := arguments.get(name), str):
-                raise TypeError(f"{name} must be true or false, got the text {given!r}.")
-        return task
+        return make(**_config.read(config))
 
     def sample(
         self,

@@ -54,10 +54,20 @@ class SplitTest(parameterized.TestCase):
         ({"length": []}, "from 1 to 4096"),
         ({"length": range(1, 10**12)}, "from 1 to 4096"),
         ({"length": [4, 4]}, "Two splits"),
+        ({"length": {4: 3, 8: 1}}, "length=3 would be reported as 4"),
+        ({"p": {"Uniform": [0.1, 0.2]}}, "must list the values"),
+        ({"random_pos": ["false"]}, "True or False"),
         ({"num_samples": 0}, "at least 1"),
     )
     def test_what_does_not_exist_is_refused(self, choices, message):
         self.assertRaisesRegex((TypeError, ValueError), message, suites.sweep, TASK, **choices)
+
+    def test_choices_are_read_as_a_configs_values(self):
+        written = suites.sweep(TASK, length={"range": [4, 7]}, p=["1e-3", {"Uniform": [0.1, 0.2]}])
+        uniform = cd.distributions.Uniform(0.1, 0.2)
+        self.assertEqual(written, suites.sweep(TASK, length=[4, 5, 6], p=[0.001, uniform]))
+        (split,) = suites.sweep(TASK, length=[[[4, 3], [8, 1]]]).values()
+        self.assertEqual(split.task, cd.make("bfs", {4: 3, 8: 1}))
 
     def test_each_sample_comes_once(self):
         batches = SPLIT.batches(4, max_steps=1)
@@ -172,6 +182,7 @@ class RunTest(parameterized.TestCase):
         self.check(predict, SPLIT, 4, sharding=sharding, jit=False)
         self.assertEqual(seen[0].addressable_shards[0].data.shape, (1, 1, 5))
         self.check(predict, SPLIT, 4, sharding=sharding)
+        self.check(zeros, SPLIT, 4, sharding=sharding)  # It reads nothing that is sharded.
 
     @parameterized.parameters(
         lambda test: suites.clrs30(cd.training_tasks("insertion_sort", mixed=True), "val"),

@@ -194,7 +194,6 @@ class _Builder:
             raise TypeError(
                 "graph must be a family's name, a hashable function of a key and a size, or a list "
                 f"of those, got {type(graph).__name__}. To run an algorithm on one given graph, "
-                ""
                 "use trace()."
             )
         kinds = {DEFAULT: self._own, **FAMILIES}

@@ -1,6 +1,8 @@
 """A task as data, as text and as a flag."""
 
+import dataclasses
 import json
+import pickle
 import random
 
 import ml_collections
@@ -13,7 +15,7 @@ from absl.testing import absltest, flagsaver, parameterized
 
 import clrs_data as cd
 from clrs_data.distributions import Uniform
-from clrs_data.samplers.distributions import families
+from clrs_data.samplers.distributions import families, sequences
 from tests import own_algorithms, probes, temporary
 from tests.child import ROOT
 
@@ -60,6 +62,13 @@ def random_task(name, rng):
         except (TypeError, ValueError):
             continue
     return task
+
+
+@dataclasses.dataclass(frozen=True)
+class Doubled(sequences.UniformKeys):
+    def __post_init__(self):
+        super().__post_init__()
+        vars(self).update(length=2 * self.length, high=2 * self.high)
 
 
 def defined(default):
@@ -126,6 +135,17 @@ class ConfigTest(parameterized.TestCase):
             (cd.Task.from_config(config), cd.Task.from_config(repr(task))), (task,) * 2
         )
 
+    def test_exponents_that_pyyaml_reads_as_text(self):
+        task = cd.make("dijkstra", {4: 1e-7, 5: 1}, p=Uniform(1e-5, 0.5), weight_scale=1e-6)
+        self.assertEqual(cd.Task.from_config(yaml.safe_load(json.dumps(task.to_config()))), task)
+
+    @parameterized.parameters(4, ((4, 6),))
+    def test_a_distribution_that_changes_its_options_is_replaced_as_it_was_made(self, length):
+        task = cd.make("minimum", length, distribution=Doubled, high=3, random_pos=True)
+        again = pickle.loads(pickle.dumps(task)).replace(low=-1).replace(low=-2)
+        expected = cd.make("minimum", length, distribution=Doubled, high=3, low=-2, random_pos=True)
+        self.assertEqual((again, hash(again), again.options["high"]), (expected, hash(expected), 6))
+
     def test_negative_numbers(self):
         self.assertEqual(cd.Task.from_config("minimum(4, low=-2.5)").options["low"], -2.5)
 
@@ -138,7 +158,13 @@ class ConfigTest(parameterized.TestCase):
         ("bfs(4, p=uniform(0, 1))", "Did you mean 'Uniform'"),
         ("bfs(4, length=5)", "'length' is given twice"),
         ("bfs({4: 1, 4: 2})", "4 is given twice"),
-        ("bfs(4, random_pos=no)", "true or false"),
+        ("bfs(4, random_pos=no)", "True or False"),
+        ("minimum(4, sparse='false')", "True or False"),
+        ("bfs(9, graph=[{graph: watts_strogatz, ring_order: 'false'}])", "True or False"),
+        ("bfs(4, p=null)", "p must be a number, got None"),
+        ("bfs(4, p=half)", "p must be a number, got 'half'"),
+        ("bfs({range: 9})", "range needs its two ends"),
+        ("bfs(4, p=Uniform(1))", "Uniform needs its two ends"),
         ("bfs(4, 5)", "Cannot read"),
         ("bfs(4", "Cannot read"),
         ("", "Cannot read"),

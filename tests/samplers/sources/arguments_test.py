@@ -75,11 +75,11 @@ class ArgumentsTest(parameterized.TestCase):
         task = cd.make("strongly_connected_components", 8, eps=0.05)
         self.assertEqual(task.replace(sparse=True).replace(sparse=False), task)
 
-    def test_a_users_options_are_kept_or_refused(self):
+    def test_a_users_options_are_kept(self):
         task = cd.make("minimum", 4, distribution=Tagged, tag="a")
         self.assertEqual(task.replace(length=5).options["tag"], "a")
-        with self.assertRaisesRegex(ValueError, "__post_init__"):
-            cd.make("minimum", 4, distribution=Doubling).replace(length=5)
+        doubled = cd.make("minimum", 4, distribution=Doubling, high=3).replace(length=5)
+        self.assertEqual(doubled.options["high"], 6)
 
     def test_tasks_that_release_0_2_0_pickled(self):
         stored = pickle.loads((ROOT / "tests/stored/tasks_0_2_0.pickle").read_bytes())

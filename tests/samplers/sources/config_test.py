@@ -161,6 +161,7 @@ class ConfigTest(parameterized.TestCase):
         ("bfs(4, random_pos=no)", "True or False"),
         ("minimum(4, sparse='false')", "True or False"),
         ("bfs(9, graph=[{graph: watts_strogatz, ring_order: 'false'}])", "True or False"),
+        ("bfs(4, sparse='false')", "True or False"),
         ("bfs(4, p=null)", "p must be a number, got None"),
         ("bfs(4, p=half)", "p must be a number, got 'half'"),
         ("bfs({range: 9})", "range needs its two ends"),

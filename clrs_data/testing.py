@@ -1,5 +1,5 @@
-"""The conformance check for your own algorithms, which the built-in ones also pass."""
+"""Checks of your own algorithms and models, for test suites."""
 
-from clrs_data._checking import check_algorithm
+from clrs_data._checking import check_algorithm, check_model
 
-__all__ = ["check_algorithm"]
+__all__ = ["check_algorithm", "check_model"]

@@ -12,10 +12,9 @@ from clrs_data.samplers.runtime import own_transfers, program
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def batch_program(function: Function) -> Function:
-    """As `program`. It takes host arrays under a transfer guard, and finds its arguments' mesh."""
+def on_own_mesh(function: Function) -> Function:
+    """Under `jit`, it runs on the mesh of its arguments if the caller has set none."""
 
-    @program(keep_unused=True)  # The devices may be known only from an array that is not read.
     @functools.wraps(function)
     def on_mesh(*arrays: Any, **static: Any) -> Any:
         meshes = (jax.typeof(leaf).sharding.mesh for leaf in jax.tree.leaves(arrays))
@@ -24,6 +23,14 @@ def batch_program(function: Function) -> Function:
             return function(*arrays, **static)
         with jax.sharding.use_abstract_mesh(mesh):
             return function(*arrays, **static)
+
+    return cast(Function, on_mesh)
+
+
+def batch_program(function: Function) -> Function:
+    """As `program`. It takes host arrays under a transfer guard, and finds its arguments' mesh."""
+    # The devices may be known only from an array that is not read.
+    on_mesh = program(keep_unused=True)(on_own_mesh(function))
 
     @functools.wraps(function)
     def call(*arrays: Any, **static: Any) -> Any:

@@ -1,6 +1,7 @@
-"""Comparing data, and checking an algorithm against its spec."""
+"""Comparing data, and checking algorithms and models."""
 
 from clrs_data._checking._compare import compare, compare_trees
 from clrs_data._checking._conformance import check_algorithm
+from clrs_data._checking._models import check_model
 
-__all__ = ["check_algorithm", "compare", "compare_trees"]
+__all__ = ["check_algorithm", "check_model", "compare", "compare_trees"]

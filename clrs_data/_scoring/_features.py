@@ -24,9 +24,12 @@ from clrs_data.specs import (
     NODE_MASK,
     SENDERS,
     DataPoint,
+    Features,
+    FeaturesChunked,
     Feedback,
     Location,
     Stage,
+    Trajectory,
     Type,
     is_chunk,
     is_sparse,
@@ -57,21 +60,39 @@ def features(
       algorithm: Its name or a task, for that order. It is needed only if the probes do not tell.
     """
     is_chunk(feedback)  # It refuses what is no Feedback.
-    layout = {NODE_MASK, *(EDGE_INPUTS if is_sparse(feedback) else ())}
     if probes is None:
-        probes = (probe for probe in feedback.features.inputs if probe.name not in layout)
-    ordered = list(probes)
+        probes = (p for p in feedback.features.inputs if p.name not in layout_of(feedback))
+    return features_as_given(without_hints(feedback), _ordered(probes, feedback, algorithm))
+
+
+def layout_of(feedback: Feedback) -> set[str]:
+    """The inputs that say what a batch holds, and are no features."""
+    return {NODE_MASK, *(EDGE_INPUTS if is_sparse(feedback) else ())}
+
+
+def in_task_order(feedback: Feedback, algorithm: str | Task | None) -> Feedback:
+    """The batch in our own containers, with its inputs and hints as `features` orders them."""
+    container = FeaturesChunked if is_chunk(feedback) else Features
+    (inputs, hints, *markers), outputs = feedback
+    inputs, hints = (_ordered(stage, feedback, algorithm) for stage in (inputs, hints))
+    return Feedback(container(inputs, hints, *markers), tuple(outputs))
+
+
+def _ordered(
+    probes: Iterable[DataPoint], feedback: Feedback, algorithm: str | Task | None
+) -> tuple[DataPoint, ...]:
+    ordered, layout = list(probes), layout_of(feedback)
     for stage in (*feedback.features[:2], feedback.outputs):
         names = {probe.name for probe in stage} - layout
         places = [place for place, probe in enumerate(ordered) if probe.name in names]
         if len(names) > 1 and sorted(ordered[place].name for place in places) == sorted(names):
-            own = _in_task_order([ordered[place] for place in places], feedback, algorithm)
+            own = _as_tasks_give([ordered[place] for place in places], feedback, algorithm)
             for place, probe in zip(places, own, strict=True):
                 ordered[place] = probe
-    return _features(without_hints(feedback), tuple(ordered))
+    return tuple(ordered)
 
 
-def _in_task_order(
+def _as_tasks_give(
     probes: list[DataPoint], feedback: Feedback, algorithm: str | Task | None
 ) -> list[DataPoint]:
     """No order of names serves all: bfs has `A` before `adj`, and eccentricity after it."""
@@ -91,7 +112,7 @@ def _in_task_order(
 
 
 @batch_program
-def _features(feedback: Feedback, probes: tuple[DataPoint, ...]) -> tuple[Array, Array, Array]:
+def features_as_given(feedback: Feedback, probes: Trajectory) -> tuple[Array, Array, Array]:
     for probe in probes:
         _require_shaped_as_an_input(feedback, probe)
 

@@ -25,6 +25,7 @@ from clrs_data._scoring._answers import (
     require_shape,
     widened,
 )
+from clrs_data.samplers.adjacency import Edges
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import PointsAlongEdges
 from clrs_data.samplers.ops import one_hot
@@ -43,7 +44,7 @@ from clrs_data.specs import (
 )
 
 _NEVER = -1e9  # A logit that is out of the running. Infinity would make gradients NaN.
-_SINKHORN_STEPS, _SINKHORN_TEMPERATURE = 10, 0.1  # As in the benchmark's decoder.
+_SINKHORN_TEMPERATURE, _TINY = 0.1, 1e-12  # As in the benchmark's decoder.
 
 
 def logit_shapes(feedback: Feedback) -> dict[str, tuple[int, ...]]:
@@ -84,16 +85,27 @@ def predictions(feedback: Feedback, logits: Mapping[str, Any]) -> dict[str, Arra
     return _predictions(feedback, arrays_of(logits, "logits"))
 
 
-def sinkhorn(logits: Array, node_mask: Array | None = None) -> Array:
+def sinkhorn(
+    logits: Array, node_mask: Array | None = None, *, steps: int = 10, key: Array | None = None
+) -> Array:
     """Logits `[..., n, n]` as the log of a doubly stochastic matrix with an empty diagonal.
 
     It computes in float32 or wider. NaN or `+inf` between real nodes makes its whole matrix NaN.
+
+    Args:
+      logits: Entry (u, v) scores that u points to v.
+      node_mask: `[..., n]`, if there is padding.
+      steps: How often rows and columns are normalised.
+      key: For the Gumbel noise that the benchmark adds in training.
     """
-    return _sinkhorn(logits, node_mask)
+    return _sinkhorn(logits, node_mask, key, steps=checks.integer("steps", steps, 1))
 
 
 @batch_program
-def _sinkhorn(logits: Array, node_mask: Array | None) -> Array:
+def _sinkhorn(logits: Array, node_mask: Array | None, key: Array | None, *, steps: int) -> Array:
+    if key is not None:
+        uniform = jax.random.uniform(key, logits.shape, jnp.float32)
+        logits = widened(logits) - jnp.log(_TINY - jnp.log(uniform + _TINY))
     others = jnp.broadcast_to(~jnp.eye(logits.shape[-1], dtype=bool), logits.shape)
     real = jnp.broadcast_to(True if node_mask is None else node_mask > 0, logits.shape[:-1])
     between_real = real[..., :, None] & real[..., None, :]
@@ -108,7 +120,7 @@ def _sinkhorn(logits: Array, node_mask: Array | None) -> Array:
     def normalised(_: Array, x: Array) -> Array:
         return jax.nn.log_softmax(jax.nn.log_softmax(x, -1), -2)
 
-    return jnp.where(broken, jnp.nan, lax.fori_loop(0, _SINKHORN_STEPS, normalised, start))
+    return jnp.where(broken, jnp.nan, lax.fori_loop(0, steps, normalised, start))
 
 
 def _pointers_along_edges(feedback: Feedback) -> set[str]:
@@ -157,7 +169,7 @@ def _loss(frame: Frame, probe: DataPoint, logits: Array, supervised: Array) -> t
     counted, is_pointer = frame.counted(probe) & supervised, probe.type_ in NODE_INDEX_TYPES
     truth = decoded(frame, probe.type_, probe.data) if is_pointer else widened(probe.data)
     truth = where_entries(counted, truth, 0)
-    if _is_on_edges(probe, logits):
+    if is_on_edges(probe, logits):
         loss = _loss_on_edges(frame, truth, logits, counted)
     else:
         if is_pointer or probe.type_ in OVER_NODES:
@@ -189,42 +201,54 @@ def _loss_on_edges(frame: Frame, truth: Array, logits: Array, counted: Array) ->
     """Cross-entropy over each node's incoming edges. It is infinite if none is the true one."""
     graph = frame.graph()
     contending = frame.listed & graph.at_receivers(counted)
-    chosen = contending & (graph.at_receivers(truth) == graph.senders)
-    logits = jnp.where(contending, logits, 0)
-    logits += graph.at_receivers(graph.best_offer(-lax.stop_gradient(logits))[0])
-    logits = jnp.where(contending, logits, 0)
+    is_true = contending & (graph.at_receivers(truth) == graph.senders)
+    logits = _below_best(graph, logits, contending)
     spread = jnp.log(jnp.where(counted, graph.total(jnp.exp(logits)), 1))
     return spread - jnp.where(
-        graph.any(chosen), graph.total(jnp.where(chosen, logits, 0)), -jnp.inf
+        graph.any(is_true), graph.total(jnp.where(is_true, logits, 0)), -jnp.inf
     )
+
+
+def shares_on_edges(frame: Frame, logits: Array) -> Array:
+    """A softmax over each node's incoming edges."""
+    graph = frame.graph()
+    weights = jnp.exp(_below_best(graph, logits, frame.listed))
+    totals = jnp.where(frame.listed, graph.at_receivers(graph.total(weights)), 1)
+    return jnp.where(frame.listed, weights / totals, 0)
+
+
+def _below_best(graph: Edges, logits: Array, contending: Array) -> Array:
+    logits = jnp.where(contending, logits, 0)
+    logits += graph.at_receivers(graph.best_offer(-lax.stop_gradient(logits))[0])
+    return jnp.where(contending, logits, 0)
 
 
 @batch_program
 def _predictions(feedback: Feedback, logits: dict[str, Array]) -> dict[str, Array]:
     return {
-        probe.name: per_sample(feedback, stage, _chosen, probe, given)
+        probe.name: per_sample(feedback, stage, chosen, probe, given)
         for stage, probe, given in _given(feedback, logits)
     }
 
 
-def _chosen(frame: Frame, probe: DataPoint, logits: Array) -> Array:
+def chosen(frame: Frame, probe: DataPoint, logits: Array) -> Array:
     if probe.type_ == Type.SCALAR:
-        chosen = logits
+        choice = logits
     elif probe.type_ == Type.MASK:
-        chosen = jnp.where(jnp.isnan(logits), jnp.nan, (logits > 0).astype(jnp.float32))
-    elif _is_on_edges(probe, logits):
+        choice = jnp.where(jnp.isnan(logits), jnp.nan, (logits > 0).astype(jnp.float32))
+    elif is_on_edges(probe, logits):
         graph = frame.graph()
         least, sender = graph.best_offer(-logits)
         overflowed = graph.total((logits == jnp.inf).astype(jnp.int32)) > 1
         chooses = (least < jnp.inf) & ~graph.any(jnp.isnan(logits)) & ~overflowed
-        chosen = jnp.where(chooses, sender, NO_ANSWER)
+        choice = jnp.where(chooses, sender, NO_ANSWER)
     elif probe.type_ in NODE_INDEX_TYPES:
-        chosen = decoded(frame, Type.SOFT_POINTER, logits)
+        choice = decoded(frame, Type.SOFT_POINTER, logits)
     else:
         index = decoded(frame, probe.type_, logits)
-        chosen = where_entries(index != NO_ANSWER, one_hot(index, logits.shape[-1]), jnp.nan)
-    return where_entries(frame.present(probe.location, probe.type_), chosen, 0)
+        choice = where_entries(index != NO_ANSWER, one_hot(index, logits.shape[-1]), jnp.nan)
+    return where_entries(frame.present(probe.location, probe.type_), choice, 0)
 
 
-def _is_on_edges(probe: DataPoint, logits: Array) -> bool:
+def is_on_edges(probe: DataPoint, logits: Array) -> bool:
     return probe.type_ in NODE_INDEX_TYPES and logits.ndim == probe.data.ndim

@@ -15,6 +15,7 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data import supervision
+from tests import models
 from tests.scoring.scores_test import noise
 
 KEY = np.array([0, 5], np.uint32)
@@ -49,6 +50,15 @@ def gradients(task, batch, logits, predictions):
         return sum(supervision.losses(batch, logits).values())
 
     return jax.jit(jax.grad(loss))(logits, batch)
+
+
+def unrolled(task, batch, logits, predictions):
+    def loss(batch):
+        logits, carry = models.unrolled(batch)
+        again, _ = models.unrolled(batch, carry, mode="hard", teacher_forcing=1)
+        return sum(supervision.losses(batch, logits).values()), again, carry
+
+    return jax.jit(loss)(jax.device_put(batch))
 
 
 def scores(task, batch, logits, predictions):
@@ -94,6 +104,8 @@ FUNCTIONS = {
     "logit_shapes": lambda task, batch, *_: supervision.logit_shapes(batch),
     "losses": lambda task, batch, logits, _: supervision.losses(batch, logits),
     "gradients": gradients,
+    "unroll": unrolled,
+    "view": lambda task, batch, *_: supervision.view(batch)[:5],
     "predictions": lambda task, batch, logits, _: supervision.predictions(batch, logits),
     "sinkhorn": lambda task, batch, logits, _: supervision.sinkhorn(
         logits["pred"], node_mask(batch)
@@ -121,6 +133,7 @@ FUNCTIONS = {
     "live_rows": lambda task, batch, *_: getattr(batch.features, "live_rows", ()),
 }
 ONLY = {"recipe": "tables", "sinkhorn": "cycles", "pointers_to_order": "plain"}
+ANY_ORDER = ("features", "features_of_outputs", "losses", "scores", "unroll", "view")
 MEANINGLESS = {("evaluate_hints", "chunk"), ("recipe", "hintless"), ("live_rows", "hintless")}
 WHOLE_ONLY = ("unpad", "concatenate", "chunkify", "to_edge_list", "jraph", "recipe", "problems")
 
@@ -180,7 +193,7 @@ class Checks(parameterized.TestCase):
                 call(task, *given)
             return
         expected = jax.device_get(call(task, *given))
-        if form == "stored" and function in ("features", "features_of_outputs", "losses", "scores"):
+        if form == "stored" and function in ANY_ORDER:
             cd.compare_trees(expected, jax.device_get(call(task, *laid_out(name, "whole"))))
         for placement in placements:
             if function == "gradients" and placement == "host_guard":

@@ -6,7 +6,7 @@ theme:
   highlightjs: false # It would come from another host.
 hooks: [docs/hooks.py]
 exclude_docs: "*.py"
-not_in_nav: examples/*
+not_in_nav: examples/
 validation:
   anchors: warn
   omitted_files: warn
@@ -34,6 +34,7 @@ nav:
   - Train:
       - training.md
       - configuration.md
+      - models.md
       - scoring.md
       - suites.md
       - graphs.md

@@ -14,15 +14,17 @@ _REPEATS = ("dataset", "samplers", "specs")  # Their names are at the top level 
 
 
 def on_files(files: Any, config: Any) -> None:
-    for path in pathlib.Path(config.docs_dir).with_name("examples").glob("*.py"):
+    root = pathlib.Path(config.docs_dir).parent
+    for path in root.glob("examples/**/[!_]*.py"):
         source = f"# {path.name}\n\n````python\n{path.read_text('utf-8')}````\n"
-        files.append(File.generated(config, f"examples/{path.stem}.md", content=source))
+        page = path.relative_to(root).with_suffix(".md").as_posix()
+        files.append(File.generated(config, page, content=source))
 
 
 def on_page_markdown(markdown: str, page: Any, **others: Any) -> str:
     if page.file.src_uri == "api.md":
         return "\n".join([markdown, *_directives(clrs_data)])
-    return re.sub(r"\]\(\.\./(examples/\w+)\.py\)", r"](\1.md)", markdown)
+    return re.sub(r"\]\(\.\./(examples/[\w/]+)\.py\)", r"](\1.md)", markdown)
 
 
 def _directives(module: Any) -> Iterator[str]:

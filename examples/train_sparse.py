@@ -5,6 +5,8 @@
 Messages pass along the listed edges alone, so nothing is ever `[n, n]`. It needs optax.
 """
 
+import functools
+
 import jax
 import jax.numpy as jnp
 import optax
@@ -25,49 +27,38 @@ flags.register_validator(TASK, lambda task: task.name == "bfs", "The network's h
 
 
 def init_params(key: Array) -> Params:
-    node = 2 + WIDTH + 1  # The inputs pos and s, the state, and a constant.
+    node = 3 + WIDTH + 1  # pos, s and reach_h; the state; a constant.
     shapes = {"send": (node, WIDTH), "update": (node + WIDTH, WIDTH), "reach": (node, 1)}
-    shapes |= {"from": (node, WIDTH), "to": (node, WIDTH), "loop": (1, WIDTH), "point": (WIDTH, 1)}
+    shapes |= {"from": (node, WIDTH), "to": (node, WIDTH), "edge": (2, WIDTH), "point": (WIDTH, 1)}
     keys = dict(zip(shapes, jax.random.split(key, len(shapes)), strict=True))
     return {name: jax.random.normal(keys[name], s) / s[0] ** 0.5 for name, s in shapes.items()}
 
 
-def run(params: Params, batch: cd.Feedback) -> dict[str, Array]:
-    """The logits of the output, and of each row of any hints."""
-    inputs, lengths = supervision.features(batch)[0], batch.features.lengths
-    senders, receivers, listed = (
-        batch.probe(x).data for x in ("senders", "receivers", "edge_mask")
-    )
-    lane = jnp.arange(len(lengths))[:, None]
+def step(params: Params, hidden: Array, view: supervision.View) -> tuple[Array, dict[str, Array]]:
+    lane = jnp.arange(len(hidden))[:, None]
 
     def whole(hidden: Array) -> Array:
-        return jnp.concatenate([inputs, hidden, jnp.ones_like(hidden[..., :1])], -1)
+        return jnp.concatenate([view.nodes, hidden, jnp.ones_like(hidden[..., :1])], -1)
 
-    def advance(row: Array, hidden: Array) -> Array:
-        messages = jax.nn.relu(whole(hidden) @ params["send"])[lane, senders] * listed[..., None]
-        received = jnp.zeros_like(hidden).at[lane, receivers].max(messages)
-        new = jnp.tanh(jnp.concatenate([whole(hidden), received], -1) @ params["update"])
-        return jnp.where((row < lengths)[:, None, None], new, hidden)
+    sent = jax.nn.relu(whole(hidden) @ params["send"])[lane, view.senders] * view.links[..., None]
+    received = jnp.zeros_like(hidden).at[lane, view.receivers].max(sent)
+    before = whole(hidden)
+    hidden = jnp.tanh(jnp.concatenate([before, received], -1) @ params["update"])
 
-    def parents(hidden: Array) -> Array:
-        offered = (whole(hidden) @ params["from"])[lane, senders]
-        offered += (senders == receivers)[..., None] @ params["loop"]
-        pairs = jnp.maximum(offered, (whole(hidden) @ params["to"])[lane, receivers])
-        return (pairs @ params["point"])[..., 0]
+    is_loop, is_parent = view.senders == view.receivers, view.edges[..., -1]
+    offered = (before @ params["from"])[lane, view.senders]
+    offered += jnp.stack([is_loop, is_parent], -1, jnp.float32) @ params["edge"]
+    pairs = jnp.maximum(offered, (whole(hidden) @ params["to"])[lane, view.receivers])
+    parents, reached = (pairs @ params["point"])[..., 0], (whole(hidden) @ params["reach"])[..., 0]
+    return hidden, {"pi": parents, "pi_h": parents, "reach_h": reached}
 
-    def row(hidden: Array, number: Array) -> tuple[Array, dict[str, Array]]:
-        reached = (whole(hidden) @ params["reach"])[..., 0]
-        return advance(number, hidden), {"pi_h": parents(hidden), "reach_h": reached}
 
-    start = jnp.zeros((*inputs.shape[:2], WIDTH))
-    if not batch.features.hints:
-        return {"pi": parents(jax.lax.fori_loop(0, lengths.max(), advance, start))}
-    last, logits = jax.lax.scan(row, start, jnp.arange(ROWS))
-    return logits | {"pi": parents(last)}
+def run(params: Params, batch: cd.Feedback) -> dict[str, Array]:
+    start = jnp.zeros((*batch.probe("pos").data.shape, WIDTH))
+    return supervision.unroll(functools.partial(step, params), start, batch)[0]
 
 
 def predict(params: Params, task: cd.Task, batch: cd.Feedback) -> dict[str, Array]:
-    batch = batch._replace(features=batch.features._replace(hints=()))
     return supervision.predictions(batch, run(params, batch))
 
 
@@ -81,7 +72,7 @@ def experiment(task: cd.Task, steps: int) -> cd.suites.Report:
         batch = task.sample(key, BATCH_SIZE, max_steps=ROWS)
         return jnp.sum(jnp.array(list(supervision.losses(batch, run(params, batch)).values())))
 
-    def step(
+    def update(
         state: tuple[Params, optax.OptState], key: Array
     ) -> tuple[tuple[Params, optax.OptState], None]:
         updates, moments = optimizer.update(jax.grad(loss)(state[0], key), state[1])
@@ -90,7 +81,7 @@ def experiment(task: cd.Task, steps: int) -> cd.suites.Report:
     params_key, data_key = jax.random.split(jax.random.key(0))
     params = init_params(params_key)
     (params, _), _ = jax.lax.scan(
-        step, (params, optimizer.init(params)), jax.random.split(data_key, steps)
+        update, (params, optimizer.init(params)), jax.random.split(data_key, steps)
     )
     suite = cd.suites.sweep(task, num_samples=64, length=[16, 160, 1600])
     return cd.suites.run(jax.tree_util.Partial(predict, params), suite, BATCH_SIZE)

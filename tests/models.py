@@ -7,9 +7,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+import clrs_data as cd
 from clrs_data import supervision
 
 WIDTH = 4
+
+
+def small_task(name):
+    return cd.training_tasks(name, lengths=(9, 10) if "matcher" in name else (4, 5), mixed=True)[0]
 
 
 def project(values, name, width=WIDTH):

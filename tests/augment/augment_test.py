@@ -41,6 +41,7 @@ class ReversalTest(parameterized.TestCase):
             expected[row, lane, batch.probe("pi_h").data[row, lane, node], node] = 1
         np.testing.assert_array_equal(batch.probe("pi_h_reversed").data, expected)
 
+    @pytest.mark.slow
     def test_chunks_and_transform(self):
         key, plain = jax.random.key(0), self.task.replace(reverse_pointers=False)
         batches = [self.task.sample(jax.random.fold_in(key, k), 4) for k in range(2)]

@@ -178,6 +178,7 @@ class OwnAlgorithmTest(parameterized.TestCase):
         with self.assertRaisesRegex(AssertionError, f"^sum, length 4: .*{message}"):
             check_algorithm("sum", lengths=(4,), high=0.4)
 
+    @pytest.mark.slow
     def test_a_public_graph_distribution_brings_the_families(self):
         class RootedDags(distributions.RandomWeightedGraphs):
             directed = acyclic = rooted = True

@@ -311,6 +311,7 @@ class DatasetTest(parameterized.TestCase):
         with self.assertRaises(IndexError):
             dataset[6]
 
+    @pytest.mark.slow
     def test_a_tasks_records_follow_its_family_and_weights(self):
         task = cd.make("dijkstra", {4: 1, 5: 9}, graph="path", random_pos=True)
         records = list(clrs_text.task_records(task, 100, False, 0, 1, clrs_text.Exclusion(())))

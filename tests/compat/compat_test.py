@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
@@ -106,6 +107,7 @@ class CompatTest(parameterized.TestCase):
         (hint,), lengths = _batch_hints(runs, 3)
         self.assertEqual((hint.data.tolist(), lengths.tolist()), ([[1, 2], [0, 2], [0, 0]], [1, 2]))
 
+    @pytest.mark.slow
     def test_it_is_loaded_only_when_asked_for_and_is_light(self):
         code = """
             import sys, clrs_data

@@ -63,7 +63,7 @@ def every_size(name):
 
 class PinnedTest(parameterized.TestCase):
     @parameterized.parameters(*STORED["draws"])
-    @pytest.mark.slow_except("dense", "on path", "on sparse_erdos", "benchmark's", "communities")
+    @pytest.mark.slow_except("on path", "on sparse_erdos", "benchmark's", "communities")
     def test_graphs_of_mixed_sizes(self, case):
         cd.compare_trees(draws(case), STORED["draws"][case], rtol=1e-6)
 

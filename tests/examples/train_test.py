@@ -1,23 +1,25 @@
 import contextlib
+import dataclasses
 import runpy
 
 import jax
 import numpy as np
-import optax
 import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from examples import train, train_sparse
+from network import loop
 from tests import temporary
 from tests.child import ROOT
+from tests.models import small_task
 
 
 @pytest.mark.slow
 class TrainTest(parameterized.TestCase):
     @pytest.mark.optimized
     def test_a_short_run_learns_two_algorithms(self):
-        report = train.main(["bfs", "bellman_ford", "--steps", "500"])
+        report = train.main(["bfs", "bellman_ford", "--steps", "200", "--processor", "mpnn"])
         scores = {row["label"]: row["score"] for row in report.rows}
         for name in ("bfs", "bellman_ford"):  # A random neighbour scores about 0.25.
             self.assertGreater(scores[f"{name} val"], 0.6)
@@ -38,19 +40,33 @@ class TrainTest(parameterized.TestCase):
         self.assertCountEqual([x.name for x in folder.iterdir()], ["scores.md", "scores.png"])
 
     @parameterized.parameters(cd.CLRS_30_ALGS)
-    def test_a_step_has_a_finite_loss_and_update(self, name):
-        self.enterContext(absltest.mock.patch.object(train, "BATCH_SIZE", 2))
-        self.enterContext(absltest.mock.patch.object(cd.Task, "estimate_steps", return_value=8))
-        (task,), key, optimizer = (
-            cd.training_tasks(name, mixed=True),
-            jax.random.key(0),
-            optax.sgd(1),
-        )
-        params = jax.jit(train.init_params)(key, [task])
-        state = {"params": params, "moments": optimizer.init(params)}
-        state, loss = train.make_step(task, optimizer)(state, key)
+    def test_a_step_has_a_finite_loss_and_gradient(self, name):
+        task, settings = small_task(name), loop.Settings(width=4, batch_size=2)
+        parts = loop.initial_state([task], settings)["parts"]
+        batch = task.sample(jax.random.key(0), 2, max_steps=min(task.max_steps, 4))
+        parts, _, loss = loop.update(settings, task, parts, None, batch, 0, 1e-3)
         self.assertBetween(loss, 1e-3, 1e4)
-        self.assertTrue(all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state)))
+        for part in parts.values():  # Adam's first moment is a tenth of the gradient.
+            self.assertTrue(all(np.isfinite(x).all() for x in jax.tree.leaves(part)))
+            self.assertTrue(any(np.any(x) for x in jax.tree.leaves(part["moments"].mu)))
+
+    @parameterized.parameters(("mpnn", "insertion_sort"), ("triplet_gmpnn", "matrix_chain_order"))
+    def test_the_network_is_sound(self, processor, name):
+        model, task = loop.Settings(width=8, processor=processor).model, small_task(name)
+        params = jax.jit(model.init)(jax.random.key(0), (task,))
+        cd.testing.check_model(jax.tree_util.Partial(model.predict, params), task)
+
+
+class ArgumentsTest(absltest.TestCase):
+    def test_those_of_release_0_2_0(self):
+        given = train.parse(["bfs", "dfs", "--steps", "7", "--seed", "3", "--checkpoint", "runs"])
+        self.assertEqual(train.settings_of(given), loop.Settings(steps=7, seed=3))
+        self.assertEqual((given.tasks, given.checkpoint.name), (["bfs", "dfs"], "runs"))
+
+    def test_the_papers_steps_are_for_each_algorithm_and_flags_override(self):
+        found = train.settings_of(train.parse(["bfs", "dfs", "--paper", "--mixed"]))
+        wanted = dataclasses.replace(train.PAPER, steps=20_000, validate_every=100, mixed=True)
+        self.assertEqual(found, wanted)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import dataclasses
 import shutil
 from unittest import mock
 
@@ -8,19 +9,27 @@ import numpy as np
 from absl.testing import absltest
 
 import clrs_data as cd
-from examples import train
+from network import loop
 from tests import temporary
 
 
 class NeighboursTest(absltest.TestCase):
-    def test_the_example_resumes_where_it_stopped(self):
-        self.enterContext(mock.patch.object(train, "SAVE_EVERY", 2))
-        folder, tasks = temporary.folder(self), [cd.make("bfs", (3, 4))]
-        whole = train.train(tasks, 4, 0, folder)
+    def test_the_example_resumes_in_the_middle_of_trajectories(self):
+        settings = loop.Settings(steps=4, width=4, batch_size=2, chunk_length=2, validate_every=2)
+        folder, tasks = temporary.folder(self), [cd.make("minimum", 7)]
+
+        def last_update():
+            with mock.patch.object(loop, "update", wraps=loop.update) as update:
+                best = loop.train(tasks, settings, folder)
+            return update.call_count, (best, update.call_args.args[2:])
+
+        _, whole = last_update()
         shutil.rmtree(folder / "4")
-        with mock.patch.object(jax.random, "fold_in", wraps=jax.random.fold_in) as fold_in:
-            cd.compare_trees(train.train(tasks, 4, 0, folder), whole, rtol=0, atol=0)
-        self.assertEqual([call.args[1] for call in fold_in.call_args_list], [0, 2, 3])
+        count, resumed = last_update()
+        self.assertEqual(count, 2)
+        cd.compare_trees(resumed, whole, rtol=0, atol=0)
+        with self.assertRaisesRegex(ValueError, "trained with {'seed': 0}"):
+            loop.train(tasks, dataclasses.replace(settings, seed=1), folder)
 
     def test_flax_stores_a_chunk_stream(self):
         task = cd.make("bfs", 4)

@@ -215,6 +215,7 @@ class FitTest(parameterized.TestCase):
             sizes.add(rows)
         self.assertContainsSubset({16, 28}, sizes)
 
+    @pytest.mark.slow
     def test_each_task_can_have_its_own(self):
         batches = loader(None, max_steps=[3, "fit"])
         self.assertEqual(len(take(batches, 2)[0].features.hints[0].data), 3)

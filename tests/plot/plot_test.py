@@ -8,6 +8,7 @@ from unittest import mock
 
 import jax
 import numpy as np
+import pytest
 from absl.testing import parameterized
 from matplotlib.quiver import Quiver
 from PIL import Image
@@ -125,6 +126,7 @@ class StripTest(parameterized.TestCase):
         page = animate("insertion_sort", batch("insertion_sort"))._repr_html_()
         self.assertEqual(page.count("data:image/png"), 8)
 
+    @pytest.mark.slow
     def test_matplotlib_is_optional(self):
         with (
             mock.patch.dict(sys.modules, matplotlib=None),

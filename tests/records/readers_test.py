@@ -7,6 +7,7 @@ import tracemalloc
 import zlib
 
 import hypothesis
+import pytest
 from absl.testing import parameterized
 from hypothesis import strategies as st
 
@@ -129,6 +130,7 @@ class WriterTest(FileTestCase):
         self.assertEqual([path.read_bytes() for path in self.folder.iterdir()], [old])
 
     @disk.posix_only
+    @pytest.mark.slow
     def test_a_swallowed_write_error_leaves_nothing(self):
         script = f"""
 import contextlib, resource

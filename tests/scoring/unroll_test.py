@@ -210,11 +210,6 @@ class ViewTest(parameterized.TestCase):
         np.testing.assert_allclose(supervision.sinkhorn(logits, key=KEY), noisy, 1e-3, 1e-3)
 
 
-def small_task(name):
-    lengths = (9, 10) if "matcher" in name else (4, 5)
-    return cd.training_tasks(name, lengths=lengths, mixed=True)[0]
-
-
 class TogetherTest(parameterized.TestCase):
     def check_chunks(self, task, **options):
         batches = [jax.device_get(task.sample(jax.random.key(x), 2)) for x in range(3)]
@@ -241,7 +236,7 @@ class TogetherTest(parameterized.TestCase):
     @parameterized.parameters(cd.CLRS_30_ALGS)
     @pytest.mark.slow_except("'binary_search'")
     def test_chunks_give_the_logits_of_whole_trajectories(self, name):
-        self.check_chunks(small_task(name))
+        self.check_chunks(models.small_task(name))
 
     @parameterized.product(
         name=["bfs", "topological_sort"],

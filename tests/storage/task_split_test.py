@@ -64,6 +64,7 @@ class TaskSplitTest(parameterized.TestCase):
             with self.assertRaisesRegex(FileExistsError, message):
                 cd.save_dataset(root, other, "val", length=6, num_samples=40)
 
+    @pytest.mark.slow
     def test_another_closure_of_the_same_name_conflicts(self):
         def save(width):
             return cd.save_dataset(root, cd.make("bfs", 5, graph=band(width)), "val", num_samples=2)

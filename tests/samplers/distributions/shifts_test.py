@@ -118,6 +118,7 @@ class FamilyTest(parameterized.TestCase):
         A = matrices("bfs", length, 8, graph=graph, sparse=True, **options)
         np.testing.assert_array_equal(A.sum((1, 2)), 2 * edges)
 
+    @pytest.mark.slow
     def test_a_draw_that_passes_its_capacity_is_redrawn(self):
         self.enterContext(absltest.mock.patch.object(_pairs, "ample", math.ceil))
         options = {"graph": "block_model", "blocks": 1, "p": 0.9, "q": 0.0, "sparse": True}

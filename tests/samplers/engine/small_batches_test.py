@@ -17,6 +17,7 @@ _CODE = """
 
 @pytest.mark.optimized
 class SmallBatchesTest(parameterized.TestCase):
+    @pytest.mark.slow
     def test_optimal_bst(self):
         child.run(_CODE, "optimal_bst")
 

@@ -61,6 +61,7 @@ class RingTest(parameterized.TestCase):
         _, chunks = joined(task, task.init_chunks(key, 3), 20, length)
         cd.compare_trees(chunks, list(itertools.islice(cd.chunkify(batches, length), 20)))
 
+    @pytest.mark.slow
     def test_an_interrupted_loader_finds_its_stream_again(self):
         task = cd.make("bfs", 4, p=(0.0, 1.0, 0.8))
         loader, twin = (cd.Loader(task, 3, chunk_length=32) for _ in range(2))
@@ -71,6 +72,7 @@ class RingTest(parameterized.TestCase):
 
 
 class OtherOptionsTest(absltest.TestCase):
+    @pytest.mark.slow
     def test_trajectories_stay_whole_and_then_follow_the_new_options(self):
         sparse, dense = (cd.make("dijkstra", 7, p=p) for p in (0.45, 1.0))
         state, before = joined(sparse, sparse.init_chunks(jax.random.key(0), 8), 1)

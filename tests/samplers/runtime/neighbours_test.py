@@ -56,7 +56,7 @@ HOST_JOBS = {
 
 class ContextTest(parameterized.TestCase):
     @parameterized.parameters(*HOST_JOBS)
-    @pytest.mark.slow_except("pool", "trace", "chunked_loader")
+    @pytest.mark.slow_except("pool", "trace")
     def test_a_transfer_guard_and_a_mesh_change_nothing(self, name):
         expected = HOST_JOBS[name]()
         with jax.transfer_guard("disallow"), jax.set_mesh(split().mesh):
@@ -106,6 +106,7 @@ class ContextTest(parameterized.TestCase):
 
 
 class StoringTest(parameterized.TestCase):
+    @pytest.mark.slow
     def test_a_state_from_the_host_resumes_on_a_mesh(self):
         state, _ = TASK.next_chunk(TASK.init_chunks(key(), 4), 3)
         _, chunk = TASK.next_chunk(jax.device_get(state), 3, sharding=split())

@@ -75,7 +75,7 @@ class ReuseTest(parameterized.TestCase):
             self.assertEqual(addresses(batch), memory)
 
     @parameterized.parameters({}, {"chunk_length": 5}, {"max_steps": "fit"})
-    @pytest.mark.slow_except("chunk_length")
+    @pytest.mark.slow
     def test_a_loader_gives_the_same_batches_and_state(self, **options):
         recycling, plain = (cd.Loader(TASK, 4, recycle=each, **options) for each in (True, False))
         delivered = []

@@ -7,6 +7,7 @@ from unittest import mock
 import hypothesis
 import jax
 import numpy as np
+import pytest
 from absl.testing import absltest, parameterized
 from hypothesis import strategies
 
@@ -61,6 +62,7 @@ class SamplerTest(parameterized.TestCase):
         expected = np.random.RandomState(3).uniform(size=(skipped + len(drawn), 4))[skipped:]
         np.testing.assert_array_equal(drawn, expected.astype(np.float32))
 
+    @pytest.mark.slow
     def test_tracked_padding_only_grows_and_seldom_recompiles(self):
         sampler, _ = cd.build_sampler("quicksort", -1, 12, seed=5)
         paddings = [sampler.max_steps]

@@ -181,6 +181,7 @@ class TogetherTest(parameterized.TestCase):
         figure = cd.plot("bfs", batch, labels=["a", "$b$", "c"])
         self.assertIn("$b$", [text.get_text() for text in figure.axes[0].texts])
 
+    @pytest.mark.slow
     def test_jraph_fields(self):
         batch = self.task.sample(KEY, 2, length=np.array([4, 6]))
         fields, edges = jax.device_get(jax.jit(cd.to_jraph)(batch)), cd.to_edge_list(batch)
@@ -259,6 +260,7 @@ class Degrees(cd.Algorithm):
 
 
 class OwnAlgorithmTest(parameterized.TestCase):
+    @pytest.mark.slow
     def test_it_gets_the_same_operations(self):
         check_algorithm(cd.register(Degrees).name, lengths=(5,))
         traced = cd.trace("sparse_degrees", A=nx.star_graph(3), sparse=True)

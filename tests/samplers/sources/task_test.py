@@ -161,7 +161,7 @@ class TaskTest(parameterized.TestCase):
         cd.compare_trees(bare, whole._replace(features=whole.features._replace(hints=())))
 
     @parameterized.parameters(lambda f, keys: jax.vmap(f)(keys), jax.lax.map, per_device)
-    @pytest.mark.slow_except("per_device")
+    @pytest.mark.slow
     def test_transformations_change_nothing(self, transform):
         function = functools.partial(everything, varied_task("minimum"))
         keys = jax.random.split(key(), 4)

@@ -1,0 +1,81 @@
+"""Processors: one round of messages between all pairs of real nodes.
+
+To try your own, write a function like `mpnn` and add it to `PROCESSORS`.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.supervision import View
+from network.layers import Layers
+
+TRIPLET_FEATURES = 8
+
+
+class Latents(NamedTuple):
+    nodes: Array  # [B, n, W]
+    edges: Array  # [B, n, n, W], by sender and then receiver
+    graph: Array  # [B, W]
+
+
+Processor = Callable[[Layers, Latents, Array, View], tuple[Array, Array]]
+"""From the encoded row and the nodes' state, to their next state and what edges' decoders read."""
+
+
+def mpnn(layers: Layers, encoded: Latents, hidden: Array, view: View) -> tuple[Array, Array]:
+    """Gilmer et al. (2017), with the maximum over incoming messages."""
+    nodes = jnp.concatenate([encoded.nodes, hidden], -1)
+    received = _received(layers, encoded._replace(nodes=nodes), view)
+    return _updated(layers, nodes, received), encoded.edges
+
+
+def triplet_gmpnn(
+    layers: Layers, encoded: Latents, hidden: Array, view: View
+) -> tuple[Array, Array]:
+    """Ibarz et al. (2022): a gate on each node's update, and edges that see every third node."""
+    nodes = jnp.concatenate([encoded.nodes, hidden], -1)
+    latents = encoded._replace(nodes=nodes)
+    received = _received(layers, latents, view)
+    gate = layers.linear("gate own", nodes) + layers.linear("gate received", received)
+    gate = jax.nn.sigmoid(layers.linear("gate", jax.nn.relu(gate), bias=-3))  # Closed at first.
+    hidden = gate * _updated(layers, nodes, received) + (1 - gate) * hidden
+    return hidden, jnp.concatenate([encoded.edges, _triplets(layers, latents, view)], -1)
+
+
+PROCESSORS: dict[str, Processor] = {"mpnn": mpnn, "triplet_gmpnn": triplet_gmpnn}
+
+
+def _received(layers: Layers, latents: Latents, view: View) -> Array:
+    sent = layers.linear("sender", latents.nodes) + layers.linear("graph", latents.graph)[:, None]
+    messages = sent[:, :, None] + layers.linear("receiver", latents.nodes)[:, None]
+    messages += layers.linear("edge", latents.edges)
+    for name in ("message 1", "message 2"):
+        messages = layers.linear(name, jax.nn.relu(messages))
+    return _max_over_senders(messages, view)
+
+
+def _updated(layers: Layers, nodes: Array, received: Array) -> Array:
+    mixed = layers.linear("own", nodes) + layers.linear("received", received)
+    return layers.layer_norm("norm", jax.nn.relu(mixed))
+
+
+def _triplets(layers: Layers, latents: Latents, view: View) -> Array:
+    """For each edge (j, k), the maximum over i. Terms without i are added after it."""
+
+    def term(name: str, values: Array) -> Array:
+        return layers.linear(f"triplet {name}", values, TRIPLET_FEATURES)
+
+    nodes, edges, graph = latents
+    ij = term("i", nodes)[:, :, None] + term("ij", edges)
+    best = _max_over_senders(ij[:, :, :, None] + term("ik", edges)[:, :, None], view)
+    best += term("j", nodes)[:, :, None] + term("k", nodes)[:, None] + term("jk", edges)
+    return jax.nn.relu(layers.linear("triplet", best + term("graph", graph)[:, None, None]))
+
+
+def _max_over_senders(values: Array, view: View) -> Array:
+    real = view.node_mask.reshape(*view.node_mask.shape, *[1] * (values.ndim - 2))
+    return jnp.where(real, values, -jnp.inf).max(1)

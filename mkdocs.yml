@@ -41,6 +41,8 @@ nav:
       - tracing.md
       - augmenting.md
       - text.md
+      - tokens.md
+      - harnesses.md
   - Store and inspect:
       - datasets.md
       - records.md

@@ -21,6 +21,7 @@ from benchmarks import (
     storage,
     text,
     timing,
+    tokens,
     totals,
     training,
 )
@@ -39,6 +40,7 @@ _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "salsa": lambda given: salsa.measure(),
     "startup": lambda given: startup.measure(given.algorithms),
     "text": lambda given: text.measure(given.algorithms),
+    "tokens": lambda given: tokens.measure(given.algorithms),
     "storage": lambda given: storage.measure(given.algorithms),
     "training": lambda given: training.measure(given.algorithms),
     "compiling": lambda given: compiling.measure(given.algorithms),

@@ -32,6 +32,7 @@ FOLDERS = [
         "records",
         "_storage",
         "clrs_text",
+        "_harnesses",
         "compat",
         "_plot",
         "suites",

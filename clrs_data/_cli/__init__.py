@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
-from clrs_data._cli import build, diff, list_, sample, score, show, spec, text, trace
+from clrs_data._cli import build, diff, harness, list_, sample, score, show, spec, text, trace
 from clrs_data._cli._cache import persistent_cache
 from clrs_data.samplers.runtime import checks, set_memory_limit
 
@@ -22,6 +22,7 @@ _COMMANDS = {
     "diff": diff,
     "text": text,
     "score": score,
+    "harness": harness,
 }
 
 

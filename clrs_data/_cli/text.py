@@ -4,6 +4,8 @@ import argparse
 import itertools
 import json
 import pathlib
+import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,12 +15,15 @@ from clrs_data._cli import _out, _tasks
 from clrs_data._cli._records import read_records, write_like_dm_clrs
 from clrs_data._files import local_path
 from clrs_data.clrs_text import (
+    PROMPT_FORMS,
     SEEDS_AND_COUNT,
+    Budget,
     Exclusion,
     generated,
     preset_lengths,
     preset_records,
     task_records,
+    with_prompts,
 )
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import CLRS_30_ALGS
@@ -56,6 +61,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="records whose problems are skipped",
     )
     _out.add_overwrite(parser)
+    add("--short-floats", action="store_true", help="three significant digits, as first published")
+    add("--prompts", choices=PROMPT_FORMS, help="write `prompt` and `completion`, for TRL")
+    add("--max-chars", metavar="N", type=int, help="drop longer records, and say how many")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -70,12 +78,17 @@ def run(arguments: argparse.Namespace) -> None:
         x["question"] for file in arguments.exclude for x in read_records(file, {"question": str})
     }
     records, total = (_preset if arguments.preset else _own)(arguments, names, exclude)
-    with tqdm(records, total=total, unit=" records") as progress:
+    with tqdm(records, total=total, unit=" records") as progress, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "max_chars")  # It is said below.
+        kept: Any = with_prompts(progress, arguments.prompts) if arguments.prompts else progress
+        kept = kept if arguments.max_chars is None else Budget(kept, arguments.max_chars)
         if in_folder and out:
-            write_like_dm_clrs(out, progress)
+            write_like_dm_clrs(out, kept)
         else:
-            lines = (f"{json.dumps(record)}\n" for record in progress)
+            lines = (f"{json.dumps(record)}\n" for record in kept)
             _out.write_lines(out, lines, gzipped=out is not None and out.suffix == ".gz")
+    if isinstance(kept, Budget):
+        print(f"--max-chars dropped {kept.dropped.total()} of {total} records.", file=sys.stderr)
 
 
 def _own(
@@ -88,11 +101,16 @@ def _own(
     lengths = list(dict.fromkeys(given["lengths"]))  # A repeated length would repeat records.
     options = arguments.hints, given["seed"], given["decimals"], Exclusion(exclude)
     if not all(map(_tasks.is_name, names)):
+        if arguments.short_floats:
+            raise ValueError(
+                "--short-floats is for the benchmark's problems. Give names, not tasks."
+            )
         return _of_tasks(arguments, names, count, options)
     mixes = [dict.fromkeys(names, lengths)]
     if arguments.each:
         mixes = [{name: [length]} for name in mixes[0] for length in lengths]
-    return itertools.chain(*(generated(mix, count, *options) for mix in mixes)), count * len(mixes)
+    streams = (generated(mix, count, *options, arguments.short_floats) for mix in mixes)
+    return itertools.chain(*streams), count * len(mixes)
 
 
 def _of_tasks(
@@ -116,9 +134,9 @@ def _preset(
             raise ValueError(f"--preset settles --{option}. Leave one of them out.")
     seeds, count = SEEDS_AND_COUNT[arguments.preset]
     pairs = sum(map(len, preset_lengths(arguments.preset, names).values()))
-    return preset_records(arguments.preset, names, arguments.hints, exclude=exclude), pairs * len(
-        seeds
-    ) * count
+    options: dict[str, Any] = {"exclude": exclude, "short_floats": arguments.short_floats}
+    records = preset_records(arguments.preset, names, arguments.hints, **options)
+    return records, pairs * len(seeds) * count
 
 
 def _checked_folder(arguments: argparse.Namespace, names: Sequence[str]) -> pathlib.Path:
@@ -126,6 +144,8 @@ def _checked_folder(arguments: argparse.Namespace, names: Sequence[str]) -> path
         raise ValueError(
             "--layout dm-clrs writes a preset into a folder. Give --preset, and name one."
         )
+    if arguments.prompts:
+        raise ValueError("--layout dm-clrs has its own columns. Leave --prompts out.")
     folder = local_path(arguments.out) / arguments.preset
     for name in names:
         _out.checked(argparse.Namespace(out=folder / f"{name}.json", overwrite=arguments.overwrite))

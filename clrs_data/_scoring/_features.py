@@ -61,11 +61,11 @@ def features(
     """
     is_chunk(feedback)  # It refuses what is no Feedback.
     if probes is None:
-        probes = (p for p in feedback.features.inputs if p.name not in layout_of(feedback))
+        probes = (p for p in feedback.features.inputs if p.name not in layout_inputs(feedback))
     return features_as_given(without_hints(feedback), _ordered(probes, feedback, algorithm))
 
 
-def layout_of(feedback: Feedback) -> set[str]:
+def layout_inputs(feedback: Feedback) -> set[str]:
     """The inputs that say what a batch holds, and are no features."""
     return {NODE_MASK, *(EDGE_INPUTS if is_sparse(feedback) else ())}
 
@@ -81,7 +81,7 @@ def in_task_order(feedback: Feedback, algorithm: str | Task | None) -> Feedback:
 def _ordered(
     probes: Iterable[DataPoint], feedback: Feedback, algorithm: str | Task | None
 ) -> tuple[DataPoint, ...]:
-    ordered, layout = list(probes), layout_of(feedback)
+    ordered, layout = list(probes), layout_inputs(feedback)
     for stage in (*feedback.features[:2], feedback.outputs):
         names = {probe.name for probe in stage} - layout
         places = [place for place, probe in enumerate(ordered) if probe.name in names]

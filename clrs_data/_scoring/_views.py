@@ -10,7 +10,7 @@ from jax import Array
 
 from clrs_data._batches import Frame, batch_program, per_sample, where_entries
 from clrs_data._scoring._answers import NO_ANSWER, OVER_NODES, decoded
-from clrs_data._scoring._features import features_as_given, in_task_order, layout_of
+from clrs_data._scoring._features import features_as_given, in_task_order, layout_inputs
 from clrs_data._scoring._logits import chosen, is_on_edges, logit_shapes, shares_on_edges, sinkhorn
 from clrs_data.samplers.ops import indices, one_hot
 from clrs_data.samplers.sources import Task
@@ -86,7 +86,7 @@ def view_of(row: Feedback, hints: Mapping[str, Array], key: Array | None = None)
     """Of the row's inputs and the given hints. The row's own hints lend only their labels."""
     inputs = row.features.inputs
     soft = tuple(_soft(probe, hints[probe.name]) for probe in row.features.hints)
-    probes = (*(probe for probe in inputs if probe.name not in layout_of(row)), *soft)
+    probes = (*(probe for probe in inputs if probe.name not in layout_inputs(row)), *soft)
     frame, links = per_sample(row, Stage.INPUT, _frame_and_links, probes)
     parts = features_as_given(row._replace(features=row.features._replace(hints=())), probes)
     return View(*parts, links, frame.real, (*inputs, *soft), frame.senders, frame.receivers, key)

@@ -12,6 +12,7 @@ import numpy as np
 from clrs_data.clrs_text._excluding import Exclusion, Record
 from clrs_data.clrs_text._generator import Printer, checked_decimals, checked_pairs
 from clrs_data.clrs_text._reward import reward
+from clrs_data.clrs_text._tokens import require_dense
 from clrs_data.samplers.engine import abstract_problem
 from clrs_data.samplers.random import SeededRandom, threefry
 from clrs_data.samplers.runtime import checks, exact_arithmetic, full_blocks, to_host
@@ -49,7 +50,7 @@ class TextDataset:
         **options: Any,
     ) -> None:
         self._tasks = [
-            _dense(make(x.name, length, **options))
+            require_dense(make(x.name, length, **options))
             for x, length in checked_pairs(algos_and_lengths)
         ]
         self._size, self._seed = checks.integer("size", size, 1, 2**31 - 1), checks.seed(seed)
@@ -87,7 +88,7 @@ def task_records(
     excluded: Exclusion,
 ) -> Iterator[Record]:
     """Records of problems that a task draws, each at its own length. More only extend fewer."""
-    task, seed, decimals = _dense(task), checks.seed(seed), checked_decimals(decimals)
+    task, seed, decimals = require_dense(task), checks.seed(seed), checked_decimals(decimals)
     count = max(1, min(_MOST_DRAWN, _MOST_PAIRS // task.num_nodes**2))
     is_mixed = isinstance(task.length, tuple)
 
@@ -101,12 +102,6 @@ def task_records(
         drawn = (_drawn(task, (seed, 0, block), count) for block in itertools.count())
         lengths = (length for fields in drawn for length in fields["length"].tolist())
     return (next(stream(length)) for length in itertools.islice(lengths, num_samples))
-
-
-def _dense(task: Task) -> Task:
-    if task.num_edges:
-        raise ValueError("CLRS-Text prints matrices, so it cannot be sparse. Leave sparse out.")
-    return task
 
 
 def _drawn(task: Task, seeds: tuple[int, ...], count: int) -> dict[str, Any]:

@@ -1,20 +1,27 @@
 """Samples as questions and answers."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from clrs_data._batches import dense_sample_of
-from clrs_data.clrs_text._layout import Layout, layout_of
-from clrs_data.clrs_text._printing import joined, numerals, printed
+from clrs_data.clrs_text._layout import COMMA, Layout, Steps, Template, Value, data_of, layout_of
+from clrs_data.clrs_text._printing import numerals, printed
 from clrs_data.samplers.algorithms import registry
 from clrs_data.specs import Feedback, Type
 
+_ROWS = {Steps.FIRST: slice(1), Steps.MIDDLE: slice(1, -1), Steps.LAST: slice(-1, None)}
+
 
 def format_clrs_example(
-    algo: str, sample: Any, use_hints: bool = False, *, index: int | None = None
+    algo: str,
+    sample: Any,
+    use_hints: bool = False,
+    *,
+    index: int | None = None,
+    short_floats: bool = False,
 ) -> tuple[str, str]:
     """One sample as a question and its answer, in dm-clrs 2.0.3's words.
 
@@ -24,6 +31,7 @@ def format_clrs_example(
         Padding is left out. Floats are printed with the digits that their dtype holds.
       use_hints: Whether the question gives the first step, and the answer the steps after it.
       index: Which sample of the batch. It may be left out when `B` is 1.
+      short_floats: Whether to print three significant digits, as dm-clrs did until 2025.
     """
     layout = layout_of(registry.lookup(algo), use_hints)
     if index is None and np.size(getattr(getattr(sample, "features", None), "lengths", 0)) > 1:
@@ -32,57 +40,34 @@ def format_clrs_example(
         )
     one = dense_sample_of(sample, 0 if index is None else index, layout.trace, algo)
     _check(layout, one)
-    return format_batch(layout, one)[0]
+    return format_batch(layout, one, short_floats)[0]
 
 
-def format_batch(layout: Layout, batch: Feedback) -> list[tuple[str, str]]:
+def format_batch(layout: Layout, batch: Feedback, short_floats: bool) -> list[tuple[str, str]]:
     """The question and answer of every sample in a batch of NumPy arrays."""
-    (inputs, hints, lengths), outputs = batch
-    data = {probe.name: probe.data for probe in (*inputs, *hints, *outputs)}
-    types = {name: type_ for name, (_, _, type_) in layout.spec.items()}
-    words = {
-        name: numerals(data[name], whole=name in layout.integers)
-        for name in layout.inputs
-        if types[name] == Type.SCALAR
-    }
-    keys = words.get("key") if Type.SHOULD_BE_PERMUTATION in types.values() else None
+    data, lengths = data_of(batch), batch.features.lengths
+    keys = layout.keys and numerals(data[layout.keys.name], layout.keys.whole, short_floats)
+    traces: list[list[str]] = []
 
-    def given(name: str) -> list[str]:
-        texts = joined(words[name]) if name in words else printed(name, data[name], types[name])
-        return [f"{name}: {text}" for text in texts]
+    def filled(template: Template, data: Any, keys: Any, count: int) -> list[str]:
+        def column(piece: str | Value | Steps) -> Iterable[str]:
+            if isinstance(piece, Steps):
+                return (COMMA.join(steps[_ROWS[piece]]) for steps in traces)
+            if isinstance(piece, Value):
+                return printed(piece, data[piece.name], keys, short_floats)
+            return itertools.repeat(piece, count)
 
-    columns = [given(name) for name in layout.inputs]
-    answers = _rows([printed(name, data[name], types[name], keys) for name in layout.outputs])
+        return list(map("".join, zip(*map(column, filter(None, template)), strict=True)))
+
     if layout.trace:
-        traces = _traces(layout, data, lengths, keys)
-        columns.append([f"initial_trace: {steps[0]}" for steps in traces])
-        finals = [steps[-1] for steps in traces] if layout.ends_on_trace else answers
-        answers = [
-            f"{', '.join(steps[1:-1])} | {final}"
-            for steps, final in zip(traces, finals, strict=True)
-        ]
-    return [
-        (f"{layout.name}:\n{problem}\n{layout.heading}:\n", f"{answer}\n\n")
-        for problem, answer in zip(_rows(columns) or [""] * len(answers), answers, strict=True)
-    ]
-
-
-def _traces(
-    layout: Layout, data: Mapping[str, np.ndarray], lengths: np.ndarray, keys: np.ndarray | None
-) -> list[list[str]]:
-    """Each sample's steps."""
-    lanes, rows = np.nonzero(np.arange(lengths.max())[None, :] < lengths[:, None])
-    keys = None if keys is None else keys[lanes]
-    columns = [
-        printed(hint, data[hint][rows, lanes], layout.spec[like][2], keys)
-        for hint, like in layout.trace.items()
-    ]
-    steps = map(layout.step.format, _rows(columns))
-    return [list(itertools.islice(steps, length)) for length in lengths.tolist()]
-
-
-def _rows(columns: list[list[str]]) -> list[str]:
-    return list(map(", ".join, zip(*columns, strict=True)))
+        lanes, rows = np.nonzero(np.arange(lengths.max())[None, :] < lengths[:, None])
+        hints = {name: data[name][rows, lanes] for name in layout.trace}
+        lists = any(layout.spec[x][2] == Type.SHOULD_BE_PERMUTATION for x in layout.trace.values())
+        own = keys[lanes] if lists and keys is not None else None
+        steps = iter(filled(layout.one_step, hints, own, len(rows)))
+        traces += [list(itertools.islice(steps, length)) for length in lengths.tolist()]
+    texts = (filled(part, data, keys, len(lengths)) for part in (layout.question, layout.answer))
+    return list(zip(*texts, strict=True))
 
 
 def _check(layout: Layout, sample: Feedback) -> None:
@@ -94,10 +79,6 @@ def _check(layout: Layout, sample: Feedback) -> None:
     ):
         if missing := sorted(set(needed) - {probe.name for probe in probes}):
             raise ValueError(f"The sample lacks {layout.name}'s probes {missing}. {remedy}")
-    for probe in outputs:
-        _, _, type_ = layout.spec.get(probe.name, (None, None, None))
-        if (type_, probe.type_) == (Type.SHOULD_BE_PERMUTATION, Type.PERMUTATION_POINTER):
-            raise ValueError(f"{probe.name} has been made a cycle. Use permutations=False.")
     if hints and len(hints[0].data) < lengths[0]:
         raise ValueError(
             f"The hints hold {len(hints[0].data)} of the sample's {lengths[0]} steps. "

@@ -29,6 +29,7 @@ def clrs_generator(
     num_decimals_in_float: int | None = 3,
     *,
     exclude: Iterable[str | Mapping[str, Any]] = (),
+    short_floats: bool = False,
 ) -> Iterator[dict[str, Any]]:
     """The records that dm-clrs 2.0.3's generator gives for the same arguments.
 
@@ -41,13 +42,15 @@ def clrs_generator(
       num_decimals_in_float: How many decimals float inputs keep. `None` or 0 keeps all.
       exclude: Records or questions, whose problems are skipped. Once hardly any other is left, a
         ValueError says so.
+      short_floats: Whether to print three significant digits, as dm-clrs did until 2025. It had
+        no truncation then, so pass `num_decimals_in_float=None` too.
 
     Returns:
       An iterator of dicts with `text`, `question`, `answer`, `algo_name`, `length` and `use_hints`.
       `text` is the question followed by the answer.
     """
     options = num_samples, use_hints, seed, num_decimals_in_float
-    return generated(algos_and_lengths, *options, Exclusion(exclude))
+    return generated(algos_and_lengths, *options, Exclusion(exclude), short_floats)
 
 
 def generated(
@@ -57,6 +60,7 @@ def generated(
     seed: int | None,
     decimals: int | None,
     excluded: Exclusion,
+    short_floats: bool = False,
 ) -> Iterator[Record]:
     require_unforked()
     pairs, decimals = checked_pairs(algos_and_lengths), checked_decimals(decimals)
@@ -76,6 +80,7 @@ def generated(
                 use_hints,
                 SeededRandom(seed, decimals),
                 batch_size,
+                short_floats,
             ),
             _PATIENCE,
         )
@@ -131,11 +136,11 @@ class Printer:
         if rows:
             self._runner.require_plausible()
 
-    def records(self, problems: Any) -> list[Record]:
+    def records(self, problems: Any, short_floats: bool = False) -> list[Record]:
         batch = self._runner.run(problems, most=math.inf if self._layout.trace else 0)
         return [
             {"text": question + answer, "question": question, "answer": answer, **self._fields}
-            for question, answer in format_batch(self._layout, to_host(batch))
+            for question, answer in format_batch(self._layout, to_host(batch), short_floats)
         ]
 
 
@@ -146,6 +151,7 @@ def _records(
     use_hints: bool,
     source: SeededRandom,
     batch_size: int,
+    short_floats: bool,
 ) -> Iterator[Record]:
     """One algorithm and length's endless records. They do not depend on the batch size."""
     printer = Printer(algorithm, distribution, length, use_hints)
@@ -155,4 +161,4 @@ def _records(
             return draw_seeded(distribution, source, min(batch_size, printer.largest_batch))
 
     while True:
-        yield from printer.records(drawn())
+        yield from printer.records(drawn(), short_floats)

@@ -49,14 +49,16 @@ def preset_records(
     use_hints: bool = False,
     *,
     exclude: Iterable[str | Mapping[str, Any]] = (),
+    short_floats: bool = False,
 ) -> Iterator[Record]:
-    """The paper's records, as dm-clrs's `generate_clrs_text.py` makes them, with floats in full.
+    """The paper's records, as dm-clrs's `generate_clrs_text.py` makes them.
 
     Args:
       preset: "train", with 10,000 for each algorithm and length, or "val", with 5 seeds of 125.
       algorithms: By default, all 30.
       use_hints: Whether answers show the steps.
       exclude: As in `clrs_generator`. The set is then no longer the paper's.
+      short_floats: Whether to print three significant digits, as in the sets that were published.
 
     Returns:
       `clrs_generator`'s records and their `seed`, by algorithm, then length, then seed.
@@ -67,5 +69,7 @@ def preset_records(
         record | {"seed": seed}
         for name in lengths
         for length, seed in itertools.product(lengths[name], seeds)
-        for record in generated({name: [length]}, count, use_hints, seed, None, excluded)
+        for record in generated(
+            {name: [length]}, count, use_hints, seed, None, excluded, short_floats
+        )
     )

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from clrs_data.clrs_text._layout import Layout, layout_of
-from clrs_data.clrs_text._question import FIRST_STEP
+from clrs_data.clrs_text._layout import FIRST_STEP, Layout, layout_of
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import description_of, meanings_of
 from clrs_data.specs import NODE_AXES, Type

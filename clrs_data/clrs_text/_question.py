@@ -5,11 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clrs_data.clrs_text._items import items_in
-from clrs_data.clrs_text._layout import Layout, layout_of
+from clrs_data.clrs_text._layout import FIRST_STEP, Layout, layout_of
 from clrs_data.samplers.algorithms import registry
 from clrs_data.specs import Location, Type
-
-FIRST_STEP = "initial_trace"
 
 
 class Question(NamedTuple):

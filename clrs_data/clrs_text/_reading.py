@@ -10,8 +10,9 @@ import numpy as np
 
 from clrs_data.clrs_text._finding import DOUBT, REASON, filler, marked, set_apart, undecorated
 from clrs_data.clrs_text._items import Item, items_in
+from clrs_data.clrs_text._layout import FIRST_STEP
 from clrs_data.clrs_text._prose import is_plain
-from clrs_data.clrs_text._question import FIRST_STEP, Question
+from clrs_data.clrs_text._question import Question
 from clrs_data.samplers.algorithms import registry
 from clrs_data.specs import NODE_AXES, Type
 
@@ -82,6 +83,13 @@ class Reader:
             is_offered = not lead.endswith(":") or self._is_plain(lead)
             return _agreed(apart) if is_offered and not _RETRACTION.search(text, end) else None
         return self._whole(text) or self._stated(text)
+
+    def steps(self, text: str) -> list[Written | None]:
+        """Those before the answer, or those of a trace that is cut off before it."""
+        if not self._step or (answer := self.answer(text)):
+            return answer.steps if self._step and answer else []
+        trace = self._without_echoes(text).partition("|")[0]
+        return [_written(run, self._step) for run in _runs(trace, self._step)]
 
     def _without_echoes(self, text: str) -> str:
         for other, plain in _SPELLINGS.items():

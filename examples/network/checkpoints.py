@@ -10,7 +10,9 @@ import clrs_data as cd
 
 class Checkpoints:
     def __init__(self, folder: pathlib.Path, settings: dict[str, Any]) -> None:
-        self._folder, self._manager = folder, ocp.CheckpointManager(folder.absolute())
+        options = ocp.CheckpointManagerOptions(max_to_keep=2)
+        self._folder = folder
+        self._manager = ocp.CheckpointManager(folder.absolute(), options=options)
         self._settings = {name: x for name, x in settings.items() if name != "steps"}
 
     def save(self, step: int, state: Any, loader: cd.Loader) -> None:

@@ -16,7 +16,7 @@ from clrs_data.samplers.distributions._problems import (
     TextAndPattern,
 )
 from clrs_data.samplers.distributions.families import TaskGraphs, Uniform
-from clrs_data.samplers.distributions.geometry import PointsInDisk, SegmentPairs
+from clrs_data.samplers.distributions.geometry import PointsInDisk, SegmentPairs, has_flat_triple
 from clrs_data.samplers.distributions.graphs import (
     Dags,
     Digraphs,
@@ -80,4 +80,5 @@ __all__ = [
     "UniformKeys",
     "WeightedGraphs",
     "families",
+    "has_flat_triple",
 ]

@@ -97,13 +97,13 @@ class PointsInDisk(Distribution):
     def _in_general_position(self, points: Points) -> Any:
         n, eps = self.length, self.collineararity_eps
         if not isinstance(points.x, np.ndarray):
-            return ~_has_flat_triple(*points, self.real_nodes, eps, 0, firsts=n)
+            return ~has_flat_triple(*points, self.real_nodes, eps, 0, firsts=n)
         # On the host, sizes share programs, and Ctrl-C is heard between the calls.
         capacity = bucket(n, 16, fine=True)
         x, y = np.zeros((2, capacity))
         x[:n], y[:n] = points
         firsts = min(max(_TRIPLES_PER_CALL // capacity**2, 1), capacity)
-        calls = (_has_flat_triple(x, y, n, eps, at, firsts=firsts) for at in range(0, n, firsts))
+        calls = (has_flat_triple(x, y, n, eps, at, firsts=firsts) for at in range(0, n, firsts))
         return not any(calls)
 
     def _scatter(self, random: Random) -> Points:
@@ -119,7 +119,7 @@ class PointsInDisk(Distribution):
 
 
 @program()
-def _has_flat_triple(x: Array, y: Array, n: Any, eps: float, start: int, *, firsts: int) -> Array:
+def has_flat_triple(x: Array, y: Array, n: Any, eps: float, start: int, *, firsts: int) -> Array:
     """Among `n` points, and with its first among the `firsts` from `start`."""
     node = indices(len(x))
 

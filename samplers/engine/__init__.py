@@ -24,6 +24,7 @@ from clrs_data.samplers.engine._declarations import (
     description_of,
     meanings_of,
 )
+from clrs_data.samplers.engine._degenerate import HasDegenerateProblems
 from clrs_data.samplers.engine._each_size import EachSize
 from clrs_data.samplers.engine._machine import Machine, Posed
 from clrs_data.samplers.engine._roles import Probes, Problem
@@ -42,6 +43,7 @@ __all__ = [
     "EachSize",
     "Growing",
     "Grown",
+    "HasDegenerateProblems",
     "Lanes",
     "Machine",
     "Paddable",

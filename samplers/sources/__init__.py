@@ -2,6 +2,8 @@
 
 from clrs_data.samplers.sources._config import argument, parsed
 from clrs_data.samplers.sources._keyed import (
+    BATCH_AXES,
+    altered_samples,
     consume_stream,
     numbered_samples,
     stream_at,
@@ -25,6 +27,7 @@ from clrs_data.samplers.sources._sampler import (
 from clrs_data.samplers.sources._settings import as_json, settings_differences, shown
 from clrs_data.samplers.sources._task import (
     Task,
+    checked_length,
     checked_rows,
     described,
     has_own_code,
@@ -36,13 +39,16 @@ from clrs_data.samplers.sources._task import (
 from clrs_data.samplers.sources._trace import trace, traced
 
 __all__ = [
+    "BATCH_AXES",
     "Sampler",
     "Task",
     "algorithm_of",
+    "altered_samples",
     "argument",
     "arguments_of",
     "as_json",
     "build_sampler",
+    "checked_length",
     "checked_problems",
     "checked_rows",
     "consume_stream",

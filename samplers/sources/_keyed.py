@@ -1,6 +1,7 @@
 """A task's compiled programs: problems, whole batches and chunk streams, from a key."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -10,13 +11,14 @@ from jax import Array, lax
 from clrs_data.samplers.adjacency import edges_of, is_listed, listed, map_edges
 from clrs_data.samplers.engine import (
     ChunkState,
+    HasDegenerateProblems,
     Lanes,
     Posed,
     Position,
     Stream,
     drivers,
 )
-from clrs_data.samplers.ops import indices
+from clrs_data.samplers.ops import indices, select
 from clrs_data.samplers.random import draw_keyed, draw_with, threefry
 from clrs_data.samplers.runtime import DONATE_FIRST, can_hold, program
 from clrs_data.samplers.sources import _stream_state
@@ -24,8 +26,10 @@ from clrs_data.samplers.sources._setup import Drawn, Setup
 from clrs_data.samplers.transforms import random_pos
 from clrs_data.specs import NODE_MASK, Features, Feedback
 
-_POS_STREAM, _LENGTH_STREAM = 2**32 - 1, 2**32 - 2  # Keys of their own leave the problems alone.
-_BATCH_AXES = Feedback(Features(inputs=0, hints=1, lengths=0), outputs=0)  # type: ignore[arg-type]
+# Keys of their own leave the problems alone.
+_POS_STREAM, _LENGTH_STREAM, _REDRAW_STREAM = 2**32 - 1, 2**32 - 2, 2**32 - 3
+_MOST_REDRAWS = 100
+BATCH_AXES = Feedback(Features(inputs=0, hints=1, lengths=0), outputs=0)  # type: ignore[arg-type]
 
 
 @program()
@@ -49,7 +53,7 @@ def run(drawn: Drawn, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedba
     cast = jax.tree.map(
         lambda given, like: jnp.asarray(given, like.dtype), drawn, setup.drawn_shapes
     )
-    return lanes.map(local, (0,), _BATCH_AXES)(cast)
+    return lanes.map(local, (0,), BATCH_AXES)(cast)
 
 
 @program(**DONATE_FIRST)
@@ -65,7 +69,7 @@ def sample(
     def local(key: Array, length: Array | None) -> Feedback:
         return _run(setup, _draw(setup, _keys(key, lanes.local()), length), rows)
 
-    mapped = lanes.map(local, (None, 0), _BATCH_AXES)
+    mapped = lanes.map(local, (None, 0), BATCH_AXES)
     batch = mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
     if into is not None and not can_hold(into, batch):
         raise ValueError("into has other shapes. Pass a batch of this task, with these arguments.")
@@ -75,6 +79,38 @@ def sample(
 @program()
 def numbered_samples(key: Array, numbers: Array, *, setup: Setup, rows: int | None) -> Feedback:
     return _run(setup, _draw(setup, _keys(threefry.from_jax_key(key), numbers), None), rows)
+
+
+def altered_samples(
+    setup: Setup, key: Array, numbers: Array, length: Array | None, alter: Callable[[Array], Array]
+) -> tuple[Feedback, Array]:
+    """Samples whose problems' fields were altered before solving, and whether each is sound.
+
+    One that this makes degenerate is drawn again, at the same length.
+    """
+
+    def draw(keys: Array, length: Array | None) -> Drawn:
+        drawn = _draw(setup, keys, length)
+        return drawn._replace(problem=jax.tree.map(alter, drawn.problem))
+
+    def is_degenerate(drawn: Drawn) -> Array:
+        posed = _posed(setup, drawn.problem, drawn.length)
+        return jax.vmap(lambda one: setup.machine.sized(one).is_degenerate(one.problem))(posed)  # type: ignore[attr-defined]
+
+    def redraw(state: tuple[Any, ...]) -> tuple[Any, ...]:
+        count, keys, drawn, unsound = state
+        keys = jax.vmap(lambda key: threefry.fold_in(key, _REDRAW_STREAM))(keys)
+        drawn = jax.vmap(select)(unsound, draw(keys, drawn.length), drawn)
+        return count + 1, keys, drawn, is_degenerate(drawn)
+
+    drawn, unsound = draw(keys := _keys(key, numbers), length), jnp.zeros_like(numbers, bool)
+    if isinstance(setup.machine.algorithm, HasDegenerateProblems):
+        *_, drawn, unsound = lax.while_loop(
+            lambda state: (state[0] < _MOST_REDRAWS) & state[-1].any(),
+            redraw,
+            (0, keys, drawn, is_degenerate(drawn)),
+        )
+    return _run(setup, drawn, setup.machine.max_steps), ~unsound
 
 
 @program()

@@ -146,7 +146,10 @@ class Task:
             afterwards raises. Inside `jit` it does nothing: donate the batch to your own function.
         """
         lanes = Lanes(batch_size, sharding)
-        rows, length = checked_rows(self, lanes, max_steps, hints), self._checked(length, lanes)
+        rows, length = (
+            checked_rows(self, lanes, max_steps, hints),
+            checked_length(self, length, lanes),
+        )
         if into is not None:
             require_alive(into)
         batch = _keyed.sample(into, key, length, setup=self._setup, lanes=lanes, rows=rows)
@@ -168,7 +171,9 @@ class Task:
         """
         lanes = Lanes(batch_size, sharding)
         self._setup.sizes.require(lanes.per_device, 0, "Use a smaller batch or length")
-        drawn = _keyed.problems(key, self._checked(length, lanes), setup=self._setup, lanes=lanes)
+        drawn = _keyed.problems(
+            key, checked_length(self, length, lanes), setup=self._setup, lanes=lanes
+        )
         return _fields.to_fields(drawn)
 
     def run(
@@ -284,25 +289,6 @@ class Task:
     def __reduce__(self) -> tuple[Any, ...]:
         return Task, (self._setup,)
 
-    def _checked(self, length: Any, lanes: Lanes) -> Any:
-        if length is None:
-            return None
-        if self._setup.mixture is None:
-            raise ValueError(
-                "length= needs a task of mixed lengths. Make one with a range or a tuple of them."
-            )
-        if not isinstance(length, jax.core.Tracer):
-            length = np.asarray(jax.device_get(length))
-        if length.dtype.kind not in "iu" or length.shape not in ((), (lanes.count,)):
-            raise TypeError(
-                f"length must be integers of shape [] or [{lanes.count}], got "
-                f"{length.dtype}{list(length.shape)}."
-            )
-        if isinstance(length, np.ndarray):
-            for other in np.setdiff1d(length, self.length)[:1]:
-                raise ValueError(f"The task has no length {other}. Use one of {self.length}.")
-        return length
-
 
 def make(
     name: str,
@@ -373,6 +359,26 @@ def checked_rows(
     else:
         task._setup.sizes.require_chunk(lanes.per_device, rows, task._setup.ring_depth)
     return rows
+
+
+def checked_length(task: Task, length: Any, lanes: Lanes) -> Any:
+    if length is None:
+        return None
+    if task._setup.mixture is None:
+        raise ValueError(
+            "length= needs a task of mixed lengths. Make one with a range or a tuple of them."
+        )
+    if not isinstance(length, jax.core.Tracer):
+        length = np.asarray(jax.device_get(length))
+    if length.dtype.kind not in "iu" or length.shape not in ((), (lanes.count,)):
+        raise TypeError(
+            f"length must be integers of shape [] or [{lanes.count}], got "
+            f"{length.dtype}{list(length.shape)}."
+        )
+    if isinstance(length, np.ndarray):
+        for other in np.setdiff1d(length, task.length)[:1]:
+            raise ValueError(f"The task has no length {other}. Use one of {task.length}.")
+    return length
 
 
 def setup_of(task: Task) -> Setup:

@@ -103,8 +103,6 @@ class FormatTest(parameterized.TestCase):
             return batch._replace(features=batch.features._replace(hints=hints))
 
         cut = with_hints(jax.tree.map(lambda rows: rows[:1], batch.features.hints))
-        sort = cd.trace("insertion_sort", key=[3, 1, 2])
-        _, cycles = cd.process_permutations(cd.SPECS["insertion_sort"], iter([sort]), True)
         for name, sample, index, message in [
             ("bfs", batch, None, "6 samples. Choose one with index="),
             ("bfs", batch, 6, "between 0 and 5"),
@@ -112,7 +110,6 @@ class FormatTest(parameterized.TestCase):
             ("bfs", with_hints(()), 0, "use_hints=False"),
             ("bfs", cut, longest, "Raise max_steps"),
             ("bfs", next(cd.chunkify(itertools.repeat(batch), 2)), 0, "chunk"),
-            ("insertion_sort", next(cycles), 0, "permutations=False"),
         ]:
             with self.subTest(message), self.assertRaisesRegex(ValueError, message):
                 format_clrs_example(name, sample, True, index=index)

@@ -6,8 +6,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.distributions import Points, PointsInDisk
-from clrs_data.samplers.engine import Paddable, Probes, State
+from clrs_data.samplers.distributions import Points, PointsInDisk, has_flat_triple
+from clrs_data.samplers.engine import HasDegenerateProblems, Paddable, Probes, State
 from clrs_data.samplers.ops import Int, fill_past, first_min, rounded
 
 HULL_MEANINGS = {
@@ -32,7 +32,7 @@ def lowest_point(points: Points, n: Int) -> Array:
     return first_min(jnp.where(y == y.min(), points.x, jnp.inf))[1]
 
 
-class Hull(Paddable[Points, State]):
+class Hull(Paddable[Points, State], HasDegenerateProblems):
     """A convex hull algorithm, whose state has a mask named `in_hull`."""
 
     problem = Points
@@ -42,3 +42,9 @@ class Hull(Paddable[Points, State]):
 
     def outputs(self, problem: Points, state: Any) -> Probes:
         return {"in_hull": state.in_hull}
+
+    def is_degenerate(self, problem: Points) -> Array:
+        """Three points are on a line, or so nearly that float32 could miss which way they turn."""
+        real = jnp.stack([fill_past(values, self.n, values[0]) for values in problem])
+        rounding = 4 * jnp.finfo(jnp.float32).eps * abs(real).max() * jnp.ptp(real, 1).max()
+        return has_flat_triple(*problem, self.n, rounding + 1e-30, 0, firsts=self.capacity)

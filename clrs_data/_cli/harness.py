@@ -1,0 +1,13 @@
+"""Print the folder that lm-eval takes as --include_path."""
+
+import argparse
+
+from clrs_data._harnesses import LM_EVAL_FOLDER
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(arguments: argparse.Namespace) -> None:
+    print(LM_EVAL_FOLDER)

@@ -1,0 +1,2 @@
+task: clrs_text
+class: !function clrs_data._harnesses._lm_eval.ClrsText

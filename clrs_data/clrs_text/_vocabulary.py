@@ -1,0 +1,39 @@
+"""Characters as tokens. The numbers never change, since trained models depend on them."""
+
+from typing import Any
+
+import jax
+import numpy as np
+
+PAD, START, END = range(3)
+VOCABULARY = ("<pad>", "<start>", "<end>", "\n", *map(chr, range(32, 127)))
+"""Each token's text: three marks, the line break, and printable ASCII."""
+
+_IDS = {text: number for number, text in enumerate(VOCABULARY)}
+
+
+def encode(text: str, *, end: bool = True) -> np.ndarray:
+    """A text as int32 tokens, from `START` to `END`. Leave the `end` off a prompt."""
+    return np.array([START, *ids_of(text), *[END] * bool(end)], np.int32)
+
+
+def decode(ids: Any) -> str:
+    """The text of one row of tokens up to its first `END`, without `START` and `PAD`.
+
+    Examples:
+      >>> cd.clrs_text.decode(cd.clrs_text.encode("[1 2]"))
+      '[1 2]'
+    """
+    ids = np.asarray(jax.device_get(ids))
+    if ids.ndim != 1 or (ids.size and ids.dtype.kind not in "iu"):
+        raise TypeError(f"ids must be one row of integers, got {ids.dtype}{list(ids.shape)}.")
+    ids = ids[np.cumsum(ids == END) == 0]
+    for other in ids[(ids < 0) | (ids >= len(VOCABULARY))]:
+        raise ValueError(f"{other} is no token. They run from 0 to {len(VOCABULARY) - 1}.")
+    return "".join(VOCABULARY[number] for number in ids[ids > END].tolist())
+
+
+def ids_of(text: str) -> list[int]:
+    for other in set(text) - _IDS.keys():
+        raise ValueError(f"{other!r} is no token. They are printable ASCII and the line break.")
+    return [_IDS[character] for character in text]

@@ -5,9 +5,8 @@ A text is an array whose last axis runs over slots. Any axes before it are for e
 
 import dataclasses
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -23,36 +22,42 @@ EMPTY, UNPRINTABLE, NO_STEP = PAD, len(VOCABULARY), -1
 _ZERO, _POINT, _MINUS = ids_of("0.-")
 
 
+class Text(NamedTuple):
+    slots: Array
+    steps: Array  # The row of hints that each slot prints.
+
+
 @dataclasses.dataclass(frozen=True)
 class Writer:
+    """The whole text is the question, then each middle step, and then the ending."""
+
     layout: Layout
     data: Mapping[str, Array]  # Hints have their rows in front.
     length: Array
     real: Array  # [n]
     decimals: int
 
-    def written(self) -> tuple[Array, Array, Array]:
-        """The slots, the step that each belongs to, and how many tokens the question has."""
-        parts = [(_slots([START]), NO_STEP), *self._parts(self.layout.question)]
-        asked = sum(jnp.sum(text != EMPTY, dtype=jnp.int32) for text, _ in parts)
-        parts += [*self._parts(self.layout.answer), (_slots([END]), NO_STEP)]
-        steps = [jnp.broadcast_to(jnp.int32(step), text.shape).ravel() for text, step in parts]
-        texts = [text.ravel() for text, _ in parts]
-        return jnp.concatenate(texts), jnp.concatenate(steps), jnp.int32(asked)
+    def question(self) -> Text:
+        return _text([(_slots([START]), NO_STEP), *self._parts(self.layout.question)])
+
+    def middle(self, row: Array) -> Text:
+        """It is empty for a row that is the sample's last, or past it."""
+        step = _apart(COMMA, self._step(row)[None], (row > 1)[None])
+        return _text([(_only((row < self.length - 1)[None], step)[0], row)])
+
+    def ending(self) -> Text:
+        rest = [piece for piece in self.layout.answer if piece is not Steps.MIDDLE]
+        return _text([*self._parts(rest), (_slots([END]), NO_STEP)])
 
     def _parts(self, template: Template) -> Iterable[tuple[Array, Any]]:
-        last, step = self.length - 1, NO_STEP
+        last = self.length - 1
+        final = range(template.index(BAR), len(template) - 1) if BAR in template else ()
         for place, piece in enumerate(template):
-            step = last if piece == BAR else NO_STEP if place == len(template) - 1 else step
-            if piece is Steps.MIDDLE:
-                row = indices(len(self.data[next(iter(self.layout.trace))]))[1:-1]
-                texts = _apart(COMMA, jax.vmap(self._step)(row), row > 1)
-                yield _only(row < last, texts), row[:, None]
-            elif isinstance(piece, Steps):
+            if isinstance(piece, Steps):
                 row = last if piece is Steps.LAST else jnp.int32(0)
                 yield self._step(row), row
             else:
-                yield self._piece(piece, self.data), step
+                yield self._piece(piece, self.data), last if place in final else NO_STEP
 
     def _step(self, row: Array) -> Array:
         hints = {name: self.data[name][row] for name in self.layout.trace}
@@ -80,6 +85,11 @@ class Writer:
         if value.type_ in (Type.MASK, Type.POINTER):
             return _integers(data.astype(jnp.int32), 2 if value.type_ == Type.MASK else n)
         return _integers(jnp.where(data.sum(-1) < 0, -1, data.argmax(-1)), data.shape[-1])
+
+
+def _text(parts: list[tuple[Array, Any]]) -> Text:
+    steps = [jnp.full(len(slots), step, jnp.int32) for slots, step in parts]
+    return Text(jnp.concatenate([slots for slots, _ in parts]), jnp.concatenate(steps))
 
 
 def _integers(values: Array, count: int) -> Array:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -13,7 +14,8 @@ from jax.sharding import NamedSharding
 from clrs_data._batches import batch_program
 from clrs_data.clrs_text._decimals import MOST_DECIMALS, rounded, truncated
 from clrs_data.clrs_text._layout import Layout, data_of, layout_of
-from clrs_data.clrs_text._slots import EMPTY, NO_STEP, UNPRINTABLE, Writer
+from clrs_data.clrs_text._rows import NEVER_FITS, row_of
+from clrs_data.clrs_text._slots import NO_STEP, Writer
 from clrs_data.clrs_text._vocabulary import PAD
 from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.ops import indices
@@ -32,7 +34,6 @@ from clrs_data.samplers.sources import (
 from clrs_data.specs import DataPoint, Feedback, Type, node_mask_of
 
 _BYTES_PER_SLOT, _BYTES_PER_TOKEN, _SURVEY_BYTES = 16, 13, 2**26
-_STEP_SHIFT = 8  # A token and its step move to their place as one int32.
 
 
 class Tokens(NamedTuple):
@@ -90,9 +91,8 @@ def sample_tokens(
     """
     lanes, style = Lanes(batch_size, sharding), _Style.of(task, use_hints, decimals)
     checked_rows(task, lanes)
-    width = checks.integer("max_tokens", max_tokens, 1, 2**31 - 2)
-    needed = _BYTES_PER_SLOT * style.slots + _BYTES_PER_TOKEN * width
-    needed = lanes.per_device * (needed + sample_bytes(task, task.max_steps))
+    width = checks.integer("max_tokens", max_tokens, 1, NEVER_FITS - 1)
+    needed = lanes.per_device * (style.sample_bytes + _BYTES_PER_TOKEN * width)
     memory.require(needed, "This batch of tokens", "Use a smaller batch, length or max_tokens")
     return _sample(key, checked_length(task, length, lanes), style=style, lanes=lanes, width=width)
 
@@ -113,15 +113,19 @@ def tokens_needed(
     """
     style = _Style.of(task, use_hints, decimals)
     if share is None:
-        return style.slots
+        return style.most_tokens
     share, count = checks.real("share", share, 0, 1), checks.integer("num_samples", num_samples, 1)
-    size = _SURVEY_BYTES // (_BYTES_PER_SLOT * style.slots + sample_bytes(task, task.max_steps))
-    size = min(max(size, 1), count)
+    size = min(max(_SURVEY_BYTES // style.sample_bytes, 1), count)
     with jax.core.eval_context(), own_transfers():
         keys = (threefry.seed_key(checks.seed(seed), x) for x in range(-(-count // size)))
         rows = (sample_tokens(task, key, size, 1, use_hints, decimals)[0] for key in keys)
         lengths = np.concatenate([np.asarray(tokens.lengths) for tokens in rows])
-    return int(np.quantile(lengths[:count], share, method="higher"))
+    printed = lengths[:count][lengths[:count] != NEVER_FITS]
+    if not len(printed):
+        raise ValueError(
+            f"No sample of {task!r} can be printed. See the manual's limits on numbers."
+        )
+    return int(np.quantile(printed, share, method="higher"))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -142,42 +146,49 @@ class _Style:
         return layout_of(algorithm_of(self.task), self.use_hints)
 
     @property
-    def slots(self) -> int:
-        return _count_slots(self)
+    def printed(self) -> list[str]:
+        return [*self.layout.inputs, *self.layout.outputs, *self.layout.trace]
 
-    def written(self, key: Array, numbers: Array, length: Any) -> tuple[Any, Feedback]:
-        """Each sample's slots, as `Writer` gives them, and its graph."""
+    @property
+    def most_tokens(self) -> int:
+        question, middle, ending = _count_slots(self)
+        return question + middle * max(self.task.max_steps - 2, 0) + ending
 
+    @property
+    def sample_bytes(self) -> int:
+        graph = sample_bytes(self.task, self.task.max_steps)
+        return graph + _BYTES_PER_SLOT * sum(_count_slots(self))
+
+    def solved(self, key: Array, numbers: Array, length: Any) -> tuple[Feedback, Array]:
         def truncate(field: Array) -> Array:
             return truncated(field, self.decimals) if field.dtype.kind == "f" else field
 
-        layout, task = self.layout, self.task
-        batch, sound = altered_samples(setup_of(task), key, numbers, length, truncate)
-        printed = {*layout.inputs, *layout.outputs, *layout.trace}
-
         def on_grid(probe: Any) -> Any:
             """A sum of truncated numbers is off by float32's rounding."""
-            if (
-                isinstance(probe, DataPoint)
-                and probe.name in printed
-                and probe.type_ == Type.SCALAR
-            ):
+            is_scalar = isinstance(probe, DataPoint) and probe.type_ == Type.SCALAR
+            if is_scalar and probe.name in self.printed:
                 return dataclasses.replace(probe, data=rounded(probe.data, self.decimals))
             return probe
 
+        batch, is_sound = altered_samples(setup_of(self.task), key, numbers, length, truncate)
         batch = jax.tree.map(on_grid, batch, is_leaf=lambda x: isinstance(x, DataPoint))
-        data = {name: x for name, x in data_of(batch).items() if name in printed}
-        for name in printed - data.keys():
+        return batch, is_sound & (batch.features.lengths <= self.task.max_steps)
+
+    def for_each(
+        self, function: Callable[[Writer, Array], Any], batch: Feedback, sound: Any
+    ) -> Any:
+        """Maps a function of a sample's writer, and of whether it is sound."""
+        layout, data, real = self.layout, data_of(batch), node_mask_of(batch)
+        for name in set(self.printed) - data.keys():
             raise ValueError(f"The text shows {name!r}, which the task lacks. Drop pred_as_input.")
 
-        def write(data: Any, length: Array, real: Array | None, sound: Array) -> Any:
-            real = jnp.ones(task.num_nodes, bool) if real is None else real
-            slots, steps, asked = Writer(layout, data, length, real, self.decimals).written()
-            return slots, steps, asked, sound & (length <= task.max_steps)
+        def one(data: dict[str, Array], length: Array, real: Array | None, sound: Array) -> Any:
+            real = jnp.ones(self.task.num_nodes, bool) if real is None else real
+            return function(Writer(layout, data, length, real, self.decimals), sound)
 
-        axes = {name: int(name in layout.trace) for name in data}
-        each = batch.features.lengths, node_mask_of(batch), sound
-        return jax.vmap(write, (axes, 0, 0, 0))(data, *each), batch
+        axes = {name: int(name in layout.trace) for name in self.printed}
+        shown = {name: data[name] for name in axes}
+        return jax.vmap(one, (axes, 0, 0, 0))(shown, batch.features.lengths, real, sound)
 
 
 def require_dense(task: Task) -> Task:
@@ -187,14 +198,17 @@ def require_dense(task: Task) -> Task:
 
 
 @functools.lru_cache(256)
-def _count_slots(style: _Style) -> int:
-    (slots, *_), _ = jax.eval_shape(lambda: _written_one(style=style))
-    return slots.shape[-1]
+def _count_slots(style: _Style) -> list[int]:
+    return [text.shape[-1] for text in jax.eval_shape(lambda: _first_slots(style=style))]
 
 
 @program()
-def _written_one(*, style: _Style) -> tuple[Any, Feedback]:
-    return style.written(jnp.zeros(2, jnp.uint32), indices(1), None)
+def _first_slots(*, style: _Style) -> list[Array]:
+    def parts(writer: Writer, _: Array) -> list[Array]:
+        middle = writer.middle(jnp.int32(1)).slots if writer.layout.trace else jnp.zeros(0)
+        return [writer.question().slots, middle, writer.ending().slots]
+
+    return style.for_each(parts, *style.solved(jnp.zeros(2, jnp.uint32), indices(1), None))
 
 
 @program()
@@ -202,26 +216,13 @@ def _sample(
     key: Array, length: Array | None, *, style: _Style, lanes: Lanes, width: int
 ) -> tuple[Tokens, Feedback]:
     def local(key: Array, length: Array | None) -> tuple[Tokens, Feedback]:
-        texts, batch = style.written(key, lanes.local(), length)
-        return jax.vmap(functools.partial(_squeezed, width=width))(*texts), batch
+        batch, is_sound = style.solved(key, lanes.local(), length)
+        longest = jnp.minimum(batch.features.lengths.max(), style.task.max_steps)
+        write = functools.partial(row_of, width=width, longest=longest)
+        return Tokens(*style.for_each(write, batch, is_sound)), batch
 
     each = None if length is None else jnp.broadcast_to(length, (lanes.count,))
     return lanes.map(local, (None, 0), (0, BATCH_AXES))(threefry.from_jax_key(key), each)
-
-
-def _squeezed(slots: Array, steps: Array, asked: Array, sound: Array, width: int) -> Tokens:
-    """A sample that cannot be printed gives an empty row, which counts as too long."""
-    sound &= ~jnp.any(slots == UNPRINTABLE)
-    is_kept = (slots != EMPTY) & sound
-    ends = jnp.cumsum(is_kept, dtype=jnp.int32)
-    marked = slots.astype(jnp.int32) | (steps - NO_STEP) << _STEP_SHIFT
-    row = (
-        jnp.zeros(width, jnp.int32).at[jnp.where(is_kept, ends - 1, width)].set(marked, mode="drop")
-    )
-    ids = row % 2**_STEP_SHIFT
-    length, asked = (jnp.where(sound, x, max(width, len(slots)) + 1) for x in (ends[-1], asked))
-    in_answer = (indices(width) >= asked) & (ids != PAD)
-    return Tokens(ids, in_answer, (row >> _STEP_SHIFT) + NO_STEP, length, asked)
 
 
 @batch_program

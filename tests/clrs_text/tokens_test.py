@@ -190,7 +190,9 @@ class TogetherTest(Checks):
     def test_what_cannot_be_printed_is_empty_and_too_long(self):
         tokens, _ = sampled(cd.make("minimum", 2, low=1e8, high=1e9), max_tokens=500)
         self.assertEqual((tokens.ids.max(), tokens.loss_mask.any()), (PAD, False))
-        self.assertGreater(tokens.lengths.min(), 500)
+        self.assertEqual(set(tokens.lengths), {2**30})
+        with self.assertRaisesRegex(ValueError, "can be printed"):
+            clrs_text.tokens_needed(cd.make("minimum", 2, low=1e8, high=1e9), 1, num_samples=8)
 
     def test_a_hint_that_is_no_list_is_not_printed(self):
         class Broken(type(registry.lookup("insertion_sort"))):

@@ -13,6 +13,7 @@ from lm_eval.models.dummy import DummyLM
 from lm_eval.tasks import TaskManager
 
 from clrs_data import clrs_text
+from clrs_data._harnesses import _inspect
 from tests import child, pages, temporary
 from tests.cli.cli_test import run
 
@@ -43,15 +44,18 @@ def expected(wrong):
 
 
 def run_documented(program, *more):
+    """With the installed package, since Inspect finds no task in a bare checkout."""
     lines = "".join(pages.blocks("docs/harnesses.md", "sh")).replace("\\\n", "").splitlines()
     (line,) = (line for line in lines if line.startswith(program))
     line = line.replace("$(clrs-data harness)", run("harness")[1].strip())
     code = """
         import runpy, sys
+        sys.path = [x for x in sys.path if x not in ('', sys.argv[1])]
+        del sys.argv[1]
         runpy.run_module(sys.argv.pop(1), run_name="__main__")
     """
     module = {"lm_eval": "lm_eval", "inspect": "inspect_ai"}[program]
-    child.finish(child.start(code, module, *shlex.split(line)[1:], *more))
+    child.finish(child.start(code, child.ROOT, module, *shlex.split(line)[1:], *more))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -86,9 +90,8 @@ class HarnessesTest(parameterized.TestCase):
             return output
 
         (found,) = inspect_ai.eval(
-            "clrs_data/clrs_text",
+            _inspect.clrs_text(**ASKED),
             model.get_model("mockllm/model", custom_outputs=reply),
-            task_args=ASKED,
             log_dir=str(temporary.folder(self)),
             display="none",
         )

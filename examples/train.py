@@ -53,7 +53,8 @@ def settings_of(arguments: argparse.Namespace) -> Settings:
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("tasks", metavar="TASK", nargs="*", default=["bfs"], help="names or texts")
+    parser.add_argument("tasks", metavar="TASK", nargs="*", help="names or texts (default: bfs)")
+    parser.add_argument("--task", action="append", default=[], help="one more, as a flag")
     parser.add_argument(
         "--paper", action="store_true", help="take the paper's settings as defaults"
     )
@@ -68,6 +69,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         help = f"{field.metadata['help']} (default: {field.default})"
         parser.add_argument(f"--{field.name.replace('_', '-')}", help=help, **kind)
     arguments = parser.parse_args(argv)
+    arguments.tasks = [*arguments.tasks, *arguments.task] or ["bfs"]
     if arguments.processor not in (None, *PROCESSORS):
         parser.error(f"--processor must be one of {', '.join(PROCESSORS)}.")
     if pathlib.Path(arguments.report or "a.md").suffix not in (".csv", ".json", ".md", ".tex"):

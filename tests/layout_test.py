@@ -65,12 +65,15 @@ def nodes(path, kind):
 
 @functools.cache
 def offered(folder):
-    """A folder's `__all__` and its `import name as name`; a lone module's own definitions."""
+    """A folder's `__all__` and its `import name as name`, or with no `__all__` all that it has."""
     path = modules()[folder]
-    if path.name != "__init__.py":
-        return {name for name in vars(importlib.import_module(folder)) if name[0] != "_"}
+    if not hasattr(module := importlib.import_module(folder), "__all__"):
+        if path.name != "__init__.py":
+            return {name for name in vars(module) if name[0] != "_"}
+        own = {node.id for node in nodes(path, ast.Name) if isinstance(node.ctx, ast.Store)}
+        return own | {alias.name for alias in nodes(path, ast.alias)}
     again = {alias.name for alias in nodes(path, ast.alias) if alias.asname == alias.name}
-    return again | set(getattr(importlib.import_module(folder), "__all__", ()))
+    return again | set(module.__all__)
 
 
 def faults(module, path):

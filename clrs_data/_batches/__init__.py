@@ -19,33 +19,3 @@ from clrs_data._batches._meshes import batch_program, on_own_mesh, split_as
 from clrs_data._batches._padding import dense_sample_of, pad, sample_of, unpad
 from clrs_data._batches._recognising import algorithms_fitting, possible_probes
 from clrs_data._batches.flat import LENGTHS, Flat, is_hint
-
-__all__ = [
-    "LENGTHS",
-    "Flat",
-    "Frame",
-    "algorithms_fitting",
-    "batch_program",
-    "concatenate",
-    "dense_sample_of",
-    "flat",
-    "from_jraph",
-    "in_list_order",
-    "is_hint",
-    "on_own_mesh",
-    "pad",
-    "per_sample",
-    "pointers_to_order",
-    "possible_probes",
-    "probes_of",
-    "require_indices_fit",
-    "require_pointers_fit",
-    "sample_of",
-    "split_as",
-    "supervised_rows",
-    "to_dense",
-    "to_jraph",
-    "unpad",
-    "where_entries",
-    "without_hints",
-]

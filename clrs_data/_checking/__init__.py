@@ -3,5 +3,3 @@
 from clrs_data._checking._compare import compare, compare_trees
 from clrs_data._checking._conformance import check_algorithm
 from clrs_data._checking._models import check_model
-
-__all__ = ["check_algorithm", "check_model", "compare", "compare_trees"]

@@ -5,18 +5,3 @@ from clrs_data._files._listing import Choices, Needs
 from clrs_data._files._output import copy_permissions, output_file, sync_folder
 from clrs_data._files._paths import descriptor_named, local_path
 from clrs_data._files._problems import read_problems, read_text
-
-__all__ = [
-    "FORMATS",
-    "Choices",
-    "Needs",
-    "copy_permissions",
-    "descriptor_named",
-    "is_graph",
-    "local_path",
-    "output_file",
-    "read_graph",
-    "read_problems",
-    "read_text",
-    "sync_folder",
-]

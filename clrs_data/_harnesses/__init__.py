@@ -3,5 +3,3 @@
 import pathlib
 
 LM_EVAL_FOLDER = pathlib.Path(__file__).parent
-
-__all__ = ["LM_EVAL_FOLDER"]

@@ -15,25 +15,3 @@ from clrs_data._loading._salsa import (
     salsa_task,
 )
 from clrs_data._loading._split import Reader, Split
-
-__all__ = [
-    "SALSA_ALGORITHMS",
-    "SALSA_SPLITS",
-    "Dataset",
-    "Loader",
-    "RandomAccess",
-    "Reader",
-    "Split",
-    "TaskSource",
-    "as_column",
-    "chunkify",
-    "chunks_of",
-    "known_size",
-    "read_config",
-    "salsa_batches",
-    "salsa_split",
-    "salsa_task",
-    "sized_dataset",
-    "training_options",
-    "training_tasks",
-]

@@ -8,22 +8,3 @@ from clrs_data._scoring._scores import BySample, Scores, scores_by_sample
 from clrs_data._scoring._unroll import unroll
 from clrs_data._scoring._validity import is_valid
 from clrs_data._scoring._views import View, view
-
-__all__ = [
-    "BySample",
-    "Scores",
-    "View",
-    "checked_predictions",
-    "evaluate",
-    "evaluate_hints",
-    "features",
-    "is_valid",
-    "logit_shapes",
-    "losses",
-    "opened",
-    "predictions",
-    "scores_by_sample",
-    "sinkhorn",
-    "unroll",
-    "view",
-]

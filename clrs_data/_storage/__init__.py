@@ -11,22 +11,3 @@ from clrs_data._storage._opening import (
 from clrs_data._storage._splits import SeededSplit, benchmark_batches, benchmark_split
 from clrs_data._storage.metadata import DATASET, INFO_FILE, VERSION, Stored
 from clrs_data._storage.writing import save_dataset
-
-__all__ = [
-    "DATASET",
-    "INFO_FILE",
-    "VERSION",
-    "FolderSource",
-    "SeededSplit",
-    "Stored",
-    "benchmark_batches",
-    "benchmark_split",
-    "create_chunked_dataset",
-    "create_dataset",
-    "get_clrs_folder",
-    "get_dataset_gcp_url",
-    "metadata",
-    "reading",
-    "save_dataset",
-    "writing",
-]

@@ -9,20 +9,3 @@ from clrs_data.samplers.adjacency._table import (
     share_of_numbers,
     words_of,
 )
-
-__all__ = [
-    "NUMBER",
-    "EdgeTable",
-    "Edges",
-    "Matrix",
-    "as_graph",
-    "edges_of",
-    "indexed",
-    "is_index",
-    "is_listed",
-    "listed",
-    "listed_on_host",
-    "map_edges",
-    "share_of_numbers",
-    "words_of",
-]

@@ -2,5 +2,3 @@
 
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.algorithms.registry import algorithm_names, register
-
-__all__ = ["algorithm_names", "register", "registry"]

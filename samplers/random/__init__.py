@@ -12,21 +12,3 @@ from clrs_data.samplers.random._keyed import KeyedRandom, count_words, draw_keye
 from clrs_data.samplers.random._mixture import Mixture, pad_to
 from clrs_data.samplers.random._protocol import Random
 from clrs_data.samplers.random._seeded import SeededRandom, draw_seeded
-
-__all__ = [
-    "TRAINING_PROBABILITIES",
-    "Distribution",
-    "KeyedRandom",
-    "Mixture",
-    "Random",
-    "SeededRandom",
-    "count_words",
-    "draw_keyed",
-    "draw_seeded",
-    "draw_with",
-    "flag",
-    "option_names",
-    "pad_to",
-    "threefry",
-    "with_real_nodes",
-]

@@ -17,28 +17,3 @@ from clrs_data.samplers.runtime._reuse import DONATE_FIRST, can_hold, require_al
 from clrs_data.samplers.runtime._shapes import bucket, full_blocks
 from clrs_data.samplers.runtime.memory import set_memory_limit
 from clrs_data.samplers.runtime.programs import program
-
-__all__ = [
-    "DONATE_FIRST",
-    "Lock",
-    "aligned",
-    "bucket",
-    "can_hold",
-    "checks",
-    "exact_arithmetic",
-    "from_cpu",
-    "full_blocks",
-    "memory",
-    "namespace_of",
-    "own_transfers",
-    "program",
-    "programs",
-    "require_alive",
-    "require_cpu",
-    "require_unforked",
-    "retire",
-    "set_memory_limit",
-    "to_device",
-    "to_host",
-    "uses_x64",
-]

@@ -13,15 +13,3 @@ from clrs_data.samplers.transforms._process import (
 )
 from clrs_data.samplers.transforms._reversal import live_rows
 from clrs_data.samplers.transforms._sparse import as_edge_lists
-
-__all__ = [
-    "PRED_KIND",
-    "Transforms",
-    "as_edge_lists",
-    "live_rows",
-    "predecessor_to_cyclic_predecessor_and_first",
-    "process_permutations",
-    "process_pred_as_input",
-    "process_random_pos",
-    "random_pos",
-]

@@ -64,7 +64,7 @@ class ArgumentsTest(absltest.TestCase):
         self.assertEqual((given.tasks, given.checkpoint.name), (["bfs", "dfs"], "runs"))
 
     def test_the_papers_steps_are_for_each_algorithm_and_flags_override(self):
-        found = train.settings_of(train.parse(["bfs", "dfs", "--paper", "--mixed"]))
+        found = train.settings_of(train.parse(["bfs", "--task", "dfs", "--paper", "--mixed"]))
         wanted = dataclasses.replace(train.PAPER, steps=20_000, validate_every=100, mixed=True)
         self.assertEqual(found, wanted)
 

@@ -3,5 +3,3 @@
 from clrs_data.samplers.distributions.families._builder import DEFAULT, FAMILIES, builder
 from clrs_data.samplers.distributions.families._dressing import TaskGraphs, options_of
 from clrs_data.samplers.distributions.families._parameters import Uniform
-
-__all__ = ["DEFAULT", "FAMILIES", "TaskGraphs", "Uniform", "builder", "options_of"]

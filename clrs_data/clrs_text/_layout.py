@@ -102,5 +102,5 @@ def data_of(batch: Feedback) -> dict[str, Any]:
     }
 
 
-def _listed(items: Iterable[Template]) -> Template:
+def _listed(items: Iterable[Sequence[str | Value | Steps]]) -> Template:
     return [piece for item in items for piece in (COMMA, *item)][1:]

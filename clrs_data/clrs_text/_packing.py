@@ -57,7 +57,7 @@ def pack_tokens(tokens: Tokens, rows: int, max_tokens: int) -> Packed:
 @batch_program
 def _pack(tokens: Tokens, *, rows: int, width: int) -> Packed:
     by_row = jax.typeof(tokens.lengths).sharding.spec
-    specs = Packed(*[by_row] * 6, left_out=PartitionSpec())  # type: ignore[arg-type, call-arg, misc]
+    specs = Packed(*[by_row] * 6, left_out=PartitionSpec())  # type: ignore[arg-type, misc]
     return split_as(specs, lambda x: _packed(x, rows, width))(tokens)  # type: ignore[arg-type]
 
 
@@ -93,6 +93,5 @@ def _first_fit(lengths: Array, rows: int, width: int) -> tuple[Array, Array]:
 
     order, empty = jnp.argsort(-lengths, stable=True), jnp.zeros(rows, jnp.int32)
     _, (starts, segments) = lax.scan(place, (empty, empty), lengths[order])
-    return jnp.zeros_like(starts).at[order].set(starts), jnp.zeros_like(starts).at[order].set(
-        segments
-    )
+    unsorted = jnp.zeros_like(order).at[order].set(indices(len(order)))
+    return starts[unsorted], segments[unsorted]

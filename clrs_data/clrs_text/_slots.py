@@ -46,7 +46,7 @@ class Writer:
         return _text([(_only((row < self.length - 1)[None], step)[0], row)])
 
     def ending(self) -> Text:
-        rest = [piece for piece in self.layout.answer if piece is not Steps.MIDDLE]
+        rest: Template = [piece for piece in self.layout.answer if piece is not Steps.MIDDLE]
         return _text([*self._parts(rest), (_slots([END]), NO_STEP)])
 
     def _parts(self, template: Template) -> Iterable[tuple[Array, Any]]:

@@ -8,7 +8,7 @@ import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
-from examples import train, train_sparse
+from examples import train, train_sparse, train_text
 from network import loop
 from tests import temporary
 from tests.child import ROOT
@@ -30,6 +30,14 @@ class TrainTest(parameterized.TestCase):
         *_, row = train_sparse.experiment(train_sparse.TASK.default, 300).rows
         self.assertEqual(row["length"], 1600)
         self.assertGreater(row["score"], 0.6)
+
+    @pytest.mark.optimized
+    def test_a_transformer_learns_the_least_of_two(self):
+        plot = temporary.folder(self) / "accuracy.png"
+        found = train_text.main(f"minimum(length=2) --longer 3 --steps 400 --plot {plot}".split())
+        self.assertEqual(list(found), [2, 3])
+        self.assertGreater(found[2], 0.8)
+        self.assertStartsWith(plot.read_bytes(), b"\x89PNG")
 
     def test_the_baseline_saves_its_table_and_plot(self):
         self.enterContext(contextlib.chdir(folder := temporary.folder(self)))

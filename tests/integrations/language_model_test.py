@@ -31,6 +31,16 @@ class LanguageModelTest(absltest.TestCase):
         self.assertTrue(any(parsed), records)
         self.assertEqual(float(run("score", out)[1].split()[-2]), accuracy)
 
+    def test_sft_learns_the_answer_and_not_the_question(self):
+        (record,) = clrs_text.with_prompts(clrs_text.clrs_generator({"minimum": [2]}, 1))
+        settings = trl.SFTConfig(
+            str(temporary.folder(self)), use_cpu=True, bf16=False, report_to=[]
+        )
+        trainer = trl.SFTTrainer(MODEL, settings, datasets.Dataset.from_list([record]))
+        (labels,) = next(iter(trainer.get_train_dataloader()))["labels"]
+        learnt = trainer.processing_class.decode(labels[labels >= 0], skip_special_tokens=True)
+        self.assertEqual(learnt, record["answer"])
+
     def test_a_step_of_grpo(self):
         records = list(clrs_text.TextDataset({"minimum": [2]}, 5))
         rows = [

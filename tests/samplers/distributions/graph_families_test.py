@@ -139,6 +139,10 @@ class TopologyTest(parameterized.TestCase):
     def test_delaunay_graphs_are_planar(self):
         self.assertTrue(all(map(nx.is_planar, ours("delaunay")[:30])))
 
+    def test_an_edge_with_nowhere_to_go_is_not_rewired(self):
+        edges = matrices("bfs", 5, "watts_strogatz", 2, k=4, p=1.0)
+        np.testing.assert_array_equal(edges, [1 - np.eye(5)] * 2)
+
     def test_grids_and_paths(self):
         short_row = nx.grid_2d_graph(8, 4)
         short_row.remove_nodes_from([(7, 2), (7, 3)])

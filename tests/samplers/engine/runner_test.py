@@ -16,6 +16,7 @@ import clrs_data as cd
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.algorithms.searching.minimum import Minimum
 from clrs_data.samplers.engine import _plan, _runner
+from clrs_data.samplers.runtime import memory
 from clrs_data.samplers.sources import traced
 from tests import child, compilations, own_algorithms, probes
 
@@ -142,6 +143,10 @@ class SharingTest(parameterized.TestCase):
 
 
 class LimitTest(parameterized.TestCase):
+    def test_the_limit_itself_fits(self):
+        self.addCleanup(cd.set_memory_limit, cd.set_memory_limit(1000))
+        self.assertEqual((memory.fits(1000), memory.fits(1001)), (True, False))
+
     def test_a_run_stops_soon_after_its_rows_pass_the_limit(self):
         self.addCleanup(cd.set_memory_limit, cd.set_memory_limit(2**24))
         with self.assertRaisesRegex(

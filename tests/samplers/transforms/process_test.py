@@ -1,8 +1,9 @@
+import jax
 import numpy as np
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
-from tests import probes
+from tests import own_algorithms, probes
 
 
 class ProcessTest(parameterized.TestCase):
@@ -24,6 +25,13 @@ class ProcessTest(parameterized.TestCase):
         self.assertEqual(list(strict_spec)[2:4], ["pred", "pred_mask"])
         self.assertEqual([p.type_ for p in strict.outputs], ["permutation_pointer", "mask_one"])
         self.assertEqual([p.data.argmax(-1).tolist() for p in strict.outputs], [[[2, 0, 1]], [1]])
+
+    def test_a_hints_cycle_leaves_out_padding_and_dead_rows(self):
+        task = cd.make(own_algorithms.register(self), (2, 3), high=0.5, permutations=True)
+        batch = task.sample(jax.random.key(0), 1, length=2)
+        cycle, first = [[0, 1, 0], [1, 0, 0], [0, 0, 0]], [0, 1, 0]
+        self.assertEqual(batch.probe("order_h").data[:, 0].tolist(), [cycle, cycle, [[0] * 3] * 3])
+        self.assertEqual(batch.probe("order_h_mask").data[:, 0].tolist(), [first, first, [0] * 3])
 
     def test_pred_as_input(self):
         batch = cd.trace("naive_string_matcher", text=["abb", "bba"], pattern="a")

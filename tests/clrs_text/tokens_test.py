@@ -105,7 +105,7 @@ class TokensTest(Checks):
         (lambda: sampled("bfs"), "must be a Task"),
         (lambda: sampled(cd.make("bfs", 4, sparse=True)), "cannot be sparse"),
         (lambda: sampled(SORTS, decimals=0), "between 1 and 4"),
-        (lambda: sampled(SORTS, max_tokens=2**30), "memory limit"),
+        (lambda: sampled(SORTS, max_tokens=2**29), "memory limit"),
         (lambda: clrs_text.pack_tokens(sampled(SORTS), 2, 8), "without its graphs"),
         (lambda: clrs_text.pack_tokens(sampled(SORTS)[0], 2**15, 2**15), "memory limit"),
     )

@@ -1,5 +1,6 @@
 """Records as trainers take them: step by step, with prompts, and within a budget."""
 
+import hashlib
 import itertools
 import json
 from unittest import mock
@@ -98,7 +99,17 @@ class PromptsTest(parameterized.TestCase):
         self.assertIn(f"dropped {20 - len(written)} of 20 records", said)
 
 
-class ShortFloatsTest(absltest.TestCase):
+class ShortFloatsTest(parameterized.TestCase):
+    @parameterized.parameters(
+        ("binary_search", "44638a6ff224ef0b"),
+        ("insertion_sort", "0ce3db8a3cd50e46"),
+        ("bellman_ford", "b3b15887a81a365a"),
+    )
+    def test_the_records_are_those_of_dm_clrs_2_0_1(self, name, digest):
+        records = clrs_text.clrs_generator({name: [6]}, 5, True, 0, None, short_floats=True)
+        text = "".join(record["text"] for record in records)
+        self.assertStartsWith(hashlib.sha256(text.encode()).hexdigest(), digest)
+
     def test_lists_have_three_digits_and_a_lone_number_three_decimals(self):
         sample = cd.trace("binary_search", key=np.array([1e-5, 0.012345, 1, 1234]), target=0.5)
         question, _ = clrs_text.format_clrs_example("binary_search", sample, short_floats=True)

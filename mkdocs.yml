@@ -2,32 +2,41 @@ site_name: clrs-data
 site_dir: build/site
 strict: true
 theme:
-  name: readthedocs
-  highlightjs: false # It would come from another host.
+  name: material
+  font: false # It would come from another host.
+  palette: {primary: blue grey}
+  features: [content.code.copy, navigation.footer, navigation.sections]
+markdown_extensions:
+  - pymdownx.highlight: {default_lang: pycon} # For the docstrings' examples.
+  - pymdownx.superfences
+  - toc: {permalink: true}
 hooks: [docs/hooks.py]
-exclude_docs: "*.py"
+exclude_docs: |
+  *.py
+  *.toml
 not_in_nav: examples/
 validation:
   anchors: warn
   omitted_files: warn
   unrecognized_links: warn
-extra_css: [tables.css]
 plugins:
   - search
   - mkdocstrings:
       handlers:
         python:
           options:
-            heading_level: 3
+            heading_level: 2
+            separate_signature: true
             show_root_heading: true
             show_root_full_path: false
             show_source: false
             show_bases: false
             docstring_section_style: list
             merge_init_into_class: true
-nav:
+nav: # hooks.py adds the API reference.
+  - Home: index.md
   - Start:
-      - Tutorial: index.md
+      - Tutorial: tutorial.md
       - glossary.md
       - migrating.md
       - upgrading.md
@@ -40,6 +49,8 @@ nav:
       - graphs.md
       - tracing.md
       - augmenting.md
+      - testing.md
+  - Language models:
       - text.md
       - tokens.md
       - harnesses.md
@@ -51,7 +62,6 @@ nav:
   - Reference:
       - algorithms.md
       - oddities.md
-      - api.md
       - performance.md
       - reproducibility.md
   - Extend:

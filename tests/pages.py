@@ -3,6 +3,7 @@
 import contextlib
 import re
 import shlex
+import unittest
 from unittest import mock
 
 from clrs_data._cli import main
@@ -28,11 +29,19 @@ def commands(page):
 
 
 def run(test, page, samples, commands=()):
-    """Runs a page's samples in one namespace and an empty folder, and then its commands."""
+    """Runs a page's samples, their tests and its commands, in one namespace and an empty folder."""
     test.enterContext(contextlib.chdir(temporary.folder(test)))
     test.enterContext(mock.patch.dict(registry._algorithms))
     namespace = {"__name__": "__main__"}
     for sample in samples:
         exec(compile(sample, page, "exec"), namespace)
+    for case in namespace.values():
+        if isinstance(case, type) and issubclass(case, unittest.TestCase):
+            result = unittest.defaultTestLoader.loadTestsFromTestCase(case).run(
+                unittest.TestResult()
+            )
+            test.assertTrue(
+                result.testsRun and result.wasSuccessful(), result.errors + result.failures
+            )
     for command in commands:
         test.assertEqual(main(command), 0, command)

@@ -151,6 +151,10 @@ class PackingTest(parameterized.TestCase):
         np.testing.assert_array_equal(packed.step, packed.ids - 1)
         self.assertEqual(packed.left_out, 3)
 
+    def test_a_sample_that_was_cut_is_left_out_even_where_it_would_fit(self):
+        packed = jax.device_get(clrs_text.pack_tokens(lengths_only([6, 2, 9, 9, 9, 9, 9], 5), 2, 6))
+        self.assertEqual((set(packed.samples.ravel()), packed.left_out), ({1, -1}, 6))
+
     @parameterized.parameters(range(20))
     def test_each_sample_is_whole_or_counted(self, seed):
         lengths = np.random.default_rng(seed).integers(1, 7 + seed, 9)

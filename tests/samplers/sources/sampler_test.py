@@ -62,6 +62,16 @@ class SamplerTest(parameterized.TestCase):
         expected = np.random.RandomState(3).uniform(size=(skipped + len(drawn), 4))[skipped:]
         np.testing.assert_array_equal(drawn, expected.astype(np.float32))
 
+    def test_tracked_padding_is_the_longest_so_far(self):
+        self.enterContext(mock.patch.object(_sampler, "_WARM_UP", 1))
+        sampler, _ = cd.build_sampler("binary_search", -1, 5, seed=0)
+        seen = [sampler.max_steps]
+        for _ in range(12):
+            _, hints, lengths = sampler.next(1).features
+            seen.append(int(lengths[0]))
+            self.assertEqual((len(hints[0].data), sampler.max_steps), (max(seen), max(seen)))
+        self.assertTrue((np.diff(seen) < 0).any() and seen[0] < max(seen), seen)
+
     @pytest.mark.slow
     def test_tracked_padding_only_grows_and_seldom_recompiles(self):
         sampler, _ = cd.build_sampler("quicksort", -1, 12, seed=5)

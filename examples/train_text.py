@@ -45,30 +45,30 @@ def transformer(layers: Layers, ids: Array, positions: Array) -> Array:
 def rotated(values: Array, positions: Array) -> Array:
     """Rotary positions (Su et al., 2021), on half of each head."""
     quarter = values.shape[-1] // 4
-    angles = jnp.outer(positions, 0.3 * 0.1 ** jnp.arange(quarter))[None, :, None]
+    angles = jnp.einsum("bt,f->btf", positions, 0.3 * 0.1 ** jnp.arange(quarter))[:, :, None]
     x, y, rest = jnp.split(values, [quarter, 2 * quarter], -1)
     cos, sin = jnp.cos(angles), jnp.sin(angles)
     return jnp.concatenate([x * cos - y * sin, x * sin + y * cos, rest], -1)
 
 
-def random_positions(key: Array, count: int, span: int) -> Array:
-    return jnp.sort(jax.random.choice(key, span, (count,), replace=False))
+def random_positions(key: Array, rows: int, count: int, span: int) -> Array:
+    order = jnp.argsort(jax.random.uniform(key, (rows, span)))
+    return jnp.sort(order[:, :count])
 
 
-def train(task: cd.Task, use_hints: bool, span: int, steps: int, key: Array) -> Params:
-    width = clrs_text.tokens_needed(task, 1, use_hints)
+def train(task: cd.Task, use_hints: bool, width: int, span: int, steps: int, key: Array) -> Params:
     schedule = optax.warmup_cosine_decay_schedule(0, 3e-3, steps // 20, steps)
     optimizer = optax.chain(optax.clip_by_global_norm(1), optax.adam(schedule))
 
     @jax.jit
     def init(key: Array) -> Params:
-        transformer(layers := Layers({}, WIDTH, key), jnp.zeros((1, 1), int), jnp.zeros(1))
+        transformer(layers := Layers({}, WIDTH, key), jnp.zeros((1, 1), int), jnp.zeros((1, 1)))
         return layers.params
 
     def loss(params: Params, key: Array) -> Array:
         data_key, position_key = jax.random.split(key)
         tokens, _ = clrs_text.sample_tokens(task, data_key, BATCH_SIZE, width, use_hints)
-        positions = random_positions(position_key, width - 1, span)
+        positions = random_positions(position_key, 1, width, span)[:, :-1]
         logits = transformer(Layers(params, WIDTH), tokens.ids[:, :-1], positions)
         losses = optax.softmax_cross_entropy_with_integer_labels(logits, tokens.ids[:, 1:])
         return losses.mean(where=tokens.loss_mask[:, 1:])
@@ -106,16 +106,18 @@ def continued(params: Params, questions: clrs_text.Tokens, positions: Array) -> 
 
 
 def accuracies(
-    params: Params, task: cd.Task, use_hints: bool, width: int, span: int, key: Array
+    params: Params, task: cd.Task, use_hints: bool, widths: dict[int, int], span: int, key: Array
 ) -> dict[int, float]:
-    """The share of valid answers at each of the task's lengths."""
-    found = {}
-    for length in task.length:
+    """The share of valid answers at each length, whose positions are drawn for its own width."""
+    found, width = {}, max(widths.values()) + 8  # With room for rare ones.
+    for length, count in widths.items():
         data_key, position_key = jax.random.split(jax.random.fold_in(key, length))
         tokens, batch = clrs_text.sample_tokens(
             task, data_key, TEST_SAMPLES, width, use_hints, length=length
         )
-        rows = continued(params, tokens.questions(), random_positions(position_key, width, span))
+        positions = random_positions(position_key, TEST_SAMPLES, count, span)
+        positions = jnp.pad(positions, [(0, 0), (0, width - count)], "edge")
+        rows = continued(params, tokens.questions(), positions)
         text = functools.partial(clrs_text.format_clrs_example, task.name, jax.device_get(batch))
         asked, answers = zip(*(text(use_hints, index=i) for i in range(TEST_SAMPLES)), strict=True)
         said = [
@@ -152,10 +154,16 @@ def main(argv: list[str] | None = None) -> dict[int, float]:
     task = cd.Task.from_config(arguments.task)
     trained = task.length if isinstance(task.length, tuple) else (task.length,)
     tested = task.replace(length=[*trained, *arguments.longer])
-    width = clrs_text.tokens_needed(tested, 1, arguments.hints) + 8  # With room for rare ones.
+    width = clrs_text.tokens_needed(task, 1, arguments.hints)
+    # The training sizes keep the spacing of positions that they were trained with.
+    widths = {
+        length: clrs_text.tokens_needed(task.replace(length=length), 1, arguments.hints)
+        for length in arguments.longer
+    } | dict.fromkeys(trained, width)
+    widths, span = dict(sorted(widths.items())), 2 * max(widths.values())
     train_key, test_key = jax.random.split(jax.random.key(arguments.seed))
-    params = train(task, arguments.hints, 2 * width, arguments.steps, train_key)
-    found = accuracies(params, tested, arguments.hints, width, 2 * width, test_key)
+    params = train(task, arguments.hints, width, span, arguments.steps, train_key)
+    found = accuracies(params, tested, arguments.hints, widths, span, test_key)
     for length, accuracy in found.items():
         print(f"length {length}: {accuracy:.3f}")
     plot(found, trained, arguments.plot)

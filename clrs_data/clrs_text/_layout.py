@@ -36,6 +36,7 @@ class Layout(NamedTuple):
     outputs: list[str]
     trace: dict[str, str]  # Each traced hint, and the probe whose type it is printed in.
     heading: str  # What the question asks for.
+    vectors: Sequence[str] = ()  # The inputs whose last axis is not over nodes.
     integers: Sequence[str] = ()  # This and the next two are as in `TextLayout`.
     ends_on_trace: bool = False
     step: str = "{}"
@@ -84,6 +85,7 @@ def layout_of(algorithm: Algorithm, use_hints: bool) -> Layout:
     trace = {hint: hint for hint in traced} or {
         f"{output}_h": output for output in outputs if f"{output}_h" in names_in(spec, Stage.HINT)
     }
+    declared["vectors"] = algorithm.vector_inputs
     plain = Layout(algorithm.name, spec, inputs, outputs, {}, COMMA.join(outputs), **declared)
     if not (use_hints and trace):
         return plain

@@ -67,7 +67,7 @@ def _packed(tokens: Tokens, rows: int, width: int) -> Packed:
     lengths = jnp.where(jnp.cumsum(lengths.astype(jnp.float32)) <= rows * width, lengths, 0)
     starts, segments = _first_fit(lengths, rows, width)
 
-    begins = jnp.full(rows * width, -1).at[starts].set(indices(count), mode="drop")
+    begins = jnp.full(rows * width, -1, jnp.int32).at[starts].set(indices(count), mode="drop")
     begins, place = begins.reshape(rows, width), indices(width)[None]
     begun = lax.cummax(jnp.where(begins >= 0, place, 0), axis=1)
     sample, position = jnp.take_along_axis(begins, begun, 1), place - begun
@@ -93,5 +93,5 @@ def _first_fit(lengths: Array, rows: int, width: int) -> tuple[Array, Array]:
 
     order, empty = jnp.argsort(-lengths, stable=True), jnp.zeros(rows, jnp.int32)
     _, (starts, segments) = lax.scan(place, (empty, empty), lengths[order])
-    unsorted = jnp.zeros_like(order).at[order].set(indices(len(order)))
+    unsorted = jnp.zeros_like(order, jnp.int32).at[order].set(indices(len(order)))
     return starts[unsorted], segments[unsorted]

@@ -67,8 +67,9 @@ class Writer:
         if isinstance(piece, str):
             return _slots(ids_of(piece))
         text = self._words(piece, data[piece.name])
-        for between in BETWEEN[: text.ndim - 1]:
-            entries = _only(self.real, _apart(between, text, indices(len(self.real)) > 0))
+        last = jnp.ones(text.shape[-2], bool) if piece.name in self.layout.vectors else self.real
+        for between, real in zip(BETWEEN[: text.ndim - 1], (last, self.real), strict=False):
+            entries = _only(real, _apart(between, text, indices(len(real)) > 0))
             text = _joined(_slots(ids_of("[")), entries.reshape(*text.shape[:-2], -1))
             text = _joined(text, _slots(ids_of("]")))
         return text

@@ -60,6 +60,9 @@ class TokensTest(Checks):
     def test_matrices_and_masked_entries(self):
         self.assertEqual(self.check(cd.make("bridges", (2, 3))).probe("is_bridge").data.min(), -1)
 
+    def test_a_vector_input_is_printed_whole_even_if_it_is_as_wide_as_the_nodes(self):
+        self.check(cd.make("fast_mis", (2, 4), rounds=2), use_hints=False)
+
     def test_steps_by_hand(self):
         tokens, _ = sampled(SORTS)
         (row, *_) = (x for x in zip(*tokens, strict=True) if x[2].max() == 2)
@@ -200,7 +203,7 @@ class TogetherTest(Checks):
 
     def test_a_hint_that_is_no_list_is_not_printed(self):
         class Broken(type(registry.lookup("insertion_sort"))):
-            name = "broken"
+            name, spec = "broken", cd.SPECS["insertion_sort"]
 
             def hints(self, problem, state):
                 return super().hints(problem, state) | {"pred_h": jnp.arange(3)}

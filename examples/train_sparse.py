@@ -47,7 +47,7 @@ def step(params: Params, hidden: Array, view: supervision.View) -> tuple[Array, 
 
     is_loop, is_parent = view.senders == view.receivers, view.edges[..., -1]
     offered = (before @ params["from"])[lane, view.senders]
-    offered += jnp.stack([is_loop, is_parent], -1, jnp.float32) @ params["edge"]
+    offered += jnp.stack([is_loop, is_parent], -1, dtype=jnp.float32) @ params["edge"]
     pairs = jnp.maximum(offered, (whole(hidden) @ params["to"])[lane, view.receivers])
     parents, reached = (pairs @ params["point"])[..., 0], (whole(hidden) @ params["reach"])[..., 0]
     return hidden, {"pi": parents, "pi_h": parents, "reach_h": reached}

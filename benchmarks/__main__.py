@@ -12,6 +12,7 @@ from benchmarks import (
     cold,
     compiling,
     generation,
+    kernels,
     mixed,
     report,
     salsa,
@@ -44,6 +45,7 @@ _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "storage": lambda given: storage.measure(given.algorithms),
     "training": lambda given: training.measure(given.algorithms),
     "compiling": lambda given: compiling.measure(given.algorithms),
+    "kernels": lambda given: kernels.measure(given.algorithms, given.target),
 }
 
 
@@ -59,6 +61,9 @@ def main() -> None:
     )
     parser.add_argument(
         "--beside", type=pathlib.Path, metavar="FOLDER", help="another checkout, for `totals`"
+    )
+    parser.add_argument(
+        "--target", type=pathlib.Path, metavar="FILE", help="a GPU's description, for `kernels`"
     )
     arguments = parser.parse_args()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Processes share a GPU.

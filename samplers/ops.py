@@ -18,6 +18,10 @@ Int: TypeAlias = Array | int
 Real: TypeAlias = Array | float
 Tree = TypeVar("Tree")
 
+LONG = 512
+"""Past this length, it pays to touch only the entries of an array that matter."""
+_RUN = 64
+
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
@@ -62,6 +66,41 @@ def varying_like(source: Any, tree: Tree) -> Tree:
 def put(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
     """`values`, with `value` at `index` if `when` holds."""
     return jnp.where((indices(len(values)) == index) & when, value, values)
+
+
+def poke(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
+    """As `put`, for one value. A long array is changed in place."""
+    if len(values) <= LONG:
+        return put(values, index, value, when)
+    at = jnp.where(when, index, len(values))
+    return values.at[at].set(jnp.asarray(value, values.dtype), mode="drop")
+
+
+@jax.custom_batching.custom_vmap
+def in_any_lane(condition: Array) -> Array:
+    """One condition for a whole batch, so that `vmap` need not hold a loop's other lanes still."""
+    return condition
+
+
+@in_any_lane.def_vmap
+def _in_any_lane_of(size: int, batched: Any, condition: Array) -> tuple[Array, bool]:
+    return in_any_lane(condition.any()), False
+
+
+def first_from(start: Int, values: Array, value: Int, when: Bool) -> Array:
+    """The first index of `value`, which is not before `start`. It is right only if `when` holds."""
+    n = len(values)
+    if n <= LONG:
+        return first_true(values == value)
+
+    def look(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        at = jnp.minimum(carry[0] + indices(_RUN), n - 1)
+        return carry[0] + _RUN, jnp.min(jnp.where(values[at] == value, at, n))
+
+    def goes_on(carry: tuple[Array, Array]) -> Array:
+        return when & (carry[0] < n) & (carry[1] == n)
+
+    return jax.lax.while_loop(goes_on, look, varying_like(values, (start, jnp.int32(n))))[1]
 
 
 def appended(values: Array, n: Int, new: Array) -> Array:

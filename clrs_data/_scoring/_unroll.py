@@ -172,7 +172,8 @@ def _whole(model: _Model, hidden: Any, rows: int | None) -> tuple[Logits, Carry]
 
     start = model.start(hidden, first), model.zeros([p.name for p in model.feedback.outputs])
     steps = max(kept - 1, 1)
-    state, stacked = lax.scan(kept_step, _pick(last > 0, start, start), indices(steps) + 1)
+    with jax.named_scope("rows"):
+        state, stacked = lax.scan(kept_step, _pick(last > 0, start, start), indices(steps) + 1)
     _, ended = lax.while_loop(lambda x: x[0] <= last.max(), further_step, (steps + 1, state))
     carry, outputs = _pick(last > steps, lax.stop_gradient(ended), state)
     if not kept:

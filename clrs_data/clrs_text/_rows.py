@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -35,7 +36,8 @@ def row_of(writer: Writer, is_sound: Array, width: int, longest: Array) -> tuple
     row = _Row(jnp.zeros(width, jnp.int32), jnp.int32(0), is_sound).extended(writer.question())
     asked = row.length
     if writer.layout.trace:
-        row = lax.fori_loop(1, longest - 1, lambda i, row: row.extended(writer.middle(i)), row)
+        with jax.named_scope("rows"):
+            row = lax.fori_loop(1, longest - 1, lambda i, row: row.extended(writer.middle(i)), row)
     cells, length, is_sound = row.extended(writer.ending())
     cells = jnp.where(is_sound, cells, PAD)
     length, asked = (jnp.where(is_sound, x, NEVER_FITS) for x in (length, asked))

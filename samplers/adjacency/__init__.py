@@ -2,6 +2,9 @@
 
 from clrs_data.samplers.adjacency._graphs import Edges, Matrix, as_graph, edges_of, map_edges
 from clrs_data.samplers.adjacency._listing import indexed, is_listed, listed, listed_on_host
+from clrs_data.samplers.adjacency._neighbours import Neighbours
+from clrs_data.samplers.adjacency._ordering import by_nodes
+from clrs_data.samplers.adjacency._queue import Queue
 from clrs_data.samplers.adjacency._table import (
     NUMBER,
     EdgeTable,

@@ -8,7 +8,18 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data.samplers.ops import Int, first_min, first_true, indices, varying_like
+from clrs_data.samplers.adjacency._neighbours import Block, Neighbours, Row
+from clrs_data.samplers.adjacency._queue import Queue
+from clrs_data.samplers.ops import (
+    Bool,
+    Int,
+    Tree,
+    first_min,
+    first_true,
+    in_any_lane,
+    indices,
+    varying_like,
+)
 
 _BLOCK = 16  # How many of a node's edges are read at a time.
 
@@ -57,6 +68,24 @@ class Matrix:
     def total(self, values: Array) -> Array:
         return values.sum(axis=0)
 
+    # For the built-in searches, whose step then costs a list only the edges of one node.
+
+    def queue(self, key: Array) -> Queue:
+        return Queue.flat(key)
+
+    def visit(self, u: Int, update: Callable[[Tree, Neighbours], Tree], state: Tree) -> Tree:
+        """`state`, updated along the edges from `u`. A weight of 0 must change nothing."""
+        return update(state, Row(self.row(u)))
+
+    def first_neighbour(
+        self, u: Int, is_wanted: Callable[[Neighbours], Array], backwards: Bool = False
+    ) -> Array:
+        """The lowest wanted node that `u` has an edge to, or one from. It is `n` if none is."""
+        edges = Row(self.row(u))
+        if backwards is not False:
+            edges = Row(jnp.where(backwards, self.column(u), edges.weights))
+        return edges.first((edges.weights != 0) & is_wanted(edges))
+
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
@@ -86,10 +115,10 @@ class Edges:
         return (indices(len(self.senders)) == 0) | (self.senders != 0) | (self.receivers != 0)
 
     def row(self, u: Int) -> Array:
-        return self._spread(u, lambda edge: self.weights[edge])
+        return self._spread(u, backwards=False)
 
     def column(self, v: Int) -> Array:
-        return self._spread(v, lambda edge: self.weights[self._reverse[edge]])
+        return self._spread(v, backwards=True)
 
     def at_senders(self, values: Array) -> Array:
         return _take(values, self.senders)
@@ -115,6 +144,40 @@ class Edges:
         values = jnp.where(self.mask, values, 0)
         return jnp.zeros(len(self), values.dtype).at[self.receivers].add(values)
 
+    def queue(self, key: Array) -> Queue:
+        return Queue.tree(key)
+
+    def visit(
+        self,
+        u: Int,
+        update: Callable[[Tree, Neighbours], Tree],
+        state: Tree,
+        backwards: Bool = False,
+    ) -> Tree:
+        end = self.starts[u + 1]
+
+        def read(carry: tuple[Array, Tree]) -> tuple[Array, Tree]:
+            start, state = carry
+            return start + _BLOCK, update(state, self._block(start, end, backwards))
+
+        first = self.starts[u], state
+        return lax.while_loop(lambda carry: in_any_lane(carry[0] < end), read, first)[1]
+
+    def first_neighbour(
+        self, u: Int, is_wanted: Callable[[Neighbours], Array], backwards: Bool = False
+    ) -> Array:
+        end = self.starts[u + 1]
+
+        def look(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            edges = self._block(carry[0], end, backwards)
+            return carry[0] + _BLOCK, edges.first((edges.weights != 0) & is_wanted(edges))
+
+        def goes_on(carry: tuple[Array, Array]) -> Array:
+            return (carry[0] < end) & (carry[1] == len(self))
+
+        first = varying_like(end, (self.starts[u], jnp.int32(len(self))))
+        return lax.while_loop(goes_on, look, first)[1]
+
     @property
     def _reverse(self) -> Array:
         if self.reverse is None:
@@ -129,20 +192,19 @@ class Edges:
             wrap_negative_indices=False,
         )
 
-    def _spread(self, u: Int, value_of: Callable[[Array], Array]) -> Array:
-        """The values of a node's edges at their receivers, `[n]`, and zero elsewhere."""
-        end = self.starts[u + 1]
+    def _block(self, start: Array, end: Array, backwards: Bool) -> Block:
+        edge = start + indices(_BLOCK)
+        at = edge if backwards is False else jnp.where(backwards, self._reverse[edge], edge)
+        nodes = jnp.where(edge < end, self.receivers[edge], len(self))
+        weights = jnp.where(edge < end, self.weights[at], jnp.zeros((), self.dtype))
+        return Block(weights, nodes, len(self))
 
-        def read(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-            start, row = carry
-            edge = start + indices(_BLOCK)
-            receiver = jnp.where(edge < end, self.receivers[edge], len(self))
-            return start + _BLOCK, row.at[receiver].set(value_of(edge), mode="drop")
+    def _spread(self, u: Int, backwards: bool) -> Array:
+        def write(row: Array, edges: Neighbours) -> Array:
+            return edges.write(row, edges.weights, True)
 
-        first = read((self.starts[u], jnp.zeros(len(self), self.dtype)))
-        return lax.while_loop(lambda carry: carry[0] < end, read, varying_like(self.starts, first))[
-            1
-        ]
+        blank = varying_like(self.starts, jnp.zeros(len(self), self.dtype))
+        return self.visit(u, write, blank, backwards)
 
 
 def as_graph(A: Any) -> Matrix | Edges:

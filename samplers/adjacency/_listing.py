@@ -5,10 +5,11 @@ from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 
 from clrs_data.samplers.adjacency._graphs import Edges
-from clrs_data.samplers.ops import Int, argsort, indices
+from clrs_data.samplers.adjacency._ordering import by_nodes
+from clrs_data.samplers.ops import Int, indices
 
 
 def listed(
@@ -29,9 +30,8 @@ def listed(
     kept, tails, heads = map(jnp.concatenate, zip(*parts, strict=True))
     weights = jnp.pad(weights, (0, len(kept) - len(weights)))
     # The sort is stable, so of equal entries the one with a weight comes first.
-    tails, heads, weights = lax.sort(
-        (jnp.where(kept, tails, num_nodes), heads, weights), num_keys=2
-    )
+    ends = [jnp.where(kept, nodes, num_nodes) for nodes in (tails, heads)]
+    tails, heads, weights = by_nodes(ends, weights, num_nodes)
     kept = tails < num_nodes
     again = jnp.pad((tails[1:] == tails[:-1]) & (heads[1:] == heads[:-1]), (1, 0))
     repeated = jnp.any(kept & again & (weights != 0))
@@ -62,7 +62,8 @@ def indexed(edges: Edges, num_nodes: int, two_way: bool) -> Edges:
     """A list that is in order, with the tables that its operations need."""
     mask = edges.mask
     degrees = jnp.zeros(num_nodes + 1, jnp.int32).at[edges.senders + 1].add(mask.astype(jnp.int32))
-    reverse = argsort(jnp.where(mask, edges.receivers, num_nodes)) if two_way else None
+    receivers = jnp.where(mask, edges.receivers, num_nodes)
+    reverse = by_nodes([receivers], indices(len(mask)), num_nodes)[1] if two_way else None
     return dataclasses.replace(edges, starts=jnp.cumsum(degrees, dtype=jnp.int32), reverse=reverse)
 
 

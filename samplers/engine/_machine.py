@@ -11,6 +11,7 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import edges_of, indexed, map_edges
 from clrs_data.samplers.engine._algorithm import Algorithm
+from clrs_data.samplers.engine._resting import Resting
 from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.ops import Deferred, fill_past, fractions, one_hot, select
 from clrs_data.specs import (
@@ -99,7 +100,9 @@ class Machine:
     def advance(self, posed: Posed, state: Any) -> tuple[Any, Array]:
         """The next state, and whether this one is the last. A last state stays as it is."""
         done = jnp.asarray(self.sized(posed).done(posed.problem, state))
-        return select(done, state, self.step(posed, state)), done
+        after = self.step(posed, state)
+        rests = isinstance(self.algorithm, Resting) and self.algorithm.rests
+        return after if rests else select(done, state, after), done
 
     def constants(self, posed: Posed) -> Probes:
         node = np.arange(self.num_nodes)

@@ -107,7 +107,8 @@ class Stream(NamedTuple):
                 posed, states
             )
 
-        states, recorded = lax.scan(step, stream.state, shown)
+        with jax.named_scope("rows"):
+            states, recorded = lax.scan(step, stream.state, shown)
         posed, _, inputs, outputs, _ = jax.vmap(self._pick, (None, 0))(ring, shown.problem)
         hints = jax.vmap(jax.vmap(self.machine.expanded))(posed, recorded)
         # One that passes the bound is dropped with no `is_last`, since its outputs are wrong.

@@ -82,7 +82,8 @@ def _advance(
 
     def block(carry: tuple[Run, Probes]) -> tuple[Run, Probes]:
         """An accelerator waits for the host at each test. Steps past the end change nothing."""
-        run, recorded = lax.fori_loop(0, _BLOCK, lambda _, carry: once(carry), carry)
+        with jax.named_scope("block"):
+            run, recorded = lax.fori_loop(0, _BLOCK, lambda _, carry: once(carry), carry)
         return run._replace(lengths=jnp.minimum(run.lengths, last_row(machine) + 1)), recorded
 
     once = jax.jit(step, inline=True)  # So that it is traced once for both.
@@ -93,7 +94,8 @@ def _advance(
     )
     row = jax.eval_shape(compact, start.states)
     blank = jax.tree.map(lambda leaf: jnp.zeros((capacity, *leaf.shape), leaf.dtype), row)
-    return lax.while_loop(unfinished, body, varying_like(posed, (start, blank)))
+    with jax.named_scope("steps"):
+        return lax.while_loop(unfinished, body, varying_like(posed, (start, blank)))
 
 
 def _feedback(

@@ -6,11 +6,11 @@ from typing import ClassVar, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.adjacency import Neighbours, Queue, as_graph
 from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
-from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import Bool, Int, finite, first_min, indices, put, select
+from clrs_data.samplers.engine import Probes, Resting
+from clrs_data.samplers.ops import Bool, Int, finite, indices, select
 
 QUEUE_MEANINGS = {
     "mark": "the nodes that have been extracted",
@@ -20,47 +20,48 @@ QUEUE_MEANINGS = {
 
 
 class State(NamedTuple):
-    key: Array  # [n] infinite until reached
+    queue: Queue
     parent: Array  # [n]
-    extracted: Array  # [n]
     u: Int  # The node just extracted; at first, the source.
 
-    @property
-    def in_queue(self) -> Array:
-        return (self.key < jnp.inf) & ~self.extracted
 
-
-class BestFirst(RootedGraphAlgorithm[State]):
+class BestFirst(RootedGraphAlgorithm[State], Resting):
     distribution = RootedWeightedGraphs
+    rests = True
     key_hint: ClassVar[str]
 
     @abc.abstractmethod
     def offer(self, key: Array, weights: Array) -> Array:
-        """The keys `[n]` that a node with this key offers along edges with these weights."""
+        """The keys that a node with this key offers along edges with these weights."""
 
     def init(self, problem: RootedGraph) -> State:
         node = indices(len(problem.A))
         key = jnp.where(node == problem.s, 0, jnp.inf).astype(problem.A.dtype)
-        return State(key, parent=node, extracted=jnp.zeros(len(node), bool), u=problem.s)
+        return State(as_graph(problem.A).queue(key), parent=node, u=problem.s)
 
     def step(self, problem: RootedGraph, state: State) -> State:
-        smallest, u = first_min(jnp.where(state.extracted, jnp.inf, state.key))
-        extracted = put(state.extracted, u, True)
-        weights = as_graph(problem.A).row(u)
-        offered = self.offer(smallest, weights)
-        better = (weights != 0) & ~extracted & (offered < state.key)
-        key, parent = select(better, (offered, u), (state.key, state.parent))
-        return State(key, parent, extracted, u)
+        key, u = state.queue.least()
+        found = key < jnp.inf
+
+        def relax(state: State, edges: Neighbours) -> State:
+            queue, offered = state.queue, self.offer(key, edges.weights)
+            is_open = found & (edges.weights != 0) & ~edges.read(queue.extracted)
+            better = is_open & (offered < edges.read(queue.key))
+            parent = edges.write(state.parent, u, when=better)
+            return state._replace(queue=queue.lowered(edges, offered, when=better), parent=parent)
+
+        state = State(state.queue.without(u, when=found), state.parent, select(found, u, state.u))
+        return as_graph(problem.A).visit(u, relax, state)
 
     def done(self, problem: RootedGraph, state: State) -> Bool:
-        return ~state.in_queue.any()
+        return state.queue.least()[0] == jnp.inf
 
     def hints(self, problem: RootedGraph, state: State) -> Probes:
         return {
             "pi_h": state.parent,
-            self.key_hint: finite(state.key),
-            "mark": state.extracted,
-            "in_queue": state.in_queue,
+            self.key_hint: finite(state.queue.key),
+            "mark": state.queue.extracted,
+            "in_queue": state.queue.waiting,
             "u": state.u,
         }
 

@@ -1,13 +1,13 @@
 """The depth-first traversal (CLRS 22.3) behind six algorithms, and what they record along it."""
 
-from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import Edges, Matrix, Neighbours
 from clrs_data.samplers.engine import Probes
-from clrs_data.samplers.ops import Bool, Int, first_case, first_true, indices, one_of, put, select
+from clrs_data.samplers.ops import Bool, Int, first_case, first_from, indices, one_of, poke, select
 
 WHITE, GRAY, BLACK = range(3)
 TICK = 0.01  # The benchmark shows counts in hundredths.
@@ -36,6 +36,7 @@ class Event:
     DESCEND = 2  # v, a white neighbour of u, turns gray and is pushed.
     REVISIT = 3  # v, a neighbour of u other than its parent, is not white.
     FINISH = 4  # u turns black. It is popped on the next row.
+    REST = 5  # Every node is black, and nothing changes any more.
 
 
 class Traversal(NamedTuple):
@@ -61,64 +62,73 @@ class Traversal(NamedTuple):
 
     def advance(
         self,
-        edges_from: Callable[[Array], Array],
+        graph: Matrix | Edges,
         n: Int,
         *,
-        roots: Array | bool = True,
+        next_root: Int | None = None,
+        backwards: Bool = False,
         discover_children: Bool = True,
         revisit: bool = False,
     ) -> "Traversal":
         """The next row.
 
         Args:
-          edges_from: Gives a node's row of the adjacency matrix, `[n]`.
-          n: The number of real nodes. The search must stop once that many are finished.
-          roots: `[n]`, the nodes that may start the next tree. The first white one does.
+          graph: What is searched.
+          n: The number of real nodes.
+          next_root: The node that would start the next tree. By default, the first white one.
+          backwards: Whether to follow the edges in reverse.
           discover_children: Whether nodes other than roots get a DISCOVER row.
           revisit: Whether there are REVISIT rows.
         """
         u, below = self._stack()
-        white = self.color == WHITE
-        neighbours = (edges_from(u) != 0) & (self._to_revisit(below[u]) if revisit else white)
-        found = first_true(jnp.where(self.tree_finished, white & roots, neighbours))
+
+        def is_wanted(edges: Neighbours) -> Array:
+            white = edges.read(self.color) == WHITE
+            return self._to_revisit(edges.nodes, white, below[u]) if revisit else white
+
+        found = graph.first_neighbour(u, is_wanted, backwards)
+        if next_root is None:
+            next_root = first_from(self.root, self.color, WHITE, when=self.tree_finished)
+        found = jnp.where(self.tree_finished, next_root, found)
         arrived = (self.event == Event.ROOT) | (self.event == Event.DESCEND) & discover_children
         event = first_case(
+            (self.finished == n, Event.REST),
             (self.tree_finished, Event.ROOT),
             (arrived, Event.DISCOVER),
-            (found == len(white), Event.FINISH),
-            (white[found], Event.DESCEND),
+            (found == len(graph), Event.FINISH),
+            (self.color[found] == WHITE if revisit else True, Event.DESCEND),
             otherwise=Event.REVISIT,
         )
-        root, u = select(self.tree_finished, (found, found), (self.root, u))
+        root, u = select(event == Event.ROOT, (found, found), (self.root, u))
         # A scan that finds nothing leaves the benchmark's v on the last node.
-        v = jnp.where(arrived, self.v, jnp.minimum(found, n - 1))
-        return self._replace(event=event, below=below, root=root, u=u, v=v)._applied(found)
+        v = jnp.where(arrived | (event == Event.REST), self.v, jnp.minimum(found, n - 1))
+        return self._replace(event=event, below=below, root=root, u=u, v=v)._applied()
 
     def _stack(self) -> tuple[Array, Array]:
         """The top of the stack and its pointers, once a finished node is popped."""
         popping = self.event == Event.FINISH
         top = jnp.where(popping, self.below[self.u], self.top)
-        return top, put(self.below, self.u, self.u, when=popping)
+        # The write depends on the read, or XLA would read from a copy. A root points to itself.
+        return top, poke(self.below, self.u, self.u, when=popping & (top != self.u))
 
-    def _to_revisit(self, parent: Int) -> Array:
+    def _to_revisit(self, node: Array, white: Array, parent: Int) -> Array:
         """The benchmark's scan starts over after each child, and so repeats its REVISIT rows."""
-        node = indices(len(self.color))
         unscanned = (self.event != Event.REVISIT) | (node > self.v)
-        return ((self.color == WHITE) | (node != parent)) & unscanned
+        return (white | (node != parent)) & unscanned
 
-    def _applied(self, child: Int) -> "Traversal":
+    def _applied(self) -> "Traversal":
         """With the colours and the stack that this row's event leaves."""
         descending, finishing = self.event == Event.DESCEND, self.event == Event.FINISH
-        shade = jnp.where(finishing, BLACK, GRAY)
-        color = put(self.color, self.u, shade, when=self.event != Event.ROOT)
+        shading = (self.event != Event.ROOT) & (self.event != Event.REST)
+        color = poke(self.color, self.u, jnp.where(finishing, BLACK, GRAY), when=shading)
         return self._replace(
-            color=put(color, child, GRAY, when=descending),
-            below=put(self.below, child, self.u, when=descending),
+            color=poke(color, self.v, GRAY, when=descending),
+            below=poke(self.below, self.v, self.u, when=descending),
             finished=self.finished + finishing,
         )
 
     def record_parent(self, parent: Array) -> Array:
-        return put(parent, self.v, self.u, when=self.event == Event.DESCEND)
+        return poke(parent, self.v, self.u, when=self.event == Event.DESCEND)
 
     def hints(self) -> Probes:
         return {
@@ -147,8 +157,8 @@ class Clock(NamedTuple):
         time = self.time + (discovering | finishing)
         return Clock(
             time,
-            put(self.discovered, row.u, time, when=discovering),
-            put(self.finished, row.u, time, when=finishing),
+            poke(self.discovered, row.u, time, when=discovering),
+            poke(self.finished, row.u, time, when=finishing),
         )
 
     def hints(self) -> Probes:
@@ -167,7 +177,7 @@ class FinishOrder(NamedTuple):
 
     def record(self, row: Traversal) -> "FinishOrder":
         finishing = row.event == Event.FINISH
-        after = put(self.after, row.u, self.head, when=finishing & (row.finished > 1))
+        after = poke(self.after, row.u, self.head, when=finishing & (row.finished > 1))
         return FinishOrder(jnp.where(finishing, row.u, self.head), after)
 
     def hints(self) -> Probes:

@@ -31,7 +31,7 @@ class LowLinks(NamedTuple):
         return children & (self.row.event == Event.FINISH)
 
     def advance(self, A: Any, n: Int) -> "LowLinks":
-        row = self.row.advance(as_graph(A).row, n, revisit=True)
+        row = self.row.advance(as_graph(A), n, revisit=True)
         clock = self.clock.record(row)
         # The benchmark folds in the children's links only when their parent finishes.
         through_children = jnp.min(jnp.where(self.parent == row.u, self.low, clock.time))

@@ -56,7 +56,7 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
         )
 
     def step(self, problem: RootedGraph, state: State) -> State:
-        row = state.row.advance(as_graph(problem.A).row, self.n, discover_children=False)
+        row = state.row.advance(as_graph(problem.A), self.n, discover_children=False)
         sorting = state._replace(row=row, order=state.order.record(row))
         starting = state._replace(relaxing=True, distance=put(state.distance, problem.s, 0))
 

@@ -9,7 +9,7 @@ from clrs_data.samplers.algorithms.graphs._certificates import is_depth_first_fo
 from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS, Clock, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Digraphs, Graph
-from clrs_data.samplers.engine import Description, Probes
+from clrs_data.samplers.engine import Description, Probes, Resting
 from clrs_data.samplers.ops import Bool, indices
 
 
@@ -19,8 +19,9 @@ class State(NamedTuple):
     parent: Array  # [n]
 
 
-class Dfs(GraphAlgorithm[State]):
+class Dfs(GraphAlgorithm[State], Resting):
     name = "dfs"
+    rests = True
     distribution = Digraphs
     text_layout = UNWEIGHTED
     picture_roles = ONE_EDGE
@@ -38,7 +39,7 @@ class Dfs(GraphAlgorithm[State]):
         return State(Traversal.start(n), Clock.start(n), parent=indices(n))
 
     def step(self, problem: Graph, state: State) -> State:
-        row = state.row.advance(as_graph(problem.A).row, self.n)
+        row = state.row.advance(as_graph(problem.A), self.n)
         return State(row, state.clock.record(row), row.record_parent(state.parent))
 
     def done(self, problem: Graph, state: State) -> Bool:

@@ -18,7 +18,7 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, adjacency
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Augmentation, Description, Probes
-from clrs_data.samplers.ops import Bool, indices, put, select
+from clrs_data.samplers.ops import Bool, first_true, indices, put, select
 
 
 class State(NamedTuple):
@@ -51,11 +51,13 @@ class StronglyConnectedComponents(ComponentSearch[State]):
     def step(self, problem: Graph, state: State) -> State:
         transposed, row, clock, component = state
         graph, first_search = as_graph(problem.A), jnp.logical_not(transposed)
-        finish = jnp.where(row.color == WHITE, clock.finished, 0)
+        white = row.color == WHITE
+        finish = jnp.where(white, clock.finished, 0)
         advanced = row.advance(
-            lambda u: jnp.where(transposed, graph.column(u), graph.row(u)),
+            graph,
             self.n,
-            roots=first_search | (finish == finish.max()),
+            next_root=first_true(white & (first_search | (finish == finish.max()))),
+            backwards=transposed,
             # In the benchmark's second search, only the roots get a new discovery time.
             discover_children=first_search,
         )

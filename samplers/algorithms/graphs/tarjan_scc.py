@@ -65,7 +65,7 @@ class TarjanScc(ComponentSearch[State]):
 
     def step(self, problem: Graph, state: State) -> State:
         graph = as_graph(problem.A)
-        row = state.row.advance(graph.row, self.n)
+        row = state.row.advance(graph, self.n)
         clock, u = state.clock.record(row), row.u
         discovering, finishing = row.event == Event.DISCOVER, row.event == Event.FINISH
         links = jnp.where(state.parent == u, state.low, clock.discovered)

@@ -14,7 +14,7 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 )
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Dags, Graph
-from clrs_data.samplers.engine import Augmentation, Description, Probes
+from clrs_data.samplers.engine import Augmentation, Description, Probes, Resting
 from clrs_data.samplers.ops import Bool
 
 
@@ -23,8 +23,9 @@ class State(NamedTuple):
     order: FinishOrder
 
 
-class TopologicalSort(GraphAlgorithm[State]):
+class TopologicalSort(GraphAlgorithm[State], Resting):
     name = "topological_sort"
+    rests = True
     augmentation = Augmentation(("topo_h", "color", "s_prev"), _growth.attached_subgraph)
     distribution = Dags
     preconditions = (_preconditions.acyclic,)
@@ -45,7 +46,7 @@ class TopologicalSort(GraphAlgorithm[State]):
         return State(Traversal.start(n), FinishOrder.start(n))
 
     def step(self, problem: Graph, state: State) -> State:
-        row = state.row.advance(as_graph(problem.A).row, self.n, discover_children=False)
+        row = state.row.advance(as_graph(problem.A), self.n, discover_children=False)
         return State(row, state.order.record(row))
 
     def done(self, problem: Graph, state: State) -> Bool:

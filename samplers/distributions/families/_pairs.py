@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
+from clrs_data.samplers.adjacency import by_nodes
 from clrs_data.samplers.ops import Int, indices, varying_like
 from clrs_data.samplers.random import KeyedRandom
 from clrs_data.samplers.runtime import memory
@@ -78,10 +79,10 @@ def random_pairs(
     return pairs, fit & ~kept[:, -1].any()
 
 
-def repeats(tails: Array, heads: Array) -> tuple[Array, Array]:
+def repeats(tails: Array, heads: Array, num_nodes: int) -> tuple[Array, Array]:
     """Which entries have the pair of an earlier one, and which that of a later one."""
     ends = jnp.minimum(tails, heads), jnp.maximum(tails, heads)
-    low, high, order = lax.sort((*ends, indices(len(tails))), num_keys=2)
+    low, high, order = by_nodes(ends, indices(len(tails)), num_nodes)
     same = (low[1:] == low[:-1]) & (high[1:] == high[:-1])
     blank = jnp.zeros(len(tails), bool)
     return blank.at[order[1:]].set(same), blank.at[order[:-1]].set(same)

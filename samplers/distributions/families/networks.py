@@ -90,7 +90,7 @@ class WattsStrogatz(Topology):
             words = threefry.words(threefry.fold_in(key, attempt), len(ring))
             ahead = side + 1 + (words % jnp.uint32(jnp.maximum(strangers, 1))).astype(jnp.int32)
             heads = jnp.where(moving, (tails + ahead) % real, heads)
-            return attempt + 1, heads, repeats(tails, heads)[0] & (heads != tails)
+            return attempt + 1, heads, repeats(tails, heads, self.length)[0] & (heads != tails)
 
         def clashes(carry: tuple[Array, Array, Array]) -> Array:
             return carry[2].any() & (carry[0] < _REWIRINGS)
@@ -183,7 +183,8 @@ class Regular(Topology):
             tails, heads = jnp.where(flipped, b, a), jnp.where(flipped, a, b)
             partner = indices(len(order)) ^ 1
             offered = jnp.where((partner | 1) < count, heads[partner], tails)
-            earlier, later = repeats(jnp.tile(tails, 2), jnp.concatenate([heads, offered]))
+            both = jnp.tile(tails, 2), jnp.concatenate([heads, offered])
+            earlier, later = repeats(*both, self.length)
             clash = (earlier | later)[len(order) :] | (offered == tails)
             return tails, jnp.where(clash | clash[partner], heads, offered)
 

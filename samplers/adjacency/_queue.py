@@ -1,0 +1,76 @@
+"""A priority queue of nodes. Ties go to the lowest node."""
+
+from typing import NamedTuple, Self
+
+import jax.numpy as jnp
+from jax import Array
+
+from clrs_data.samplers.adjacency._neighbours import Neighbours
+from clrs_data.samplers.ops import LONG, Bool, first_min, first_true, indices, poke
+
+_FAN = 64  # How many entries of a level each entry of the next stands for.
+
+
+class Queue(NamedTuple):
+    """A node waits from when its key is finite until it is extracted.
+
+    With `minima` it is a tree over the nodes, in which an operation takes log(n).
+    """
+
+    key: Array  # [n]
+    extracted: Array  # [n]
+    minima: tuple[Array, ...] = ()  # The least waiting key in each run of nodes, finest first.
+
+    @classmethod
+    def flat(cls, key: Array) -> Self:
+        return cls(key, jnp.zeros(len(key), bool))
+
+    @classmethod
+    def tree(cls, key: Array) -> Self:
+        levels = [key]
+        while len(key) > LONG and len(levels[-1]) > _FAN:
+            whole = jnp.pad(levels[-1], (0, -len(levels[-1]) % _FAN), constant_values=jnp.inf)
+            levels.append(whole.reshape(-1, _FAN).min(axis=1))
+        return cls.flat(key)._replace(minima=tuple(levels[1:]))
+
+    @property
+    def waiting(self) -> Array:
+        return (self.key < jnp.inf) & ~self.extracted
+
+    def least(self) -> tuple[Array, Array]:
+        """The least waiting key, which is infinite if there is none, and its node."""
+        if not self.minima:
+            return first_min(jnp.where(self.extracted, jnp.inf, self.key))
+        key, at = first_min(self.minima[-1])
+        for level in reversed(range(len(self.minima))):
+            at = at * _FAN + first_true(self._run(level, at) == key)
+        return key, at
+
+    def without(self, u: Array, when: Bool) -> "Queue":
+        queue = self._replace(extracted=poke(self.extracted, u, True, when))
+        for level, minima in enumerate(self.minima):
+            u = u // _FAN
+            minima = minima.at[u].set(queue._run(level, u).min(), mode="drop")
+            queue = queue._replace(
+                minima=(*queue.minima[:level], minima, *queue.minima[level + 1 :])
+            )
+        return queue
+
+    def lowered(self, edges: Neighbours, key: Array, when: Array) -> "Queue":
+        """With lower keys at the ends of the marked edges."""
+        at, offered, minima = edges.nodes, jnp.where(when, key, jnp.inf), []
+        for level in self.minima:
+            at = at // _FAN
+            minima.append(level.at[at].min(offered, mode="drop", wrap_negative_indices=False))
+        return Queue(edges.write(self.key, key, when), self.extracted, tuple(minima))
+
+    def _run(self, level: int, number: Array) -> Array:
+        """The keys `[_FAN]` of which `minima[level][number]` is the least."""
+        at = number * _FAN + indices(_FAN)
+
+        def read(values: Array, past_end: float) -> Array:
+            return values.at[at].get(mode="fill", fill_value=past_end, wrap_negative_indices=False)
+
+        if level:
+            return read(self.minima[level - 1], jnp.inf)
+        return jnp.where(read(self.extracted, True), jnp.inf, read(self.key, jnp.inf))

@@ -36,7 +36,9 @@ class LanguageModelTest(absltest.TestCase):
         settings = trl.SFTConfig(
             str(temporary.folder(self)), use_cpu=True, bf16=False, report_to=[]
         )
-        trainer = trl.SFTTrainer(MODEL, settings, datasets.Dataset.from_list([record]))
+        trainer = trl.SFTTrainer(
+            MODEL, settings, train_dataset=datasets.Dataset.from_list([record])
+        )
         (labels,) = next(iter(trainer.get_train_dataloader()))["labels"]
         learnt = trainer.processing_class.decode(labels[labels >= 0], skip_special_tokens=True)
         self.assertEqual(learnt, record["answer"])

@@ -2,8 +2,8 @@
 
 import functools
 import itertools
-import os
 
+import datasets
 import pytest
 from absl.testing import parameterized
 
@@ -11,9 +11,7 @@ from clrs_data import _cli
 from clrs_data.clrs_text import clrs_generator
 from tests import temporary
 
-os.environ["HF_HUB_OFFLINE"] = os.environ["HF_DATASETS_OFFLINE"] = "1"
-
-import datasets
+datasets.config.HF_HUB_OFFLINE = True  # Not in the environment: other tests download a model.
 
 _OPTIONS = {"algos_and_lengths": {"minimum": [4, 5]}, "num_samples": 20, "use_hints": True}
 

@@ -30,14 +30,16 @@ from benchmarks.timing import Row
 from clrs_data import CLRS_30_ALGS
 
 _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
-    "generation": lambda given: generation.measure(given.algorithms, given.large_batches),
+    "generation": lambda given: generation.measure(
+        given.algorithms, given.large_batches, given.beside, given.quick
+    ),
     "mixed": lambda given: mixed.measure(given.algorithms),
     "cold": lambda given: cold.measure(given.algorithms),
     "totals": lambda given: totals.measure(given.algorithms, given.beside),
     "medium": lambda given: sizes.measure_medium(given.algorithms),
     "large": lambda given: sizes.measure_large(given.algorithms),
     "sparse": lambda given: sparse.measure(given.algorithms),
-    "sparse10": lambda given: sparse.measure(given.algorithms, scale=10),
+    "sparse10": lambda given: sparse.measure_largest(),
     "salsa": lambda given: salsa.measure(),
     "startup": lambda given: startup.measure(given.algorithms),
     "text": lambda given: text.measure(given.algorithms),
@@ -51,7 +53,8 @@ _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--sections", nargs="+", choices=list(_SECTIONS), default=list(_SECTIONS))
+    parser.add_argument("--sections", nargs="+", choices=list(_SECTIONS))
+    parser.add_argument("--quick", action="store_true", help="only the README's figures")
     parser.add_argument(
         "--algorithms", nargs="+", choices=CLRS_30_ALGS, default=CLRS_30_ALGS, metavar="NAME"
     )
@@ -60,12 +63,17 @@ def main() -> None:
         "--out", type=pathlib.Path, default=pathlib.Path("build/benchmark"), metavar="FOLDER"
     )
     parser.add_argument(
-        "--beside", type=pathlib.Path, metavar="FOLDER", help="another checkout, for `totals`"
+        "--beside", type=pathlib.Path, metavar="FOLDER", help="another checkout, to time as well"
     )
     parser.add_argument(
         "--target", type=pathlib.Path, metavar="FILE", help="a GPU's description, for `kernels`"
     )
     arguments = parser.parse_args()
+    if arguments.sections is None:
+        possible = [name for name in _SECTIONS if name != "kernels" or arguments.target]
+        arguments.sections = ["generation"] if arguments.quick else possible
+    if "kernels" in arguments.sections and not arguments.target:
+        parser.error("The section kernels needs --target. See docs/performance.md.")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Processes share a GPU.
     arguments.out.mkdir(parents=True, exist_ok=True)
     print(report.table([timing.isolated(report.machine)]))

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import pathlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -16,14 +17,20 @@ CHUNK_LENGTH = 16
 _CHUNKS_PER_RUN = 64  # Enough to include the chunks that draw and solve new problems.
 
 
-def measure(names: Sequence[str], large_batches: Sequence[int]) -> Iterator[Row]:
+def measure(
+    names: Sequence[str], large_batches: Sequence[int], other: pathlib.Path | None, quick: bool
+) -> Iterator[Row]:
+    """`other` is a checkout to time as well. `quick` keeps to the paths of the README."""
     for name in names:
-        ours = timing.isolated(_ours, name, large_batches)
-        theirs = timing.by_dm_clrs(_theirs, name)
+        ours = timing.isolated(_ours, name, large_batches, quick)
+        beside = other and timing.isolated(_ours, name, large_batches, quick, checkout=other)
+        theirs = timing.by_dm_clrs(_theirs, name, quick)
         for path, row in ours["paths"].items():
             reference = theirs[row.pop("against")] * row.pop("batches", 1)
-            ratio = {"dm-clrs ms": 1e3 * reference, "ratio": 1e3 * reference / row["ms"]}
-            yield {"path": path, "algorithm": name, **row, **ratio, "peak MB": ours["peak MB"]}
+            row |= {"dm-clrs ms": 1e3 * reference, "ratio": 1e3 * reference / row["ms"]}
+            if beside:
+                row["over the other"] = beside["paths"][path]["ms"] / row["ms"]
+            yield {"path": path, "algorithm": name, **row, "peak MB": ours["peak MB"]}
 
 
 def sampling(name: str, length: int, batch_size: int) -> Callable[..., cd.Feedback]:
@@ -56,7 +63,7 @@ def timed(call: Callable[[], Any], calls: int = 1, *, reuse: bool = False) -> Ro
     }
 
 
-def _ours(name: str, large_batches: Sequence[int]) -> Row:
+def _ours(name: str, large_batches: Sequence[int], quick: bool) -> Row:
     paths = {}
 
     def add(path: str, against: Any, call: Any, calls: int = 1, reuse: bool = False) -> None:
@@ -73,12 +80,16 @@ def _ours(name: str, large_batches: Sequence[int]) -> Row:
             add(f"{path}, n={length}", length, call, calls)
             if length == 64:
                 add(f"{path}, n=64, into=", length, timing.recycling(call), reuse=True)
+    if quick:
+        return {"paths": paths}
     for size in large_batches:
         add(path := f"Task.sample, n=16, batch {size}", 16, sampling(name, 16, size))
         paths[path]["batches"] = size / BATCH_SIZE
     batches = _pool(cd, name)
     add("chunkify", "chunkify", _chunking(cd, batches), _CHUNKS_PER_RUN)
     add("chunkify, one batch repeated", "repeated", _chunking(cd, batches[:1]), _CHUNKS_PER_RUN)
+    whole = (batch for _, batch in cd.Loader(cd.make(name, 16), BATCH_SIZE))
+    add("Loader", 16, whole.__next__, 32)
     for path, recycle in (("Chunked Loader", False), ("Chunked Loader, recycle=True", True)):
         loader = cd.Loader(cd.make(name, 16), BATCH_SIZE, 0, CHUNK_LENGTH, recycle=recycle)
         chunks = (chunk for _, chunk in loader)
@@ -86,11 +97,13 @@ def _ours(name: str, large_batches: Sequence[int]) -> Row:
     return {"paths": paths}
 
 
-def _theirs(clrs: Any, name: str) -> dict[Any, float]:
+def _theirs(clrs: Any, name: str, quick: bool) -> dict[Any, float]:
     times: dict[Any, float] = {}
     for length in (16, 64):
         sampler, _ = clrs.build_sampler(name, -1, length, seed=0, track_max_steps=False)
         times[length] = timing.median_seconds(functools.partial(sampler.next, BATCH_SIZE))
+    if quick:
+        return times
     batches = _pool(clrs, name)
     times["chunkify"] = timing.median_seconds(_chunking(clrs, batches), 16)
     times["repeated"] = timing.median_seconds(_chunking(clrs, batches[:1]), 16)

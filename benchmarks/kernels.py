@@ -17,6 +17,7 @@ from benchmarks.timing import Row
 from clrs_data import supervision
 
 _BATCH_SIZE, _WIDTH = 32, 8
+_SUMMARIES: dict[str, Callable[..., Any]] = {"median": statistics.median, "worst": max}
 _FREE = {"parameter", "constant", "tuple", "get-tuple-element", "bitcast", "while", "conditional"}
 
 
@@ -36,7 +37,7 @@ def _rows(names: Sequence[str], target: str) -> Row:
         return _counted(jax.jit(program).lower(key).compile().as_text() or "", loop)
 
     rows = {name: count(_sampling(cd.make(name, 16))) for name in names}
-    for label, summary in {"median": statistics.median, "worst": max}.items():
+    for label, summary in _SUMMARIES.items():
         rows[label] = {x: summary(rows[name][x] for name in names) for x in ("kernels", "copies")}
     task = cd.make("dijkstra", 16)
     rows["dijkstra, a chunk"] = count(
@@ -67,7 +68,7 @@ def _unrolled(key: jax.Array) -> Any:
 
 
 def _counted(program: str, loop: str) -> Row:
-    """In the body of the loop that has this scope. Copies are kernels, and inner loops count once."""
+    """In the loop of this scope. Copies are kernels too, and an inner loop counts once."""
     bodies = dict(re.findall(r"^(%\S+) .*?\n(.*?)^}", program, re.M | re.S))
 
     def launches(name: str) -> list[str]:

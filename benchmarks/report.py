@@ -43,6 +43,9 @@ def summary(rows: Sequence[Row], by: str) -> list[Row]:
             if column in worst
         }
         mean = statistics.geometric_mean(row["ratio"] for row in members)
+        if "over the other" in worst:
+            gains = [row["over the other"] for row in members]
+            medians["over the other, geometric mean"] = statistics.geometric_mean(gains)
         summaries.append(
             {
                 by: group,

@@ -12,18 +12,31 @@ import clrs_data as cd
 from benchmarks import timing
 from benchmarks.timing import Row
 
-_SIZES = {"bfs": 10**6, "bellman_ford": 10**6, "dijkstra": 2**14, "mst_prim": 2**14, "dfs": 2**14}
+_STEP_A_NODE = (2**14, 10 * 2**14, 10**6)
+_SIZES = {
+    "bfs": (10**6,),
+    "bellman_ford": (10**6,),
+    "dijkstra": _STEP_A_NODE,
+    "mst_prim": _STEP_A_NODE,
+    "dfs": _STEP_A_NODE,
+}
 _CHUNK_LENGTH, _BATCH_SIZE = 16, 8
 
 
-def measure(names: Sequence[str], scale: int = 1) -> Iterator[Row]:
+def measure(names: Sequence[str]) -> Iterator[Row]:
     for name in filter(_SIZES.__contains__, names):
-        n = scale * _SIZES[name]
-        row = {"algorithm": name, "n": n, **timing.isolated(_large, name, n)}
-        if scale == 1:
-            row |= {"chunk ms": timing.isolated(_chunks, name, min(n, 2**14))["ms"]}
-            row |= {"over dense at 1600": timing.isolated(_beside_dense, name)["ratio"]}
-        yield row
+        first, *others = (_sized(name, n) for n in _SIZES[name])
+        first["chunk ms"] = timing.isolated(_chunks, name, 2**14)["ms"]
+        first["over dense at 1600"] = timing.isolated(_beside_dense, name)["ratio"]
+        yield from (first, *others)
+
+
+def measure_largest() -> Iterator[Row]:
+    return (_sized("bfs", n) for n in (10**6, 10**7))
+
+
+def _sized(name: str, n: int) -> Row:
+    return {"algorithm": name, "n": n, **timing.isolated(_large, name, n)}
 
 
 def _task(name: str, n: int, sparse: bool = True) -> cd.Task:

@@ -2,11 +2,15 @@
 
 import functools
 import multiprocessing
+import pathlib
 import statistics
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeAlias
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -23,12 +27,12 @@ def seconds(call: Callable[[], Any]) -> float:
 
 
 def median_seconds(call: Callable[[], Any], calls: int = 1) -> float:
-    """Over 0.3 s and at least five runs, unless those would pass 4 s.
+    """Over 0.3 s and at least five runs, unless those would pass 2 s.
 
     Work that comes in bursts needs `calls` to span a burst: a run is the mean of that many calls.
     """
     times: list[float] = []
-    while (spent := calls * sum(times)) < 0.3 or (len(times) < 5 and spent < 4):
+    while (spent := calls * sum(times)) < 0.3 or (len(times) < 5 and spent < 2):
         times.append(statistics.mean(seconds(call) for _ in range(calls)))
     return statistics.median(times)
 
@@ -38,7 +42,7 @@ def warm_up(call: Callable[[], Any]) -> None:
     spent = 0.0
     for number in range(1100):
         spent += seconds(call) * (number > 0)
-        if spent > 6:
+        if spent > 2.5:
             break
 
 
@@ -71,9 +75,20 @@ def megabytes(tree: Any) -> float:
     return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree)) / 1e6
 
 
-def isolated(function: Callable[..., Row], *arguments: Any) -> Row:
-    """The function's row, from a new process, with that process's `peak MB`."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+def isolated(
+    function: Callable[..., Row], *arguments: Any, checkout: pathlib.Path | None = None
+) -> Row:
+    """The function's row, from a new process, with that process's `peak MB`.
+
+    The process imports clrs_data from `checkout`, if that is given.
+    """
+    with (
+        tempfile.TemporaryDirectory() as first,
+        mock.patch.object(sys, "path", [first, *sys.path]),  # A new process is given this.
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        if checkout:
+            pathlib.Path(first, "clrs_data").symlink_to(checkout.resolve(True) / "clrs_data")
         return pool.submit(_with_peak, function, *arguments).result()
 
 

@@ -100,7 +100,8 @@ def first_from(start: Int, values: Array, value: Int, when: Bool) -> Array:
     def goes_on(carry: tuple[Array, Array]) -> Array:
         return when & (carry[0] < n) & (carry[1] == n)
 
-    return jax.lax.while_loop(goes_on, look, varying_like(values, (start, jnp.int32(n))))[1]
+    first = varying_like(values, (jnp.asarray(start), jnp.int32(n)))
+    return jax.lax.while_loop(goes_on, look, first)[1]
 
 
 def appended(values: Array, n: Int, new: Array) -> Array:

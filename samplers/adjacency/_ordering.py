@@ -1,6 +1,7 @@
 """Sorts edges by their nodes. XLA's sort is slow on a CPU, so there long lists are counted."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -10,7 +11,7 @@ from clrs_data.samplers.ops import indices, varying_like
 
 COUNTED = 2**20  # A list past this length repays the longer compilation.
 _RUN = 32
-_INSIDE = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+_INSIDE: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 
 
 def by_nodes(nodes: Sequence[Array], values: Array, highest: int) -> tuple[Array, ...]:

@@ -113,7 +113,7 @@ def _plan(sizes: Sizes, posed: Posed, n: int, lanes: int, rows: int) -> Plan:
         return aligned((lanes, *like.shape), like.dtype, np.zeros)
 
     steps, counts = _steps(sizes, posed, lanes), np.zeros(lanes, np.int32)
-    start: Any = drivers.Run(counts[0], jax.tree.map(zeros, sizes.state), counts > 0, counts)  # type: ignore[arg-type]
+    start: Any = drivers.Run(counts[0], jax.tree.map(zeros, sizes.state), counts)  # type: ignore[arg-type]
     real, start = jax.device_put((None if posed.n is None else counts + n, start))
     return Plan(sizes, posed.problem, real, lanes, min(rows, steps) or None, steps, start)
 

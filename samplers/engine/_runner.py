@@ -149,7 +149,8 @@ class Runner:
             )
             feedback, run = _resume(into, posed, run, taken, machine=sizes.machine, rows=plan.rows)
             meanwhile()
-            into, end, is_last = None, int(np.asarray(run.row)), not np.asarray(run.running).any()
+            into, end = None, int(np.asarray(run.row))
+            is_last = np.asarray(run.lengths).max() <= end
             if end > self._machine.max_steps:
                 raise overrun(self._machine)
             stepping = plan.lanes * sizes.working * (end - first) // 4  # It stays in the cache.

@@ -1,25 +1,26 @@
 """The loop that runs a machine on a batch of problems."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from clrs_data.samplers.engine import _log
 from clrs_data.samplers.engine._machine import Machine, Posed
 from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.ops import Int, indices, select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
 
 _BLOCK = 8
+_Carry: TypeAlias = tuple[Any, Array, _log.Log]  # The states, the lengths and the hints.
 
 
 class Run(NamedTuple):
     row: Array  # [] the row that `states` show
     states: Any  # [B, ...]
-    running: Array  # [B]
-    lengths: Array  # [B] the rows so far
+    lengths: Array  # [B] the rows known so far: a lane that has not ended counts `row` too
 
 
 def last_row(machine: Machine) -> int:
@@ -43,7 +44,7 @@ def resume(
 ) -> tuple[Feedback, Run]:
     """As `record`, for the next `steps` rows alone. Their hints hold if they are at most `rows`.
 
-    A run of zeros is at the start. The outputs hold once nothing is running.
+    A run of zeros is at the start. The outputs hold once no length passes its `row`.
     """
     run = lax.cond(run.row == 0, lambda: _start(machine, posed), lambda: run)
     end, recorded = _advance(machine, posed, run, steps, rows)
@@ -51,9 +52,8 @@ def resume(
 
 
 def _start(machine: Machine, posed: Posed) -> Run:
-    running = jnp.ones(len(jax.tree.leaves(posed)[0]), bool)
-    states = jax.vmap(machine.init)(posed)
-    return Run(jnp.int32(0), states, running, jnp.zeros_like(running, jnp.int32))
+    lengths = jnp.ones(len(jax.tree.leaves(posed)[0]), jnp.int32)
+    return Run(jnp.int32(0), jax.vmap(machine.init)(posed), lengths)
 
 
 def _advance(
@@ -65,37 +65,36 @@ def _advance(
     def compact(states: Any) -> Probes:
         return jax.vmap(machine.compact)(posed, states) if capacity else {}
 
-    def write(row: Array, buffer: Array, values: Array) -> Array:
-        return lax.dynamic_update_index_in_dim(buffer, values, row, 0, allow_negative_indices=False)
+    @functools.partial(jax.jit, inline=True)  # So that it is traced once for both platforms.
+    def step(row: Array, carry: _Carry) -> _Carry:
+        states, lengths, log = carry
+        log = _log.written(log, row - first, compact(states))
+        states, done = jax.vmap(machine.advance)(posed, states)
+        return states, lengths + ~done, log
 
-    def step(carry: tuple[Run, Probes]) -> tuple[Run, Probes]:
-        run, recorded = carry
-        row = run.row if steps is None else run.row - first
-        recorded = jax.tree.map(functools.partial(write, row), recorded, compact(run.states))
-        states, done = jax.vmap(machine.advance)(posed, run.states)
-        return Run(run.row + 1, states, ~done, run.lengths + run.running), recorded
+    def unfinished(loop: tuple[Array, _Carry]) -> Array:
+        row, (_, lengths, _) = loop
+        going = (lengths > row).any() & (row <= last_row(machine))
+        return going if steps is None else going & (row - first < steps)
 
-    def unfinished(carry: tuple[Run, Probes]) -> Array:
-        run, _ = carry
-        going = run.running.any() & (run.row <= last_row(machine))
-        return going if steps is None else going & (run.row - first < steps)
+    def once(loop: tuple[Array, _Carry]) -> tuple[Array, _Carry]:
+        return loop[0] + 1, step(*loop)
 
-    def block(carry: tuple[Run, Probes]) -> tuple[Run, Probes]:
+    def block(loop: tuple[Array, _Carry]) -> tuple[Array, _Carry]:
         """An accelerator waits for the host at each test. Steps past the end change nothing."""
+        row, carry = loop
         with jax.named_scope("block"):
-            run, recorded = lax.fori_loop(0, _BLOCK, lambda _, carry: once(carry), carry)
-        return run._replace(lengths=jnp.minimum(run.lengths, last_row(machine) + 1)), recorded
+            bounds = jnp.int32(0), jnp.int32(_BLOCK)
+            return row + _BLOCK, lax.fori_loop(*bounds, lambda i, x: step(row + i, x), carry)
 
-    once = jax.jit(step, inline=True)  # So that it is traced once for both.
-    body = (
-        functools.partial(lax.platform_dependent, cpu=once, default=block)
-        if steps is None
-        else step
-    )
-    row = jax.eval_shape(compact, start.states)
-    blank = jax.tree.map(lambda leaf: jnp.zeros((capacity, *leaf.shape), leaf.dtype), row)
+    either = functools.partial(lax.platform_dependent, cpu=once, default=block)
+    like = jax.eval_shape(compact, start.states)
+    loop = varying_like(posed, (start.row, (*start[1:], _log.blank(like, capacity))))
     with jax.named_scope("steps"):
-        return lax.while_loop(unfinished, body, varying_like(posed, (start, blank)))
+        row, (states, lengths, log) = lax.while_loop(
+            unfinished, either if steps is None else once, loop
+        )
+    return Run(row, states, jnp.minimum(lengths, last_row(machine) + 1)), _log.read(log, like)
 
 
 def _feedback(

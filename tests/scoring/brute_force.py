@@ -181,7 +181,8 @@ def _spanning(A):
 
 
 def mst_prim(A, s):
-    found = (dict(nx.bfs_predecessors(nx.Graph([*edges, (s, s)]), s)) for edges in _spanning(A))
+    trees = (nx.bfs_edges(nx.Graph([*edges, (s, s)]), s) for edges in _spanning(A))
+    found = ({child: parent for parent, child in tree} for tree in trees)
     return {tuple(parents.get(v, v) for v in range(len(A))) for parents in found}
 
 

@@ -12,7 +12,7 @@ from jax import Array
 from clrs_data.samplers.distributions.families._matrices import undirected
 from clrs_data.samplers.distributions.families._pairs import Pairs, repeats, require_room
 from clrs_data.samplers.distributions.families._topology import Links, Topology
-from clrs_data.samplers.ops import first_case, select
+from clrs_data.samplers.ops import first_case
 from clrs_data.samplers.random import KeyedRandom, pad_to, with_real_nodes
 
 
@@ -45,8 +45,9 @@ class FromFunction(Topology):
             return Pairs(tails, jnp.where(self.draw(random)[tails, heads], heads, tails))
         tails, heads = self._given(random)
         kept = (jnp.minimum(tails, heads) >= 0) & (jnp.maximum(tails, heads) < n)
-        tails, heads = select(kept, (tails, heads), (0, 0))
-        return Pairs(*select(repeats(tails, heads, n)[0], (0, 0), (tails, heads)))
+        tails, heads = jnp.where(kept, tails, 0), jnp.where(kept, heads, 0)
+        repeated = repeats(tails, heads, n)[0]
+        return Pairs(jnp.where(repeated, 0, tails), jnp.where(repeated, 0, heads))
 
     def _given(self, random: Any) -> Any:
         n = self.length

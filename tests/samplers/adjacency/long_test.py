@@ -111,6 +111,7 @@ class SearchTest(parameterized.TestCase):
         cd.compare_trees(made(), expected, rtol=0, atol=0)
 
     @parameterized.product(name=RESTING, batch_size=[1, 2])
+    @pytest.mark.slow
     @pytest.mark.optimized
     def test_no_step_passes_over_all_the_nodes(self, name, batch_size):
         task = make(name, N)

@@ -1,6 +1,8 @@
 """Points in the plane."""
 
 import dataclasses
+import functools
+import itertools
 import math
 from types import ModuleType
 from typing import Any
@@ -18,6 +20,7 @@ from clrs_data.samplers.runtime import bucket, checks, program
 _FLOAT32_EPS = 2.0**-23
 _TRIPLES_AT_ONCE = 2**15  # Bounds the memory of the test for collinear points.
 _TRIPLES_PER_CALL = 2**28
+_FEW_POINTS = 32  # NumPy tests all their triples in less time than it takes to call a program.
 _NARROWEST = 1e-4  # A range's least width, as a share of its magnitude: 800 float32 values.
 
 
@@ -43,12 +46,17 @@ class SegmentPairs(Distribution):
         should_cross = random.bernoulli(0.5)
         return random.until(
             lambda random: scaled(random.uniform((2, 4)), self.low, self.high),
-            lambda ends: _cross(*map(list, ends)) == should_cross,
+            lambda ends: _cross(*_numbers(ends)) == should_cross,
             attempts=1000,
         )
 
     def build(self, draws: Any, xp: ModuleType) -> Points:
         return Points(x=draws[:, 0], y=draws[:, 1])
+
+
+def _numbers(ends: Any) -> Any:
+    """Python's floats are several times as fast as NumPy's."""
+    return ends.tolist() if isinstance(ends, np.ndarray) else map(list, ends)
 
 
 def _cross(x: Any, y: Any) -> Any:
@@ -98,6 +106,9 @@ class PointsInDisk(Distribution):
         n, eps = self.length, self.collineararity_eps
         if not isinstance(points.x, np.ndarray):
             return ~has_flat_triple(*points, self.real_nodes, eps, 0, firsts=n)
+        if n <= _FEW_POINTS:
+            dx, dy = (ends[1:] - ends[0] for ends in (values[_triples(n)] for values in points))
+            return not (abs(dx[0] * dy[1] - dy[0] * dx[1]) < eps).any()
         # On the host, sizes share programs, and Ctrl-C is heard between the calls.
         capacity = bucket(n, 16, fine=True)
         x, y = np.zeros((2, capacity))
@@ -116,6 +127,12 @@ class PointsInDisk(Distribution):
             x=random.truncate(radii * xp.cos(angles) + self.origin_x),
             y=random.truncate(radii * xp.sin(angles) + self.origin_y),
         )
+
+
+@functools.cache
+def _triples(n: int) -> np.ndarray:
+    """`[3, n choose 3]`, each ascending."""
+    return np.array([*itertools.combinations(range(n), 3)], int).reshape(-1, 3).T.copy()
 
 
 @program()

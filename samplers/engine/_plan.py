@@ -31,7 +31,7 @@ class Plan(NamedTuple):
     lanes: int
     rows: int | None  # The hints that a call records.
     steps: int  # The most that a call takes, so that Ctrl-C gets its turn.
-    start: drivers.Run
+    start: drivers.Run | None  # None if one call runs to the end, and so hands no state on.
 
     def groups(self, problems: Any) -> Iterator[tuple[Posed, int]]:
         """The problems in the program's shapes, each time with how many lanes are not repeats."""
@@ -69,7 +69,7 @@ def own_plan(machine: Machine, problems: Any, rows: int) -> Plan:
 
 def _alive(planned: Any, *arguments: Any) -> Plan:
     """Users free memory by deleting all of `jax.live_arrays()`, and so a kept start state too."""
-    if not (plan := planned(*arguments)).start.row.is_deleted():
+    if (plan := planned(*arguments)).start is None or not plan.start.row.is_deleted():
         return plan
     planned.cache_clear()
     return planned(*arguments)
@@ -105,7 +105,10 @@ def _shared_plan(machine: Machine, structure: Any, kinds: Any, count: int, hints
 @functools.lru_cache(256)
 def _own_plan(machine: Machine, structure: Any, kinds: Any, count: int, rows: int) -> Plan:
     posed = Posed(_one_problem(structure, kinds))
-    return _plan(sizes_of(machine, posed), posed, machine.num_nodes, count, rows)
+    plan = _plan(sizes_of(machine, posed), posed, machine.num_nodes, count, rows)
+    if plan.steps > drivers.last_row(machine):
+        return plan._replace(rows=rows or None, start=None)
+    return plan
 
 
 def _plan(sizes: Sizes, posed: Posed, n: int, lanes: int, rows: int) -> Plan:

@@ -1,6 +1,6 @@
 """Runs NumPy problems in float64: the path of seeded samplers and of users' own problems.
 
-It calls `drivers.resume` until the batch is done. Between two calls the host can stop, for Ctrl-C
+It calls the driver until the batch is done. Between two calls the host can stop, for Ctrl-C
 or for the memory limit. A size starts on a program that it shares with others, and earns its own
 by the work that it has done there.
 """
@@ -115,6 +115,8 @@ class Runner:
             for posed, used in plan.groups(problems):
                 for call in self._calls(plan, posed, usage, plan.steps, most, into, meanwhile):
                     usage.longest = max(usage.longest, call.end)
+                    if plan.start is None and rows_for(call.end) > expected:  # Rows were missed.
+                        return self.run(problems, rows_for(call.end), most)
                     is_whole = call.first == 0 and call.is_last and used == count
                     if not is_safe:  # Refuse what would not fit, before another block is held.
                         longest = call.end if is_whole else self.longest(problems, held=count)
@@ -144,13 +146,13 @@ class Runner:
         sizes, run, end, is_last = plan.sizes, plan.start, 0, False
         while not is_last:
             first = end
-            taken = np.int32(
-                plan.rows if plan.rows and first < recorded else min(steps, plan.steps)
-            )
+            wanted = plan.rows if plan.rows and first < recorded else min(steps, plan.steps)
+            taken = run and np.int32(wanted)
             feedback, run = _resume(into, posed, run, taken, machine=sizes.machine, rows=plan.rows)
             meanwhile()
-            into, end = None, int(np.asarray(run.row))
-            is_last = np.asarray(run.lengths).max() <= end
+            longest = int(np.asarray(feedback.features.lengths).max())
+            into, end = None, int(np.asarray(run.row)) if run else longest
+            is_last = longest <= end
             if end > self._machine.max_steps:
                 raise overrun(self._machine)
             stepping = plan.lanes * sizes.working * (end - first) // 4  # It stays in the cache.
@@ -190,10 +192,12 @@ def _shapes(machine: Machine, structure: Any, leaves: Any, lanes: int, rows: int
 def _resume(
     into: Feedback | None,
     posed: Posed,
-    run: drivers.Run,
+    run: drivers.Run | None,
     steps: Any,
     *,
     machine: Machine,
     rows: int | None,
-) -> tuple[Feedback, drivers.Run]:
+) -> tuple[Feedback, drivers.Run | None]:
+    if run is None:
+        return drivers.record(machine, posed, rows), None
     return drivers.resume(machine, posed, run, steps, rows)

@@ -107,12 +107,14 @@ class DistributionsTest(parameterized.TestCase):
         corners = np.stack([x[:, -3:], y[:, -3:], np.ones((COUNT, 3))], axis=1)
         self.assertBetween(np.abs(np.linalg.det(corners)).min(), 0.0199, 0.03)
 
-    @parameterized.parameters((0, 25, 49), (20, 21, 22), (47, 48, 49))
-    def test_a_collinear_triple_is_found_in_any_group_of_points(self, first, middle, last):
+    @parameterized.parameters(
+        (50, 0, 25, 49), (50, 20, 21, 22), (50, 47, 48, 49), (3, 0, 1, 2), (32, 29, 30, 31)
+    )
+    def test_a_collinear_triple_is_found_in_any_group_of_points(self, n, first, middle, last):
         # Fifty points are tested in three calls, each of two groups and a remainder.
         self.enterContext(mock.patch.object(geometry, "_TRIPLES_PER_CALL", 23 * 56**2))
-        hull = geometry.PointsInDisk(50, collineararity_eps=1e-5)
-        angles = np.linspace(0, 2 * np.pi, 50, endpoint=False)
+        hull = geometry.PointsInDisk(n, collineararity_eps=1e-5)
+        angles = np.linspace(0, 2 * np.pi, n, endpoint=False)
         points = np.stack([np.cos(angles), np.sin(angles)])
         self.assertTrue(hull._in_general_position(Points(*points)))
         points[:, middle] = (points[:, first] + points[:, last]) / 2

@@ -17,7 +17,7 @@ from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.algorithms.searching.minimum import Minimum
 from clrs_data.samplers.engine import _plan, _runner
 from clrs_data.samplers.runtime import memory
-from clrs_data.samplers.sources import traced
+from clrs_data.samplers.sources import _sampler, traced
 from tests import child, compilations, own_algorithms, probes
 
 
@@ -87,6 +87,22 @@ class SharingTest(parameterized.TestCase):
         with mock.patch.object(_runner, "COMPILATION_BYTES", 1), calls() as made:
             cd.compare_trees(cd.trace("quicksort", key=keys), whole)
         self.assertGreater(made.call_count, 1)
+
+    @parameterized.parameters(True, False)
+    def test_own_programs_follow_trajectories_that_grow(self, track_max_steps):
+        def batches():
+            with mock.patch.object(_sampler, "_WARM_UP", 1):
+                sampler, _ = cd.build_sampler(
+                    "quicksort", -1, 7, seed=5, track_max_steps=track_max_steps
+                )
+            return [sampler.next(1) for _ in range(12)]
+
+        shared = batches()
+        lengths = [int(batch.features.lengths[0]) for batch in shared]
+        self.assertGreater(max(lengths[3:]), max(lengths[:3]) + 4)
+        _runner._usage.cache_clear()
+        with mock.patch.object(_runner, "COMPILATION_BYTES", 1):
+            cd.compare_trees(batches(), shared, rtol=0, atol=0)
 
     def test_a_plan_outlives_the_deletion_of_its_arrays(self):
         planned(self, LANES=_plan.LANES)

@@ -104,6 +104,12 @@ class SharingTest(parameterized.TestCase):
         with mock.patch.object(_runner, "COMPILATION_BYTES", 1):
             cd.compare_trees(batches(), shared, rtol=0, atol=0)
 
+    def test_an_own_program_of_a_long_run_still_lets_the_host_in(self):
+        planned(self, _CALL_BYTES=0)
+        with mock.patch.object(_runner, "COMPILATION_BYTES", 0), calls() as made:
+            feedback = cd.trace("minimum", key=[3, 1, 2])
+        self.assertEqual(made.call_count, feedback.features.lengths[0])
+
     def test_a_plan_outlives_the_deletion_of_its_arrays(self):
         planned(self, LANES=_plan.LANES)
         before = jax.live_arrays()

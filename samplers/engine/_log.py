@@ -1,4 +1,4 @@
-"""Rows of hints as a loop keeps them. Each buffer costs a step a kernel, so they share a few."""
+"""Rows of hints as a loop keeps them. Each buffer costs a step a kernel, so narrow ones share."""
 
 import collections
 import math
@@ -8,7 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-Log: TypeAlias = dict[str, Array]  # `[T, B, width]` for each dtype
+Log: TypeAlias = dict[str, Array]  # `[T, B, ...]`
+
+_NARROW = 32  # Past this many entries a lane, joining and parting cost more than a kernel.
 
 
 def blank(like: Any, rows: int | None) -> Log:
@@ -31,24 +33,35 @@ def written(log: Log, number: Array, row: Any) -> Log:
 
 def read(log: Log, like: Any) -> Any:
     """All the rows, as arrays `[T, B, ...]`."""
+    leaves, structure = jax.tree.flatten(like)
     used: collections.Counter[str] = collections.Counter()
 
-    def take(leaf: Any) -> Array:
-        buffer, start = log[carrier := _carrier(leaf)], used[carrier]
-        used[carrier] += math.prod(leaf.shape[1:])
-        columns = buffer[:, :, start : used[carrier]]
-        return columns.reshape(len(buffer), *leaf.shape).astype(leaf.dtype)
+    def take(number: int, leaf: Any) -> Array:
+        if not (name := _shared_buffer(leaf)):
+            return log[str(number)]
+        start, used[name] = used[name], used[name] + _width(leaf)
+        columns = log[name][:, :, start : used[name]]
+        return columns.reshape(len(columns), *leaf.shape).astype(leaf.dtype)
 
-    return jax.tree.map(take, like)
+    return jax.tree.unflatten(structure, [take(*each) for each in enumerate(leaves)])
 
 
 def _packed(row: Any) -> dict[str, Array]:
-    groups = collections.defaultdict(list)
-    for leaf in jax.tree.leaves(row):
-        flat = leaf.reshape(len(leaf), math.prod(leaf.shape[1:]))
-        groups[_carrier(leaf)].append(flat.astype(_carrier(leaf)))
-    return {carrier: jnp.concatenate(group, axis=1) for carrier, group in groups.items()}
+    alone, groups = {}, collections.defaultdict(list)
+    for number, leaf in enumerate(jax.tree.leaves(row)):
+        if name := _shared_buffer(leaf):
+            groups[name].append(leaf.reshape(len(leaf), _width(leaf)).astype(name))
+        else:
+            alone[str(number)] = leaf
+    return alone | {name: jnp.concatenate(group, axis=1) for name, group in groups.items()}
 
 
-def _carrier(leaf: Any) -> str:
+def _shared_buffer(leaf: Any) -> str | None:
+    """It is named for its dtype."""
+    if _width(leaf) > _NARROW:
+        return None
     return "int8" if leaf.dtype == bool else leaf.dtype.name
+
+
+def _width(leaf: Any) -> int:
+    return math.prod(leaf.shape[1:])

@@ -1,20 +1,37 @@
 """The ways to get a batch of 32, each beside dm-clrs's."""
 
+import contextlib
 import functools
 import itertools
 import pathlib
+import statistics
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, NamedTuple
 
 import jax
 
 import clrs_data as cd
 from benchmarks import timing
+from benchmarks.memory import peak_bytes
 from benchmarks.timing import Row
 
 BATCH_SIZE = 32
 CHUNK_LENGTH = 16
+_RUNS, _SECONDS_PER_RUN = 7, 0.03
 _CHUNKS_PER_RUN = 64  # Enough to include the chunks that draw and solve new problems.
+
+
+class _Path(NamedTuple):
+    label: str
+    against: Any  # Which of dm-clrs's times it is held against.
+    call: Callable[[], Any]
+    calls: int = 1  # A run makes a multiple of this many.
+    reuse: bool = False
+    batches: float = 1  # How many of dm-clrs's batches one call gives.
+
+
+_current: list[_Path] = []  # In a process that is being timed.
 
 
 def measure(
@@ -22,15 +39,52 @@ def measure(
 ) -> Iterator[Row]:
     """`other` is a checkout to time as well. `quick` keeps to the paths of the README."""
     for name in names:
-        ours = timing.isolated(_ours, name, large_batches, quick)
-        beside = other and timing.isolated(_ours, name, large_batches, quick, checkout=other)
         theirs = timing.by_dm_clrs(_theirs, name, quick)
-        for path, row in ours["paths"].items():
-            reference = theirs[row.pop("against")] * row.pop("batches", 1)
-            row |= {"dm-clrs ms": 1e3 * reference, "ratio": 1e3 * reference / row["ms"]}
-            if beside:
-                row["over the other"] = beside["paths"][path]["ms"] / row["ms"]
-            yield {"path": path, "algorithm": name, **row, "peak MB": ours["peak MB"]}
+        with contextlib.ExitStack() as stack:
+            checkouts = [None, other] if other else [None]
+            pools = [stack.enter_context(timing.process(each)) for each in checkouts]
+            while row := _next_row(pools, name, tuple(large_batches), quick):
+                reference = 1e3 * theirs[row.pop("against")] * row.pop("batches")
+                yield row | {"dm-clrs ms": reference, "ratio": reference / row["ms"]}
+
+
+def _next_row(pools: Sequence[ProcessPoolExecutor], name: str, *arguments: Any) -> Row | None:
+    """The processes take turns, since a shared machine's speed drifts from second to second."""
+    prepared = [pool.submit(_prepare, name, *arguments) for pool in pools]
+    if not all(future.result() for future in prepared):
+        return None
+    runs = [[pool.submit(_run).result() for pool in pools] for _ in range(_RUNS)]
+    ours, *others = map(statistics.median, zip(*runs, strict=True))
+    row = pools[0].submit(_row, name, ours).result()
+    return row | ({"over the other": others[0] / ours} if others else {})
+
+
+def _prepare(*arguments: Any) -> bool:
+    """Moves this process on to its next path, if there is one."""
+    _current[:] = itertools.islice(_paths_of_process(*arguments), 1)
+    for path in _current:
+        timing.seconds(path.call), timing.seconds(path.call)
+    return bool(_current)
+
+
+def _run() -> float:
+    (path,) = _current
+    times: list[float] = []
+    while sum(times) < _SECONDS_PER_RUN:
+        times += [timing.seconds(path.call) for _ in range(path.calls)]
+    return statistics.mean(times)
+
+
+def _row(name: str, seconds: float) -> Row:
+    (path,) = _current
+    return {
+        "path": path.label,
+        "algorithm": name,
+        **_beside_a_fill(path.call, seconds, path.reuse),
+        "peak MB": peak_bytes() / 1e6,
+        "against": path.against,
+        "batches": path.batches,
+    }
 
 
 def sampling(name: str, length: int, batch_size: int) -> Callable[..., cd.Feedback]:
@@ -54,47 +108,46 @@ def streaming(task: cd.Task, batch_size: int, chunk_length: int) -> Callable[[],
 
 def timed(call: Callable[[], Any], calls: int = 1, *, reuse: bool = False) -> Row:
     timing.seconds(call), timing.seconds(call)
+    return _beside_a_fill(call, timing.median_seconds(call, calls), reuse)
+
+
+def _beside_a_fill(call: Callable[[], Any], seconds: float, reuse: bool) -> Row:
     shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), call())
-    steady, limit = timing.median_seconds(call, calls), timing.fill_seconds(shapes, reuse)
     return {
-        "ms": 1e3 * steady,
+        "ms": 1e3 * seconds,
         "MB": timing.megabytes(shapes),
-        "over limit": steady / limit,
+        "over limit": seconds / timing.fill_seconds(shapes, reuse),
     }
 
 
-def _ours(name: str, large_batches: Sequence[int], quick: bool) -> Row:
-    paths = {}
-
-    def add(path: str, against: Any, call: Any, calls: int = 1, reuse: bool = False) -> None:
-        paths[path] = timed(call, calls, reuse=reuse) | {"against": against}
-
+@functools.cache
+def _paths_of_process(name: str, large_batches: Sequence[int], quick: bool) -> Iterator[_Path]:
+    """One iterator, which each call of `_prepare` advances."""
     for length, calls in ((16, 32), (64, 1)):
         sampler, _ = cd.build_sampler(name, -1, length, seed=0)
         seeded = functools.partial(sampler.next, BATCH_SIZE)
         timing.warm_up(seeded)
-        for path, call in (
-            ("Sampler.next", seeded),
-            ("Task.sample", sampling(name, length, BATCH_SIZE)),
-        ):
-            add(f"{path}, n={length}", length, call, calls)
+        keyed = sampling(name, length, BATCH_SIZE)
+        for label, call in (("Sampler.next", seeded), ("Task.sample", keyed)):
+            yield _Path(f"{label}, n={length}", length, call, calls)
             if length == 64:
-                add(f"{path}, n=64, into=", length, timing.recycling(call), reuse=True)
+                yield _Path(f"{label}, n=64, into=", length, timing.recycling(call), reuse=True)
     if quick:
-        return {"paths": paths}
+        return
     for size in large_batches:
-        add(path := f"Task.sample, n=16, batch {size}", 16, sampling(name, 16, size))
-        paths[path]["batches"] = size / BATCH_SIZE
-    batches = _pool(cd, name)
-    add("chunkify", "chunkify", _chunking(cd, batches), _CHUNKS_PER_RUN)
-    add("chunkify, one batch repeated", "repeated", _chunking(cd, batches[:1]), _CHUNKS_PER_RUN)
+        large = sampling(name, 16, size)
+        yield _Path(f"Task.sample, n=16, batch {size}", 16, large, batches=size / BATCH_SIZE)
+    pool = _pool(cd, name)
+    yield _Path("chunkify", "chunkify", _chunking(cd, pool), _CHUNKS_PER_RUN)
+    yield _Path(
+        "chunkify, one batch repeated", "repeated", _chunking(cd, pool[:1]), _CHUNKS_PER_RUN
+    )
     whole = (batch for _, batch in cd.Loader(cd.make(name, 16), BATCH_SIZE))
-    add("Loader", 16, whole.__next__, 32)
-    for path, recycle in (("Chunked Loader", False), ("Chunked Loader, recycle=True", True)):
+    yield _Path("Loader", 16, whole.__next__, 32)
+    for label, recycle in (("Chunked Loader", False), ("Chunked Loader, recycle=True", True)):
         loader = cd.Loader(cd.make(name, 16), BATCH_SIZE, 0, CHUNK_LENGTH, recycle=recycle)
         chunks = (chunk for _, chunk in loader)
-        add(path, "both", chunks.__next__, _CHUNKS_PER_RUN, recycle)
-    return {"paths": paths}
+        yield _Path(label, "both", chunks.__next__, _CHUNKS_PER_RUN, recycle)
 
 
 def _theirs(clrs: Any, name: str, quick: bool) -> dict[Any, float]:

@@ -1,5 +1,6 @@
 """How everything is timed: medians of blocked calls, in processes that share nothing."""
 
+import contextlib
 import functools
 import multiprocessing
 import pathlib
@@ -7,7 +8,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeAlias
 from unittest import mock
@@ -75,20 +76,25 @@ def megabytes(tree: Any) -> float:
     return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree)) / 1e6
 
 
-def isolated(
-    function: Callable[..., Row], *arguments: Any, checkout: pathlib.Path | None = None
-) -> Row:
-    """The function's row, from a new process, with that process's `peak MB`.
-
-    The process imports clrs_data from `checkout`, if that is given.
-    """
+@contextlib.contextmanager
+def process(checkout: pathlib.Path | None = None) -> Iterator[ProcessPoolExecutor]:
+    """A new process, which imports clrs_data from `checkout` if that is given."""
     with (
         tempfile.TemporaryDirectory() as first,
-        mock.patch.object(sys, "path", [first, *sys.path]),  # A new process is given this.
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
     ):
         if checkout:
             pathlib.Path(first, "clrs_data").symlink_to(checkout.resolve(True) / "clrs_data")
+        with mock.patch.object(sys, "path", [first, *sys.path]):  # The process is given this.
+            pool.submit(int)
+        yield pool
+
+
+def isolated(
+    function: Callable[..., Row], *arguments: Any, checkout: pathlib.Path | None = None
+) -> Row:
+    """The function's row, from a new process, with that process's `peak MB`."""
+    with process(checkout) as pool:
         return pool.submit(_with_peak, function, *arguments).result()
 
 

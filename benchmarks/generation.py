@@ -5,7 +5,7 @@ import functools
 import itertools
 import pathlib
 import statistics
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
@@ -37,25 +37,36 @@ _current: list[_Path] = []  # In a process that is being timed.
 def measure(
     names: Sequence[str], large_batches: Sequence[int], other: pathlib.Path | None, quick: bool
 ) -> Iterator[Row]:
-    """`other` is a checkout to time as well. `quick` keeps to the paths of the README."""
-    for name in names:
-        theirs = timing.by_dm_clrs(_theirs, name, quick)
+    """`other` is a checkout to time as well. `quick` keeps to the README's figures."""
+    checkouts = [None, other] if other else [None]
+    together = 2 if quick else 1  # Most of the time goes to compiling, which two can do at once.
+    for start in range(0, len(names), together):
+        group = names[start : start + together]
+        theirs = {name: timing.by_dm_clrs(_theirs, name, quick) for name in group}
         with contextlib.ExitStack() as stack:
-            checkouts = [None, other] if other else [None]
-            pools = [stack.enter_context(timing.process(each)) for each in checkouts]
-            while row := _next_row(pools, name, tuple(large_batches), quick):
-                reference = 1e3 * theirs[row.pop("against")] * row.pop("batches")
-                yield row | {"dm-clrs ms": reference, "ratio": reference / row["ms"]}
+            pools = {
+                name: [stack.enter_context(timing.process(each)) for each in checkouts]
+                for name in group
+            }
+            while _prepare_all(pools, tuple(large_batches), quick):
+                for name in group:
+                    row = _timed_in_turns(pools[name], name, quick)
+                    reference = 1e3 * theirs[name][row.pop("against")] * row.pop("batches")
+                    yield row | {"dm-clrs ms": reference, "ratio": reference / row["ms"]}
 
 
-def _next_row(pools: Sequence[ProcessPoolExecutor], name: str, *arguments: Any) -> Row | None:
-    """The processes take turns, since a shared machine's speed drifts from second to second."""
-    prepared = [pool.submit(_prepare, name, *arguments) for pool in pools]
-    if not all(future.result() for future in prepared):
-        return None
+def _prepare_all(pools: Mapping[str, Sequence[ProcessPoolExecutor]], *arguments: Any) -> bool:
+    """Waits for them all, so that none compiles while another is timed."""
+    futures = [pool.submit(_prepare, name, *arguments) for name in pools for pool in pools[name]]
+    prepared = [future.result() for future in futures]
+    return all(prepared)
+
+
+def _timed_in_turns(pools: Sequence[ProcessPoolExecutor], name: str, quick: bool) -> Row:
+    """The checkouts take turns, since a shared machine's speed drifts from second to second."""
     runs = [[pool.submit(_run).result() for pool in pools] for _ in range(_RUNS)]
     ours, *others = map(statistics.median, zip(*runs, strict=True))
-    row = pools[0].submit(_row, name, ours).result()
+    row = pools[0].submit(_row, name, ours, quick).result()
     return row | ({"over the other": others[0] / ours} if others else {})
 
 
@@ -75,12 +86,12 @@ def _run() -> float:
     return statistics.mean(times)
 
 
-def _row(name: str, seconds: float) -> Row:
+def _row(name: str, seconds: float, quick: bool) -> Row:
     (path,) = _current
     return {
         "path": path.label,
         "algorithm": name,
-        **_beside_a_fill(path.call, seconds, path.reuse),
+        **({"ms": 1e3 * seconds} if quick else _beside_a_fill(path.call, seconds, path.reuse)),
         "peak MB": peak_bytes() / 1e6,
         "against": path.against,
         "batches": path.batches,

@@ -117,9 +117,9 @@ def streaming(task: cd.Task, batch_size: int, chunk_length: int) -> Callable[[],
     return next_chunk
 
 
-def timed(call: Callable[[], Any], calls: int = 1, *, reuse: bool = False) -> Row:
+def timed(call: Callable[[], Any]) -> Row:
     timing.seconds(call), timing.seconds(call)
-    return _beside_a_fill(call, timing.median_seconds(call, calls), reuse)
+    return _beside_a_fill(call, timing.median_seconds(call), reuse=False)
 
 
 def _beside_a_fill(call: Callable[[], Any], seconds: float, reuse: bool) -> Row:

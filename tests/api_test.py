@@ -16,7 +16,7 @@ from tests import child
 from tests.child import ROOT
 
 _BUILT_BY_A_FUNCTION = (cd.Task, cd.Sampler, cd.Random)
-_PINS = "api.txt", "api_additions.txt", "api_next.txt"  # Of 0.1.0, of 0.2.0, and since.
+_PINS = "api_0_1_0.txt", "api_0_2_0.txt", "api_0_3_0.txt"  # Each has what its release changed.
 
 
 def public(owner=cd, prefix=""):

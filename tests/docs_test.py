@@ -9,10 +9,12 @@ from tests.child import ROOT
 
 
 class DocsTest(parameterized.TestCase):
-    @parameterized.parameters(page for page in pages.PAGES if pages.blocks(page, "python"))
+    @parameterized.parameters(
+        page for page in pages.PAGES if pages.blocks(pages.read(page), "python")
+    )
     @pytest.mark.slow_except("README")
     def test_the_samples_run(self, page):
-        pages.run(self, page, pages.python(page, with_extras=False), pages.commands(page))
+        pages.run(self, pages.read(page))
 
     @parameterized.parameters(*pages.PAGES)
     def test_links_lead_somewhere(self, page):

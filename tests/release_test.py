@@ -1,6 +1,8 @@
-"""Digests of the data that a release added. They never change."""
+"""What releases promised: the digests of the data that they added, and their manuals' samples."""
 
 import json
+import shutil
+import subprocess
 
 import jax
 import pytest
@@ -8,7 +10,7 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data.distributions import Uniform
-from tests import probes
+from tests import pages, probes
 from tests.child import ROOT
 from tests.samplers.algorithms.additions_test import ADDED
 
@@ -38,13 +40,17 @@ def augmented():
 
 
 CASES = {
-    **{f"seeded {x}": lambda x=x: cd.build_sampler(x, 4, 7, seed=0)[0].next() for x in ADDED},
+    **{
+        f"seeded {x}": lambda x=x: cd.build_sampler(x, 4, 7, seed=0)[0].next()
+        for x in (*ADDED, "vertex_cover")
+    },
     **{
         f"mixed {x}": keyed(x, (5, 7))
-        for x in (*ADDED[:3], "edmonds_karp", "knapsack", "kmp_matcher")
+        for x in (*ADDED[:3], "edmonds_karp", "knapsack", "kmp_matcher", "vertex_cover")
     },
     **{f"sparse {x}": keyed("dijkstra", 9, graph=x, sparse=True) for x in FAMILIES},
     "sparse communities": keyed("tarjan_scc", 9, sparse=True),
+    "sparse vertex_cover": keyed("vertex_cover", 9, sparse=True),
     "shifts": keyed(
         "dijkstra",
         9,
@@ -57,6 +63,7 @@ CASES = {
     "augmented": augmented,
 }
 STORED = ROOT / "tests/stored/added_digests.json"
+RELEASES = {"0.1.0": "ff2b10f", "0.2.0": "1d07750"}
 
 
 @pytest.mark.slow
@@ -67,6 +74,20 @@ class DigestTest(parameterized.TestCase):
         self.assertEqual(
             probes.digest(CASES[case](), scalars=False), json.loads(STORED.read_text())[case]
         )
+
+
+def git(*arguments):
+    return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, encoding="utf-8")
+
+
+@pytest.mark.slow
+class ManualTest(parameterized.TestCase):
+    @parameterized.product(release=list(RELEASES), page=pages.PAGES)
+    def test_a_released_pages_samples_run_unchanged(self, release, page):
+        shown = shutil.which("git") and git("show", f"{RELEASES[release]}:{page}")
+        if not shown or not pages.python(shown.stdout):
+            self.skipTest("The page had no samples, or the history is absent.")
+        pages.run(self, shown.stdout)
 
 
 if __name__ == "__main__":

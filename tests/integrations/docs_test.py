@@ -4,9 +4,11 @@ from tests import pages
 
 
 class DocsTest(parameterized.TestCase):
-    @parameterized.parameters(page for page in pages.PAGES if pages.python(page, with_extras=True))
+    @parameterized.parameters(
+        x for x in pages.PAGES if pages.python(pages.read(x), with_extras=True)
+    )
     def test_the_samples_run(self, page):
-        pages.run(self, page, pages.python(page, with_extras=True))
+        pages.run(self, pages.read(page), with_extras=True)
 
 
 if __name__ == "__main__":

@@ -45,7 +45,11 @@ def expected(wrong):
 
 def run_documented(program, *more):
     """With the installed package, since Inspect finds no task in a bare checkout."""
-    lines = "".join(pages.blocks("docs/harnesses.md", "sh")).replace("\\\n", "").splitlines()
+    lines = (
+        "".join(pages.blocks(pages.read("docs/harnesses.md"), "sh"))
+        .replace("\\\n", "")
+        .splitlines()
+    )
     (line,) = (line for line in lines if line.startswith(program))
     line = line.replace("$(clrs-data harness)", run("harness")[1].strip())
     code = """

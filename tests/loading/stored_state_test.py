@@ -3,6 +3,7 @@
 import itertools
 import json
 
+import jax
 import pytest
 from absl.testing import absltest, parameterized
 
@@ -19,12 +20,20 @@ FAMILIES = (
     "grid",
     "path",
 )
+
+
+def coins(key, n):
+    heads = jax.random.bernoulli(key, 0.3, (n, n))
+    return heads | heads.T
+
+
 LOADERS = {
     "whole": lambda: cd.Loader(cd.training_tasks("kmp_matcher"), 4, seed=1),
     "chunked": lambda: cd.Loader(cd.training_tasks("bfs")[:2], 4, seed=2**32 - 1, chunk_length=5),
     "families": lambda: cd.Loader(
         [cd.make("bfs", 6, graph=each) for each in FAMILIES], 4, hints=False
     ),
+    "own function": lambda: cd.Loader(cd.make("dijkstra", 6, graph=coins), 4, hints=False),
 }
 
 

@@ -39,31 +39,33 @@ nav: # hooks.py adds the API reference.
       - Tutorial: tutorial.md
       - glossary.md
       - migrating.md
-      - upgrading.md
   - Train:
       - training.md
       - configuration.md
       - models.md
-      - scoring.md
-      - suites.md
       - graphs.md
       - tracing.md
+      - graph_files.md
       - augmenting.md
+  - Score and test:
+      - scoring.md
+      - suites.md
       - testing.md
+      - checking.md
+      - pictures.md
   - Language models:
       - text.md
       - tokens.md
       - harnesses.md
-  - Store and inspect:
+  - Store:
       - datasets.md
       - records.md
-      - checking.md
-      - pictures.md
   - Reference:
       - algorithms.md
       - oddities.md
       - performance.md
       - reproducibility.md
+      - upgrading.md
   - Extend:
       - extending.md
       - architecture.md

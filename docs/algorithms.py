@@ -30,7 +30,8 @@ segments_intersect always four. `length_2` adds the nodes of a second string or 
 `length` is split in two. Each sample picks one of the edge probabilities `p`. A `length_needle` of
 -k draws needles of 1 to k symbols, and the default is a fifth of the length.
 
-Ten algorithms are not dm-clrs's, and so not in `SPECS`:
+Twelve algorithms are outside CLRS-30. dm-clrs has two of them, find_maximum_subarray and
+bipartite_matching. The other ten are not in `SPECS`, its table of specs:
 
 | Algorithms | Source | Note |
 |---|---|---|

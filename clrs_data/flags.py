@@ -46,6 +46,6 @@ class _Serializer(flags.ArgumentSerializer[Task]):
         try:
             config = value.to_config()
         except TypeError:  # It can be a default, and `--help` must show that.
-            return repr(value)
+            return f"<{value!r}>"  # Not to be read back: its function may be named as a family is.
         name, _ = config.pop("name"), config.pop("format_version")
         return f"{name}({', '.join(f'{option}={each!r}' for option, each in config.items())})"

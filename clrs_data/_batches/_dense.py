@@ -9,9 +9,10 @@ from jax import Array
 
 from clrs_data._batches._frames import Frame, per_sample
 from clrs_data._batches._meshes import batch_program
+from clrs_data._batches._recognising import named_algorithm
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import memory
-from clrs_data.samplers.sources import Task, algorithm_of
+from clrs_data.samplers.sources import Task
 from clrs_data.samplers.transforms import live_rows
 from clrs_data.specs import (
     EDGE_INPUTS,
@@ -40,7 +41,7 @@ def to_dense(feedback: Feedback, algorithm: str | Task | None = None) -> Feedbac
     """
     is_chunk(feedback)  # It refuses what is no Feedback.
     built_in = itertools.chain(*registry.built_in().values())
-    algorithms = built_in if algorithm is None else [algorithm_of(algorithm)]
+    algorithms = built_in if algorithm is None else [named_algorithm(feedback, algorithm)]
     if not is_sparse(feedback):
         return feedback
     (inputs, hints, *_), outputs = feedback

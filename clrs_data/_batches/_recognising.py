@@ -2,6 +2,7 @@
 
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Algorithm
+from clrs_data.samplers.sources import Task, algorithm_of
 from clrs_data.samplers.transforms import PRED_KIND, Transforms
 from clrs_data.specs import Feedback, Spec, Stage, names_in, sparse_spec
 
@@ -27,6 +28,16 @@ def algorithms_fitting(feedback: Feedback) -> list[Algorithm]:
     return [each for each, probes in strangers.items() if not probes] or [
         each for each, probes in strangers.items() if given.issuperset(x[0] for x in probes)
     ]
+
+
+def named_algorithm(feedback: Feedback, named: str | Task) -> Algorithm:
+    """The one that a user says the batch is from, unless its outputs tell otherwise."""
+    algorithm, held = algorithm_of(named), {probe.name for probe in feedback.outputs}
+    if held and held.isdisjoint(names_in(algorithm.spec, Stage.OUTPUT)):
+        raise ValueError(
+            f"The batch has none of {algorithm.name}'s outputs. Is it another algorithm's?"
+        )
+    return algorithm
 
 
 def possible_probes(algorithm: Algorithm) -> Spec:

@@ -25,12 +25,12 @@ def checked(arguments: argparse.Namespace) -> pathlib.Path | None:
     return out
 
 
-def write_lines(out: pathlib.Path | None, lines: Iterable[str], gzipped: bool = False) -> None:
+def write_lines(out: pathlib.Path | None, lines: Iterable[str]) -> None:
     if out is None:
         sys.stdout.writelines(lines)
         return
     with output_file(out) as file:
-        if gzipped:
+        if out.suffix == ".gz":
             # With no name or time in the header, the same arguments give the same bytes.
             with gzip.GzipFile("", "wb", 6, file, mtime=0) as compressed:
                 compressed.writelines(map(str.encode, lines))

@@ -86,7 +86,7 @@ def run(arguments: argparse.Namespace) -> None:
             write_like_dm_clrs(out, kept)
         else:
             lines = (f"{json.dumps(record)}\n" for record in kept)
-            _out.write_lines(out, lines, gzipped=out is not None and out.suffix == ".gz")
+            _out.write_lines(out, lines)
     if isinstance(kept, Budget):
         print(f"--max-chars dropped {kept.dropped.total()} of {total} records.", file=sys.stderr)
 
@@ -120,7 +120,7 @@ def _of_tasks(
     tasks = [_tasks.task_of(x, arguments.lengths, _DEFAULTS["lengths"]) for x in names]
     if arguments.each:
         tasks = [task.replace(length=n) for task in tasks for n in np.ravel(task.length)]
-    streams = [task_records(task, count, *options) for task in dict.fromkeys(tasks)]
+    streams = task_records([*dict.fromkeys(tasks)], count, *options)
     if arguments.each:
         return itertools.chain(*streams), count * len(streams)
     return (next(streams[number % len(streams)]) for number in range(count)), count

@@ -33,7 +33,7 @@ def questions(
         pairs = list(itertools.product(names, listed))
     style: Any = {"use_hints": hints, "short_floats": short_floats}
     style["num_decimals_in_float"] = None if short_floats else 3
-    count, asked = checks.integer("count", count, 1), []
+    count, shots, asked = checks.integer("count", count, 1), checks.integer("shots", shots, 0), []
     for name, length in pairs:
         records = list(clrs_generator({name: [length]}, count, seed=seed, **style))
         solved = list(

@@ -1,7 +1,7 @@
 """What each probe does in a picture. An algorithm may declare otherwise."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clrs_data._plot._story import Story
 from clrs_data.specs import Location, Type
@@ -41,7 +41,7 @@ def roles_of(story: Story) -> Roles:
         pointer=first(pointers) if view != "bars" else None,
         label=first(story.computed(node, Type.SCALAR)),
         height=first(story.given(node, Type.SCALAR)),
-    )._replace(**story.algorithm.picture_roles)
+    )._replace(**{role: _as_shown(x, story) for role, x in story.algorithm.picture_roles.items()})
     answers = [name for name in ones if name in story.outputs][:_MOST]
     return roles._replace(
         cursors=[name for name in dict.fromkeys([*roles.cursors, *answers]) if name in story.kinds],
@@ -53,6 +53,14 @@ def roles_of(story: Story) -> Roles:
 
 def first(names: Sequence[str]) -> str | None:
     return names[0] if names else None
+
+
+def _as_shown(declared: Any, story: Story) -> Any:
+    """A role may name the hint `x_h`, which a story knows by its output's name."""
+    if isinstance(declared, tuple | list):
+        return tuple(_as_shown(each, story) for each in declared)
+    stem = declared.removesuffix("_h") if isinstance(declared, str) else declared
+    return stem if stem in story.outputs else declared
 
 
 def _view(story: Story) -> str:

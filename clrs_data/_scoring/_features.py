@@ -9,6 +9,7 @@ from clrs_data._batches import (
     Frame,
     algorithms_fitting,
     batch_program,
+    named_algorithm,
     per_sample,
     possible_probes,
     require_indices_fit,
@@ -16,7 +17,7 @@ from clrs_data._batches import (
 )
 from clrs_data._scoring._answers import decoded
 from clrs_data.samplers.ops import indices, one_hot
-from clrs_data.samplers.sources import Task, algorithm_of
+from clrs_data.samplers.sources import Task
 from clrs_data.specs import (
     EDGE_INPUTS,
     NODE_AXES,
@@ -98,7 +99,8 @@ def _as_tasks_give(
     """No order of names serves all: bfs has `A` before `adj`, and eccentricity after it."""
     names = [probe.name for probe in probes]
     orders = {}
-    for each in algorithms_fitting(feedback) if algorithm is None else [algorithm_of(algorithm)]:
+    named = [] if algorithm is None else [named_algorithm(feedback, algorithm)]
+    for each in named or algorithms_fitting(feedback):
         own = [name for name in names if name in each.spec]
         place = {name: place for place, name in enumerate(possible_probes(each))}
         order = sorted(names, key=lambda name: place.get(name, len(place)))

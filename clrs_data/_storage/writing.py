@@ -14,6 +14,7 @@ from clrs_data._loading import Split
 from clrs_data._storage import _order, _publishing, metadata, reading
 from clrs_data._storage._splits import SeededSplit, size_and_seed
 from clrs_data.records import FRAMING_BYTES, TFRecordWriter, serialize_example
+from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources import Task, has_own_code, settings_differences
 from clrs_data.specs import Stage
 
@@ -69,7 +70,7 @@ def save_dataset(
             name, split, length=length, num_samples=num_samples, seed=seed, **options
         )
     destination = metadata.split_folder(folder, chosen.task.name, chosen.label)
-    build(destination, chosen, overwrite)
+    build(destination, chosen, checks.flag("overwrite", overwrite))
     return destination
 
 

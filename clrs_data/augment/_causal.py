@@ -21,9 +21,10 @@ from clrs_data.samplers.sources import (
     posed_of,
     sample_bytes,
 )
-from clrs_data.specs import Location, first_nodes
+from clrs_data.specs import SENDERS, Location, first_nodes
 
 _RULES = ("exact", "paper")
+_BYTES_PER_EDGE = 12
 
 
 def contrasted_hints(task: Task) -> tuple[str, ...]:
@@ -55,9 +56,9 @@ def causal(
         raise ValueError(checks.unknown("rule", rule, _RULES))
     fields, extra = checked_problems(task, problems), checks.integer("extra", extra, 1)
     count, growth = len(next(iter(fields.values()))), (1 + extra / task.num_nodes) ** 2
-    memory.require(
-        int(count * sample_bytes(task, 0) * growth), f"Adding {extra} nodes", "Add fewer"
-    )
+    listed = _BYTES_PER_EDGE * extra**2 * (SENDERS in fields)  # Any two new nodes may be joined.
+    needed = count * (int(sample_bytes(task, 0) * growth) + listed)
+    memory.require(needed, f"Adding {extra} nodes", "Add fewer")
     larger, rows = _causal(fields, key, task=task, extra=extra, exact=rule == "exact")
     return {name: larger[name] for name in fields}, rows
 

@@ -80,28 +80,34 @@ class TextDataset:
 
 
 def task_records(
-    task: Task,
+    tasks: Iterable[Task],
     num_samples: int,
     use_hints: bool,
     seed: int,
     decimals: int | None,
     excluded: Exclusion,
-) -> Iterator[Record]:
-    """Records of problems that a task draws, each at its own length. More only extend fewer."""
-    task, seed, decimals = require_dense(task), checks.seed(seed), checked_decimals(decimals)
-    count = max(1, min(_MOST_DRAWN, _MOST_PAIRS // task.num_nodes**2))
-    is_mixed = isinstance(task.length, tuple)
+) -> list[Iterator[Record]]:
+    """For each task, records of its problems, each at its own length. More only extend fewer."""
+    seed, decimals = checks.seed(seed), checked_decimals(decimals)
+    streams: dict[Task, Iterator[Record]] = {}  # Shared, or two tasks of one length would repeat.
 
-    @functools.cache
-    def stream(length: int) -> Iterator[Record]:
-        own = task.replace(length=length) if is_mixed else task
-        return excluded.others(_records(own, use_hints, decimals, (seed, length), count), _PATIENCE)
+    def records_of(task: Task) -> Iterator[Record]:
+        count = max(1, min(_MOST_DRAWN, _MOST_PAIRS // task.num_nodes**2))
+        is_mixed = isinstance(task.length, tuple)
 
-    lengths: Iterator[int] = itertools.repeat(task.length)
-    if is_mixed:
-        drawn = (_drawn(task, (seed, 0, block), count) for block in itertools.count())
-        lengths = (length for fields in drawn for length in fields["length"].tolist())
-    return (next(stream(length)) for length in itertools.islice(lengths, num_samples))
+        @functools.cache
+        def stream(length: int) -> Iterator[Record]:
+            own = task.replace(length=length) if is_mixed else task
+            drawn = _records(own, use_hints, decimals, (seed, length), count)
+            return streams.setdefault(own, excluded.others(drawn, _PATIENCE))
+
+        lengths: Iterator[int] = itertools.repeat(task.length)
+        if is_mixed:
+            drawn = (_drawn(task, (seed, 0, block), count) for block in itertools.count())
+            lengths = (length for fields in drawn for length in fields["length"].tolist())
+        return (next(stream(length)) for length in itertools.islice(lengths, num_samples))
+
+    return [records_of(require_dense(task)) for task in tasks]
 
 
 def _drawn(task: Task, seeds: tuple[int, ...], count: int) -> dict[str, Any]:

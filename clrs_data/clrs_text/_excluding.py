@@ -1,6 +1,7 @@
 """Keeps the problems of other sets out of this one."""
 
 import hashlib
+import re
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from clrs_data.clrs_text._question import problem_text
 
 Record = dict[str, Any]
+_QUESTION = re.compile(r"\w+:\n.*\n.*:\s*")  # The algorithm, its inputs, and what is asked for.
 
 
 class Exclusion:
@@ -21,7 +23,7 @@ class Exclusion:
                 "datasets takes a list in gen_kwargs for shards, and would make all the records "
                 "again for each excluded one. Pass exclude as a tuple."
             )
-        self._digests = {_digest(x if isinstance(x, str) else x["question"]) for x in records}
+        self._digests = {_digest(_question_of(record)) for record in records}
 
     def __bool__(self) -> bool:
         return bool(self._digests)
@@ -38,6 +40,16 @@ class Exclusion:
                     f"{record['algo_name']} at length {record['length']} has no new question left, "
                     f"or hardly any: {patience} in a row were excluded. Use a larger length."
                 )
+
+
+def _question_of(record: str | Mapping[str, Any]) -> str:
+    question = record if isinstance(record, str) else record["question"]
+    if not _QUESTION.fullmatch(question):  # It would exclude nothing.
+        raise ValueError(
+            f"exclude has {question[:60]!r}, which is no question. Give records, or their "
+            '"question" without the answer.'
+        )
+    return question
 
 
 def _is_called_by_datasets() -> bool:

@@ -64,7 +64,7 @@ def _pack(tokens: Tokens, *, rows: int, width: int) -> Packed:
 def _packed(tokens: Tokens, rows: int, width: int) -> Packed:
     count, given = tokens.ids.shape
     lengths = jnp.where(tokens.lengths <= min(given, width), tokens.lengths, 0)
-    lengths = jnp.where(jnp.cumsum(lengths.astype(jnp.float32)) <= rows * width, lengths, 0)
+    lengths = _first_that_fit(lengths, rows, width)
     starts, segments = _first_fit(lengths, rows, width)
 
     begins = jnp.full(rows * width, -1, jnp.int32).at[starts].set(indices(count), mode="drop")
@@ -78,6 +78,24 @@ def _packed(tokens: Tokens, rows: int, width: int) -> Packed:
     )
     left_out = jnp.sum(starts == rows * width, dtype=jnp.int32)
     return Packed(*(jnp.where(is_used, x, blank) for x, blank in filled), left_out)  # type: ignore[call-arg]
+
+
+def _first_that_fit(lengths: Array, rows: int, width: int) -> Array:
+    """Zeroes the lengths from some place on, found by bisection, so that all the rest are placed.
+
+    Placing is longest first, so whatever it had to drop would be the short ones.
+    """
+
+    def first(count: Array) -> Array:
+        return jnp.where(indices(len(lengths)) < count, lengths, 0)
+
+    def extended(count: Array, more: Array) -> tuple[Array, None]:
+        tried = first(count + more)
+        is_placed = _first_fit(tried, rows, width)[0] < rows * width
+        return count + more * jnp.all(is_placed | (tried == 0)), None
+
+    halvings = 1 << indices(len(lengths).bit_length())[::-1]
+    return first(lax.scan(extended, jnp.int32(0), halvings)[0])
 
 
 def _first_fit(lengths: Array, rows: int, width: int) -> tuple[Array, Array]:

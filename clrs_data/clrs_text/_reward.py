@@ -52,12 +52,10 @@ def reward(
     """
     if checks.real("partial_credit", partial_credit, 0, 1) == 1:
         raise ValueError("partial_credit must be below 1, or a wrong answer could tie a right one.")
-    if isinstance(reasoning, str):
-        raise TypeError(f"reasoning must be True or False, got {reasoning!r}.")
     opened = (
         [flag is True or flag is np.True_ for flag in reasoning]
-        if isinstance(reasoning, Iterable)
-        else [bool(reasoning)] * len(completions)
+        if isinstance(reasoning, Iterable) and not isinstance(reasoning, str)
+        else [checks.flag("reasoning", reasoning)] * len(completions)
     )
     columns = completions, question, answer, algo_name, opened
     if any(isinstance(column, str) or len(column) != len(completions) for column in columns):

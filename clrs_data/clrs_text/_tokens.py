@@ -90,10 +90,10 @@ def sample_tokens(
       ['minimum:', 'min:', '']
     """
     lanes, style = Lanes(batch_size, sharding), _Style.of(task, use_hints, decimals)
-    checked_rows(task, lanes)
     width = checks.integer("max_tokens", max_tokens, 1, NEVER_FITS - 1)
     needed = lanes.per_device * (style.sample_bytes + _BYTES_PER_TOKEN * width)
     memory.require(needed, "This batch of tokens", "Use a smaller batch, length or max_tokens")
+    checked_rows(task, lanes)
     return _sample(key, checked_length(task, length, lanes), style=style, lanes=lanes, width=width)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.runtime import checks
 
 _TAGS = "think", "thinking", "thought", "reasoning", "scratchpad", "analysis", "seed:think"
 _REASONING = {  # What opens it, and what closes it.
@@ -53,7 +54,8 @@ def spoken(completion: Any, reasoning: bool = False) -> str:
     """What follows the last reasoning. With `reasoning`, the completion begins inside some."""
     text = _END_OF_TURN.split(text_of(completion) or "", maxsplit=1)[0].replace("\r\n", "\n")
     kinds = (mark.lastgroup for mark in _DELIMITER.finditer(text))
-    inside = reasoning or next((x for x in kinds if x in ("opens", "closes")), None) == "closes"
+    first = next((x for x in kinds if x in ("opens", "closes")), None)
+    inside = checks.flag("reasoning", reasoning) or first == "closes"
     start, end, has_answered = 0, 0 if inside else len(text), False
     closer = ""  # Any will do for what the prompt opened.
     for mark in _DELIMITER.finditer(text):

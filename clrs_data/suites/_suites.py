@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import re
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any
@@ -18,6 +19,25 @@ from clrs_data.specs import CLRS_30_ALGS
 from clrs_data.suites import _published
 
 _MOST_SPLITS = 4096
+
+
+class _Suite(dict[str, Split]):
+    """A dict whose `|` loses no split. Two algorithms' sweeps have the same labels."""
+
+    def __or__(self, other: Any) -> Any:
+        return _Suite(self).__ior__(other)
+
+    def __ror__(self, other: Any) -> Any:
+        return _Suite(other).__ior__(self)
+
+    def __ior__(self, other: Any) -> Any:
+        for label, split in dict(other).items():
+            if self.get(label, split) != split:
+                raise ValueError(
+                    f"Both suites have a split {label!r}. Sweep name=[...] too, or relabel one, "
+                    'as in {f"other {label}": split for label, split in suite.items()}.'
+                )
+        return super().__ior__(other)
 
 
 def sweep(task: Any, num_samples: int = 256, seed: int = 0, **choices: Any) -> dict[str, Split]:
@@ -38,7 +58,7 @@ def sweep(task: Any, num_samples: int = 256, seed: int = 0, **choices: Any) -> d
     axes = [_labelled(option, values) for option, values in choices.items()]
     if not 1 <= math.prod(map(len, axes)) <= _MOST_SPLITS:
         raise ValueError(f"A sweep must have from 1 to {_MOST_SPLITS} splits. Change the choices.")
-    suite = {}
+    suite = _Suite()
     for combination in itertools.product(*axes):
         cells, changes = (
             dict(zip(choices, (x[i] for x in combination), strict=True)) for i in (0, 1)
@@ -66,7 +86,7 @@ def clrs30(
       split: "train", "val" or "test". A report on "test" has the published scores too.
     """
     categories = {x.name: family for family, own in registry.built_in().items() for x in own}
-    suite: dict[str, Split] = {}
+    suite = _Suite()
     for given in [tasks] if isinstance(tasks, str | Task) else tasks:
         chosen = SeededSplit.of_benchmark(given, split)
         name, columns = chosen.task.name, dict(chosen.columns)
@@ -87,7 +107,8 @@ def salsa(name: str, splits: str | Iterable[str] | None = None) -> dict[str, Spl
     """
     if splits is None:
         splits = [split for split in SALSA_SPLITS if split not in ("train", "val")]
-    return {x: salsa_split(name, x) for x in ([splits] if isinstance(splits, str) else splits)}
+    labels = [splits] if isinstance(splits, str) else splits
+    return _Suite({label: salsa_split(name, label) for label in labels})
 
 
 def cell(value: Any) -> Any:
@@ -100,7 +121,8 @@ def _labelled(option: str, values: Any) -> list[tuple[Any, Any]]:
     values = argument(None, values) if is_mapping(values) else values  # It may be a range.
     if is_mapping(values):
         for label, value in values.items():
-            if isinstance(label, Real) and isinstance(value, Real) and label != value:
+            is_number = re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", str(label))  # JSON's keys are text.
+            if is_number and isinstance(value, Real) and float(label) != value:
                 raise ValueError(
                     f"A dict labels the choices, so {option}={value} would be reported as {label}. "
                     f"For one choice that is a dict, write {option}=[{values}]."

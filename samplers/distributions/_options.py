@@ -1,7 +1,7 @@
 """Options that several distributions share."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from clrs_data.samplers.runtime import checks
@@ -22,10 +22,17 @@ def scaled(uniform: Any, low: float, high: float) -> Any:
     return low + (high - low) * uniform
 
 
+def require_unweighted(name: str, choices: Any) -> None:
+    """`length` takes weights as a dict. For another option that would be read as its keys."""
+    if isinstance(choices, Mapping):
+        raise TypeError(f"{name} takes no weights. List its values, repeating the likelier ones.")
+
+
 def probabilities(p: Any) -> tuple[float, ...]:
     """The edge probabilities, of which each sample picks one."""
     if isinstance(p, numbers.Integral):  # dm-clrs reads p=1 as range(1), that is as no edges.
         raise ValueError(f"p={p} is ambiguous. Give a tuple of probabilities, such as p=(0.5,).")
+    require_unweighted("p", p)
     choices = tuple(p) if isinstance(p, Iterable) and not isinstance(p, str) else (p,)
     if not choices:
         raise ValueError("p is empty. Give at least one probability, such as p=(0.5,).")

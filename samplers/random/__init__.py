@@ -4,7 +4,6 @@ from clrs_data.samplers.random import threefry
 from clrs_data.samplers.random._distribution import (
     TRAINING_PROBABILITIES,
     Distribution,
-    flag,
     option_names,
     with_real_nodes,
 )

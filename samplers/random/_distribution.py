@@ -47,7 +47,7 @@ class Distribution(abc.ABC):
             if field.name in vars(self):
                 self._set(field.name, value := checks.plain(getattr(self, field.name)))
                 if field.type in (bool, "bool"):
-                    flag(field.name, value)
+                    checks.flag(field.name, value)
         self._set("length", checks.integer("length", self.length, 1))
 
     @property
@@ -96,12 +96,6 @@ def with_real_nodes(distribution: Kind, n: Any) -> Kind:
     padded = copy.copy(distribution)
     vars(padded)["_real_nodes"] = n
     return padded
-
-
-def flag(name: str, value: Any) -> bool:
-    if isinstance(value, str):  # "false" would count as true.
-        raise TypeError(f"{name} must be True or False, got the text {value!r}.")
-    return bool(value)
 
 
 def option_names(distribution: type[Distribution]) -> list[str]:

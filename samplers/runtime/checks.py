@@ -38,6 +38,12 @@ def real(name: str, value: Any, least: float, most: float) -> float:
     return float(value)
 
 
+def flag(name: str, value: Any) -> bool:
+    if isinstance(value, str):  # "false" would count as true.
+        raise TypeError(f"{name} must be True or False, got the text {value!r}.")
+    return bool(value)
+
+
 def seed(value: Any) -> int:
     """Returns a seed that fits 32 bits. JAX would silently wrap a larger one."""
     return integer("seed", value, 0, 2**32 - 1)

@@ -12,7 +12,7 @@ import jax
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import families
 from clrs_data.samplers.engine import Algorithm, Machine, Posed, abstract_problem, require_edge_list
-from clrs_data.samplers.random import Distribution, Mixture, flag
+from clrs_data.samplers.random import Distribution, Mixture
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources._fields import by_name, kind_of
 from clrs_data.samplers.sources._setup import Setup
@@ -36,10 +36,10 @@ def setup(
     """The work of `make`."""
     name = algorithm.name
     build, known = _builder(algorithm, _listed(graph), distribution)
-    flags = {each: flag(each, options.pop(each, False)) for each in _FLAGS}
+    flags = {each: checks.flag(each, options.pop(each, False)) for each in _FLAGS}
     if flags["reverse_pointers"] and "reverse_pointers" in known:  # A distribution's own wins.
         options["reverse_pointers"], flags["reverse_pointers"] = True, False
-    if "sparse" not in known and flag("sparse", options.pop("sparse", False)):
+    if "sparse" not in known and checks.flag("sparse", options.pop("sparse", False)):
         require_edge_list(algorithm)
         raise ValueError(f"{name} cannot be sparse: its distribution is no RandomGraphs.")
     for option in options.keys() - known:
@@ -132,6 +132,8 @@ def replaced(made: Setup, changes: dict[str, Any]) -> dict[str, Any]:
         stay = {*_builder(made.algorithm, graph, chosen["distribution"])[1], *_OWN_ARGUMENTS}
         if graph != kept["graph"]:
             stay.discard("p")  # It means something else in each family.
+            if families.DEFAULT in (graph, kept["graph"]):
+                stay.discard("k")  # Communities there, and neighbours in a ring.
         kept = {name: value for name, value in kept.items() if name in stay}
     return {"name": made.name} | kept | changes
 

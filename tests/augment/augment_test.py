@@ -193,6 +193,13 @@ class CausalTest(Checks):
         with self.assertRaisesRegex(ValueError, "Did you mean 'paper'"):
             augment.causal(task, problems, KEY, rule="papers")
 
+    def test_edges_among_the_new_nodes_count_towards_the_memory_limit(self):
+        task = cd.make("bfs", 1000, graph="path", sparse=True)
+        problems = task.problems(KEY, 1)
+        self.addCleanup(cd.set_memory_limit, cd.set_memory_limit(2**23))
+        with self.assertRaisesRegex(ValueError, "Adding 1000 nodes"):
+            cd.augment.causal(task, problems, KEY, 1000)
+
     def test_an_input_is_no_contrasted_hint(self):
         task = cd.make("minimum", 3)
         self.assertEqual(augment.contrasted_hints(task), ("pred_h",))

@@ -1,6 +1,7 @@
 """`--out` and `--overwrite` mean the same in every subcommand."""
 
 import contextlib
+import gzip
 import os
 import pathlib
 
@@ -26,6 +27,12 @@ class OutTest(parameterized.TestCase):
     def test_a_dash_is_standard_output(self, line):
         self.assertEqual(run(*line.split(), "--out", "-")[:2], (0, self.written_by(line)))
         self.assertFalse(pathlib.Path("-").exists())
+
+    @parameterized.parameters(TEXT, TRACE)
+    def test_a_name_that_ends_in_gz_is_gzipped(self, line):
+        run(*line.split(), "--out", "out.gz")
+        unpacked = gzip.decompress(pathlib.Path("out.gz").read_bytes())
+        self.assertEqual(unpacked.decode(), self.written_by(line))
 
     def test_a_picture_needs_a_file(self):
         self.assertIn("cannot go to standard output", run(*SHOW.split(), "--out", "-")[2])

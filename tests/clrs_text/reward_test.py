@@ -314,7 +314,7 @@ class DatasetTest(parameterized.TestCase):
     @pytest.mark.slow
     def test_a_tasks_records_follow_its_family_and_weights(self):
         task = cd.make("dijkstra", {4: 1, 5: 9}, graph="path", random_pos=True)
-        records = list(clrs_text.task_records(task, 100, False, 0, 1, clrs_text.Exclusion(())))
+        records = list(clrs_text.task_records([task], 100, False, 0, 1, clrs_text.Exclusion(()))[0])
         self.assertBetween(sum(x["length"] == 5 for x in records), 78, 99)
         self.assertGreater(len({x["question"] for x in records}), 90)
         for x in records:
@@ -322,7 +322,7 @@ class DatasetTest(parameterized.TestCase):
             self.assertLen(weights, x["length"] ** 2)
             self.assertBetween(np.count_nonzero(weights), 0, 2 * (x["length"] - 1))
             np.testing.assert_array_equal(weights, weights.round(1))
-        fewer = clrs_text.task_records(task, 3, False, 0, 1, clrs_text.Exclusion(()))
+        (fewer,) = clrs_text.task_records([task], 3, False, 0, 1, clrs_text.Exclusion(()))
         self.assertEqual(list(fewer), records[:3])
 
     def test_truncation_leaves_no_collinear_points(self):

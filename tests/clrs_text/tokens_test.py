@@ -1,5 +1,6 @@
 import functools
 import hashlib
+import json
 from unittest import mock
 
 import jax
@@ -12,6 +13,7 @@ import clrs_data as cd
 from clrs_data import clrs_text
 from clrs_data.clrs_text import END, PAD, START, _decimals
 from clrs_data.samplers.algorithms import registry
+from tests.child import ROOT
 
 KEY = np.array([0, 3], np.uint32)
 SORTS = cd.make("insertion_sort", (1, 3, 11), low=-0.02, high=0.02, permutations=True)
@@ -93,7 +95,8 @@ class TokensTest(Checks):
         self.assertEqual((asked.loss_mask.any(), asked.step.max()), (False, 0))
 
     def test_the_vocabulary_never_changes(self):
-        self.assertEqual((PAD, START, END, len(clrs_text.VOCABULARY)), (0, 1, 2, 99))
+        stored = json.loads((ROOT / "tests/stored/vocabulary_v1.json").read_text())
+        self.assertEqual((PAD, START, END, list(clrs_text.VOCABULARY)), (0, 1, 2, stored))
         self.assertEqual(clrs_text.encode("\n 0A~").tolist(), [1, 3, 4, 20, 37, 98, 2])
         self.assertEqual(clrs_text.decode([1, 20, 0, 21, 2, 22, 500]), "01")
 
@@ -109,6 +112,7 @@ class TokensTest(Checks):
         (lambda: sampled(cd.make("bfs", 4, sparse=True)), "cannot be sparse"),
         (lambda: sampled(SORTS, decimals=0), "between 1 and 4"),
         (lambda: sampled(SORTS, max_tokens=2**29), "memory limit"),
+        (lambda: sampled(SORTS, max_tokens=9, batch_size=2**28), "length or max_tokens"),
         (lambda: clrs_text.pack_tokens(sampled(SORTS), 2, 8), "without its graphs"),
         (lambda: clrs_text.pack_tokens(sampled(SORTS)[0], 2**15, 2**15), "memory limit"),
     )
@@ -158,6 +162,10 @@ class PackingTest(parameterized.TestCase):
         packed = jax.device_get(clrs_text.pack_tokens(lengths_only([6, 2, 9, 9, 9, 9, 9], 5), 2, 6))
         self.assertEqual((set(packed.samples.ravel()), packed.left_out), ({1, -1}, 6))
 
+    def test_short_samples_are_not_dropped_for_later_long_ones(self):
+        packed = clrs_text.pack_tokens(lengths_only([2, 5, 5, 1, 1, 1, 1], 5), 2, 6)
+        self.assertEqual(set(np.ravel(packed.samples)), {-1, 0, 1})
+
     @parameterized.parameters(range(20))
     def test_each_sample_is_whole_or_counted(self, seed):
         lengths = np.random.default_rng(seed).integers(1, 7 + seed, 9)
@@ -178,7 +186,7 @@ class PackingTest(parameterized.TestCase):
         packed = clrs_text.pack_tokens(tokens, 8, 2 * longest)
         self.assertLess(np.mean(packed.segments == 0), 0.1)
         kept = np.unique(packed.samples)[1:]
-        self.assertGreater(len(kept), 0.85 * (kept.max() + 1))
+        self.assertLen(kept, kept.max() + 1)
 
 
 @pytest.mark.slow

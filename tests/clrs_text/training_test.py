@@ -116,6 +116,21 @@ class ShortFloatsTest(parameterized.TestCase):
         self.assertIn("key: [1e-05 0.0123 1 1.23e+03], target: 0.500\n", question)
 
 
+class MistakesTest(parameterized.TestCase):
+    def test_what_is_no_question_is_not_excluded_in_silence(self):
+        (record,) = clrs_text.clrs_generator({"minimum": [4]}, 1)
+        for given in ("test.jsonl", record["text"], clrs_text.prompt(record)):
+            with self.assertRaisesRegex(ValueError, "which is no question"):
+                next(clrs_text.clrs_generator({"minimum": [4]}, exclude=[given]))
+
+    def test_reasoning_is_no_text(self):
+        with self.assertRaisesRegex(TypeError, "reasoning must be True or False"):
+            clrs_text.score("1", "1\n\n", reasoning="false")
+
+    def test_shots_have_an_end(self):
+        self.assertRaisesRegex(TypeError, "shots must be", _exam.questions, "minimum", shots=None)
+
+
 class ExamTest(parameterized.TestCase):
     def test_examples_are_other_problems_and_each_answer_has_room(self):
         asked = _exam.questions("minimum", [2, 4, 2], count=3, shots=2)

@@ -103,6 +103,14 @@ class StripTest(parameterized.TestCase):
         figure.canvas.draw()
         self.assertEqual(legend(figure), ["up", odd])
 
+    def test_a_role_may_name_a_hint_or_its_output(self):
+        def keys(**roles):
+            with mock.patch.object(registry.lookup("dijkstra"), "picture_roles", roles):
+                return legend(plot("dijkstra", batch("dijkstra"), steps=[1]))
+
+        self.assertIn("pi", keys(pointer="pi"))
+        self.assertEqual(keys(pointer="pi_h"), keys(pointer="pi"))
+
     def test_a_chunk_marks_its_boundaries(self):
         chunk = next(cd.chunkify(itertools.repeat(batch("insertion_sort")), 12))
         first, last = plot("insertion_sort", chunk).axes[0].lines

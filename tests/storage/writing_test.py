@@ -53,6 +53,9 @@ class WritingTest(parameterized.TestCase):
         )
         compare_trees(next(iter(create_dataset(small.STORED, NAME, "val", 4)[0])), expected)
 
+    def test_the_text_false_does_not_overwrite(self):
+        self.assertRaisesRegex(TypeError, "overwrite must be", save, self.root, overwrite="false")
+
     def test_blocks_do_not_change_the_files(self):
         whole = contents(save(self.root))
         with (

@@ -40,6 +40,11 @@ class CommandsTest(parameterized.TestCase):
             self.run_command("show", task, "--out", f"{number}.png")
             self.assertStartsWith(pathlib.Path(f"{number}.png").read_bytes(), b"\x89PNG")
 
+    def test_two_tasks_of_one_length_do_not_repeat_each_other(self):
+        tasks = "minimum({4: 9, 5: 1})", "minimum(4)"
+        self.run_command("text", *tasks, "--count", "12", "--out", "out.jsonl")
+        self.assertLen(set(pathlib.Path("out.jsonl").read_text().splitlines()), 12)
+
     @pytest.mark.slow
     def test_build(self):
         self.run_command(

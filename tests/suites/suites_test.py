@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import operator
 import socket
 
 import jax
@@ -55,6 +56,7 @@ class SplitTest(parameterized.TestCase):
         ({"length": range(1, 10**12)}, "from 1 to 4096"),
         ({"length": [4, 4]}, "Two splits"),
         ({"length": {4: 3, 8: 1}}, "length=3 would be reported as 4"),
+        ({"length": {"4": 3, "8": 1}}, "length=3 would be reported as 4"),
         ({"p": {"Uniform": [0.1, 0.2]}}, "must list the values"),
         ({"random_pos": ["false"]}, "True or False"),
         ({"num_samples": 0}, "at least 1"),
@@ -68,6 +70,14 @@ class SplitTest(parameterized.TestCase):
         self.assertEqual(written, suites.sweep(TASK, length=[4, 5, 6], p=[0.001, uniform]))
         (split,) = suites.sweep(TASK, length=[[[4, 3], [8, 1]]]).values()
         self.assertEqual(split.task, cd.make("bfs", {4: 3, 8: 1}))
+
+    def test_joining_suites_loses_no_split(self):
+        one, other = (suites.sweep(f"{name}(4)", length=[4]) for name in ("bfs", "dfs"))
+        joined = one | one | suites.salsa("bfs", "er_16")
+        self.assertEqual((list(joined), list(one)), (["length=4", "er_16"], ["length=4"]))
+        for pair in ((joined, other), (dict(one), other), (joined, suites.salsa("dfs"))):
+            self.assertRaisesRegex(ValueError, "Both suites have a split", operator.or_, *pair)
+        self.assertRaisesRegex(ValueError, "split 'length=4'", operator.ior, one, other)
 
     def test_each_sample_comes_once(self):
         batches = SPLIT.batches(4, max_steps=1)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import jax.numpy as jnp
 
-from clrs_data.samplers.distributions._options import LARGEST, probabilities
+from clrs_data.samplers.distributions._options import LARGEST, probabilities, require_unweighted
 from clrs_data.samplers.random import Random
 from clrs_data.samplers.runtime import checks
 
@@ -49,6 +49,7 @@ def chances(p: Any) -> Reals:
 
 
 def choices(name: str, value: Any) -> tuple[Any, ...]:
+    require_unweighted(name, value)
     if isinstance(value, str) or not isinstance(value, Iterable):
         return (value,)
     listed = tuple(itertools.islice(value, _MOST_CHOICES + 1))

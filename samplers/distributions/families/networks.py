@@ -27,7 +27,8 @@ from clrs_data.samplers.distributions.families._parameters import (
 )
 from clrs_data.samplers.distributions.families._topology import Topology
 from clrs_data.samplers.ops import argsort, fill_past, indices, put, varying_like
-from clrs_data.samplers.random import flag, threefry
+from clrs_data.samplers.random import threefry
+from clrs_data.samplers.runtime import checks
 
 _REWIRINGS = 32  # After this many clashes an edge stays where it was.
 _FEWEST_SWAPS, _MOST_SWAPS = 4, 200
@@ -46,7 +47,7 @@ class WattsStrogatz(Topology):
     def __post_init__(self) -> None:
         self._set("k", counts("k", self.k, 2))
         self._set("p", chances(self.p))
-        self._set("ring_order", flag("ring_order", self.ring_order))
+        self._set("ring_order", checks.flag("ring_order", self.ring_order))
         self._require_length(max(values_of(self.k)), "k", "neighbours")
 
     def require_listable(self) -> None:

@@ -75,6 +75,11 @@ class ArgumentsTest(parameterized.TestCase):
         task = cd.make("strongly_connected_components", 8, eps=0.05)
         self.assertEqual(task.replace(sparse=True).replace(sparse=False), task)
 
+    def test_communities_do_not_become_neighbours(self):
+        own, ring = cd.make("tarjan_scc", 9), cd.make("tarjan_scc", 9, graph="watts_strogatz")
+        self.assertEqual(own.replace(k=2).replace(graph="watts_strogatz"), ring)
+        self.assertEqual(ring.replace(k=2).replace(graph="erdos_renyi"), own)
+
     def test_a_users_options_are_kept(self):
         task = cd.make("minimum", 4, distribution=Tagged, tag="a")
         self.assertEqual(task.replace(length=5).options["tag"], "a")

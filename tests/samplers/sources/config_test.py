@@ -164,6 +164,9 @@ class ConfigTest(parameterized.TestCase):
         ("bfs(4, sparse='false')", "True or False"),
         ("bfs(4, p=null)", "p must be a number, got None"),
         ("bfs(4, p=half)", "p must be a number, got 'half'"),
+        ("bfs(4, p={0.1: 9, 0.9: 1})", "p takes no weights"),
+        ("bfs(9, graph=watts_strogatz, k={2: 9, 4: 1})", "k takes no weights"),
+        ("dijkstra(4, weight_levels={1: 9, 2: 1})", "weight_levels takes no weights"),
         ("bfs({range: 9})", "range needs its two ends"),
         ("bfs(4, p=Uniform(1))", "Uniform needs its two ends"),
         ("bfs(4, 5)", "Cannot read"),
@@ -222,6 +225,15 @@ class FlagTest(absltest.TestCase):
         values(["program", f"--flagfile={folder}/flags"])
         self.assertEqual(holder.value, wanted)
         self.assertEqual(values.find_module_defining_flag("task"), __name__)
+
+    def test_a_function_is_not_read_back_as_the_family_of_its_name(self):
+        def grid(key, n):
+            return np.eye(n, k=1)
+
+        grid.__qualname__ = "grid"
+        values, _ = defined(cd.make("dfs", 4, graph=grid))
+        with self.assertRaisesRegex(flags.IllegalFlagValueError, "Cannot read"):
+            values(["program", values["task"].serialize()])
 
     def test_a_bad_value_is_a_bad_flag(self):
         values, _ = defined(None)

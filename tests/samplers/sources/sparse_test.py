@@ -212,6 +212,7 @@ class TogetherTest(parameterized.TestCase):
             "Keep it sparse",
         ),
         (lambda: cd.to_jraph(cd.trace("bfs", A=[[0]], s=0)), "sparse=True"),
+        (lambda: cd.to_dense(cd.trace("bfs", A=[[0]], s=0), "bridges"), "none of bridges's"),
         (
             lambda: cd.make("bfs", 1).transform(cd.trace("bfs", A=[[0]], s=0, sparse=True)),
             "to_dense",

@@ -30,7 +30,7 @@ def write_lines(out: pathlib.Path | None, lines: Iterable[str]) -> None:
         sys.stdout.writelines(lines)
         return
     with output_file(out) as file:
-        if out.suffix == ".gz":
+        if out.suffix.lower() == ".gz":
             # With no name or time in the header, the same arguments give the same bytes.
             with gzip.GzipFile("", "wb", 6, file, mtime=0) as compressed:
                 compressed.writelines(map(str.encode, lines))

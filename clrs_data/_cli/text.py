@@ -117,7 +117,8 @@ def _of_tasks(
     arguments: argparse.Namespace, names: Sequence[str], count: int, options: tuple[Any, ...]
 ) -> tuple[Iterator[Any], int]:
     """The tasks take turns."""
-    tasks = [_tasks.task_of(x, arguments.lengths, _DEFAULTS["lengths"]) for x in names]
+    lengths = arguments.lengths and [*dict.fromkeys(arguments.lengths)]
+    tasks = [_tasks.task_of(x, lengths, _DEFAULTS["lengths"]) for x in names]
     if arguments.each:
         tasks = [task.replace(length=n) for task in tasks for n in np.ravel(task.length)]
     streams = task_records([*dict.fromkeys(tasks)], count, *options)

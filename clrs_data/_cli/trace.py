@@ -64,7 +64,7 @@ def _traced(arguments: argparse.Namespace) -> Iterator[_Result]:
     _graph_file.require_unused(arguments, 'Give JSON with "nodes" and "links"')
     for where, problem in problems:
         try:
-            yield _Result(trace(name, **options | problem))
+            yield _Result(trace(name, **problem | options))
         except (TypeError, ValueError) as error:
             raise ValueError(f"{where}: {error}") from None
 

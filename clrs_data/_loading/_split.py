@@ -56,7 +56,7 @@ class Split:
         `hints` and `max_steps` are as in `Task.sample`.
         """
         size = min(checks.integer("batch_size", batch_size, 1), self.num_samples)
-        read = self.reader(size, hints, max_steps)
+        read = self.reader(size, checks.flag("hints", hints), max_steps)
         start = functools.partial(_batches, read, self.num_samples, size)
         return sized_dataset(start, -(-self.num_samples // size))
 

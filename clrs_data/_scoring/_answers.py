@@ -157,7 +157,9 @@ def require_shape(what: str, name: str, given: Mapping[str, Any], *shapes: tuple
     if name not in given:
         raise ValueError(f"There is no {what} for {name!r}, only for {list(given)}.")
     if given[name].shape not in shapes:
+        has_choices = what == "prediction" and given[name].shape[:-1] == shapes[0]
         raise ValueError(
             f"The {what} for {name!r} has shape {given[name].shape}, and must have {shapes[0]}."
+            + " If it is logits, pass them through supervision.predictions." * has_choices
         )
     return given[name]

@@ -147,7 +147,7 @@ class _Model:
             raise ValueError(checks.unknown("hint or output", name, self.shapes))
         optional = set(self.hint_names if self.mode == "none" else ()) - given.keys()
         return result[0], {
-            name: require_shape("step's array", name, given, shape).astype(jnp.float32)
+            name: require_shape("result of the step", name, given, shape).astype(jnp.float32)
             for name, shape in self.shapes.items()
             if name not in optional
         }

@@ -59,6 +59,8 @@ def save_dataset(
         if options or (length, num_samples, seed) != (None, None, None):
             raise TypeError("A split has its own options, size and seed. Set them in its suite.")
         chosen = name if split is None else dataclasses.replace(name, label=split)
+    elif isinstance(name, dict):
+        raise TypeError("save_dataset stores one split. Call it for each of the suite's values.")
     elif split is None:
         raise TypeError('save_dataset needs a split: "train", "val" or "test".')
     elif isinstance(name, Task):

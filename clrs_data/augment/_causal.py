@@ -51,10 +51,12 @@ def causal(
     unchanged. By "paper" they are the whole run, equal or not, or for a depth-first search the rows
     until it enters the node that the new ones are joined to.
     """
+    if not isinstance(task, Task):
+        raise TypeError(f"task must be a Task from make(), got {type(task).__name__}.")
     contrasted_hints(task)
     if rule not in _RULES:
         raise ValueError(checks.unknown("rule", rule, _RULES))
-    fields, extra = checked_problems(task, problems), checks.integer("extra", extra, 1)
+    fields, extra = checked_problems(task, problems), checks.integer("extra", extra, 1, 2**31)
     count, growth = len(next(iter(fields.values()))), (1 + extra / task.num_nodes) ** 2
     listed = _BYTES_PER_EDGE * extra**2 * (SENDERS in fields)  # Any two new nodes may be joined.
     needed = count * (int(sample_bytes(task, 0) * growth) + listed)

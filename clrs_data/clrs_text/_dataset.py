@@ -54,7 +54,8 @@ class TextDataset:
             for x, length in checked_pairs(algos_and_lengths)
         ]
         self._size, self._seed = checks.integer("size", size, 1, 2**31 - 1), checks.seed(seed)
-        self._use_hints, self._decimals = bool(use_hints), checked_decimals(num_decimals_in_float)
+        self._use_hints = checks.flag("use_hints", use_hints)
+        self._decimals = checked_decimals(num_decimals_in_float)
         self._excluded = Exclusion(exclude)
 
     def __len__(self) -> int:
@@ -116,6 +117,12 @@ def _drawn(task: Task, seeds: tuple[int, ...], count: int) -> dict[str, Any]:
     return {name: to_host(values) for name, values in fields.items()}  # In their own order.
 
 
+def _truncated(decimals: int | None, values: np.ndarray) -> np.ndarray:
+    """As the generator does, except that 0.57 stays: a hundred times it is just under 57."""
+    is_short = values.dtype.kind == "f" and np.round(values, decimals or 0) == values
+    return np.where(is_short, values, SeededRandom(0, decimals).truncate(values))
+
+
 def _records(
     task: Task, use_hints: bool, decimals: int | None, seeds: tuple[int, ...], count: int
 ) -> Iterator[Record]:
@@ -124,7 +131,7 @@ def _records(
     printer = Printer(algorithm, distribution, task.length, use_hints)
     with exact_arithmetic():
         structure: Any = jax.tree.structure(abstract_problem(distribution))
-    truncate, broken = SeededRandom(0, decimals).truncate, 0
+    truncate, broken = functools.partial(_truncated, decimals), 0
     for block in itertools.count():
         fields = [*map(truncate, _drawn(task, (*seeds, block), count).values())]
         problems = jax.tree.unflatten(structure, fields[: structure.num_leaves])

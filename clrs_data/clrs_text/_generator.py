@@ -119,7 +119,8 @@ class Printer:
     def __init__(
         self, algorithm: Algorithm, distribution: Distribution, length: int, use_hints: bool
     ) -> None:
-        self._fields = {"algo_name": algorithm.name, "length": length, "use_hints": bool(use_hints)}
+        use_hints = checks.flag("use_hints", use_hints)
+        self._fields = {"algo_name": algorithm.name, "length": length, "use_hints": use_hints}
         self._layout = layout = layout_of(algorithm, use_hints)
         n = distribution.num_nodes
         machine = Machine(algorithm, n, printed=frozenset([*layout.inputs, *layout.trace]))

@@ -86,8 +86,11 @@ class Reader:
 
     def steps(self, text: str) -> list[Written | None]:
         """Those before the answer, or those of a trace that is cut off before it."""
-        if not self._step or (answer := self.answer(text)):
-            return answer.steps if self._step and answer else []
+        if not self._step:
+            return []
+        is_first_step = "|" not in text and self._whole(text)  # It looks like an answer too.
+        if not is_first_step and (answer := self.answer(text)):
+            return answer.steps
         trace = self._without_echoes(text).partition("|")[0]
         return [_written(run, self._step) for run in _runs(trace, self._step)]
 

@@ -52,6 +52,7 @@ def reward(
     """
     if checks.real("partial_credit", partial_credit, 0, 1) == 1:
         raise ValueError("partial_credit must be below 1, or a wrong answer could tie a right one.")
+    reasoning = np.asarray(reasoning).tolist() if hasattr(reasoning, "dtype") else reasoning
     opened = (
         [flag is True or flag is np.True_ for flag in reasoning]
         if isinstance(reasoning, Iterable) and not isinstance(reasoning, str)

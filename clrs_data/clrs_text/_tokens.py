@@ -139,7 +139,7 @@ class _Style:
         if not isinstance(task, Task):
             raise TypeError(f"task must be a Task from make(), got {type(task).__name__}.")
         places = checks.integer("decimals", decimals, 1, MOST_DECIMALS)
-        return _Style(require_dense(task), bool(use_hints), places)
+        return _Style(require_dense(task), checks.flag("use_hints", use_hints), places)
 
     @property
     def layout(self) -> Layout:

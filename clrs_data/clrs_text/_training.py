@@ -73,6 +73,6 @@ class Budget:
 
 
 def _size(record: Mapping[str, Any]) -> int:
-    names = ("prompt", "completion") if "prompt" in record else ("question", "answer")
-    parts = (record[name] for name in names)
+    names = ("prompt", "question"), ("completion", "answer")
+    parts = (record[name if name in record else plain] for name, plain in names)
     return sum(len(x) if isinstance(x, str) else sum(len(y["content"]) for y in x) for x in parts)

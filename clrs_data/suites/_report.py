@@ -119,7 +119,8 @@ class Report:
         if _published.COLUMN in names:
             names.remove(_published.COLUMN)
             names.insert(names.index("score") + 1, _published.COLUMN)
-        means = [x | {names[0]: f"mean of {x['count']} {over}"} for over, x in self.means.items()]
+        several = {over: x for over, x in self.means.items() if x["count"] > 1}
+        means = [x | {names[0]: f"mean of {x['count']} {over}"} for over, x in several.items()]
         body = ([text(row, name) for name in names] for row in (*self.rows, *means))
         return [list(map(escape, row)) for row in (names, *body)]
 

@@ -39,8 +39,8 @@ def real(name: str, value: Any, least: float, most: float) -> float:
 
 
 def flag(name: str, value: Any) -> bool:
-    if isinstance(value, str):  # "false" would count as true.
-        raise TypeError(f"{name} must be True or False, got the text {value!r}.")
+    if isinstance(value, str | list | tuple):  # "false" and [False] would count as true.
+        raise TypeError(f"{name} must be True or False, got the {type(value).__name__} {value!r}.")
     return bool(value)
 
 

@@ -129,7 +129,8 @@ def replaced(made: Setup, changes: dict[str, Any]) -> dict[str, Any]:
     chosen = kept | changes
     graph = _listed(chosen["graph"])
     if (graph, chosen["distribution"]) != (kept["graph"], kept["distribution"]):
-        stay = {*_builder(made.algorithm, graph, chosen["distribution"])[1], *_OWN_ARGUMENTS}
+        algorithm = registry.lookup(changes["name"]) if "name" in changes else made.algorithm
+        stay = {*_builder(algorithm, graph, chosen["distribution"])[1], *_OWN_ARGUMENTS}
         if graph != kept["graph"]:
             stay.discard("p")  # It means something else in each family.
             if families.DEFAULT in (graph, kept["graph"]):

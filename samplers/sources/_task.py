@@ -412,4 +412,4 @@ def _rows(task: Task, max_steps: int | None, hints: bool, chunk_length: int | No
             raise ValueError("Chunks hold every hint. Drop max_steps and hints, or chunk_length.")
         return checks.integer("chunk_length", chunk_length, 1)
     rows = task.max_steps if max_steps is None else checks.integer("max_steps", max_steps, 1)
-    return rows if hints else None
+    return rows if checks.flag("hints", hints) else None

@@ -77,8 +77,8 @@ def traced(
     precise: bool = False,
 ) -> Feedback:
     """As `trace`, on the CPU. With `precise` its scalars are float64."""
-    name = algorithm.name
-    if sparse:
+    name, hints = algorithm.name, checks.flag("hints", hints)
+    if checks.flag("sparse", sparse):
         require_edge_list(algorithm)
     least = 0 if max_steps is None or not hints else checks.integer("max_steps", max_steps, 1)
     most = (least or math.inf) if hints else 0

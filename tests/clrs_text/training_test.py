@@ -5,6 +5,7 @@ import itertools
 import json
 from unittest import mock
 
+import jax.numpy as jnp
 import numpy as np
 from absl.testing import absltest, parameterized
 
@@ -45,6 +46,9 @@ class StepsTest(parameterized.TestCase):
         (SEARCH, "(0, 3) | (2, 2)", [1, 0, 1]),
         (SEARCH, "(0, 3), (2, 3), (2, 3) | (2, 2)", [1, 1, 0, 1]),
         (SEARCH, "(0, 3), (2, ", [1, 0, 0]),
+        (SEARCH, "(0, 3), ", [1, 0, 0]),
+        (SEARCH, "(0, 3)", [1, 0, 0]),
+        (SEARCH, "(2, 2)", [0, 0, 1]),
         (SEARCH, "(0, 3), (2, 3) | ", [1, 1, 0]),
         (SEARCH, "<think>(0, 3), (2, 3) | (2, 2)</think>No.", [0, 0, 0]),
         (SEARCH, None, [0, 0, 0]),
@@ -123,9 +127,35 @@ class MistakesTest(parameterized.TestCase):
             with self.assertRaisesRegex(ValueError, "which is no question"):
                 next(clrs_text.clrs_generator({"minimum": [4]}, exclude=[given]))
 
-    def test_reasoning_is_no_text(self):
-        with self.assertRaisesRegex(TypeError, "reasoning must be True or False"):
-            clrs_text.score("1", "1\n\n", reasoning="false")
+    @parameterized.product(
+        call=[
+            lambda flag: clrs_text.score("1", "1\n\n", reasoning=flag),
+            lambda flag: next(clrs_text.clrs_generator({"minimum": [4]}, use_hints=flag)),
+            lambda flag: clrs_text.TextDataset({"minimum": [4]}, 1, use_hints=flag),
+            lambda flag: clrs_text.tokens_needed(cd.make("minimum", 4), use_hints=flag),
+            lambda flag: cd.make("minimum", 4).signature(1, hints=flag),
+            lambda flag: cd.make("minimum", 4, random_pos=flag),
+            lambda flag: cd.trace("minimum", key=[1], hints=flag),
+            lambda flag: next(iter(cd.benchmark_batches("minimum", "val", hints=flag))),
+        ],
+        flag=["false", [False]],
+    )
+    def test_what_only_looks_false_is_refused(self, call, flag):
+        self.assertRaisesRegex(TypeError, "must be True or False", call, flag)
+
+    def test_reasoning_may_be_an_array(self):
+        columns = {name: [SEARCH[name]] for name in ("question", "answer", "algo_name")}
+        for flags, earned in ((jnp.array([True]), 0), (np.array(True), 0), (jnp.array([False]), 1)):
+            self.assertEqual(clrs_text.reward(["(2, 2)"], **columns, reasoning=flags), [earned])
+
+    def test_a_budget_counts_the_answer_of_a_prompt_alone(self):
+        record = {"prompt": "abc", "answer": "de"}
+        self.assertEqual(list(clrs_text.Budget([record], 5)), [record])
+
+    def test_weight_levels_are_printed_as_given(self):
+        options = {"num_decimals_in_float": 2, "graph": "path", "weight_levels": [0.57]}
+        (record,) = clrs_text.TextDataset({"dijkstra": [3]}, 1, **options)
+        self.assertIn("0.57", record["question"])
 
     def test_shots_have_an_end(self):
         self.assertRaisesRegex(TypeError, "shots must be", _exam.questions, "minimum", shots=None)

@@ -124,7 +124,7 @@ class ByHandTest(parameterized.TestCase):
         ({"hidden": {"w": np.ones((3, 2))}}, r"hidden\['w'\] has shape \(3, 2\)"),
         ({"step": lambda x, view: x}, r"must return \(hidden, logits\)"),
         ({"step": lambda x, view: (x[:, None], {})}, r"like the one it got: float32\[2\]"),
-        ({"step": lambda x, view: (x, {"y": x})}, "no step's array for 'h'"),
+        ({"step": lambda x, view: (x, {"y": x})}, "no result of the step for 'h'"),
         ({"step": lambda x, view: (x, {"h": x, "y": x[:1]})}, r"'y' has shape \(1,\)"),
         ({"step": lambda x, view: (x, {"h": x, "y": x, "z": x})}, "hint or output 'z'"),
         ({"feedback": next(cd.chunkify([counters([2, 2], 2)], 1)), "carry": (0, {})}, "this task"),

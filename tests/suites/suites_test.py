@@ -71,6 +71,10 @@ class SplitTest(parameterized.TestCase):
         (split,) = suites.sweep(TASK, length=[[[4, 3], [8, 1]]]).values()
         self.assertEqual(split.task, cd.make("bfs", {4: 3, 8: 1}))
 
+    def test_a_new_name_decides_whether_a_family_is_taken(self):
+        (split,) = suites.sweep("quicksort(8)", name=["bfs"], graph=["tree"]).values()
+        self.assertEqual(split.task, cd.make("bfs", 8, graph="tree"))
+
     def test_joining_suites_loses_no_split(self):
         one, other = (suites.sweep(f"{name}(4)", length=[4]) for name in ("bfs", "dfs"))
         joined = one | one | suites.salsa("bfs", "er_16")

@@ -56,6 +56,8 @@ def from_jraph(feedback: Feedback, values: Mapping[str, Any]) -> dict[str, Array
       another graph becomes -1.
     """
     _require_sparse(feedback, "from_jraph")
+    if not isinstance(values, Mapping):
+        raise TypeError(f"values must be a dict by probe name, got {type(values).__name__}.")
     return _from_jraph(feedback, {name: _unwrapped(x) for name, x in values.items()})
 
 

@@ -98,6 +98,11 @@ def sinkhorn(
       steps: How often rows and columns are normalised.
       key: For the Gumbel noise that the benchmark adds in training.
     """
+    shape = jnp.shape(logits)
+    if shape[-2:] != shape[-1:] * 2 or not shape:
+        raise ValueError(f"logits must be [..., n, n], got {list(shape)}.")
+    if node_mask is not None and jnp.shape(node_mask)[-1:] != shape[-1:]:
+        raise ValueError(f"node_mask must be [..., {shape[-1]}], got {list(jnp.shape(node_mask))}.")
     return _sinkhorn(logits, node_mask, key, steps=checks.integer("steps", steps, 1))
 
 

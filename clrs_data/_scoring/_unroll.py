@@ -79,6 +79,8 @@ def unroll(
       Float32 logits for `losses` and `predictions`, and the carry. Its `hidden` is each lane's
       latest, and its `hints` are those that the next step would see.
     """
+    if isinstance(carry, str):
+        raise TypeError(f"The fourth argument is the carry. Write mode={carry!r}.")
     feedback = in_task_order(feedback, algorithm)
     require_pointers_fit(feedback)
     _require_lanes(hidden, feedback.features[-1].shape[-1])

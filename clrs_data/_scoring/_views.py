@@ -84,12 +84,15 @@ def row_shapes(feedback: Feedback) -> dict[str, tuple[int, ...]]:
 
 def view_of(row: Feedback, hints: Mapping[str, Array], key: Array | None = None) -> View:
     """Of the row's inputs and the given hints. The row's own hints lend only their labels."""
-    inputs = row.features.inputs
+    names = layout_inputs(row)
+    inputs = tuple(probe for probe in row.features.inputs if probe.name not in names)
+    # Last and by name, since a stored split has them elsewhere than its task does.
+    layout = sorted((p for p in row.features.inputs if p.name in names), key=lambda p: p.name)
     soft = tuple(_soft(probe, hints[probe.name]) for probe in row.features.hints)
-    probes = (*(probe for probe in inputs if probe.name not in layout_inputs(row)), *soft)
-    frame, links = per_sample(row, Stage.INPUT, _frame_and_links, probes)
-    parts = features_as_given(row._replace(features=row.features._replace(hints=())), probes)
-    return View(*parts, links, frame.real, (*inputs, *soft), frame.senders, frame.receivers, key)
+    frame, links = per_sample(row, Stage.INPUT, _frame_and_links, inputs + soft)
+    parts = features_as_given(row._replace(features=row.features._replace(hints=())), inputs + soft)
+    probes = (*inputs, *layout, *soft)
+    return View(*parts, links, frame.real, probes, frame.senders, frame.receivers, key)
 
 
 def _soft(probe: DataPoint, data: Array) -> DataPoint:

@@ -42,7 +42,7 @@ def numerals(values: np.ndarray, whole: bool, short_floats: bool) -> np.ndarray:
     short = "{:.3g}" if values.ndim > 1 else "{:.3f}"  # dm-clrs gave a lone number three decimals.
     words = list(map(short.format if short_floats else str, distinct.tolist()))
     if whole:
-        words = [word.removesuffix(".0") for word in words]
+        words = [word.removesuffix(".0").removesuffix(".000") for word in words]
     return np.array(words, object)[where.reshape(values.shape)]
 
 

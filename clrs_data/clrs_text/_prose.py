@@ -32,7 +32,8 @@ _AFTER = re.compile(r"[.!]\s|\n|\b(?:because|since)\b")
 
 def is_plain(algorithm: Algorithm, before: str, after: str = "") -> bool:
     """Whether the clause has only plain words and the task's own, and its sentence no doubt."""
-    own = algorithm.name, *algorithm.spec, description_of(algorithm).get("task", "")
+    task, step = description_of(algorithm).get("task", ""), algorithm.text_layout.get("step", "")
+    own = algorithm.name, *algorithm.spec, task, step
     lead = _SENTENCE_END.split(undecorated(before))[-1]
     tail = _AFTER.split(undecorated(after), maxsplit=1)[0]
     words = _words(_CLAUSE_END.split(lead)[-1], tail)

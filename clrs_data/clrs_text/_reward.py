@@ -60,7 +60,10 @@ def reward(
     )
     columns = completions, question, answer, algo_name, opened
     if any(isinstance(column, str) or len(column) != len(completions) for column in columns):
-        raise ValueError("completions, question, answer and algo_name must be lists of one length.")
+        raise ValueError(
+            "completions, question, answer and algo_name must be lists of equal length. For one "
+            "record, wrap each in a list."
+        )
     return [
         _reward(read_question(name, asked), spoken(completion, inside), reference, partial_credit)
         for completion, asked, reference, name, inside in zip(*columns, strict=True)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -125,6 +126,9 @@ def tokens_needed(
         raise ValueError(
             f"No sample of {task!r} can be printed. See the manual's limits on numbers."
         )
+    if len(printed) < 0.99 * count:
+        empty = f"{count - len(printed)} of {count} samples cannot be printed, and have empty rows."
+        warnings.warn(f"{empty} See the manual's limits on numbers.", stacklevel=2)
     return int(np.quantile(printed, share, method="higher"))
 
 

@@ -187,6 +187,11 @@ def _builder(
 
 def _lengths(length: Any) -> Any:
     """Weights as a dict, and other lengths as a tuple, which stops once it is too long."""
+    if isinstance(length, jax.core.Tracer):
+        raise TypeError(
+            "A task's length cannot be traced. Make one of mixed lengths, and pass length= to its "
+            "sample."
+        )
     if is_mapping(length):
         return dict(length.items())
     if isinstance(length := checks.plain(length), Iterable) and not isinstance(length, str):

@@ -187,7 +187,7 @@ class RewardTest(parameterized.TestCase):
             reward("1", LEAST | {"algo_name": "bfs"})
         with self.assertRaisesRegex(ValueError, "no answer to its question"):
             reward("1", LEAST | {"answer": "none"})
-        with self.assertRaisesRegex(ValueError, "lists of one length"):
+        with self.assertRaisesRegex(ValueError, "lists of equal length"):
             clrs_text.reward("1", **LEAST)
 
 

@@ -252,6 +252,20 @@ class TogetherTest(Checks):
         with jax.enable_x64():
             same(clrs_text.pack_tokens(sample(KEY), 2, 900), packed)
 
+    def test_rounding_does_not_decide_whether_segments_meet(self):
+        _, batch = sampled(cd.make("segments_intersect", 4), False, 128, 2000, decimals=1)
+        x, y = (np.rint(10 * batch.probe(name).data).T for name in "xy")
+        a, b, c, d = (
+            (x[j] - x[i]) * (y[k] - y[i]) - (y[j] - y[i]) * (x[k] - x[i])
+            for i, j, k in ((0, 1, 2), (0, 1, 3), (2, 3, 0), (2, 3, 1))
+        )
+        self.assertTrue((a * b * c * d).all())
+        np.testing.assert_array_equal(batch.probe("intersect").data, (a * b < 0) & (c * d < 0))
+
+    def test_the_estimate_tells_of_empty_rows(self):
+        with self.assertWarnsRegex(UserWarning, r"\d+ of 64 samples cannot be printed"):
+            clrs_text.tokens_needed(cd.make("minimum", 2, high=2e7), 1, num_samples=64)
+
     def test_a_traced_length_compiles_once(self):
         draw = jax.jit(lambda n: clrs_text.sample_tokens(SORTS, KEY, 2, 200, length=n)[0].ids[0])
         spaces = [clrs_text.decode(draw(n)).splitlines()[-2].count(" ") for n in (3, 11)]

@@ -117,6 +117,7 @@ class ByHandTest(parameterized.TestCase):
 
     @parameterized.parameters(
         ({"mode": "Soft"}, "Did you mean 'soft'"),
+        ({"carry": "hard"}, "Write mode='hard'"),
         ({"teacher_forcing": 0.5}, "Pass a key"),
         ({"teacher_forcing": 2}, "between 0 and 1"),
         ({"teacher_forcing": 1, "mode": "none"}, "feeds no hints back"),
@@ -133,6 +134,19 @@ class ByHandTest(parameterized.TestCase):
         arguments = {"step": count, "hidden": np.float32([0, 0]), "feedback": counters([2, 2], 2)}
         with self.assertRaisesRegex((TypeError, ValueError), message):
             supervision.unroll(**arguments | changes)
+
+    @parameterized.parameters(((2, 4, 1), None), ((4,), None), ((2, 4, 4), 50), ((2, 4, 4), [[2]]))
+    def test_sinkhorn_refuses_other_shapes(self, shape, mask):
+        mask = mask and np.array(mask)
+        self.assertRaisesRegex(ValueError, "must be", supervision.sinkhorn, np.zeros(shape), mask)
+
+    def test_a_stored_batchs_view_has_its_probes_in_the_tasks_order(self):
+        batch = cd.make("minimum", (2, 3)).signature(1).shape_dtype_structs()
+        inputs = tuple(sorted(batch.features.inputs, key=lambda probe: probe.name))
+        stored = batch._replace(features=batch.features._replace(inputs=inputs))
+        for each in (batch, stored):
+            names = [probe.name for probe in jax.eval_shape(supervision.view, each).probes]
+            self.assertEqual(names[:3], ["pos", "key", "node_mask"])
 
 
 @functools.cache

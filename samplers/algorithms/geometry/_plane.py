@@ -32,7 +32,15 @@ def lowest_point(points: Points, n: Int) -> Array:
     return first_min(jnp.where(y == y.min(), points.x, jnp.inf))[1]
 
 
-class Hull(Paddable[Points, State], HasDegenerateProblems):
+class InThePlane(Paddable[Points, State], HasDegenerateProblems):
+    def is_degenerate(self, problem: Points) -> Array:
+        """Three points are on a line, or so nearly that float32 could miss which way they turn."""
+        real = jnp.stack([fill_past(values, self.n, values[0]) for values in problem])
+        rounding = 4 * jnp.finfo(jnp.float32).eps * abs(real).max() * jnp.ptp(real, 1).max()
+        return has_flat_triple(*problem, self.n, rounding + 1e-30, 0, firsts=self.capacity)
+
+
+class Hull(InThePlane[State]):
     """A convex hull algorithm, whose state has a mask named `in_hull`."""
 
     problem = Points
@@ -42,9 +50,3 @@ class Hull(Paddable[Points, State], HasDegenerateProblems):
 
     def outputs(self, problem: Points, state: Any) -> Probes:
         return {"in_hull": state.in_hull}
-
-    def is_degenerate(self, problem: Points) -> Array:
-        """Three points are on a line, or so nearly that float32 could miss which way they turn."""
-        real = jnp.stack([fill_past(values, self.n, values[0]) for values in problem])
-        rounding = 4 * jnp.finfo(jnp.float32).eps * abs(real).max() * jnp.ptp(real, 1).max()
-        return has_flat_triple(*problem, self.n, rounding + 1e-30, 0, firsts=self.capacity)

@@ -6,9 +6,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.algorithms.geometry._plane import cross
+from clrs_data.samplers.algorithms.geometry._plane import InThePlane, cross
 from clrs_data.samplers.distributions import Points, SegmentPairs
-from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes
+from clrs_data.samplers.engine import Description, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, indices, select
 
 
@@ -24,7 +24,7 @@ def _pose(x: Array, y: Array) -> Points:
     return Points(x, y)
 
 
-class SegmentsIntersect(Paddable[Points, State]):
+class SegmentsIntersect(InThePlane[State]):
     name = "segments_intersect"
     problem = staticmethod(_pose)
     distribution = SegmentPairs

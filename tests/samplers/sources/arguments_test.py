@@ -104,6 +104,9 @@ class ArgumentsTest(parameterized.TestCase):
 
 
 class OrdinaryTest(parameterized.TestCase):
+    def test_a_traced_length_is_refused(self):
+        self.assertRaisesRegex(TypeError, "mixed lengths", jax.jit(lambda n: cd.make("bfs", n)), 4)
+
     def test_run_takes_the_numbers_of_its_own_probe(self):
         task = cd.make("bfs", 4)
         problems = task.problems(KEY, 2)

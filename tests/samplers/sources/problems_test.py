@@ -273,6 +273,11 @@ class DeclarationsTest(parameterized.TestCase):
         question, answer = cd.clrs_text.format_clrs_example(name, split, True, index=0)
         self.assertRegex(question + answer, r"initial_trace: <2>\ntrace \| <at>:\n<1> \| ")
 
+    def test_a_step_may_hold_words(self):
+        name = self.declaring(text_layout={"trace": ("at",), "step": "swap({})"})
+        (record,) = cd.clrs_text.TextDataset({name: [3]}, 1, use_hints=True, high=0.5)
+        self.assertEqual(cd.clrs_text.right_steps(record["answer"], record), [True] * 2)
+
     def test_a_misspelt_declaration_is_refused(self):
         with self.assertRaisesRegex(ValueError, "picture_roles.*Did you mean 'cursors'"):
             self.declaring(picture_roles={"cursor": ("at",)})

@@ -15,7 +15,7 @@ from clrs_data._batches._frames import (
 from clrs_data._batches._joining import concatenate
 from clrs_data._batches._jraph import from_jraph, to_jraph
 from clrs_data._batches._linked_lists import in_list_order, pointers_to_order
-from clrs_data._batches._meshes import batch_program, on_own_mesh, split_as
+from clrs_data._batches._meshes import batch_program, lanes_of, on_own_mesh, split_as
 from clrs_data._batches._padding import dense_sample_of, pad, sample_of, unpad
 from clrs_data._batches._recognising import algorithms_fitting, named_algorithm, possible_probes
 from clrs_data._batches.flat import LENGTHS, Flat, is_hint

@@ -1,5 +1,6 @@
 """A sparse batch in the padded form that jraph's models take."""
 
+import dataclasses
 import functools
 from collections.abc import Mapping
 from typing import Any
@@ -115,6 +116,7 @@ def _apart(feedback: Feedback, joined: Array, name: str, timed: bool) -> Array:
         )
     data = joined[jnp.cumsum(kept).reshape(kept.shape) - 1]
     if is_index:
+        require_indices_fit(dataclasses.replace(probe, data=joined), real.size)
         start, count = (x.reshape(-1, *[1] * (data.ndim - 1)) for x in (first, n_node))
         data = jnp.where((start <= data) & (data < start + count), data - start, -1)
     data = where_entries(kept, data, jnp.zeros((), data.dtype))

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from clrs_data._batches import pad, sample_of
+from clrs_data._batches import pad, sample_of, without_hints
 from clrs_data._scoring import checked_predictions
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import checks, own_transfers, to_device
@@ -53,8 +53,8 @@ def check_model(
     expected = ask(task, batch)
     _require_finite(expected, batch)
 
-    def require_same(found: _Samples, fault: str, samples: slice = slice(None)) -> None:
-        for number in range(size)[samples]:
+    def require_same(found: _Samples, fault: str, samples: Any = slice(None)) -> None:
+        for number in np.arange(size)[samples]:
             for name, values in expected[number].items():
                 is_same = np.isclose(found[number][name], values, _TOLERANCE, _TOLERANCE)
                 if not is_same.all():
@@ -74,6 +74,11 @@ def check_model(
     for kept in (slice(0, None, 2), slice(1, None, 2), slice(0, 1)):
         mixed = _mixed(batch, other, np.isin(range(size), range(size)[kept]))
         require_same(ask(task, mixed), "depend on other samples in the batch", kept)
+    # Any two batches have about the same longest trajectory, so leave it out of one.
+    lengths = np.asarray(batch.features.lengths)
+    shorter, shortest = lengths < lengths.max(), _repeated(batch, int(lengths.argmin()))
+    fault = "depend on other samples in the batch. Stop each at its own length"
+    require_same(ask(task, _mixed(batch, shortest, shorter)), fault, shorter)
     if isinstance(task.length, tuple):
         wider = _wider(task)
         padded = jax.device_get(pad(batch, wider.num_nodes, wider.num_edges))
@@ -111,6 +116,13 @@ def _mixed(batch: Feedback, other: Feedback, kept: np.ndarray) -> Feedback:
     hints = jax.tree.map(functools.partial(pick, axis=1), *(each.hints for each in features))
     rest = jax.tree.map(pick, *(each._replace(hints=()) for each in features))
     return Feedback(rest._replace(hints=hints), jax.tree.map(pick, batch.outputs, other.outputs))
+
+
+def _repeated(batch: Feedback, number: int) -> Feedback:
+    """One sample, shaped to broadcast over the batch."""
+    one = jax.tree.map(lambda x: x[number : number + 1], without_hints(batch))
+    hints = jax.tree.map(lambda x: x[:, number : number + 1], batch.features.hints)
+    return one._replace(features=one.features._replace(hints=hints))
 
 
 def _wider(task: Task) -> Task:

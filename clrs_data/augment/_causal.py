@@ -9,10 +9,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data.augment._keys import GROWTH, each_sample
+from clrs_data.augment._keys import GROWTH, each_sample, problems_program
 from clrs_data.samplers.engine import Growing, Grown, Machine, Posed, augmentation_of, drivers
 from clrs_data.samplers.ops import appended, indices, varying_like
-from clrs_data.samplers.runtime import checks, memory, program
+from clrs_data.samplers.runtime import checks, memory
 from clrs_data.samplers.sources import (
     Task,
     algorithm_of,
@@ -65,7 +65,7 @@ def causal(
     return {name: larger[name] for name in fields}, rows
 
 
-@program()
+@problems_program
 def _causal(
     fields: dict[str, Array], key: Array, *, task: Task, extra: int, exact: bool
 ) -> tuple[dict[str, Array], Array]:

@@ -8,9 +8,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.augment._keys import RELABELLING, each_sample
+from clrs_data._batches import batch_program, lanes_of, split_as
+from clrs_data.augment._keys import RELABELLING, each_sample, problems_program
 from clrs_data.samplers.ops import argsort
-from clrs_data.samplers.runtime import program
 from clrs_data.samplers.sources import Task, algorithm_of, checked_problems, sizes_in
 from clrs_data.specs import (
     NODE_INDEX_TYPES,
@@ -53,7 +53,7 @@ def restore(feedback: Feedback, order: Array) -> Feedback:
     return _restored(feedback, order)
 
 
-@program()
+@problems_program
 def _relabelled(
     fields: dict[str, Array], key: Array, *, task: Task
 ) -> tuple[dict[str, Array], Array]:
@@ -75,8 +75,14 @@ def _relabelled(
     return each_sample(key, RELABELLING, one, fields, sizes_in(task, fields))
 
 
-@program()
+@batch_program
 def _restored(feedback: Feedback, order: Array) -> Feedback:
+    lanes, timed = lanes_of(feedback), lanes_of(feedback, timed=True)
+    specs: Any = Feedback(feedback.features._make((lanes, timed, lanes)), lanes)  # type: ignore[arg-type]
+    return split_as(specs, _in_old_numbers)(feedback, order)
+
+
+def _in_old_numbers(feedback: Feedback, order: Array) -> Feedback:
     (inputs, hints, lengths), outputs = feedback
     real, listed = node_mask_of(feedback), edge_mask_of(feedback)
     real = jnp.ones(order.shape, bool) if real is None else real

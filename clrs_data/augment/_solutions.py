@@ -1,18 +1,19 @@
 """Many right answers to one problem, by breaking ties at random."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
 import jax
 from jax import Array, lax
 
-from clrs_data.augment._keys import TIES, each_sample
+from clrs_data.augment._keys import TIES, each_sample, problems_program
 from clrs_data.augment._relabelling import relabel, restore
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.engine import Posed, augmentation_of
 from clrs_data.samplers.ops import indices, one_hot
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import checks, memory, program
+from clrs_data.samplers.runtime import checks, memory
 from clrs_data.samplers.sources import (
     Task,
     checked_problems,
@@ -49,7 +50,7 @@ def parent_frequencies(parents: Array, node_mask: Array | None = None) -> Array:
     return shares if node_mask is None else shares * (node_mask > 0)[..., None]
 
 
-@program()
+@functools.partial(problems_program, batch_axis=1)
 def _solutions(fields: dict[str, Array], key: Array, *, task: Task, k: int) -> dict[str, Array]:
     def solution(number: Array) -> dict[str, Array]:
         own_key = threefry.fold_in(threefry.from_jax_key(key), number)

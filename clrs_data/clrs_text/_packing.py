@@ -11,7 +11,7 @@ from clrs_data._batches import batch_program, split_as
 from clrs_data.clrs_text._slots import NO_STEP
 from clrs_data.clrs_text._tokens import Tokens
 from clrs_data.clrs_text._vocabulary import PAD
-from clrs_data.samplers.ops import indices
+from clrs_data.samplers.ops import indices, varying_like
 from clrs_data.samplers.runtime import checks, memory
 
 _BYTES_PER_TOKEN = 21
@@ -95,7 +95,7 @@ def _first_that_fit(lengths: Array, rows: int, width: int) -> Array:
         return count + more * jnp.all(is_placed | (tried == 0)), None
 
     halvings = 1 << indices(len(lengths).bit_length())[::-1]
-    return first(lax.scan(extended, jnp.int32(0), halvings)[0])
+    return first(lax.scan(extended, varying_like(lengths, jnp.int32(0)), halvings)[0])
 
 
 def _first_fit(lengths: Array, rows: int, width: int) -> tuple[Array, Array]:
@@ -110,6 +110,6 @@ def _first_fit(lengths: Array, rows: int, width: int) -> tuple[Array, Array]:
         return (used + is_taken * length, segments + is_taken), (start, segments[row] + 1)
 
     order, empty = jnp.argsort(-lengths, stable=True), jnp.zeros(rows, jnp.int32)
-    _, (starts, segments) = lax.scan(place, (empty, empty), lengths[order])
+    _, (starts, segments) = lax.scan(place, varying_like(lengths, (empty, empty)), lengths[order])
     unsorted = jnp.zeros_like(order, jnp.int32).at[order].set(indices(len(order)))
     return starts[unsorted], segments[unsorted]

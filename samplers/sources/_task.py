@@ -195,6 +195,8 @@ class Task:
         too.
         """
         drawn, batch_size = _fields.from_fields(problems, self._setup.drawn_shapes)
+        if sharding is None and any(jax.typeof(jax.tree.leaves(drawn)[0]).sharding.spec):
+            raise ValueError("The problems are split over devices. Pass their sharding= to run.")
         lanes = Lanes(batch_size, sharding)
         rows = checked_rows(self, lanes, max_steps, hints)
         if (edges := edges_of(drawn.problem)) is not None:  # They may be more than the task's own.

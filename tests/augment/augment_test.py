@@ -200,6 +200,23 @@ class CausalTest(Checks):
         with self.assertRaisesRegex(ValueError, "Adding 1000 nodes"):
             cd.augment.causal(task, problems, KEY, 1000)
 
+    @pytest.mark.slow
+    def test_problems_may_be_split_over_explicit_axes(self):
+        mesh = jax.make_mesh((2,), ("data",), axis_types=(jax.sharding.AxisType.Explicit,))
+        task, split = cd.make("bfs", (3, 5)), jax.NamedSharding(mesh, jax.P("data"))
+
+        def results(sharding):
+            problems = task.problems(KEY, 4, sharding=sharding)
+            renumbered, order = augment.relabel(task, problems, KEY)
+            restored = augment.restore(task.run(renumbered, sharding=sharding), order)
+            larger = augment.causal(task, problems, KEY)
+            return restored, larger, augment.solutions(task, problems, KEY, 3)
+
+        cd.compare_trees(*jax.device_get((found := results(split), results(None))))
+        self.assertEqual(found[2]["pi"].addressable_shards[0].data.shape, (3, 2, 5))
+        with self.assertRaisesRegex(ValueError, "Pass their sharding"):
+            task.run(task.problems(KEY, 4, sharding=split))
+
     def test_an_input_is_no_contrasted_hint(self):
         task = cd.make("minimum", 3)
         self.assertEqual(augment.contrasted_hints(task), ("pred_h",))

@@ -88,6 +88,10 @@ class JraphTest(parameterized.TestCase):
     def test_a_pointers_logits_and_predictions(self, joined, expected):
         self.assertEqual(cd.from_jraph(BATCH, {"pi": joined})["pi"].tolist(), expected)
 
+    def test_pointers_too_narrow_for_the_joined_graph_are_refused(self):
+        with self.assertRaisesRegex(ValueError, "there are 6 nodes"):
+            cd.from_jraph(BATCH, {"pi": np.zeros(7, bool)})
+
     @parameterized.parameters(("cut", (2, 5)), ("pi", (7,)), ("pi_h", (10,)))
     def test_another_shape_is_refused(self, name, shape):
         with self.assertRaisesRegex(ValueError, f"'{name}' has shape.*a row for each"):

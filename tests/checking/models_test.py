@@ -63,6 +63,12 @@ class CheckModelTest(parameterized.TestCase):
     def test_each_fault_is_named(self, parents, message):
         self.assertRaisesRegex(AssertionError, message, self.check, parents)
 
+    def test_running_to_the_batchs_longest_is_found(self):
+        def parents(batch):
+            return (first_neighbour(batch) + batch.features.lengths.max()) % 3
+
+        self.assertRaisesRegex(AssertionError, "other samples", self.check, parents)
+
     @parameterized.parameters(
         "bfs(length=(3, 5), sparse=True)",
         "insertion_sort(length=(3, 5), permutations=True)",

@@ -162,6 +162,20 @@ class PackingTest(parameterized.TestCase):
         packed = jax.device_get(clrs_text.pack_tokens(lengths_only([6, 2, 9, 9, 9, 9, 9], 5), 2, 6))
         self.assertEqual((set(packed.samples.ravel()), packed.left_out), ({1, -1}, 6))
 
+    @pytest.mark.slow
+    def test_each_device_may_pack_its_own(self):
+        def ids(tokens):
+            return clrs_text.pack_tokens(tokens, 1, 6).ids
+
+        mesh = jax.make_mesh((2,), ("data",))
+        split = jax.device_put(
+            lengths_only([2, 3, 5, 2], 5), jax.NamedSharding(mesh, jax.P("data"))
+        )
+        found = jax.shard_map(ids, mesh=mesh, in_specs=jax.P("data"), out_specs=jax.P("data"))(
+            split
+        )
+        self.assertEqual(found.tolist(), [[4, 4, 4, 3, 3, 0], [5, 5, 5, 5, 5, 0]])
+
     def test_short_samples_are_not_dropped_for_later_long_ones(self):
         packed = clrs_text.pack_tokens(lengths_only([2, 5, 5, 1, 1, 1, 1], 5), 2, 6)
         self.assertEqual(set(np.ravel(packed.samples)), {-1, 0, 1})

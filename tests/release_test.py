@@ -81,6 +81,7 @@ def git(*arguments):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("default::UserWarning")  # A new warning breaks no program.
 class ManualTest(parameterized.TestCase):
     @parameterized.product(release=list(RELEASES), page=pages.PAGES)
     def test_a_released_pages_samples_run_unchanged(self, release, page):

@@ -22,7 +22,8 @@ def measure(names: Sequence[str]) -> Iterator[Row]:
     """The benchmark's algorithms among `names`, all the others, and each family under dijkstra."""
     for name in cd.algorithm_names():
         if name in names or name not in cd.CLRS_30_ALGS:
-            yield _row(name, [cd.make(name, n, random_pos=True) for n in _LENGTHS])
+            tasks = [cd.make(name, n, random_pos=True) for n in _LENGTHS]
+            yield _row(name, [*dict.fromkeys(tasks)])  # Some ignore the length.
     for family, sparse in itertools.product(["erdos_renyi", *FAMILIES], (False, True)):
         tasks = [cd.make("dijkstra", n, graph=family, sparse=sparse) for n in _LENGTHS[1:]]
         yield _row(family + ", sparse" * sparse, tasks)

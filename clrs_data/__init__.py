@@ -19,15 +19,13 @@ from clrs_data import (
 )
 from clrs_data._batches import (
     concatenate,
-    from_jraph,
     pad,
     pointers_to_order,
     to_dense,
-    to_jraph,
     unpad,
 )
 from clrs_data._checking import compare, compare_trees
-from clrs_data._edge_list import EdgeList, to_edge_list
+from clrs_data._graph_libraries import EdgeList, from_jraph, to_edge_list, to_jraph
 from clrs_data._loading import (
     Dataset,
     Loader,

@@ -21,6 +21,7 @@ from clrs_data.specs._edges import (
     sparse_spec as sparse_spec,
 )
 from clrs_data.specs._feedback import (
+    AnyArray as AnyArray,
     DataPoint,
     Features,
     FeaturesChunked,
@@ -28,6 +29,12 @@ from clrs_data.specs._feedback import (
     Trajectory,
     is_chunk as is_chunk,
 )
+from clrs_data.specs._foreign import (
+    as_array as as_array,
+    as_feedback as as_feedback,
+    as_probe as as_probe,
+)
+from clrs_data.specs._layout import Layout as Layout
 from clrs_data.specs._nodes import (
     NODE_MASK as NODE_MASK,
     NODE_MASK_KIND as NODE_MASK_KIND,

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 import jax
 import numpy as np
 
+AnyArray: TypeAlias = jax.Array | np.ndarray
+"""An array on the device or on the host."""
+
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True, eq=False)

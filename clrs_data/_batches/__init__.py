@@ -1,6 +1,7 @@
 """Reshaping a batch: taking it apart, padding it and joining it to others."""
 
 from clrs_data._batches import flat
+from clrs_data._batches._batch import Batch
 from clrs_data._batches._dense import to_dense
 from clrs_data._batches._frames import (
     Frame,
@@ -13,7 +14,6 @@ from clrs_data._batches._frames import (
     without_hints,
 )
 from clrs_data._batches._joining import concatenate
-from clrs_data._batches._jraph import from_jraph, to_jraph
 from clrs_data._batches._linked_lists import in_list_order, pointers_to_order
 from clrs_data._batches._meshes import batch_program, lanes_of, on_own_mesh, split_as
 from clrs_data._batches._padding import dense_sample_of, pad, sample_of, unpad

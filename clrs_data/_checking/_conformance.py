@@ -14,10 +14,10 @@ from jax import lax
 from clrs_data._batches import pad, to_dense
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import TaskGraphs
-from clrs_data.samplers.engine import Machine, Posed, abstract_problem, drivers, sizes_of
+from clrs_data.samplers.engine import Machine, SizedProblem, abstract_problem, drivers, sizes_of
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_keyed, draw_seeded, threefry
 from clrs_data.samplers.runtime import checks, exact_arithmetic, require_unforked
-from clrs_data.samplers.sources import Task, make, parts_of
+from clrs_data.samplers.sources import Task, make, setup_of
 from clrs_data.specs import Feedback, Stage, Type, names_in, probe_fault
 
 
@@ -59,7 +59,8 @@ def check_algorithm(
     tasks = [task.replace(sparse=False) if task.num_edges else task for task in tasks]
     mixed = _mixed(tasks)
     for task in tasks:
-        machine, distribution = parts_of(task)
+        machine = setup_of(task).machine
+        distribution = setup_of(task).distribution
         with jax.numpy_dtype_promotion("standard"):
             _Check(machine, distribution, mixed).run(batch_size, seed)
     if machine.algorithm.takes_edge_list:
@@ -125,7 +126,7 @@ class _Check:
         with self._blaming("its distribution fails on JAX's random numbers"):
             abstract = abstract_problem(self.distribution)
         with self._blaming("it cannot be traced"):
-            sizes = sizes_of(machine, Posed(abstract))
+            sizes = sizes_of(machine, SizedProblem(abstract))
         sizes.require(2 * batch_size, rows, "Use a smaller batch_size or lengths")
 
         problems = self._problems(batch_size, seed)
@@ -135,7 +136,7 @@ class _Check:
         for sample, run in enumerate(runs):
             self._check_values(sample, run)
 
-        together = _compiled(lambda problems: drivers.record(machine, Posed(problems), rows))
+        together = _compiled(lambda problems: drivers.record(machine, SizedProblem(problems), rows))
         with self._blaming("it fails under vmap"):
             batch, again = jax.device_get((together(problems), together(problems)))
         self._check_same(batch, _samples(again), again.features.lengths, _TWO_RUNS, tolerance=0)
@@ -204,7 +205,7 @@ class _Check:
                     precondition(problem)
 
     def _run_alone(self, problem: Any) -> _Run:
-        machine, posed = self.machine, Posed(problem)
+        machine, posed = self.machine, SizedProblem(problem)
         algorithm, constants, start = (
             machine.sized(posed),
             machine.constants(posed),

@@ -5,7 +5,7 @@ import inspect
 import sys
 from typing import Any, NamedTuple
 
-from clrs_data._files import FORMATS, Choices, Needs, read_graph
+from clrs_data._graph_files import FORMATS, Choices, Needs, read_graph
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import WeightedGraphs
 from clrs_data.samplers.sources import trace

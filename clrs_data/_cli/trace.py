@@ -10,7 +10,8 @@ import numpy as np
 
 from clrs_data._cli import _graph_file, _out
 from clrs_data._cli._tables import print_summary
-from clrs_data._files import is_graph, read_problems, read_text
+from clrs_data._files import read_problems, read_text
+from clrs_data._graph_files import is_graph
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.sources import trace
 from clrs_data.specs import RECEIVERS, SENDERS, Feedback, Location, Type, is_sparse

@@ -20,7 +20,6 @@ from clrs_data.samplers.sources import (
     algorithm_of,
     checked_rows,
     consume_stream,
-    parts_of,
     setup_of,
     stream_at,
 )
@@ -207,7 +206,7 @@ def _require_in_bound(task: Task, batch: _Batch) -> None:
         values, bound = batch.overran, 0
     local = [values] if values.is_fully_addressable else [s.data for s in values.addressable_shards]
     if any(np.asarray(part).max() > bound for part in local):
-        raise overrun(parts_of(task)[0])
+        raise overrun(setup_of(task).machine)
 
 
 def _on_host(position: Position) -> Position:

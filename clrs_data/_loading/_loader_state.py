@@ -14,8 +14,8 @@ from clrs_data.samplers.runtime import checks, own_transfers, uses_x64
 from clrs_data.samplers.sources import (
     Task,
     as_json,
-    described,
     has_own_code,
+    resolved_options,
     sample_bytes,
     settings_differences,
 )
@@ -34,7 +34,7 @@ def settings(tasks: Sequence[Task], **arguments: Any) -> dict[str, Any]:
         "tasks": len(tasks),
     }
     for number, task in enumerate(tasks):
-        flat |= {f"tasks[{number}].{name}": value for name, value in described(task).items()}
+        flat |= {f"tasks[{number}].{name}": value for name, value in resolved_options(task).items()}
     return as_json(flat)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Algorithm
-from clrs_data.samplers.sources import Task, is_mapping, make, parts_of, reorders
+from clrs_data.samplers.sources import Task, is_mapping, make, reorders, setup_of
 
 
 def training_tasks(
@@ -28,7 +28,7 @@ def training_tasks(
     usual = options.pop("length")
     chosen = given or _checked(usual)
     tasks = [make(name, length, **options) for length in ([chosen] if mixed else chosen)]
-    if "pred_as_input" in options or reorders(algorithm, parts_of(tasks[-1])[1]):
+    if "pred_as_input" in options or reorders(algorithm, setup_of(tasks[-1]).distribution):
         return tuple(tasks)
     return tuple(task.replace(pred_as_input=True) for task in tasks)
 

@@ -15,7 +15,7 @@ from clrs_data._loading._dataset import Dataset, sized_dataset
 from clrs_data._loading._random_access import samples_at
 from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.runtime import checks, full_blocks, own_transfers, uses_x64
-from clrs_data.samplers.sources import Task, as_json, checked_rows, described, sample_bytes
+from clrs_data.samplers.sources import Task, as_json, checked_rows, resolved_options, sample_bytes
 from clrs_data.specs import Features, Feedback, Spec, Type
 
 Reader: TypeAlias = Callable[[np.ndarray], Feedback]  # From samples' numbers to their batch.
@@ -105,7 +105,7 @@ class Split:
             yield from flat.unstack(block)
 
     def _options(self) -> dict[str, Any]:
-        options = described(self.task) | {"source": "task", "x64": uses_x64()}
+        options = resolved_options(self.task) | {"source": "task", "x64": uses_x64()}
         del options["name"]
         return options
 

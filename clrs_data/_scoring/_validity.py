@@ -15,7 +15,7 @@ from clrs_data._scoring._answers import (
     decoded,
     scored_probes,
 )
-from clrs_data.samplers.engine import Algorithm, Machine, Posed, Probes
+from clrs_data.samplers.engine import Algorithm, Machine, Probes, SizedProblem
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.sources import Task, algorithm_of
 from clrs_data.specs import DataPoint, Feedback, Location, Stage, Type, names_in
@@ -74,7 +74,7 @@ def validity(feedback: Feedback, predictions: dict[str, Array], algorithm: Algor
             values = jnp.where(answer.counted, answer.given, answer.truth)
             theirs[answer.name] = _shown(frame, answer, values)
             ours[answer.name] = _shown(frame, answer, answer.truth)
-        size = Posed(None, frame.real.sum(dtype=jnp.int32))
+        size = SizedProblem(None, frame.real.sum(dtype=jnp.int32))
         sized = Machine(algorithm, len(frame.real)).sized(size)
         return sound & (same | sized.accepts(inputs, theirs, ours))
 

@@ -10,16 +10,23 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from clrs_data.augment._keys import GROWTH, each_sample, problems_program
-from clrs_data.samplers.engine import Growing, Grown, Machine, Posed, augmentation_of, drivers
+from clrs_data.samplers.engine import (
+    Growing,
+    Grown,
+    Machine,
+    SizedProblem,
+    augmentation_of,
+    drivers,
+)
 from clrs_data.samplers.ops import appended, indices, varying_like
 from clrs_data.samplers.runtime import checks, memory
 from clrs_data.samplers.sources import (
     Task,
     algorithm_of,
     checked_problems,
-    parts_of,
     posed_of,
     sample_bytes,
+    setup_of,
 )
 from clrs_data.specs import SENDERS, Location, first_nodes
 
@@ -69,10 +76,10 @@ def causal(
 def _causal(
     fields: dict[str, Array], key: Array, *, task: Task, extra: int, exact: bool
 ) -> tuple[dict[str, Array], Array]:
-    machine, posed = parts_of(task)[0], posed_of(task, fields)
+    machine, posed = setup_of(task).machine, posed_of(task, fields)
     grow: Any = augmentation_of(machine.algorithm).grow
 
-    def grown(random: Any, fields: dict[str, Array], posed: Posed) -> Grown:
+    def grown(random: Any, fields: dict[str, Array], posed: SizedProblem) -> Grown:
         algorithm = machine.sized(posed)
         changed, is_last = grow(
             random, Growing(algorithm, task.options, posed.problem, fields, extra)
@@ -92,7 +99,12 @@ def _causal(
 
 
 def _rows(
-    machine: Machine, wider: Machine, exact: bool, old: Posed, new: Posed, is_last: Any
+    machine: Machine,
+    wider: Machine,
+    exact: bool,
+    old: SizedProblem,
+    new: SizedProblem,
+    is_last: Any,
 ) -> Array:
     """Runs one pair of problems side by side, until the rule stops it or either ends."""
 

@@ -10,7 +10,7 @@ from jax import Array, lax
 from clrs_data.augment._keys import TIES, each_sample, problems_program
 from clrs_data.augment._relabelling import relabel, restore
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.engine import Posed, augmentation_of
+from clrs_data.samplers.engine import SizedProblem, augmentation_of
 from clrs_data.samplers.ops import indices, one_hot
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import checks, memory
@@ -18,9 +18,9 @@ from clrs_data.samplers.sources import (
     Task,
     checked_problems,
     fields_of,
-    parts_of,
     posed_of,
     sample_bytes,
+    setup_of,
 )
 from clrs_data.specs import DataPoint, Feedback
 
@@ -63,13 +63,13 @@ def _solutions(fields: dict[str, Array], key: Array, *, task: Task, k: int) -> d
 
 def _run(task: Task, fields: dict[str, Array], key: Array) -> Feedback:
     """Renumbering decides every tie between nodes. Those between edges need noise on the edges."""
-    machine, posed = parts_of(task)[0], posed_of(task, fields)
+    machine, posed = setup_of(task).machine, posed_of(task, fields)
     *_, noisy_problem, noisy_outputs = augmentation_of(machine.algorithm)
 
-    def draw(random: Any, posed: Posed) -> Array:
+    def draw(random: Any, posed: SizedProblem) -> Array:
         return random.uniform(as_graph(posed.problem.A).weights.shape)
 
-    def repicked(posed: Posed, outputs: tuple[DataPoint, ...], noise: Array) -> Any:
+    def repicked(posed: SizedProblem, outputs: tuple[DataPoint, ...], noise: Array) -> Any:
         given = {probe.name: probe.data for probe in outputs}
         chosen = noisy_outputs(posed.problem, given, noise)  # type: ignore[misc]
         return tuple(machine.probe(posed, name, chosen[name]) for name in given)

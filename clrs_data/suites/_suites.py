@@ -14,7 +14,7 @@ from clrs_data._loading import SALSA_SPLITS, Split, salsa_split
 from clrs_data._storage import SeededSplit
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
-from clrs_data.samplers.sources import Task, argument, is_mapping, shown
+from clrs_data.samplers.sources import Task, argument, format_option, is_mapping
 from clrs_data.specs import CLRS_30_ALGS
 from clrs_data.suites import _published
 
@@ -114,7 +114,7 @@ def salsa(name: str, splits: str | Iterable[str] | None = None) -> dict[str, Spl
 def cell(value: Any) -> Any:
     """A value as a report shows it: a number, or else text."""
     value = value.item() if isinstance(value, np.generic) else checks.plain(value)
-    return value if isinstance(value, int | float | str) else shown(value)
+    return value if isinstance(value, int | float | str) else format_option(value)
 
 
 def _labelled(option: str, values: Any) -> list[tuple[Any, Any]]:

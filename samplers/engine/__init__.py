@@ -26,7 +26,7 @@ from clrs_data.samplers.engine._declarations import (
 )
 from clrs_data.samplers.engine._degenerate import HasDegenerateProblems
 from clrs_data.samplers.engine._each_size import EachSize
-from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.engine._resting import Resting
 from clrs_data.samplers.engine._roles import Probes, Problem
 from clrs_data.samplers.engine._runner import Runner, overrun

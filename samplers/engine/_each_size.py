@@ -8,7 +8,7 @@ import jax
 from jax import Array
 
 from clrs_data.samplers.engine._algorithm import Algorithm, Paddable
-from clrs_data.samplers.engine._machine import Machine, Posed, as_carry
+from clrs_data.samplers.engine._machine import Machine, SizedProblem, as_carry
 from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.engine._sizes import abstract_problem
 from clrs_data.samplers.ops import select
@@ -46,7 +46,7 @@ class EachSize(Paddable[Any, tuple[Any, ...]]):
         )
 
     def inputs(self, problem: Any) -> Probes:
-        def given(machine: Machine, posed: Posed, _: None) -> Probes:
+        def given(machine: Machine, posed: SizedProblem, _: None) -> Probes:
             return self.inner.inputs(posed.problem)
 
         return self._probes(problem, (None,) * len(self.parts), given)
@@ -60,7 +60,7 @@ class EachSize(Paddable[Any, tuple[Any, ...]]):
         return inputs
 
     def hints(self, problem: Any, state: tuple[Any, ...]) -> Probes:
-        def shown(machine: Machine, posed: Posed, own: Any) -> Probes:
+        def shown(machine: Machine, posed: SizedProblem, own: Any) -> Probes:
             changing = machine.compact(posed, own)
             values = machine.hint_values(posed, changing)
             return {name: values[name] for name in changing}
@@ -75,14 +75,14 @@ class EachSize(Paddable[Any, tuple[Any, ...]]):
     def max_steps(self, n: int) -> int:
         return max(self.inner.max_steps(part.num_nodes) for part in self.parts)
 
-    def _each(self, problem: Any) -> list[tuple[Machine, Posed]]:
+    def _each(self, problem: Any) -> list[tuple[Machine, SizedProblem]]:
         def cut(values: Array, like: Any) -> Array:
             return values[tuple(map(slice, like.shape))]
 
         return [
             (
                 Machine(self.inner, part.num_nodes),
-                Posed(jax.tree.map(cut, problem, abstract_problem(part))),
+                SizedProblem(jax.tree.map(cut, problem, abstract_problem(part))),
             )
             for part in self.parts
         ]

@@ -31,7 +31,7 @@ from clrs_data.specs import (
 )
 
 
-class Posed(NamedTuple):
+class SizedProblem(NamedTuple):
     """A problem with its size."""
 
     problem: Any
@@ -60,7 +60,7 @@ class Machine:
     def max_steps(self) -> int:
         return self.algorithm.max_steps(self.num_nodes)
 
-    def sized(self, posed: Posed) -> Algorithm:
+    def sized(self, posed: SizedProblem) -> Algorithm:
         """The algorithm, knowing this problem's size."""
         if not self.algorithm.takes_padding:
             return self.algorithm
@@ -69,7 +69,7 @@ class Machine:
         vars(algorithm).update(n=n, capacity=self.num_nodes)
         return algorithm
 
-    def cleared(self, posed: Posed) -> Posed:
+    def cleared(self, posed: SizedProblem) -> SizedProblem:
         """The problem, with the padding that the algorithm expects."""
         if posed.n is None or not hasattr(posed.problem, "_asdict"):
             return posed
@@ -78,16 +78,16 @@ class Machine:
             shape = getattr(fields.get(name), "shape", ())[:count]
             if axes := [axis for axis, size in enumerate(shape) if size == self.num_nodes]:
                 fields[name] = fill_past(fields[name], posed.n, algorithm.padding_value, axes)
-        return Posed(posed.problem._replace(**fields), posed.n)
+        return SizedProblem(posed.problem._replace(**fields), posed.n)
 
     def indexed(self, problem: Any) -> Any:
         """The problem, with the tables that its edge list needs."""
         return map_edges(lambda x: indexed(x, self.num_nodes, self.algorithm.two_way), problem)
 
-    def init(self, posed: Posed) -> Any:
+    def init(self, posed: SizedProblem) -> Any:
         return jax.tree.map(as_carry, self.sized(posed).init(posed.problem))
 
-    def step(self, posed: Posed, state: Any) -> Any:
+    def step(self, posed: SizedProblem, state: Any) -> Any:
         def like(new: Any, old: Array) -> Array:
             return (
                 new
@@ -97,14 +97,14 @@ class Machine:
 
         return jax.tree.map(like, self.sized(posed).step(posed.problem, state), state)
 
-    def advance(self, posed: Posed, state: Any) -> tuple[Any, Array]:
+    def advance(self, posed: SizedProblem, state: Any) -> tuple[Any, Array]:
         """The next state, and whether this one is the last. A last state stays as it is."""
         done = jnp.asarray(self.sized(posed).done(posed.problem, state))
         after = self.step(posed, state)
         rests = isinstance(self.algorithm, Resting) and self.algorithm.rests
         return after if rests else select(done, state, after), done
 
-    def constants(self, posed: Posed) -> Probes:
+    def constants(self, posed: SizedProblem) -> Probes:
         node = np.arange(self.num_nodes)
         pos = fractions(self.num_nodes, int(self.num_nodes) if posed.n is None else posed.n)
         in_order = {"pos": pos, "pred_h": np.maximum(node - 1, 0)}
@@ -114,13 +114,13 @@ class Machine:
             constants |= {SENDERS: edges.senders, RECEIVERS: edges.receivers, EDGE_MASK: edges.mask}
         return constants
 
-    def inputs(self, posed: Posed) -> Trajectory:
+    def inputs(self, posed: SizedProblem) -> Trajectory:
         return self._probes(posed, Stage.INPUT, self.constants(posed))
 
-    def hints(self, posed: Posed, state: Any) -> Trajectory:
+    def hints(self, posed: SizedProblem, state: Any) -> Trajectory:
         return self.expanded(posed, self.compact(posed, state))
 
-    def compact(self, posed: Posed, state: Any) -> Probes:
+    def compact(self, posed: SizedProblem, state: Any) -> Probes:
         """The hints that change, as small as the algorithm gives them: an index, not a one-hot."""
         spec = self.spec
         return {
@@ -129,10 +129,10 @@ class Machine:
             if name in spec
         }
 
-    def expanded(self, posed: Posed, compact: Probes) -> Trajectory:
+    def expanded(self, posed: SizedProblem, compact: Probes) -> Trajectory:
         return self._probes(posed, Stage.HINT, self.hint_values(posed, compact))
 
-    def hint_values(self, posed: Posed, hints: Probes) -> Probes:
+    def hint_values(self, posed: SizedProblem, hints: Probes) -> Probes:
         """The constant hints, and the given ones with nothing deferred."""
         return self.constants(posed) | {
             name: hint.expand(posed.problem, hint.values, *hint.constants)
@@ -141,10 +141,10 @@ class Machine:
             for name, hint in hints.items()
         }
 
-    def outputs(self, posed: Posed, state: Any) -> Trajectory:
+    def outputs(self, posed: SizedProblem, state: Any) -> Trajectory:
         return self._probes(posed, Stage.OUTPUT, self.sized(posed).outputs(posed.problem, state))
 
-    def probe(self, posed: Posed, name: str, value: Any) -> DataPoint:
+    def probe(self, posed: SizedProblem, name: str, value: Any) -> DataPoint:
         stage, location, type_ = self.spec[name]
         precise = self.precise or (self.printed is not None and stage == Stage.INPUT)
         if type_ == Type.MASK_ONE:
@@ -165,7 +165,7 @@ class Machine:
             return value.astype(np.min_scalar_type(-self.num_nodes))
         return value
 
-    def _probes(self, posed: Posed, stage: Stage, values: Probes) -> Trajectory:
+    def _probes(self, posed: SizedProblem, stage: Stage, values: Probes) -> Trajectory:
         names = names_in(self.spec, stage)
         for name in names:
             if name not in values:

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from clrs_data.samplers.engine import drivers
-from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.engine._sizes import Sizes, sizes_of
 from clrs_data.samplers.runtime import aligned, bucket, full_blocks
 
@@ -33,7 +33,7 @@ class Plan(NamedTuple):
     steps: int  # The most that a call takes, so that Ctrl-C gets its turn.
     start: drivers.Run | None  # None if one call runs to the end, and so hands no state on.
 
-    def groups(self, problems: Any) -> Iterator[tuple[Posed, int]]:
+    def groups(self, problems: Any) -> Iterator[tuple[SizedProblem, int]]:
         """The problems in the program's shapes, each time with how many lanes are not repeats."""
         if (count := count_of(problems)) == self.lanes:
             yield self._posed(problems), count
@@ -41,7 +41,7 @@ class Plan(NamedTuple):
         for numbers, used in full_blocks(np.arange(count), self.lanes):
             yield self._posed(jax.tree.map(operator.itemgetter(numbers), problems)), used
 
-    def _posed(self, problems: Any) -> Posed:
+    def _posed(self, problems: Any) -> SizedProblem:
         def padded(values: np.ndarray, like: Any) -> np.ndarray:
             if values.shape[1:] == like.shape:
                 return values
@@ -50,7 +50,7 @@ class Plan(NamedTuple):
             larger[tuple(map(slice, values.shape))] = values
             return larger
 
-        return Posed(jax.tree.map(padded, problems, self.problem), self.n)
+        return SizedProblem(jax.tree.map(padded, problems, self.problem), self.n)
 
 
 def count_of(problems: Any) -> int:
@@ -86,14 +86,16 @@ def _one_problem(structure: Any, kinds: tuple[Any, ...]) -> Any:
 
 @functools.lru_cache(256)
 def _shared_plan(machine: Machine, structure: Any, kinds: Any, count: int, hints: bool) -> Plan:
-    posed, n = Posed(_one_problem(structure, kinds)), machine.num_nodes
+    posed, n = SizedProblem(_one_problem(structure, kinds)), machine.num_nodes
     lanes, capacity = 1 if count == 1 else LANES, bucket(n, _SMALLEST_CAPACITY)
     each = sizes_of(machine, posed).of_batch(1, 0)
     if lanes * each > _PADDED_BYTES:
         lanes = count
     if _can_pad(machine, posed.problem) and lanes * each * (capacity / n) ** 2 <= _PADDED_BYTES:
         machine = dataclasses.replace(machine, num_nodes=capacity)
-        posed = Posed(_padded_shapes(machine, posed.problem), jax.ShapeDtypeStruct((), np.int32))
+        posed = SizedProblem(
+            _padded_shapes(machine, posed.problem), jax.ShapeDtypeStruct((), np.int32)
+        )
     sizes = sizes_of(machine, posed)
     # Each block comes with the inputs and outputs, so it should be larger than they are.
     rows = max(_BLOCK_BYTES // lanes, 4 * sizes.inputs_and_outputs) // max(sizes.row, 1)
@@ -104,14 +106,14 @@ def _shared_plan(machine: Machine, structure: Any, kinds: Any, count: int, hints
 
 @functools.lru_cache(256)
 def _own_plan(machine: Machine, structure: Any, kinds: Any, count: int, rows: int) -> Plan:
-    posed = Posed(_one_problem(structure, kinds))
+    posed = SizedProblem(_one_problem(structure, kinds))
     plan = _plan(sizes_of(machine, posed), posed, machine.num_nodes, count, rows)
     if plan.steps > drivers.last_row(machine):
         return plan._replace(rows=rows or None, start=None)
     return plan
 
 
-def _plan(sizes: Sizes, posed: Posed, n: int, lanes: int, rows: int) -> Plan:
+def _plan(sizes: Sizes, posed: SizedProblem, n: int, lanes: int, rows: int) -> Plan:
     def zeros(like: Any) -> np.ndarray:  # They are never written, and so take no memory.
         return aligned((lanes, *like.shape), like.dtype, np.zeros)
 
@@ -121,7 +123,7 @@ def _plan(sizes: Sizes, posed: Posed, n: int, lanes: int, rows: int) -> Plan:
     return Plan(sizes, posed.problem, real, lanes, min(rows, steps) or None, steps, start)
 
 
-def _steps(sizes: Sizes, posed: Posed, lanes: int) -> int:
+def _steps(sizes: Sizes, posed: SizedProblem, lanes: int) -> int:
     machine, all_steps = sizes.machine, drivers.last_row(sizes.machine) + 1
     # A step may pass over its state n times. Asking XLA takes time, so it is for large problems.
     step_bytes = machine.num_nodes * sizes.working

@@ -15,7 +15,7 @@ import jax
 import numpy as np
 
 from clrs_data.samplers.engine import drivers
-from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.engine._pieces import Pieces
 from clrs_data.samplers.engine._plan import Plan, count_of, own_plan, shared_plan
 from clrs_data.samplers.engine._sizes import Sizes
@@ -135,7 +135,7 @@ class Runner:
     def _calls(
         self,
         plan: Plan,
-        posed: Posed,
+        posed: SizedProblem,
         usage: _Usage,
         steps: int,
         recorded: float = 0,
@@ -185,13 +185,13 @@ def _shapes(machine: Machine, structure: Any, leaves: Any, lanes: int, rows: int
     stacked = [jax.ShapeDtypeStruct((lanes, *leaf.shape), leaf.dtype) for leaf in leaves]
     record = functools.partial(drivers.record, machine, rows=rows)
     with jax.numpy_dtype_promotion("standard"):
-        return jax.eval_shape(record, Posed(jax.tree.unflatten(structure, stacked)))
+        return jax.eval_shape(record, SizedProblem(jax.tree.unflatten(structure, stacked)))
 
 
 @program(**DONATE_FIRST)
 def _resume(
     into: Feedback | None,
-    posed: Posed,
+    posed: SizedProblem,
     run: drivers.Run | None,
     steps: Any,
     *,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.random import Distribution, count_words, draw_keyed
 from clrs_data.samplers.runtime import memory, uses_x64
 
@@ -58,7 +58,7 @@ def _remembered(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def sizes_of(machine: Machine, posed: Posed) -> Sizes:
+def sizes_of(machine: Machine, posed: SizedProblem) -> Sizes:
     """For problems like this one, whose leaves are arrays or their shapes and dtypes."""
     leaves, structure = jax.tree.flatten(posed)
     kinds = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
@@ -76,7 +76,7 @@ def abstract_problem(distribution: Distribution, remedy: str = "Use a smaller le
 
 @_remembered
 def _sizes_of(machine: Machine, structure: Any, kinds: tuple[Any, ...], x64: bool) -> Sizes:
-    def everything(posed: Posed) -> Any:
+    def everything(posed: SizedProblem) -> Any:
         state = machine.init(posed)
         io = machine.inputs(posed), machine.outputs(posed, state)
         return posed, (posed, state), io, machine.hints(posed, state)

@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.engine.drivers import last_row
 from clrs_data.samplers.ops import indices, select, varying_like
@@ -21,7 +21,7 @@ from clrs_data.specs import FeaturesChunked, Feedback, Trajectory
 
 
 class Solved(NamedTuple):
-    posed: Posed
+    posed: SizedProblem
     first_state: Any
     inputs: Trajectory
     outputs: Trajectory
@@ -47,7 +47,7 @@ class ChunkState(NamedTuple):
 
 class Stream(NamedTuple):
     machine: Machine
-    solve: Callable[[Array], tuple[Posed, Feedback]]  # From keys `[N, 2]`, with no hints.
+    solve: Callable[[Array], tuple[SizedProblem, Feedback]]  # From keys `[N, 2]`, with no hints.
     depth: int
 
     def start(self, key: Array, lanes: Array) -> ChunkState:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from clrs_data.samplers.engine import _log
-from clrs_data.samplers.engine._machine import Machine, Posed
+from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.ops import Int, indices, select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
@@ -28,7 +28,7 @@ def last_row(machine: Machine) -> int:
     return min(machine.max_steps, 2**31 - 2)
 
 
-def record(machine: Machine, posed: Posed, rows: int | None) -> Feedback:
+def record(machine: Machine, posed: SizedProblem, rows: int | None) -> Feedback:
     """Runs every problem to its end, recording the first `rows` rows of hints.
 
     With `rows=None` there are no hints, and memory does not depend on the lengths.
@@ -40,7 +40,7 @@ def record(machine: Machine, posed: Posed, rows: int | None) -> Feedback:
 
 
 def resume(
-    machine: Machine, posed: Posed, run: Run, steps: Array, rows: int | None
+    machine: Machine, posed: SizedProblem, run: Run, steps: Array, rows: int | None
 ) -> tuple[Feedback, Run]:
     """As `record`, for the next `steps` rows alone. Their hints hold if they are at most `rows`.
 
@@ -51,13 +51,13 @@ def resume(
     return _feedback(machine, posed, end, recorded, run.row, rows), end
 
 
-def _start(machine: Machine, posed: Posed) -> Run:
+def _start(machine: Machine, posed: SizedProblem) -> Run:
     lengths = jnp.ones(len(jax.tree.leaves(posed)[0]), jnp.int32)
     return Run(jnp.int32(0), jax.vmap(machine.init)(posed), lengths)
 
 
 def _advance(
-    machine: Machine, posed: Posed, start: Run, steps: Array | None, capacity: int | None
+    machine: Machine, posed: SizedProblem, start: Run, steps: Array | None, capacity: int | None
 ) -> tuple[Run, Probes]:
     """The run after these steps or all, and its compact hints `[capacity, B, ...]`."""
     first = 0 if steps is None else start.row
@@ -98,11 +98,11 @@ def _advance(
 
 
 def _feedback(
-    machine: Machine, posed: Posed, end: Run, recorded: Probes, first: Int, rows: int | None
+    machine: Machine, posed: SizedProblem, end: Run, recorded: Probes, first: Int, rows: int | None
 ) -> Feedback:
     """Expands and pads in one pass, which XLA spreads over the cores as it cannot a loop."""
 
-    def one_row(posed: Posed, compact: Probes, live: Array) -> Trajectory:
+    def one_row(posed: SizedProblem, compact: Probes, live: Array) -> Trajectory:
         hints = machine.expanded(posed, compact)
         return select(live, hints, jax.tree.map(jnp.zeros_like, hints))
 

@@ -39,9 +39,16 @@ def real(name: str, value: Any, least: float, most: float) -> float:
 
 
 def flag(name: str, value: Any) -> bool:
-    if isinstance(value, str | list | tuple):  # "false" and [False] would count as true.
+    """Returns `value` as a bool, if it is one, or is 0, 1 or None.
+
+    Anything else is refused, since "false", `[False]` and `{"a": 0}` would all count as true.
+    """
+    known = np.asarray(jax.device_get(value)) if isinstance(value, jax.Array) else value
+    if isinstance(known, np.ndarray | np.generic) and known.ndim == 0:
+        known = known.item()
+    if not (known is None or (isinstance(known, int) and known in (0, 1))):
         raise TypeError(f"{name} must be True or False, got the {type(value).__name__} {value!r}.")
-    return bool(value)
+    return bool(known)
 
 
 def seed(value: Any) -> int:

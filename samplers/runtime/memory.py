@@ -30,6 +30,11 @@ def size_of(tree: Any) -> int:
     return sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
 
 
+def samples_within(budget: int, sample_bytes: int, most: float = math.inf) -> int:
+    """How many samples a block of `budget` bytes holds: at least one, and at most `most`."""
+    return int(max(min(budget // max(sample_bytes, 1), most), 1))
+
+
 def fits(num_bytes: int) -> bool:
     return num_bytes <= _limit
 

@@ -1,9 +1,9 @@
 """Where problems come from: a key (`Task`), a seed (`Sampler`) or the user (`trace`)."""
 
+from clrs_data.samplers.sources._altered import altered_samples
 from clrs_data.samplers.sources._config import argument, parsed
 from clrs_data.samplers.sources._keyed import (
     BATCH_AXES,
-    altered_samples,
     consume_stream,
     numbered_samples,
     stream_at,
@@ -24,15 +24,14 @@ from clrs_data.samplers.sources._sampler import (
     pool_samples,
     seeded_sampler,
 )
-from clrs_data.samplers.sources._settings import as_json, settings_differences, shown
+from clrs_data.samplers.sources._settings import as_json, format_option, settings_differences
 from clrs_data.samplers.sources._task import (
     Task,
     checked_length,
     checked_rows,
-    described,
     has_own_code,
     make,
-    parts_of,
+    resolved_options,
     sample_bytes,
     setup_of,
 )

@@ -9,7 +9,7 @@ import numpy as np
 
 from clrs_data.samplers.adjacency import Edges, map_edges
 from clrs_data.samplers.runtime import checks, own_transfers
-from clrs_data.samplers.sources._setup import Drawn
+from clrs_data.samplers.sources._setup import ProblemDraw
 from clrs_data.specs import RECEIVERS, SENDERS
 
 _KINDS = {"floats": jnp.floating, "integers": jnp.integer, "booleans": jnp.bool_}
@@ -27,7 +27,7 @@ def by_name(problem: Any) -> dict[str, Any]:
     return fields
 
 
-def with_capacity(like: Drawn, senders: Any) -> Drawn:
+def with_capacity(like: ProblemDraw, senders: Any) -> ProblemDraw:
     """One sample's shapes, with as many edges as these senders `[..., E]` have."""
 
     def resized(leaf: Any) -> Any:
@@ -36,7 +36,7 @@ def with_capacity(like: Drawn, senders: Any) -> Drawn:
     return map_edges(lambda edges: jax.tree.map(resized, edges), like)
 
 
-def to_fields(drawn: Drawn) -> dict[str, Any]:
+def to_fields(drawn: ProblemDraw) -> dict[str, Any]:
     fields = by_name(drawn.problem)
     extras = {"length": drawn.length, "pos": drawn.pos}
     extras = {name: values for name, values in extras.items() if values is not None}
@@ -45,7 +45,7 @@ def to_fields(drawn: Drawn) -> dict[str, Any]:
     return fields | extras
 
 
-def from_fields(fields: Any, like: Drawn) -> tuple[Drawn, int]:
+def from_fields(fields: Any, like: ProblemDraw) -> tuple[ProblemDraw, int]:
     """Checks the fields against one sample's shapes and dtypes. Also gives the batch size."""
     expected = to_fields(like)
     takes = f"The task takes {', '.join(expected)}."

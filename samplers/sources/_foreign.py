@@ -7,11 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from clrs_data.samplers.engine import Posed
+from clrs_data.samplers.engine import SizedProblem
 from clrs_data.samplers.random import pad_to
 from clrs_data.samplers.runtime import namespace_of, own_transfers, program, to_device
 from clrs_data.samplers.sources import _fields, _keyed
-from clrs_data.samplers.sources._setup import Drawn, Setup
+from clrs_data.samplers.sources._setup import ProblemDraw, Setup
 from clrs_data.samplers.transforms import as_edge_lists
 from clrs_data.specs import (
     NODE_MASK,
@@ -125,14 +125,14 @@ def _pred(setup: Setup, feedback: Feedback) -> Any:
 
 
 @program()
-def _read_back(inputs: tuple[DataPoint, ...], *, setup: Setup) -> tuple[Drawn, Array]:
+def _read_back(inputs: tuple[DataPoint, ...], *, setup: Setup) -> tuple[ProblemDraw, Array]:
     """The problems, and whether they give these inputs again."""
     machine, mixture, like = setup.machine, setup.mixture, setup.drawn_shapes
     sparse = machine.sparse
     like = _fields.with_capacity(like, {p.name: p.data for p in inputs}.get(SENDERS))
     expected = _fields.by_name(like.problem)
 
-    def one(inputs: tuple[DataPoint, ...]) -> tuple[Drawn, Array]:
+    def one(inputs: tuple[DataPoint, ...]) -> tuple[ProblemDraw, Array]:
         given = {probe.name: probe.data for probe in inputs}
         n, length, faithful = None, None, jnp.bool_(True)
         if mixture:
@@ -145,7 +145,7 @@ def _read_back(inputs: tuple[DataPoint, ...], *, setup: Setup) -> tuple[Drawn, A
             p.name: given[p.name].argmax() if p.type_ == Type.MASK_ONE else given[p.name]
             for p in inputs
         }
-        fields = machine.sized(Posed(None, n)).fields(values, like.problem)
+        fields = machine.sized(SizedProblem(None, n)).fields(values, like.problem)
         for name, wanted in expected.items():
             if name not in fields or fields[name].shape != wanted.shape:
                 raise ValueError(
@@ -154,12 +154,14 @@ def _read_back(inputs: tuple[DataPoint, ...], *, setup: Setup) -> tuple[Drawn, A
                 )
         leaves = [jnp.asarray(fields[name], wanted.dtype) for name, wanted in expected.items()]
         posed = machine.cleared(
-            Posed(jax.tree.unflatten(jax.tree.structure(like.problem), leaves), n)
+            SizedProblem(jax.tree.unflatten(jax.tree.structure(like.problem), leaves), n)
         )
-        for again in machine.inputs(Posed(machine.indexed(posed.problem), n)):
+        for again in machine.inputs(SizedProblem(machine.indexed(posed.problem), n)):
             if again.name != "pos" and again.data.shape == given[again.name].shape:
                 faithful &= jnp.allclose(again.data, given[again.name])
-        return Drawn(posed.problem, length, None if like.pos is None else given["pos"]), faithful
+        return ProblemDraw(
+            posed.problem, length, None if like.pos is None else given["pos"]
+        ), faithful
 
     drawn, faithful = jax.vmap(one)(inputs)
     return drawn, faithful.all()

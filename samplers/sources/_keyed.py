@@ -1,7 +1,6 @@
 """A task's compiled programs: problems, whole batches and chunk streams, from a key."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -11,42 +10,42 @@ from jax import Array, lax
 from clrs_data.samplers.adjacency import edges_of, is_listed, listed, map_edges
 from clrs_data.samplers.engine import (
     ChunkState,
-    HasDegenerateProblems,
     Lanes,
-    Posed,
     Position,
+    SizedProblem,
     Stream,
     drivers,
 )
-from clrs_data.samplers.ops import indices, select
+from clrs_data.samplers.ops import indices
 from clrs_data.samplers.random import draw_keyed, draw_with, threefry
 from clrs_data.samplers.runtime import DONATE_FIRST, can_hold, program
 from clrs_data.samplers.sources import _stream_state
-from clrs_data.samplers.sources._setup import Drawn, Setup
+from clrs_data.samplers.sources._setup import ProblemDraw, Setup
 from clrs_data.samplers.transforms import random_pos
 from clrs_data.specs import NODE_MASK, Features, Feedback
 
 # Keys of their own leave the problems alone.
-_POS_STREAM, _LENGTH_STREAM, _REDRAW_STREAM = 2**32 - 1, 2**32 - 2, 2**32 - 3
-_MOST_REDRAWS = 100
+_POS_STREAM = 2**32 - 1
+_LENGTH_STREAM = 2**32 - 2
+REDRAW_STREAM = 2**32 - 3
 BATCH_AXES = Feedback(Features(inputs=0, hints=1, lengths=0), outputs=0)  # type: ignore[arg-type]
 
 
 @program()
-def problems(key: Array, length: Array | None, *, setup: Setup, lanes: Lanes) -> Drawn:
-    def local(key: Array, length: Array | None) -> Drawn:
-        return _draw(setup, _keys(key, lanes.local()), length)
+def problems(key: Array, length: Array | None, *, setup: Setup, lanes: Lanes) -> ProblemDraw:
+    def local(key: Array, length: Array | None) -> ProblemDraw:
+        return draw_problems(setup, sample_keys(key, lanes.local()), length)
 
     return lanes.map(local, (None, 0), 0)(threefry.from_jax_key(key), _per_lane(length, lanes))
 
 
 @program()
-def run(drawn: Drawn, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedback:
-    def local(drawn: Drawn) -> Feedback:
+def run(drawn: ProblemDraw, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedback:
+    def local(drawn: ProblemDraw) -> Feedback:
         drawn, sound = _in_order(setup, drawn) if setup.machine.sparse else (drawn, True)
         if setup.mixture:  # It will run at another length.
             sound &= jnp.isin(drawn.length, jnp.array(setup.mixture.lengths))  # type: ignore[arg-type]
-        features, outputs = _run(setup, drawn, rows)
+        features, outputs = solve_problems(setup, drawn, rows)
         lengths = jnp.where(sound, features.lengths, drivers.last_row(setup.machine) + 1)
         return Feedback(features._replace(lengths=lengths), outputs)
 
@@ -67,7 +66,9 @@ def sample(
     rows: int | None,
 ) -> Feedback:
     def local(key: Array, length: Array | None) -> Feedback:
-        return _run(setup, _draw(setup, _keys(key, lanes.local()), length), rows)
+        return solve_problems(
+            setup, draw_problems(setup, sample_keys(key, lanes.local()), length), rows
+        )
 
     mapped = lanes.map(local, (None, 0), BATCH_AXES)
     batch = mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
@@ -78,45 +79,15 @@ def sample(
 
 @program()
 def numbered_samples(key: Array, numbers: Array, *, setup: Setup, rows: int | None) -> Feedback:
-    return _run(setup, _draw(setup, _keys(threefry.from_jax_key(key), numbers), None), rows)
-
-
-def altered_samples(
-    setup: Setup, key: Array, numbers: Array, length: Array | None, alter: Callable[[Array], Array]
-) -> tuple[Feedback, Array]:
-    """Samples whose problems' fields were altered before solving, and whether each is sound.
-
-    One that this makes degenerate is drawn again, at the same length.
-    """
-
-    def draw(keys: Array, length: Array | None) -> Drawn:
-        drawn = _draw(setup, keys, length)
-        return drawn._replace(problem=jax.tree.map(alter, drawn.problem))
-
-    def is_degenerate(drawn: Drawn) -> Array:
-        posed = _posed(setup, drawn.problem, drawn.length)
-        return jax.vmap(lambda one: setup.machine.sized(one).is_degenerate(one.problem))(posed)  # type: ignore[attr-defined]
-
-    def redraw(state: tuple[Any, ...]) -> tuple[Any, ...]:
-        count, keys, drawn, unsound = state
-        keys = jax.vmap(lambda key: threefry.fold_in(key, _REDRAW_STREAM))(keys)
-        drawn = jax.vmap(select)(unsound, draw(keys, drawn.length), drawn)
-        return count + 1, keys, drawn, is_degenerate(drawn)
-
-    drawn, unsound = draw(keys := _keys(key, numbers), length), jnp.zeros_like(numbers, bool)
-    if isinstance(setup.machine.algorithm, HasDegenerateProblems):
-        *_, drawn, unsound = lax.while_loop(
-            lambda state: (state[0] < _MOST_REDRAWS) & state[-1].any(),
-            redraw,
-            (0, keys, drawn, is_degenerate(drawn)),
-        )
-    return _run(setup, drawn, setup.machine.max_steps), ~unsound
+    return solve_problems(
+        setup, draw_problems(setup, sample_keys(threefry.from_jax_key(key), numbers), None), rows
+    )
 
 
 @program()
 def new_pos(key: Array, pos: Array, real: Array | None) -> Array:
     """Random positions for a batch whose own are `pos`, `[B, n]`."""
-    return _random_pos(_keys(threefry.from_jax_key(key), indices(len(pos))), pos, real)
+    return _random_pos(sample_keys(threefry.from_jax_key(key), indices(len(pos))), pos, real)
 
 
 @program()
@@ -161,7 +132,7 @@ def consume_stream(
     return after, chunk, *_stream_state.progress(setup.name, after)
 
 
-def _keys(key: Array, numbers: Array) -> Array:
+def sample_keys(key: Array, numbers: Array) -> Array:
     return jax.vmap(threefry.fold_in, (None, 0))(key, numbers)
 
 
@@ -169,7 +140,7 @@ def _per_lane(length: Array | None, lanes: Lanes) -> Array | None:
     return None if length is None else jnp.broadcast_to(length, (lanes.count,))
 
 
-def _draw(setup: Setup, keys: Array, length: Array | None) -> Drawn:
+def draw_problems(setup: Setup, keys: Array, length: Array | None) -> ProblemDraw:
     machine, mixture = setup.machine, setup.mixture
     if mixture is None:
         problem = draw_keyed(setup.distribution, keys)
@@ -183,22 +154,22 @@ def _draw(setup: Setup, keys: Array, length: Array | None) -> Drawn:
         draw = functools.partial(mixture.draw, padding=machine.algorithm.padding_value)
         length = jnp.array(mixture.lengths, jnp.int32)[part]
         problem = jax.vmap(machine.cleared)(
-            Posed(jax.vmap(draw)(keys, part), setup.real_nodes(length))
+            SizedProblem(jax.vmap(draw)(keys, part), setup.real_nodes(length))
         ).problem
     if not setup.draws_pos:
-        return Drawn(problem, length, None)
-    posed = _posed(setup, problem, length)
+        return ProblemDraw(problem, length, None)
+    posed = sized_problems(setup, problem, length)
     plain = jax.vmap(lambda one: machine.probe(one, "pos", machine.constants(one)["pos"]))(posed)
-    return Drawn(problem, length, _random_pos(keys, plain.data, _real(setup, posed)))
+    return ProblemDraw(problem, length, _random_pos(keys, plain.data, _real(setup, posed)))
 
 
-def _posed(setup: Setup, problem: Any, length: Array | None) -> Posed:
+def sized_problems(setup: Setup, problem: Any, length: Array | None) -> SizedProblem:
     machine = setup.machine
     problem = jax.vmap(machine.indexed)(problem) if machine.sparse else problem
-    return jax.vmap(machine.cleared)(Posed(problem, setup.real_nodes(length)))
+    return jax.vmap(machine.cleared)(SizedProblem(problem, setup.real_nodes(length)))
 
 
-def _in_order(setup: Setup, drawn: Drawn) -> tuple[Drawn, Any]:
+def _in_order(setup: Setup, drawn: ProblemDraw) -> tuple[ProblemDraw, Any]:
     """Users' edges as the engine needs them, and whether each sample's all found a place."""
     edges: Any = edges_of(drawn.problem)
     (count, capacity), n = edges.senders.shape, setup.num_nodes
@@ -216,7 +187,7 @@ def _in_order(setup: Setup, drawn: Drawn) -> tuple[Drawn, Any]:
     return drawn._replace(problem=map_edges(lambda _: ordered, drawn.problem)), sound
 
 
-def _real(setup: Setup, posed: Posed) -> Array | None:
+def _real(setup: Setup, posed: SizedProblem) -> Array | None:
     return None if posed.n is None else indices(setup.num_nodes)[None, :] < posed.n[:, None]
 
 
@@ -228,9 +199,9 @@ def _random_pos(keys: Array, pos: Array, real: Array | None) -> Array:
     return random_pos(pos, jax.vmap(uniform)(keys), real, jnp).astype(jnp.float32)
 
 
-def _run(setup: Setup, drawn: Drawn, rows: int | None) -> Feedback:
+def solve_problems(setup: Setup, drawn: ProblemDraw, rows: int | None) -> Feedback:
     machine, spec = setup.machine, setup.machine.spec
-    posed = _posed(setup, drawn.problem, drawn.length)
+    posed = sized_problems(setup, drawn.problem, drawn.length)
     real, inputs = _real(setup, posed), {}
     if drawn.pos is not None:
         inputs["pos"] = drawn.pos if real is None else jnp.where(real, drawn.pos, 0)
@@ -247,6 +218,6 @@ def _stream(setup: Setup) -> Stream:
 
 
 @program()  # A stream traces it several times.
-def _solve(keys: Array, *, setup: Setup) -> tuple[Posed, Feedback]:
-    drawn = _draw(setup, keys, None)
-    return _posed(setup, drawn.problem, drawn.length), _run(setup, drawn, None)
+def _solve(keys: Array, *, setup: Setup) -> tuple[SizedProblem, Feedback]:
+    drawn = draw_problems(setup, keys, None)
+    return sized_problems(setup, drawn.problem, drawn.length), solve_problems(setup, drawn, None)

@@ -11,7 +11,13 @@ import jax
 
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import families
-from clrs_data.samplers.engine import Algorithm, Machine, Posed, abstract_problem, require_edge_list
+from clrs_data.samplers.engine import (
+    Algorithm,
+    Machine,
+    SizedProblem,
+    abstract_problem,
+    require_edge_list,
+)
 from clrs_data.samplers.random import Distribution, Mixture
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources._fields import by_name, kind_of
@@ -259,7 +265,7 @@ def _require_suitable(algorithm: Algorithm, distribution: Distribution) -> None:
                 f"{algorithm.name} needs {kind_of(own.dtype)} with {own.ndim} axes."
             )
     n = distribution.num_nodes
-    for probe in _shapes(Machine(algorithm, n).inputs, Posed(drawn)):
+    for probe in _shapes(Machine(algorithm, n).inputs, SizedProblem(drawn)):
         if set(probe.data.shape[: count_node_axes(probe.location, probe.type_)]) - {n}:
             raise ValueError(
                 f"{owner} gives the input {probe.name!r} the shape {list(probe.data.shape)}, but "
@@ -271,15 +277,15 @@ def reorders(algorithm: Algorithm, distribution: Distribution) -> bool:
     """Whether `pred_h` is a hint that changes."""
     machine = Machine(algorithm, distribution.num_nodes)
 
-    def hints(drawn: Posed) -> Any:
-        posed = Posed(machine.indexed(drawn.problem))
+    def hints(drawn: SizedProblem) -> Any:
+        posed = SizedProblem(machine.indexed(drawn.problem))
         return machine.compact(posed, machine.init(posed))
 
     return "pred_h" in algorithm.spec and "pred_h" in _shapes(
-        hints, Posed(abstract_problem(distribution))
+        hints, SizedProblem(abstract_problem(distribution))
     )
 
 
-def _shapes(function: Callable[[Posed], Any], posed: Posed) -> Any:
+def _shapes(function: Callable[[SizedProblem], Any], posed: SizedProblem) -> Any:
     with jax.numpy_dtype_promotion("standard"):
         return jax.eval_shape(function, posed)

@@ -10,7 +10,7 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import listed, map_edges
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import Algorithm, Posed
+from clrs_data.samplers.engine import Algorithm, SizedProblem
 from clrs_data.samplers.sources import _fields
 from clrs_data.samplers.sources._task import Task, setup_of
 
@@ -38,7 +38,7 @@ def sizes_in(task: Task, fields: Mapping[str, Array]) -> Array:
     )
 
 
-def posed_of(task: Task, fields: Mapping[str, Array], extra: int = 0) -> Posed:
+def posed_of(task: Task, fields: Mapping[str, Array], extra: int = 0) -> SizedProblem:
     """As a machine takes them. With `extra`, they have so many more nodes than the task's."""
     setup = setup_of(task)
     like = setup.drawn_shapes.problem
@@ -48,14 +48,14 @@ def posed_of(task: Task, fields: Mapping[str, Array], extra: int = 0) -> Posed:
     machine = dataclasses.replace(setup.machine, num_nodes=task.num_nodes + extra)
     n = None if setup.mixture is None else setup.real_nodes(fields["length"] - extra) + extra  # type: ignore[operator]
 
-    def one(posed: Posed) -> Posed:
+    def one(posed: SizedProblem) -> SizedProblem:
         real, two_way = machine.num_nodes if posed.n is None else posed.n, machine.algorithm.two_way
         problem = map_edges(
             lambda x: listed(x, machine.num_nodes, real, len(x.senders), two_way)[0], posed.problem
         )
-        return machine.cleared(Posed(machine.indexed(problem), posed.n))
+        return machine.cleared(SizedProblem(machine.indexed(problem), posed.n))
 
-    return jax.vmap(one)(Posed(problem, n))
+    return jax.vmap(one)(SizedProblem(problem, n))
 
 
 def fields_of(problem: Any) -> dict[str, Array]:

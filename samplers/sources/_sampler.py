@@ -11,7 +11,14 @@ import numpy as np
 from absl import logging
 
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import Algorithm, Machine, Posed, Runner, abstract_problem, sizes_of
+from clrs_data.samplers.engine import (
+    Algorithm,
+    Machine,
+    Runner,
+    SizedProblem,
+    abstract_problem,
+    sizes_of,
+)
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded, option_names
 from clrs_data.samplers.runtime import (
     Lock,
@@ -47,7 +54,7 @@ class Sampler:
         precise: bool,
     ) -> None:
         with exact_arithmetic():
-            posed = Posed(abstract_problem(distribution))
+            posed = SizedProblem(abstract_problem(distribution))
             sizes = sizes_of(Machine(algorithm, distribution.num_nodes, precise=precise), posed)
         self._runner = Runner(sizes, "Use a smaller batch or length")
         self._distribution = distribution

@@ -32,11 +32,11 @@ def _plain(value: Any) -> Any:
     return getattr(value, "__qualname__", None) or _without_addresses(value)
 
 
-def shown(value: Any) -> str:
+def format_option(value: Any) -> str:
     """A `repr` that is the same in every process, which Grain's checkpoints rely on."""
     if isinstance(value, functools.partial):
-        keywords = [f"{name}={shown(each)}" for name, each in value.keywords.items()]
-        return f"partial({', '.join([*map(shown, (value.func, *value.args)), *keywords])})"
+        keywords = [f"{name}={format_option(each)}" for name, each in value.keywords.items()]
+        return f"partial({', '.join([*map(format_option, (value.func, *value.args)), *keywords])})"
     return getattr(value, "__qualname__", None) or _without_addresses(value)
 
 

@@ -13,7 +13,7 @@ from clrs_data.samplers.engine import (
     Algorithm,
     EachSize,
     Machine,
-    Posed,
+    SizedProblem,
     Sizes,
     abstract_problem,
     sizes_of,
@@ -25,7 +25,7 @@ from clrs_data.specs import Spec
 _RING_BYTES = 2**17  # Per lane. Deep rings pay on small problems, whose lengths vary most.
 
 
-class Drawn(NamedTuple):
+class ProblemDraw(NamedTuple):
     """All that is random about samples `[B, ...]`."""
 
     problem: Any
@@ -77,19 +77,19 @@ class Setup:
         return Machine(self.algorithm, self.num_nodes, sparse=self.is_sparse)
 
     @property
-    def drawn_shapes(self) -> Drawn:
+    def drawn_shapes(self) -> ProblemDraw:
         """The shapes and dtypes of one sample's draws."""
         problem = abstract_problem(self.distribution, self.remedy("Use a smaller length"))
         length: Any = jax.ShapeDtypeStruct((), jnp.int32) if self.mixture else None
         pos: Any = jax.ShapeDtypeStruct((self.num_nodes,), jnp.float32) if self.draws_pos else None
-        return Drawn(problem, length, pos)
+        return ProblemDraw(problem, length, pos)
 
     @property
-    def posed_shapes(self) -> Posed:
+    def posed_shapes(self) -> SizedProblem:
         problem, length, _ = self.drawn_shapes
         if self.is_sparse:
             problem = jax.eval_shape(self.machine.indexed, problem)
-        return Posed(problem, length)
+        return SizedProblem(problem, length)
 
     @functools.cached_property
     def sizes(self) -> Sizes:

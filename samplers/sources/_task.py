@@ -12,12 +12,11 @@ from clrs_data.samplers.adjacency import edges_of
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import (
     Lanes,
-    Machine,
 )
 from clrs_data.samplers.random import Distribution, threefry
 from clrs_data.samplers.runtime import checks, memory, own_transfers, require_alive, retire
 from clrs_data.samplers.sources import _config, _fields, _foreign, _keyed, _options, _stream_state
-from clrs_data.samplers.sources._settings import shown
+from clrs_data.samplers.sources._settings import format_option
 from clrs_data.samplers.sources._setup import Setup
 from clrs_data.specs import Feedback, Signature, Spec, Type, signature_of
 
@@ -279,7 +278,9 @@ class Task:
         return signature_of(jax.eval_shape(feedback, threefry.seed_key(0)), self.name)
 
     def __repr__(self) -> str:
-        listed = ", ".join(f"{name}={shown(value)}" for name, value in described(self).items())
+        listed = ", ".join(
+            f"{name}={format_option(value)}" for name, value in resolved_options(self).items()
+        )
         return f"Task({listed})"
 
     def __eq__(self, other: object) -> bool:
@@ -388,11 +389,7 @@ def setup_of(task: Task) -> Setup:
     return task._setup
 
 
-def parts_of(task: Task) -> tuple[Machine, Distribution]:
-    return task._setup.machine, task._setup.distribution
-
-
-def described(task: Task) -> dict[str, Any]:
+def resolved_options(task: Task) -> dict[str, Any]:
     """The name and the options, as a `repr` and stored settings have always shown them."""
     return {"name": task.name} | _options.options_of(task._setup, resolved=True)
 

@@ -11,8 +11,8 @@ from clrs_data.samplers.adjacency import edges_of, listed_on_host
 from clrs_data.samplers.engine import (
     Algorithm,
     Machine,
-    Posed,
     Runner,
+    SizedProblem,
     Sizes,
     require_edge_list,
     sizes_of,
@@ -126,13 +126,13 @@ def _sizes_of(algorithm: Algorithm, problem: Any, precise: bool) -> Sizes:
     guess = Machine(algorithm, counts.get("A", entries))
     with exact_arithmetic():
         with jax.numpy_dtype_promotion("standard"):
-            inputs = jax.eval_shape(guess.sized(Posed(problem)).inputs, problem)
+            inputs = jax.eval_shape(guess.sized(SizedProblem(problem)).inputs, problem)
         counts |= {name: len(inputs[name]) for name in on_nodes if name in inputs}
         if len(set(counts.values())) != 1:
             raise ValueError(f"The numbers of nodes differ: {counts}. Give one value per node.")
         return sizes_of(
             Machine(algorithm, max(counts.values()), sparse=sparse, precise=precise),
-            Posed(jax.tree.map(np.asarray, problem)),
+            SizedProblem(jax.tree.map(np.asarray, problem)),
         )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from absl.testing import parameterized
 
 import clrs_data as cd
-from clrs_data._edge_list import to_edge_list
+from clrs_data import to_edge_list
 
 B = 3
 

@@ -147,7 +147,10 @@ class RewardTest(parameterized.TestCase):
             reached.update(x.device for x in jax.tree.leaves((batch, predictions, valid)))
             return valid
 
-        with jax.default_device(default), mock.patch.object(clrs_text._reward, "is_valid", watched):
+        with (
+            jax.default_device(default),
+            mock.patch.object(clrs_text._marking._reward, "is_valid", watched),
+        ):
             self.assertEqual(reward("2", LEAST), 1)
             self.assertEqual(jax.device_put(0.0).device, default)
         self.assertEqual(reached - {"cpu"}, {jax.devices()[0]})  # NumPy's is "cpu".
@@ -397,7 +400,7 @@ class CommandTest(parameterized.TestCase):
     def test_the_best_constant_need_be_no_records_answer(self):
         triangle = "A: [[0 1 1], [1 0 1], [1 1 0]]\nis_bridge", "[[0 0 0], [0 0 0], [0 0 0]]"
         loops = "A: [[0 0 0], [0 0 0], [0 0 0]]\nis_bridge", "[[0 -1 -1], [-1 0 -1], [-1 -1 0]]"
-        with mock.patch.object(clrs_text._report, "_CONSTANTS", 1):
+        with mock.patch.object(clrs_text._marking._report, "_CONSTANTS", 1):
             records = (record("bridges", *each) for each in (loops, loops, triangle))
             (result,) = clrs_text.report(x | {"length": 3, "completion": ""} for x in records)
         self.assertEqual(result.constant, 1)

@@ -11,7 +11,8 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data import clrs_text
-from clrs_data.clrs_text import END, PAD, START, _decimals
+from clrs_data.clrs_text import END, PAD, START
+from clrs_data.clrs_text._tokens import _decimals
 from clrs_data.samplers.algorithms import registry
 from tests.child import ROOT
 

@@ -12,7 +12,7 @@ from absl.testing import absltest, parameterized
 import clrs_data as cd
 from clrs_data import clrs_text
 from clrs_data._harnesses import _exam
-from clrs_data.clrs_text import _training
+from clrs_data.clrs_text._records import _training
 from tests.cli.cli_test import run
 
 SEARCH = {

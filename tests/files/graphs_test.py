@@ -6,7 +6,7 @@ import networkx as nx
 from absl.testing import absltest, parameterized
 from hypothesis import strategies as st
 
-from clrs_data._files import Choices, Needs, read_graph
+from clrs_data._graph_files import Choices, Needs, read_graph
 
 GRAPH = nx.DiGraph([(10, 2, {"weight": 1.5}), (2, 3, {"weight": 1}), (10, 3, {"weight": 4})])
 LISTS = {

@@ -4,7 +4,7 @@ from absl import flags
 from absl.testing import absltest, flagsaver, parameterized
 from clrs._src.clrs_text import generate_clrs_text as theirs
 
-from clrs_data.clrs_text import _presets
+from clrs_data.clrs_text._records import _presets
 from tests import temporary
 from tests.cli.cli_test import run
 

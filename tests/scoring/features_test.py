@@ -9,8 +9,8 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data import supervision
-from clrs_data._scoring import _features
 from clrs_data.samplers.algorithms import registry
+from clrs_data.supervision import _features
 from tests import temporary
 
 KEY = np.array([0, 3], np.uint32)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from clrs_data._batches import in_list_order
-from clrs_data.clrs_text import format_clrs_example, layout_of
+from clrs_data.clrs_text import format_clrs_example, text_form_of
 from clrs_data.samplers.algorithms import registry
 from clrs_data.specs import CLRS_30_ALGS
 
@@ -22,7 +22,7 @@ __all__ = [
 ]
 
 CLRS_TASKS_WITH_HINTS = tuple(
-    name for name in CLRS_30_ALGS if layout_of(registry.lookup(name), use_hints=True).trace
+    name for name in CLRS_30_ALGS if text_form_of(registry.lookup(name), use_hints=True).trace
 )
 DEFAULT_SEPARATOR, SEQUENCE_SEPARATOR, TRACE_ANSWER_SEPARATOR = ", ", " ", " | "
 INPUT_TRACE_MARKER, OUTPUT_TRACE_MARKER = "initial_trace:", "trace"

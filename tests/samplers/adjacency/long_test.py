@@ -14,7 +14,7 @@ import clrs_data as cd
 from clrs_data.samplers import ops
 from clrs_data.samplers.adjacency import _ordering, _queue, by_nodes
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import Machine, Posed, Resting
+from clrs_data.samplers.engine import Machine, Resting, SizedProblem
 
 KEY = np.array([0, 5], np.uint32)
 N = 4200  # The queue has two levels, and neither is full.
@@ -132,7 +132,7 @@ class RestingTest(parameterized.TestCase):
         machine = Machine(algorithm, 6)
 
         def rows(fields):
-            posed = Posed(algorithm.problem(**fields))
+            posed = SizedProblem(algorithm.problem(**fields))
 
             def row(state, _):
                 after, done = machine.advance(posed, state)

@@ -13,7 +13,7 @@ from clrs_data.samplers.distributions import Points, geometry
 from clrs_data.samplers.random._keyed import draw_keyed
 from clrs_data.samplers.random._seeded import SeededRandom, draw_seeded
 from clrs_data.samplers.runtime._device import exact_arithmetic
-from clrs_data.samplers.sources import parts_of
+from clrs_data.samplers.sources import setup_of
 
 COUNT = 3000
 SIGNIFICANCE = 1e-5  # Each test makes dozens of comparisons.
@@ -54,7 +54,7 @@ def smallest_p_value(a, b):
 
 
 def distribution(name, **options):
-    return parts_of(cd.make(name, 9, **options))[1]
+    return setup_of(cd.make(name, 9, **options)).distribution
 
 
 def _one_name_per_distribution():

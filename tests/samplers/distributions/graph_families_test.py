@@ -16,7 +16,7 @@ from scipy import spatial, stats
 import clrs_data as cd
 from clrs_data.samplers.distributions import families
 from clrs_data.samplers.random._keyed import draw_keyed
-from clrs_data.samplers.sources import parts_of
+from clrs_data.samplers.sources import setup_of
 
 N, COUNT = 30, 300
 
@@ -30,7 +30,7 @@ def keys(count):
 
 
 def drawer(name, length, graph, **options):
-    distribution = parts_of(cd.make(name, length, graph=graph, **options))[1]
+    distribution = setup_of(cd.make(name, length, graph=graph, **options)).distribution
     return functools.partial(draw_keyed, distribution)
 
 

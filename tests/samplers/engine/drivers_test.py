@@ -7,14 +7,14 @@ import numpy as np
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
-from clrs_data.samplers.engine import Posed, drivers
-from clrs_data.samplers.sources import parts_of
+from clrs_data.samplers.engine import SizedProblem, drivers
+from clrs_data.samplers.sources import setup_of
 from tests import own_algorithms
 
 
 def recorded(task, rows):
     problem = cd.distributions.Keys(np.random.default_rng(0).uniform(size=(16, 3)).astype("f4"))
-    return jax.jit(lambda: drivers.record(parts_of(task)[0], Posed(problem), rows))()
+    return jax.jit(lambda: drivers.record(setup_of(task).machine, SizedProblem(problem), rows))()
 
 
 def as_on_an_accelerator():

@@ -1,0 +1,75 @@
+"""The sets of "The CLRS-Text Algorithmic Reasoning Language Benchmark" (Markeeva et al., 2024)."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from clrs_data.clrs_text._records._excluding import Exclusion, Record
+from clrs_data.clrs_text._records._generator import generated
+from clrs_data.samplers.runtime import checks
+
+# Each algorithm's longest length in training and in validation.
+_LONGEST = {
+    "activity_selector": (31, 40), "articulation_points": (19, 19), "bellman_ford": (31, 32),
+    "bfs": (31, 41), "binary_search": (31, 64), "bridges": (5, 7), "bubble_sort": (10, 11),
+    "dag_shortest_paths": (19, 19), "dfs": (23, 20), "dijkstra": (28, 25),
+    "find_maximum_subarray_kadane": (31, 64), "floyd_warshall": (10, 11), "graham_scan": (31, 31),
+    "heapsort": (10, 11), "insertion_sort": (31, 25), "jarvis_march": (12, 13),
+    "kmp_matcher": (31, 64), "lcs_length": (10, 12), "matrix_chain_order": (10, 12),
+    "minimum": (31, 64), "mst_kruskal": (10, 10), "mst_prim": (28, 26),
+    "naive_string_matcher": (31, 64), "optimal_bst": (10, 10), "quickselect": (31, 64),
+    "quicksort": (10, 12), "segments_intersect": (31, 64),
+    "strongly_connected_components": (15, 16), "task_scheduling": (31, 41),
+    "topological_sort": (23, 21),
+}  # fmt: skip
+_TRAINING_LENGTHS = (4, 5, 10, 11, 12, 15, 19, 23, 28, 31)
+SEEDS_AND_COUNT = {"train": ((0,), 10_000), "val": ((3, 14, 35, 81, 94), 125)}
+
+
+def preset_lengths(preset: str, algorithms: Iterable[str] | None = None) -> dict[str, list[int]]:
+    if preset not in list(SEEDS_AND_COUNT):
+        raise ValueError(checks.unknown("preset", preset, SEEDS_AND_COUNT))
+    names = list(
+        _LONGEST
+        if algorithms is None
+        else [algorithms]
+        if isinstance(algorithms, str)
+        else algorithms
+    )
+    for name in set(names) - _LONGEST.keys():
+        raise ValueError(checks.unknown("CLRS-Text algorithm", name, _LONGEST))
+    if preset == "train":
+        return {name: [n for n in _TRAINING_LENGTHS if n <= _LONGEST[name][0]] for name in names}
+    return {name: list(range(4, _LONGEST[name][1] + 1)) for name in names}
+
+
+def preset_records(
+    preset: str,
+    algorithms: Iterable[str] | None = None,
+    use_hints: bool = False,
+    *,
+    exclude: Iterable[str | Mapping[str, Any]] = (),
+    short_floats: bool = False,
+) -> Iterator[Record]:
+    """The paper's records, as dm-clrs's `generate_clrs_text.py` makes them.
+
+    Args:
+      preset: "train", with 10,000 for each algorithm and length, or "val", with 5 seeds of 125.
+      algorithms: By default, all 30.
+      use_hints: Whether answers show the steps.
+      exclude: As in `clrs_generator`. The set is then no longer the paper's.
+      short_floats: Whether to print three significant digits, as in the sets that were published.
+
+    Returns:
+      `clrs_generator`'s records and their `seed`, by algorithm, then length, then seed.
+    """
+    lengths, excluded = preset_lengths(preset, algorithms), Exclusion(exclude)
+    seeds, count = SEEDS_AND_COUNT[preset]
+    return (
+        record | {"seed": seed}
+        for name in lengths
+        for length, seed in itertools.product(lengths[name], seeds)
+        for record in generated(
+            {name: [length]}, count, use_hints, seed, None, excluded, short_floats
+        )
+    )

@@ -1,0 +1,17 @@
+"""What the spec settles between a batch and a model. It is pure, and needs no model library."""
+
+from clrs_data.supervision._features import features
+from clrs_data.supervision._logits import logit_shapes, losses, predictions, sinkhorn
+from clrs_data.supervision._unroll import unroll
+from clrs_data.supervision._views import View, view
+
+__all__ = [
+    "View",
+    "features",
+    "logit_shapes",
+    "losses",
+    "predictions",
+    "sinkhorn",
+    "unroll",
+    "view",
+]

@@ -55,6 +55,7 @@ nav: # hooks.py adds the API reference.
       - pictures.md
   - Language models:
       - text.md
+      - rewards.md
       - tokens.md
       - harnesses.md
   - Store:

@@ -25,6 +25,7 @@ from clrs_data.samplers.sources._sampler import (
     seeded_sampler,
 )
 from clrs_data.samplers.sources._settings import as_json, format_option, settings_differences
+from clrs_data.samplers.sources._survey import surveyed_quantile
 from clrs_data.samplers.sources._task import (
     Task,
     checked_length,

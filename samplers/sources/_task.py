@@ -14,13 +14,12 @@ from clrs_data.samplers.engine import (
     Lanes,
 )
 from clrs_data.samplers.random import Distribution, threefry
-from clrs_data.samplers.runtime import checks, memory, own_transfers, require_alive, retire
+from clrs_data.samplers.runtime import checks, memory, require_alive, retire
 from clrs_data.samplers.sources import _config, _fields, _foreign, _keyed, _options, _stream_state
 from clrs_data.samplers.sources._settings import format_option
 from clrs_data.samplers.sources._setup import Setup
+from clrs_data.samplers.sources._survey import surveyed_quantile
 from clrs_data.specs import Feedback, Signature, Spec, Type, signature_of
-
-_SURVEY_BYTES = 2**26
 
 
 @jax.tree_util.register_static
@@ -245,15 +244,17 @@ class Task:
 
         It solves `num_samples` problems at once, even inside `jit`, and returns a Python int.
         """
-        share = checks.real("share", share, 0, 1)
-        num_samples, seed = checks.integer("num_samples", num_samples, 1), checks.seed(seed)
-        size = max(min(num_samples, _SURVEY_BYTES // self._setup.sizes.of_batch(1, 0)), 1)
-        with jax.core.eval_context(), own_transfers():
-            keys = (threefry.seed_key(seed, number) for number in range(-(-num_samples // size)))
-            found = [
-                np.asarray(self.sample(key, size, hints=False).features.lengths) for key in keys
-            ]
-        return int(np.quantile(np.concatenate(found)[:num_samples], share, method="higher"))
+
+        def count_steps(key: Array, count: int) -> Array:
+            return self.sample(key, count, hints=False).features.lengths
+
+        return surveyed_quantile(
+            count_steps,
+            share,
+            num_samples=num_samples,
+            seed=seed,
+            sample_bytes=sample_bytes(self, rows=0),
+        )
 
     def signature(
         self,

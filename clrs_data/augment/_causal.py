@@ -15,7 +15,6 @@ from clrs_data.samplers.engine import (
     Grown,
     Machine,
     SizedProblem,
-    augmentation_of,
     drivers,
 )
 from clrs_data.samplers.ops import appended, indices, varying_like
@@ -40,7 +39,7 @@ def contrasted_hints(task: Task) -> tuple[str, ...]:
     A `pred_h` that `pred_as_input` has made an input is not among them, so there may be none.
     """
     algorithm = algorithm_of(task)
-    if not (names := augmentation_of(algorithm).contrasted_hints):
+    if not (names := algorithm.augmentation.contrasted_hints):
         raise ValueError(f"Hint-ReLIC has no augmentation for {algorithm.name}. Try relabel.")
     spec = task.spec if isinstance(task, Task) else algorithm.spec
     return tuple(name for name in names if name in spec)
@@ -77,7 +76,7 @@ def _causal(
     fields: dict[str, Array], key: Array, *, task: Task, extra: int, exact: bool
 ) -> tuple[dict[str, Array], Array]:
     machine, posed = setup_of(task).machine, posed_of(task, fields)
-    grow: Any = augmentation_of(machine.algorithm).grow
+    grow: Any = machine.algorithm.augmentation.grow
 
     def grown(random: Any, fields: dict[str, Array], posed: SizedProblem) -> Grown:
         algorithm = machine.sized(posed)
@@ -109,7 +108,7 @@ def _rows(
     """Runs one pair of problems side by side, until the rule stops it or either ends."""
 
     def agree(first: Any, second: Any) -> Array:
-        names, capacity = augmentation_of(machine.algorithm).contrasted_hints, machine.num_nodes
+        names, capacity = machine.algorithm.augmentation.contrasted_hints, machine.num_nodes
         real, same = indices(capacity) < (capacity if old.n is None else old.n), jnp.bool_(True)
         for a, b in zip(machine.hints(old, first), wider.hints(new, second), strict=True):
             if a.name in names:

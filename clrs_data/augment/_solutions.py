@@ -10,7 +10,7 @@ from jax import Array, lax
 from clrs_data.augment._keys import TIES, each_sample, problems_program
 from clrs_data.augment._relabelling import relabel, restore
 from clrs_data.samplers.adjacency import as_graph
-from clrs_data.samplers.engine import SizedProblem, augmentation_of
+from clrs_data.samplers.engine import SizedProblem
 from clrs_data.samplers.ops import indices, one_hot
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import checks, memory
@@ -64,7 +64,7 @@ def _solutions(fields: dict[str, Array], key: Array, *, task: Task, k: int) -> d
 def _run(task: Task, fields: dict[str, Array], key: Array) -> Feedback:
     """Renumbering decides every tie between nodes. Those between edges need noise on the edges."""
     machine, posed = setup_of(task).machine, posed_of(task, fields)
-    *_, noisy_problem, noisy_outputs = augmentation_of(machine.algorithm)
+    *_, noisy_problem, noisy_outputs = machine.algorithm.augmentation
 
     def draw(random: Any, posed: SizedProblem) -> Array:
         return random.uniform(as_graph(posed.problem.A).weights.shape)

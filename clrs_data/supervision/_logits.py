@@ -27,7 +27,6 @@ from clrs_data._scoring import (
 )
 from clrs_data.samplers.adjacency import Edges
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import PointsAlongEdges
 from clrs_data.samplers.ops import one_hot
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import (
@@ -131,7 +130,7 @@ def _sinkhorn(logits: Array, node_mask: Array | None, key: Array | None, *, step
 def _pointers_along_edges(feedback: Feedback) -> set[str]:
     fitting = algorithms_fitting(feedback)
     declared = [
-        set(each.pointers_along_edges if isinstance(each, PointsAlongEdges) else ())
+        set(each.pointers_along_edges)
         for each in [each for each in fitting if registry.is_built_in(each)] or fitting
     ]
     return set.intersection(*declared) if declared else set()

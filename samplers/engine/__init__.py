@@ -9,26 +9,22 @@ from clrs_data.samplers.engine._algorithm import (
     at_least,
     require_edge_list,
 )
-from clrs_data.samplers.engine._along_edges import PointsAlongEdges
-from clrs_data.samplers.engine._augmentable import (
-    Augmentable,
+from clrs_data.samplers.engine._augmentation import (
     Augmentation,
     Growing,
     Grown,
-    augmentation_of,
 )
 from clrs_data.samplers.engine._declarations import (
     Description,
     PictureRoles,
+    Probes,
     TextLayout,
     description_of,
     meanings_of,
 )
-from clrs_data.samplers.engine._degenerate import HasDegenerateProblems
 from clrs_data.samplers.engine._each_size import EachSize
 from clrs_data.samplers.engine._machine import Machine, SizedProblem
-from clrs_data.samplers.engine._resting import Resting
-from clrs_data.samplers.engine._roles import Probes, Problem
+from clrs_data.samplers.engine._roles import Problem
 from clrs_data.samplers.engine._runner import Runner, overrun
 from clrs_data.samplers.engine._sharding import Lanes
 from clrs_data.samplers.engine._sizes import Sizes, abstract_problem, sizes_of

@@ -3,13 +3,14 @@
 import abc
 from typing import Any, ClassVar, Generic, TypeVar
 
+from clrs_data.samplers.engine._declarations import Probes
 from clrs_data.samplers.engine._roles import (
     Answers,
     EdgeLists,
     Inputs,
+    LastState,
     Padding,
     Presentation,
-    Probes,
     Problem,
     Recipe,
 )
@@ -31,6 +32,7 @@ class Algorithm(
     Inputs[Problem],
     Padding,
     EdgeLists,
+    LastState,
     Answers,
     Recipe,
     Presentation,

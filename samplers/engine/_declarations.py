@@ -1,9 +1,12 @@
 """What an algorithm may declare for the text, the pictures and the manual that are made of it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict, cast
+from typing import Any, TypeAlias, TypedDict, cast
 
 from clrs_data.specs import Spec
+
+Probes: TypeAlias = dict[str, Any]
+"""Values by the name of their probe: arrays, numbers, graphs or deferred hints."""
 
 
 class Description(TypedDict, total=False):

@@ -8,8 +8,8 @@ import jax
 from jax import Array
 
 from clrs_data.samplers.engine._algorithm import Algorithm, Paddable
+from clrs_data.samplers.engine._declarations import Probes
 from clrs_data.samplers.engine._machine import Machine, SizedProblem, as_carry
-from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.engine._sizes import abstract_problem
 from clrs_data.samplers.ops import select
 from clrs_data.samplers.random import Distribution, pad_to

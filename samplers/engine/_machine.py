@@ -11,8 +11,7 @@ from jax import Array
 
 from clrs_data.samplers.adjacency import edges_of, indexed, map_edges
 from clrs_data.samplers.engine._algorithm import Algorithm
-from clrs_data.samplers.engine._resting import Resting
-from clrs_data.samplers.engine._roles import Probes
+from clrs_data.samplers.engine._declarations import Probes
 from clrs_data.samplers.ops import Deferred, fill_past, fractions, one_hot, select
 from clrs_data.specs import (
     EDGE_MASK,
@@ -101,8 +100,7 @@ class Machine:
         """The next state, and whether this one is the last. A last state stays as it is."""
         done = jnp.asarray(self.sized(posed).done(posed.problem, state))
         after = self.step(posed, state)
-        rests = isinstance(self.algorithm, Resting) and self.algorithm.rests
-        return after if rests else select(done, state, after), done
+        return after if self.algorithm.rests else select(done, state, after), done
 
     def constants(self, posed: SizedProblem) -> Probes:
         node = np.arange(self.num_nodes)

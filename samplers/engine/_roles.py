@@ -1,19 +1,18 @@
 """What an algorithm may add to its core, a role at a time. Every member has a default.
 
-`Algorithm` inherits these, so its names are fixed: a new one could collide with a user's. A new
-role is a mixin, as `Augmentable` is.
+`Algorithm` inherits all of them, so shared code reads a role as a plain attribute.
 """
 
 import types
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-from clrs_data.samplers.engine._declarations import Description, PictureRoles, TextLayout
+from clrs_data.samplers.engine._augmentation import Augmentation
+from clrs_data.samplers.engine._declarations import Description, PictureRoles, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, Int
 from clrs_data.specs import CLRS_30_ALGS_SETTINGS, Stage, Type, count_node_axes
 
 Problem = TypeVar("Problem")
-Probes: TypeAlias = dict[str, Any]
 
 
 class Inputs(Generic[Problem]):
@@ -41,6 +40,15 @@ class Inputs(Generic[Problem]):
         `like` has the shapes and dtypes of a problem.
         """
         return inputs
+
+    def is_degenerate(self, problem: Problem) -> Bool:
+        """Whether a problem that text has truncated must be drawn again. It runs under `jit`."""
+        return False
+
+    @property
+    def has_degenerate_problems(self) -> bool:
+        """Whether the algorithm has an `is_degenerate` of its own."""
+        return type(self).is_degenerate is not Inputs.is_degenerate
 
 
 class Padding:
@@ -78,12 +86,36 @@ class EdgeLists:
       two_way: Set it if they use `column` or `reversed`. An edge list then has each edge's reverse.
       undirected_only: Set it to refuse `directed=True`.
       masked_off_edges: The edge probes that are -1, not 0, between nodes that have no edge.
+      pointers_along_edges: The node pointers that always name the node itself, or the sender of
+        an edge to it. In a sparse batch they need one logit for each edge, not `n` for each node.
     """
 
     takes_edge_list: ClassVar[bool] = False
     two_way: ClassVar[bool] = False
     undirected_only: ClassVar[bool] = False
     masked_off_edges: ClassVar[Sequence[str]] = ()
+    pointers_along_edges: ClassVar[Sequence[str]] = ()
+
+
+class LastState:
+    """What becomes of a run that has ended while others in its batch go on.
+
+    Attributes:
+      rests: Set it if steps from a last state leave `done`, the hints and the outputs as they are.
+        The drivers then need not hold the state still, which on a large graph costs more than a
+        step does.
+    """
+
+    rests: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        for owner in cls.__mro__:
+            if "rests" in vars(owner):
+                return
+            if {"step", "done", "hints", "outputs"} & vars(owner).keys():
+                cls.rests = False
+                return
 
 
 class Answers:
@@ -91,9 +123,11 @@ class Answers:
 
     Attributes:
       unordered: Set it if renumbering a problem's nodes leaves it the same problem.
+      augmentation: How `clrs_data.augment` enlarges a problem, and decides ties between edges.
     """
 
     unordered: ClassVar[bool] = False
+    augmentation: ClassVar[Augmentation] = Augmentation()
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         """Whether outputs that differ from the algorithm's own, `truth`, are right all the same.

@@ -12,8 +12,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from clrs_data.samplers.engine._declarations import Probes
 from clrs_data.samplers.engine._machine import Machine, SizedProblem
-from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.engine.drivers import last_row
 from clrs_data.samplers.ops import indices, select, varying_like
 from clrs_data.samplers.random import threefry

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from clrs_data.samplers.engine import _log
+from clrs_data.samplers.engine._declarations import Probes
 from clrs_data.samplers.engine._machine import Machine, SizedProblem
-from clrs_data.samplers.engine._roles import Probes
 from clrs_data.samplers.ops import Int, indices, select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
 

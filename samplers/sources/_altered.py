@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data.samplers.engine import HasDegenerateProblems
 from clrs_data.samplers.ops import select
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.sources._keyed import (
@@ -37,7 +36,7 @@ def altered_samples(
 
     def is_degenerate(drawn: ProblemDraw) -> Array:
         posed = sized_problems(setup, drawn.problem, drawn.length)
-        return jax.vmap(lambda one: setup.machine.sized(one).is_degenerate(one.problem))(posed)  # type: ignore[attr-defined]
+        return jax.vmap(lambda one: setup.machine.sized(one).is_degenerate(one.problem))(posed)
 
     def redraw(state: tuple[Any, ...]) -> tuple[Any, ...]:
         count, keys, drawn, unsound = state
@@ -46,7 +45,7 @@ def altered_samples(
         return count + 1, keys, drawn, is_degenerate(drawn)
 
     drawn, unsound = draw(keys := sample_keys(key, numbers), length), jnp.zeros_like(numbers, bool)
-    if isinstance(setup.machine.algorithm, HasDegenerateProblems):
+    if setup.machine.algorithm.has_degenerate_problems:
         *_, drawn, unsound = lax.while_loop(
             lambda state: (state[0] < _MOST_REDRAWS) & state[-1].any(),
             redraw,

@@ -7,13 +7,12 @@ from absl.testing import absltest, parameterized
 import clrs_data as cd
 from clrs_data import augment
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import augmentation_of
 from tests.scoring import brute_force as brute
 
 KEY = np.array([0, 4], np.uint32)
 BUILT_IN = [each for members in registry.built_in().values() for each in members]
 UNORDERED = [each.name for each in BUILT_IN if each.unordered]
-CAUSAL = [each.name for each in BUILT_IN if augmentation_of(each).grow]
+CAUSAL = [each.name for each in BUILT_IN if each.augmentation.grow]
 DEPTH_FIRST = (
     "articulation_points",
     "bridges",

@@ -7,7 +7,7 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.distributions import Points, PointsInDisk, has_flat_triple
-from clrs_data.samplers.engine import HasDegenerateProblems, Paddable, Probes, State
+from clrs_data.samplers.engine import Paddable, Probes, State
 from clrs_data.samplers.ops import Int, fill_past, first_min, rounded
 
 HULL_MEANINGS = {
@@ -32,7 +32,7 @@ def lowest_point(points: Points, n: Int) -> Array:
     return first_min(jnp.where(y == y.min(), points.x, jnp.inf))[1]
 
 
-class InThePlane(Paddable[Points, State], HasDegenerateProblems):
+class InThePlane(Paddable[Points, State]):
     def is_degenerate(self, problem: Points) -> Array:
         """Three points are on a line, or so nearly that float32 could miss which way they turn."""
         real = jnp.stack([fill_past(values, self.n, values[0]) for values in problem])

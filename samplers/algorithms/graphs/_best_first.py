@@ -9,7 +9,7 @@ from jax import Array
 from clrs_data.samplers.adjacency import Neighbours, Queue, as_graph
 from clrs_data.samplers.algorithms.graphs._graph import RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
-from clrs_data.samplers.engine import Probes, Resting
+from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool, Int, finite, indices, select
 
 QUEUE_MEANINGS = {
@@ -25,7 +25,7 @@ class State(NamedTuple):
     u: Int  # The node just extracted; at first, the source.
 
 
-class BestFirst(RootedGraphAlgorithm[State], Resting):
+class BestFirst(RootedGraphAlgorithm[State]):
     distribution = RootedWeightedGraphs
     rests = True
     key_hint: ClassVar[str]

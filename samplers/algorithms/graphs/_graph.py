@@ -9,10 +9,8 @@ from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms.graphs._certificates import any_tied_parent
 from clrs_data.samplers.distributions import TRAINING_PROBABILITIES, Graph, RootedGraph
 from clrs_data.samplers.engine import (
-    Augmentable,
     Paddable,
     PictureRoles,
-    PointsAlongEdges,
     Probes,
     State,
     TextLayout,
@@ -38,17 +36,19 @@ def repicked(problem: RootedGraph, outputs: Probes, noise: Array, weighted: bool
     return {"pi": any_tied_parent(as_graph(problem.A), outputs["pi"], noise, weighted)}
 
 
-class GraphAlgorithm(Paddable[Graph, State], Augmentable, PointsAlongEdges):
+class GraphAlgorithm(Paddable[Graph, State]):
     problem = Graph
     takes_edge_list = unordered = True
+    pointers_along_edges = ("pi", "pi_h", "s_prev")
 
     def inputs(self, problem: Graph) -> Probes:
         return {"A": problem.A, "adj": adjacency(problem.A)}
 
 
-class RootedGraphAlgorithm(Paddable[RootedGraph, State], Augmentable, PointsAlongEdges):
+class RootedGraphAlgorithm(Paddable[RootedGraph, State]):
     problem = RootedGraph
     takes_edge_list = unordered = True
+    pointers_along_edges = ("pi", "pi_h", "s_prev")
 
     def inputs(self, problem: RootedGraph) -> Probes:
         return {"s": problem.s, "A": problem.A, "adj": adjacency(problem.A)}

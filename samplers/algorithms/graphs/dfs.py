@@ -9,7 +9,7 @@ from clrs_data.samplers.algorithms.graphs._certificates import is_depth_first_fo
 from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS, Clock, Traversal
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Digraphs, Graph
-from clrs_data.samplers.engine import Description, Probes, Resting
+from clrs_data.samplers.engine import Description, Probes
 from clrs_data.samplers.ops import Bool, indices
 
 
@@ -19,7 +19,7 @@ class State(NamedTuple):
     parent: Array  # [n]
 
 
-class Dfs(GraphAlgorithm[State], Resting):
+class Dfs(GraphAlgorithm[State]):
     name = "dfs"
     rests = True
     distribution = Digraphs

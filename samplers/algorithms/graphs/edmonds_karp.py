@@ -16,7 +16,7 @@ from clrs_data.samplers.algorithms._forests import ancestors
 from clrs_data.samplers.algorithms._selections import as_heavy
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, adjacency
 from clrs_data.samplers.distributions import WeightedGraphs
-from clrs_data.samplers.engine import TOLERANCE, Description, Paddable, PointsAlongEdges, Probes
+from clrs_data.samplers.engine import TOLERANCE, Description, Paddable, Probes
 from clrs_data.samplers.ops import Bool, indices, one_hot, select
 from clrs_data.samplers.random import Random
 from clrs_data.samplers.runtime import checks
@@ -68,12 +68,13 @@ def _two_ends(problem: Network) -> None:
         raise ValueError(f"s and t are both {problem.s}. Give a sink other than the source.")
 
 
-class EdmondsKarp(Paddable[Network, State], PointsAlongEdges):
+class EdmondsKarp(Paddable[Network, State]):
     name = "edmonds_karp"
     problem = Network
     distribution = Networks
     preconditions = (_preconditions.no_negative_weight, _two_ends)
     takes_edge_list = unordered = two_way = True
+    pointers_along_edges = ("pi_h",)
     training_options = FEWER_EDGES
     spec = kinds.spec(
         inputs=kinds.GRAPH | kinds.each(kinds.ONE_NODE, "s", "t"),

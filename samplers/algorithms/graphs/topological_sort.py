@@ -14,7 +14,7 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 )
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Dags, Graph
-from clrs_data.samplers.engine import Augmentation, Description, Probes, Resting
+from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool
 
 
@@ -23,7 +23,7 @@ class State(NamedTuple):
     order: FinishOrder
 
 
-class TopologicalSort(GraphAlgorithm[State], Resting):
+class TopologicalSort(GraphAlgorithm[State]):
     name = "topological_sort"
     rests = True
     augmentation = Augmentation(("topo_h", "color", "s_prev"), _growth.attached_subgraph)

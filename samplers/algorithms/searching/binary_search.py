@@ -9,7 +9,6 @@ from jax import Array
 from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.distributions import Search, SortedKeys
 from clrs_data.samplers.engine import (
-    Augmentable,
     Augmentation,
     Description,
     Growing,
@@ -35,7 +34,7 @@ def _ascending(old: Growing, keys: Array) -> Array:
     return last + jnp.cumsum(abs(keys - last)) / old.algorithm.n
 
 
-class BinarySearch(Paddable[Search, State], Augmentable):
+class BinarySearch(Paddable[Search, State]):
     name = "binary_search"
     problem = Search
     distribution = SortedKeys

@@ -9,7 +9,6 @@ from jax import Array
 from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.distributions import Keys, UniformKeys
 from clrs_data.samplers.engine import (
-    Augmentable,
     Augmentation,
     Description,
     Growing,
@@ -30,7 +29,7 @@ def _none_smaller(old: Growing, keys: Array) -> Array:
     return least + abs(keys - least)
 
 
-class Minimum(Paddable[Keys, State], Augmentable):
+class Minimum(Paddable[Keys, State]):
     name = "minimum"
     problem = Keys
     distribution = UniformKeys

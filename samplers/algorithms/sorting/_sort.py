@@ -7,13 +7,13 @@ import jax.numpy as jnp
 from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms._forests import chain_places
 from clrs_data.samplers.distributions import Keys, UniformKeys
-from clrs_data.samplers.engine import Augmentable, Augmentation, Paddable, Probes, State
+from clrs_data.samplers.engine import Augmentation, Paddable, Probes, State
 from clrs_data.samplers.ops import Bool
 
 SORTED = {"pred": "the node before each in ascending order; the first points to itself"}
 
 
-class Sort(Paddable[Keys, State], Augmentable):
+class Sort(Paddable[Keys, State]):
     """A sort, whose state has an `Arrangement` named `array`."""
 
     problem = Keys

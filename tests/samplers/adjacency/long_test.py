@@ -14,11 +14,11 @@ import clrs_data as cd
 from clrs_data.samplers import ops
 from clrs_data.samplers.adjacency import _ordering, _queue, by_nodes
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import Machine, Resting, SizedProblem
+from clrs_data.samplers.engine import Machine, SizedProblem
 
 KEY = np.array([0, 5], np.uint32)
 N = 4200  # The queue has two levels, and neither is full.
-RESTING = [name for name in cd.algorithm_names() if getattr(registry.lookup(name), "rests", False)]
+RESTING = [name for name in cd.algorithm_names() if registry.lookup(name).rests]
 
 
 def hubs_and_strays(key, n):
@@ -150,7 +150,6 @@ class RestingTest(parameterized.TestCase):
             def done(self, problem, state):
                 return state.u == 0
 
-        self.assertIsInstance(Early(), Resting)
         self.assertEqual((Early.rests, registry.lookup("dijkstra").rests), (False, True))
 
 

@@ -228,6 +228,12 @@ def as_graph(A: Any) -> Matrix | Edges:
     return A if isinstance(A, Edges) else Matrix(A)
 
 
+def adjacency_mask(A: Array | Edges) -> Array:
+    """The input `adj`: true on a graph's edges and, as in the benchmark, on the diagonal."""
+    graph = as_graph(A)
+    return (graph.weights != 0) | (graph.senders == graph.receivers)
+
+
 def edges_of(problem: Any) -> Edges | None:
     """A sparse problem's graph."""
     found = jax.tree.leaves(problem, is_leaf=_is_edges)

@@ -3,6 +3,8 @@
 import abc
 from typing import Any, ClassVar, Generic, TypeVar
 
+from jax import Array
+
 from clrs_data.samplers.engine._declarations import Probes
 from clrs_data.samplers.engine._roles import (
     Answers,
@@ -16,6 +18,7 @@ from clrs_data.samplers.engine._roles import (
 )
 from clrs_data.samplers.ops import Bool
 from clrs_data.samplers.random import Distribution
+from clrs_data.samplers.runtime import inheritance
 from clrs_data.specs import EDGE_INPUTS, SPECS, Spec
 
 State = TypeVar("State")
@@ -24,8 +27,21 @@ TOLERANCE = 1e-5
 """By what share of its size a sum may miss the best one, and still count as right."""
 
 
-def at_least(value: Any, best: Any, size: Any = None) -> Any:
-    return value >= best - TOLERANCE * (abs(best) if size is None else size)
+# The methods that take no part in a run. Every other one does, an algorithm's own helpers too.
+_OUTSIDE_A_RUN = frozenset({"problem", "max_steps", "fields", "is_degenerate", "accepts"})
+# The roles that speak of how an algorithm runs, and those that speak only of its answer.
+_ABOUT_THE_RUN = (
+    *("takes_padding", "takes_edge_list", "pointers_along_edges"),
+    *("rests", "unordered", "augmentation"),
+)
+_ABOUT_THE_ANSWER = ("accepts", "description")
+
+
+def at_least(value: Array, best: Array, size: Array | None = None) -> Array:
+    """Whether `value >= best - TOLERANCE * size`. The size is by default that of `best`."""
+    if size is None:
+        size = abs(best)
+    return value >= best - TOLERANCE * size
 
 
 class Algorithm(
@@ -49,6 +65,8 @@ class Algorithm(
     `categorical` is one-hot.
 
     These ten members are all that an algorithm needs. The base classes hold its optional roles.
+    A subclass that replaces a method of a finished algorithm must declare again the roles that
+    vouch for that method, such as `takes_padding` and `accepts`.
 
     Attributes:
       name: What `make`, `build_sampler` and `trace` call it.
@@ -61,6 +79,13 @@ class Algorithm(
     name: ClassVar[str]
     distribution: ClassVar[type[Distribution]]
     problem: ClassVar[Any]
+
+    def __init_subclass__(cls, **arguments: object) -> None:
+        super().__init_subclass__(**arguments)
+        for role in _ABOUT_THE_RUN:
+            inheritance.withdraw_if_outdated(cls, Algorithm, role, _OUTSIDE_A_RUN)
+        for role in _ABOUT_THE_ANSWER:
+            inheritance.withdraw_if_outdated(cls, Algorithm, role, _OUTSIDE_A_RUN | {"hints"})
 
     @property
     def spec(self) -> Spec:
@@ -105,10 +130,13 @@ class Paddable(Algorithm[Problem, State]):
 
 
 def require_edge_list(algorithm: Algorithm) -> None:
+    """Refuses `sparse=True` for an algorithm that cannot run on a list of edges."""
     if not algorithm.takes_edge_list:
         raise ValueError(
             f"{algorithm.name} cannot be sparse: it does not work on a list of edges. Leave out "
-            "sparse, or for an algorithm of your own see takes_edge_list."
+            "sparse, or for an algorithm of your own set takes_edge_list. A subclass that replaces "
+            "a method must set it again."
         )
-    for name in EDGE_INPUTS.keys() & algorithm.spec:
-        raise ValueError(f"A sparse batch adds the input {name!r}. Rename {algorithm.name}'s.")
+    taken = sorted(EDGE_INPUTS.keys() & algorithm.spec)
+    if taken:
+        raise ValueError(f"A sparse batch adds the input {taken[0]!r}. Rename {algorithm.name}'s.")

@@ -1,7 +1,7 @@
 """What an algorithm may declare for the text, the pictures and the manual that are made of it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict, cast
+from typing import Any, TypeAlias, TypedDict
 
 from clrs_data.specs import Spec
 
@@ -28,11 +28,8 @@ _USUAL_MEANINGS = {
 
 
 def description_of(algorithm: Any) -> Description:
-    """A user's class may have a `description` of its own kind. Text is taken for the task."""
-    given = algorithm.description
-    if isinstance(given, str):
-        return Description(task=given)
-    return cast(Description, given if isinstance(given, Mapping) else {})
+    """An algorithm's `description`."""
+    return algorithm.description
 
 
 def meanings_of(spec: Spec, description: Description) -> dict[str, str]:

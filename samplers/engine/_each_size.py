@@ -42,12 +42,14 @@ class EachSize(Paddable[Any, tuple[Any, ...]]):
 
     def done(self, problem: Any, state: tuple[Any, ...]) -> Array:
         return self._chosen(
-            problem, state, lambda _, posed, own: self.inner.done(posed.problem, own)
+            problem,
+            state,
+            lambda machine, posed, own: machine.sized(posed).done(posed.problem, own),
         )
 
     def inputs(self, problem: Any) -> Probes:
         def given(machine: Machine, posed: SizedProblem, _: None) -> Probes:
-            return self.inner.inputs(posed.problem)
+            return machine.sized(posed).inputs(posed.problem)
 
         return self._probes(problem, (None,) * len(self.parts), given)
 
@@ -69,7 +71,9 @@ class EachSize(Paddable[Any, tuple[Any, ...]]):
 
     def outputs(self, problem: Any, state: tuple[Any, ...]) -> Probes:
         return self._probes(
-            problem, state, lambda _, posed, own: self.inner.outputs(posed.problem, own)
+            problem,
+            state,
+            lambda machine, posed, own: machine.sized(posed).outputs(posed.problem, own),
         )
 
     def max_steps(self, n: int) -> int:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from clrs_data.samplers.adjacency import edges_of, indexed, map_edges
+from clrs_data.samplers.adjacency import adjacency_mask, edges_of, indexed, map_edges
 from clrs_data.samplers.engine._algorithm import Algorithm
 from clrs_data.samplers.engine._declarations import Probes
 from clrs_data.samplers.ops import Deferred, fill_past, fractions, one_hot, select
@@ -28,6 +28,8 @@ from clrs_data.specs import (
     names_in,
     sparse_spec,
 )
+
+_ADJ = (Stage.INPUT, Location.EDGE, Type.MASK)
 
 
 class SizedProblem(NamedTuple):
@@ -61,8 +63,6 @@ class Machine:
 
     def sized(self, posed: SizedProblem) -> Algorithm:
         """The algorithm, knowing this problem's size."""
-        if not self.algorithm.takes_padding:
-            return self.algorithm
         algorithm = copy.copy(self.algorithm)
         n = int(self.num_nodes) if posed.n is None else posed.n
         vars(algorithm).update(n=n, capacity=self.num_nodes)
@@ -107,6 +107,9 @@ class Machine:
         pos = fractions(self.num_nodes, int(self.num_nodes) if posed.n is None else posed.n)
         in_order = {"pos": pos, "pred_h": np.maximum(node - 1, 0)}
         constants = in_order | self.sized(posed).inputs(posed.problem)
+        graph = getattr(posed.problem, "A", constants.get("A"))
+        if self.spec.get("adj") == _ADJ and "adj" not in constants and graph is not None:
+            constants["adj"] = adjacency_mask(graph)
         if (edges := edges_of(posed.problem)) is not None:
             constants = map_edges(lambda graph: graph.weights, constants)
             constants |= {SENDERS: edges.senders, RECEIVERS: edges.receivers, EDGE_MASK: edges.mask}
@@ -169,7 +172,7 @@ class Machine:
             if name not in values:
                 raise ValueError(
                     f"{self.algorithm.name} gives no value for its {stage} {name!r}. "
-                    f"Return it from {stage}s(), or take it out of the spec."
+                    f"Return it from {stage}s()."
                 )
         if self.printed is not None and stage != Stage.OUTPUT:
             names = [name for name in names if name in self.printed]

@@ -30,7 +30,8 @@ class Inputs(Generic[Problem]):
     def inputs(self, problem: Problem) -> Probes:
         """The inputs, and any hints that never change. By default, the problem's fields.
 
-        `pos` and `pred_h` follow the order of the nodes unless they are given.
+        Unless they are given, `pos` and `pred_h` follow the order of the nodes, and `adj` marks the
+        edges of `A` and the diagonal.
         """
         return problem._asdict()  # type: ignore[attr-defined]
 
@@ -57,8 +58,8 @@ class Padding:
     Attributes:
       takes_padding: Set it if the methods read the size from `n`, and ignore the nodes past it. A
         task of mixed lengths then compiles them once, and not once per length.
-      n: With `takes_padding`, the number of real nodes, which come first. It may be traced.
-      capacity: With `takes_padding`, the number of nodes in the arrays, padding included.
+      n: The number of real nodes, which come first. With `takes_padding` it may be traced.
+      capacity: The number of nodes in the arrays, padding included.
       padding_value: What a problem's fields hold on the padding.
     """
 
@@ -107,15 +108,6 @@ class LastState:
     """
 
     rests: ClassVar[bool] = False
-
-    def __init_subclass__(cls, **arguments: Any) -> None:
-        super().__init_subclass__(**arguments)
-        for owner in cls.__mro__:
-            if "rests" in vars(owner):
-                return
-            if {"step", "done", "hints", "outputs"} & vars(owner).keys():
-                cls.rests = False
-                return
 
 
 class Answers:

@@ -1,6 +1,6 @@
 """What every layer asks of the process: checked arguments, memory, devices and programs."""
 
-from clrs_data.samplers.runtime import checks, memory, programs
+from clrs_data.samplers.runtime import checks, inheritance, memory, programs
 from clrs_data.samplers.runtime._device import (
     aligned,
     exact_arithmetic,

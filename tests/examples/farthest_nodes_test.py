@@ -38,7 +38,8 @@ class FarthestNodesTest(parameterized.TestCase):
     def test_it_may_take_the_name_of_an_algorithm_outside_specs(self):
         @cd.register
         class Own(type(registry.lookup(NAME))):
-            name, description = "eccentricity", "Measure it."
+            name = "eccentricity"
+            description = {"task": "Measure it."}  # noqa: RUF012
 
         features, outputs = cd.make("eccentricity", 9).sample(jax.random.key(0), 16)
         self.assert_solved(features.inputs, outputs)

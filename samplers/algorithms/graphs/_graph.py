@@ -1,7 +1,6 @@
 """What the graph algorithms share."""
 
 import types
-from typing import Any
 
 from jax import Array
 
@@ -25,12 +24,6 @@ FEWER_EDGES = types.MappingProxyType({"p": tuple(p / 2 for p in TRAINING_PROBABI
 PARENTS = {"pi": "each node's parent; the source, and any node that is not reached, has itself"}
 
 
-def adjacency(A: Any) -> Array:
-    """The edges as a mask. The benchmark's includes the diagonal."""
-    graph = as_graph(A)
-    return (graph.weights != 0) | (graph.senders == graph.receivers)
-
-
 def repicked(problem: RootedGraph, outputs: Probes, noise: Array, weighted: bool) -> Probes:
     """A tree of shortest paths, in which each node has picked among its tied parents."""
     return {"pi": any_tied_parent(as_graph(problem.A), outputs["pi"], noise, weighted)}
@@ -41,14 +34,8 @@ class GraphAlgorithm(Paddable[Graph, State]):
     takes_edge_list = unordered = True
     pointers_along_edges = ("pi", "pi_h", "s_prev")
 
-    def inputs(self, problem: Graph) -> Probes:
-        return {"A": problem.A, "adj": adjacency(problem.A)}
-
 
 class RootedGraphAlgorithm(Paddable[RootedGraph, State]):
     problem = RootedGraph
     takes_edge_list = unordered = True
     pointers_along_edges = ("pi", "pi_h", "s_prev")
-
-    def inputs(self, problem: RootedGraph) -> Probes:
-        return {"s": problem.s, "A": problem.A, "adj": adjacency(problem.A)}

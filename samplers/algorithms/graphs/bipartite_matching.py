@@ -8,8 +8,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import adjacency_mask
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, GraphAlgorithm, adjacency
+from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, GraphAlgorithm
 from clrs_data.samplers.distributions import FlowNetworks, Graph
 from clrs_data.samplers.engine import Description, PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, first_true, indices, select
@@ -81,7 +82,7 @@ class BipartiteMatching(GraphAlgorithm[State]):
         return {
             "in_matching_h": _flow(problem, state),
             "A_h": state.residual,
-            "adj_h": adjacency(state.residual),
+            "adj_h": adjacency_mask(state.residual),
             "d": state.level,
             "msk": state.reached,
             "pi": state.parent,
@@ -119,5 +120,5 @@ def _frontier(state: State) -> tuple[Array, Array]:
 
 def _flow(problem: Graph, state: State) -> Array:
     """The benchmark marks the diagonal too, and a used edge only in its own direction."""
-    edges = adjacency(problem.A)
+    edges = adjacency_mask(problem.A)
     return jnp.where(edges | edges.T, edges & ~state.residual, int(OutputClass.MASKED))

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.adjacency import adjacency_mask, as_graph
 from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS
-from clrs_data.samplers.algorithms.graphs._graph import adjacency
 from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Augmentation, Description, Probes
@@ -57,4 +56,4 @@ def _on_edges(problem: Graph, to: Array) -> Array:
     is_bridge = (graph.at_senders(to) == graph.receivers) | (
         graph.at_receivers(to) == graph.senders
     )
-    return jnp.where(adjacency(problem.A), is_bridge, int(OutputClass.MASKED))
+    return jnp.where(adjacency_mask(problem.A), is_bridge, int(OutputClass.MASKED))

@@ -14,7 +14,7 @@ from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._forests import ancestors
 from clrs_data.samplers.algorithms._selections import as_heavy
-from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, adjacency
+from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES
 from clrs_data.samplers.distributions import WeightedGraphs
 from clrs_data.samplers.engine import TOLERANCE, Description, Paddable, Probes
 from clrs_data.samplers.ops import Bool, indices, one_hot, select
@@ -121,9 +121,6 @@ class EdmondsKarp(Paddable[Network, State]):
 
     def done(self, problem: Network, state: State) -> Bool:
         return ~(state.reached[problem.t] | _frontier(problem, state)[0].any())
-
-    def inputs(self, problem: Network) -> Probes:
-        return problem._asdict() | {"adj": adjacency(problem.A)}
 
     def hints(self, problem: Network, state: State) -> Probes:
         return {

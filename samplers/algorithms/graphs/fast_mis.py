@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.adjacency import adjacency_mask, as_graph
 from clrs_data.samplers.algorithms import _preconditions
-from clrs_data.samplers.algorithms.graphs._graph import adjacency
 from clrs_data.samplers.distributions import RandomGraphs
 from clrs_data.samplers.engine import Description, Paddable, Probes
 from clrs_data.samplers.ops import Bool, Deferred, Int, indices, select
@@ -105,7 +104,7 @@ class FastMis(Paddable[Lottery, State]):
         return ~state.alive.any()
 
     def inputs(self, problem: Lottery) -> Probes:
-        return {"randomness": problem.randomness, "adj": adjacency(problem.A)}
+        return {"randomness": problem.randomness, "adj": adjacency_mask(problem.A)}
 
     def fields(self, inputs: Probes, like: Lottery) -> Probes:
         return inputs | {"A": inputs["adj"]}

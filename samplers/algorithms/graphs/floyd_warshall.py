@@ -6,10 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.adjacency import adjacency_mask, as_graph
 from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
-from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm, adjacency
+from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, WeightedGraphs
 from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, Int, finite, indices
@@ -42,7 +42,7 @@ class FloydWarshall(GraphAlgorithm[State]):
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
         # In the benchmark a self loop's weight replaces the zero on the diagonal.
-        distance = jnp.where(adjacency(problem.A), problem.A, jnp.inf)
+        distance = jnp.where(adjacency_mask(problem.A), problem.A, jnp.inf)
         return State(0, distance, predecessor=jnp.broadcast_to(indices(n)[:, None], (n, n)))
 
     def step(self, problem: Graph, state: State) -> State:

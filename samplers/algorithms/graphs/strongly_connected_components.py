@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.adjacency import adjacency_mask, as_graph
 from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms.graphs._components import COMPONENTS, ComponentSearch
 from clrs_data.samplers.algorithms.graphs._depth_first import (
@@ -15,7 +15,7 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
     Event,
     Traversal,
 )
-from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, adjacency
+from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, first_true, indices, put, select
@@ -73,7 +73,9 @@ class StronglyConnectedComponents(ComponentSearch[State]):
         return state.transposed & (state.row.finished == self.n)
 
     def inputs(self, problem: Graph) -> Probes:
-        return super().inputs(problem) | {"A_t": as_graph(problem.A).reversed(adjacency(problem.A))}
+        return super().inputs(problem) | {
+            "A_t": as_graph(problem.A).reversed(adjacency_mask(problem.A))
+        }
 
     def hints(self, problem: Graph, state: State) -> Probes:
         labels = {"scc_id_h": state.component, "phase": state.transposed}

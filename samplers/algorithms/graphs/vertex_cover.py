@@ -13,7 +13,7 @@ from jax import Array
 from clrs_data.samplers.adjacency import Edges, as_graph
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._selections import as_heavy
-from clrs_data.samplers.algorithms.graphs._graph import UNWEIGHTED, adjacency
+from clrs_data.samplers.algorithms.graphs._graph import UNWEIGHTED
 from clrs_data.samplers.distributions import RandomGraphs
 from clrs_data.samplers.engine import Description, Paddable, Probes
 from clrs_data.samplers.ops import Bool, Deferred
@@ -101,9 +101,6 @@ class VertexCover(Paddable[NodeWeighted, State]):
 
     def done(self, problem: NodeWeighted, state: State) -> Bool:
         return ~_live(problem, state.cover).any()
-
-    def inputs(self, problem: NodeWeighted) -> Probes:
-        return {"w": problem.w, "A": problem.A, "adj": adjacency(problem.A)}
 
     def hints(self, problem: NodeWeighted, state: State) -> Probes:
         return {

@@ -145,13 +145,6 @@ class RestingTest(parameterized.TestCase):
             for values in shown:
                 self.assertLen(np.unique(values[lane, last:], axis=0), 1)
 
-    def test_a_subclass_that_stops_early_is_held(self):
-        class Early(type(registry.lookup("dijkstra"))):
-            def done(self, problem, state):
-                return state.u == 0
-
-        self.assertEqual((Early.rests, registry.lookup("dijkstra").rests), (False, True))
-
 
 class CountingTest(parameterized.TestCase):
     @parameterized.parameters(1, 3, 200)

@@ -272,6 +272,7 @@ class OwnAlgorithmTest(parameterized.TestCase):
         @cd.register
         class Strangers(Degrees):
             name = "sparse_strangers"
+            takes_edge_list = True
 
             def counted(self, graph):
                 return graph.weights == 0

@@ -28,6 +28,7 @@ from clrs_data.specs._feedback import (
     Feedback,
     Trajectory,
     is_chunk as is_chunk,
+    probes_by_stage as probes_by_stage,
 )
 from clrs_data.specs._foreign import (
     as_array as as_array,

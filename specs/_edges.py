@@ -4,7 +4,9 @@ from typing import Any
 
 from clrs_data.specs._vocabulary import Location, Spec, Stage, Type, names_in
 
-SENDERS, RECEIVERS, EDGE_MASK = "senders", "receivers", "edge_mask"
+SENDERS = "senders"
+RECEIVERS = "receivers"
+EDGE_MASK = "edge_mask"
 
 EDGE_INPUTS: Spec = {
     SENDERS: (Stage.INPUT, Location.EDGE, Type.POINTER),
@@ -14,6 +16,7 @@ EDGE_INPUTS: Spec = {
 
 
 def sparse_spec(spec: Spec) -> Spec:
+    """The spec of a sparse batch, in which the edge list follows the other inputs."""
     return {name: spec[name] for name in names_in(spec, Stage.INPUT)} | EDGE_INPUTS | spec
 
 

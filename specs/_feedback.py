@@ -6,6 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import numpy as np
+from numpy.typing import DTypeLike
+
+from clrs_data.specs._vocabulary import Stage
 
 AnyArray: TypeAlias = jax.Array | np.ndarray
 """An array on the device or on the host."""
@@ -24,6 +27,9 @@ class DataPoint:
     location: str = dataclasses.field(metadata={"static": True})
     type_: str = dataclasses.field(metadata={"static": True})
     data: Any
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.data, dtype, copy=copy)
 
     def __repr__(self) -> str:
         is_array = hasattr(self.data, "shape") and hasattr(self.data, "dtype")
@@ -71,6 +77,15 @@ class Feedback(NamedTuple):
         if name not in probes:
             raise KeyError(f"There is no probe {name!r}. Choose from: {', '.join(probes)}.")
         return probes[name]
+
+
+def probes_by_stage(feedback: Feedback) -> dict[Stage, Trajectory]:
+    """The inputs, the hints and the outputs, in that order."""
+    return {
+        Stage.INPUT: feedback.features.inputs,
+        Stage.HINT: feedback.features.hints,
+        Stage.OUTPUT: feedback.outputs,
+    }
 
 
 def is_chunk(feedback: Any) -> bool:

@@ -8,9 +8,15 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.specs._edges import EDGE_INPUTS, EDGE_MASK
-from clrs_data.specs._feedback import AnyArray, DataPoint, FeaturesChunked, Feedback
+from clrs_data.specs._feedback import (
+    AnyArray,
+    DataPoint,
+    FeaturesChunked,
+    Feedback,
+    probes_by_stage,
+)
 from clrs_data.specs._nodes import NODE_MASK, count_node_axes
-from clrs_data.specs._vocabulary import Location, Stage
+from clrs_data.specs._vocabulary import NODE_AXES, Location, Stage, Type
 
 
 @dataclasses.dataclass(frozen=True)
@@ -84,11 +90,28 @@ class Layout:
         """The sizes of the axes that come before one sample's."""
         return (self.rows, *self.lanes) if self.has_rows(stage) else self.lanes
 
-    def sample_axes(self, location: str, type_: str) -> tuple[str, ...]:
+    def sample_axes(self, location: str, type_: str = Type.SCALAR) -> tuple[str, ...]:
         """The names of one sample's node or edge axes, for a probe of this location and type."""
         if self.sparse and location == Location.EDGE:
             return ("E",)
         return ("n",) * count_node_axes(location, type_)
+
+    def sample_shape(self, location: str) -> tuple[int, ...]:
+        """The shape of one number for each of a sample's nodes, its edges, or its graph."""
+        if self.edges is not None and location == Location.EDGE:
+            return (self.edges,)
+        return (self.n,) * NODE_AXES[location]
+
+    def choice_shapes(self, location: str) -> list[tuple[int, ...]]:
+        """The shapes that one sample's scores may have, for the pointers at a location.
+
+        A pointer has a score for each node. In a sparse batch, a node's pointer may instead have
+        one for each edge, and that shape comes last.
+        """
+        among_nodes = (*self.sample_shape(location), self.n)
+        if self.edges is not None and location == Location.NODE:
+            return [among_nodes, (self.edges,)]
+        return [among_nodes]
 
     def axes(self, stage: str, probe: DataPoint) -> tuple[str, ...]:
         """The name of each axis of a probe, such as `("T", "B", "n", "n")`."""
@@ -127,13 +150,15 @@ class Layout:
         ]
         return functools.reduce(jnp.logical_or, has_values, features.is_first > 0)
 
+    def live_nodes(self, feedback: Feedback) -> Array:
+        """Booleans `[T, B, n]` that are true on the real nodes of live rows."""
+        shape = (*self.leading_shape(Stage.HINT), self.n)
+        is_live = jnp.broadcast_to(self.live_rows(feedback)[..., None], shape)
+        real = self.real_nodes(feedback)
+        return is_live if real is None else is_live & jnp.broadcast_to(real, shape)
+
     def _count_nodes(self, feedback: Feedback) -> int:
-        stages = {
-            Stage.INPUT: feedback.features.inputs,
-            Stage.OUTPUT: feedback.outputs,
-            Stage.HINT: feedback.features.hints,
-        }
-        for stage, probes in stages.items():
+        for stage, probes in probes_by_stage(feedback).items():
             for probe in probes:
                 for axis, size in zip(self.axes(stage, probe), probe.data.shape, strict=False):
                     if axis == "n":

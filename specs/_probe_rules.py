@@ -13,18 +13,24 @@ def probe_fault(value: np.ndarray, location: str, type_: str, n: int) -> str | N
     if type_ == Type.MASK_ONE and location != Location.NODE:
         return f"is a mask_one on the {location}, but only nodes can have one"
     shape = () if type_ == Type.MASK_ONE else (n,) * count_node_axes(location, type_)
-    classes = type_ == Type.CATEGORICAL
-    if value.shape[: len(shape)] != shape or value.ndim != len(shape) + classes:
-        wanted = ", ".join([*map(str, shape), *["classes"] * classes])
-        return f"has shape {list(value.shape)}, but a {location} {type_} is given as [{wanted}]"
-    valid, rule = _valid(value, type_, n)
-    if not valid.all():
-        place = np.argwhere(~valid)[0].tolist()
-        return f"is {value[*place].tolist()}{f' at {place}' if place else ''}, which is not {rule}"
-    return None
+    wanted = [str(size) for size in shape]
+    if type_ == Type.CATEGORICAL:
+        wanted.append("classes")
+    if value.shape[: len(shape)] != shape or value.ndim != len(wanted):
+        return (
+            f"has shape {list(value.shape)}, but a {location} {type_} is given as "
+            f"[{', '.join(wanted)}]"
+        )
+    is_valid, rule = _valid_entries(value, type_, n)
+    if is_valid.all():
+        return None
+    place = np.argwhere(~is_valid)[0].tolist()
+    where = f" at {place}" if place else ""
+    return f"is {value[*place].tolist()}{where}, which is not {rule}"
 
 
-def _valid(value: np.ndarray, type_: str, n: int) -> tuple[np.ndarray, str]:
+def _valid_entries(value: np.ndarray, type_: str, n: int) -> tuple[np.ndarray, str]:
+    """Which entries follow the rule of their type, and that rule in words."""
     if type_ == Type.SCALAR:
         return np.abs(value.astype(float)) <= np.finfo(np.float32).max, "a finite float32"
     if type_ == Type.MASK:
@@ -44,7 +50,8 @@ def _valid(value: np.ndarray, type_: str, n: int) -> tuple[np.ndarray, str]:
 
 def _is_chain(predecessor: np.ndarray) -> bool:
     """Whether the walk from the node that nothing follows visits all, and ends on a self loop."""
-    node, seen = np.bincount(predecessor, minlength=len(predecessor)).argmin(), set()
+    node = np.bincount(predecessor, minlength=len(predecessor)).argmin()
+    seen = set()
     while node not in seen:
         seen.add(node)
         node = predecessor[node]

@@ -11,6 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import DTypeLike
 
+from clrs_data.specs._feedback import Feedback, Trajectory
+from clrs_data.specs._foreign import as_feedback
 from clrs_data.specs._vocabulary import Stage
 
 
@@ -70,7 +72,7 @@ class Signature:
             (frozenset(self.inputs.items()), frozenset(self.outputs.items()), self.method_name)
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         arguments = (dict(self.inputs), dict(self.outputs), self.method_name)
         return Signature, arguments, {"_skeleton": self._skeleton}
 
@@ -89,12 +91,13 @@ class Signature:
             lines.append(f"method_name: {self.method_name!r} != {other.method_name!r}")
         return lines
 
-    def check(self, feedback: Any) -> None:
+    def check(self, feedback: Feedback) -> None:
         """Raises a ValueError that lists how a `Feedback`'s keys, dtypes and shapes differ.
 
         An unknown dimension or rank matches any. No values are read, so it works under `jit`.
         """
-        if lines := list(_differences(self, signature_of(feedback, ""), exact=False)):
+        lines = list(_differences(self, signature_of(feedback, ""), exact=False))
+        if lines:
             heading = "The data does not fit the signature (expected != found):"
             raise ValueError("\n  ".join([heading, *lines]))
 
@@ -109,7 +112,7 @@ class Signature:
             of dicts by key, `(inputs, outputs)`.
         """
         inputs, outputs = (
-            {key: _struct(key, tensor, unknown_size) for key, tensor in tensors.items()}
+            {key: _shape_dtype_struct(key, tensor, unknown_size) for key, tensor in tensors.items()}
             for tensors in (self.inputs, self.outputs)
         )
         if self._skeleton is None:
@@ -118,25 +121,25 @@ class Signature:
         return jax.tree.unflatten(jax.tree.structure(self._skeleton), leaves)
 
 
-def signature_of(feedback: Any, method_name: str) -> Signature:
+def signature_of(feedback: Feedback, method_name: str) -> Signature:
     """The signature of a `Feedback`, whole or chunked, of arrays or `ShapeDtypeStruct`s."""
-    if not hasattr(feedback, "features"):
-        raise TypeError(f"Expected a Feedback, got {type(feedback).__name__}.")
+    feedback = as_feedback(feedback)
 
-    def described(stage: Stage, probes: Any) -> dict[str, TensorInfo]:
+    def tensors(stage: Stage, probes: Trajectory) -> dict[str, TensorInfo]:
         return {f"{stage}_{p.name}": TensorInfo(p.name, p.data.dtype, p.data.shape) for p in probes}
 
     # Keys follow the order of the pytree's leaves, on which `shape_dtype_structs` relies.
     markers = feedback.features._asdict()
-    inputs = described(Stage.INPUT, markers.pop("inputs"))
-    inputs |= described(Stage.HINT, markers.pop("hints"))
+    inputs = tensors(Stage.INPUT, markers.pop("inputs"))
+    inputs |= tensors(Stage.HINT, markers.pop("hints"))
     inputs |= {name: TensorInfo(name, data.dtype, data.shape) for name, data in markers.items()}
-    signature = Signature(inputs, described(Stage.OUTPUT, feedback.outputs), method_name)
+    signature = Signature(inputs, tensors(Stage.OUTPUT, feedback.outputs), method_name)
     vars(signature).update(_skeleton=jax.tree.map(lambda _: 0, feedback))
     return signature
 
 
 def _differences(a: Signature, b: Signature, *, exact: bool) -> Iterator[str]:
+    """A line for each key that only one signature has, and for each way that a tensor differs."""
     for side, ours, theirs in (("inputs", a.inputs, b.inputs), ("outputs", a.outputs, b.outputs)):
         for key in {**ours, **theirs}:
             if key in ours and key in theirs:
@@ -147,9 +150,9 @@ def _differences(a: Signature, b: Signature, *, exact: bool) -> Iterator[str]:
 
 
 def _tensor_differences(a: TensorInfo, b: TensorInfo, *, exact: bool) -> Iterator[str]:
-    """Unless `exact`, names are ignored and whatever `a` leaves unknown matches."""
+    """How two tensors differ. Unless `exact`, names and what `a` leaves unknown do not count."""
 
-    def sizes(what: str, ours: int | None, theirs: int | None) -> Iterator[str]:
+    def size_difference(what: str, ours: int | None, theirs: int | None) -> Iterator[str]:
         if ours != theirs and (exact or ours is not None):
             yield f"{what} {ours} != {theirs}".replace("None", "unknown")
 
@@ -157,14 +160,17 @@ def _tensor_differences(a: TensorInfo, b: TensorInfo, *, exact: bool) -> Iterato
         yield f"name {a.name!r} != {b.name!r}"
     if a.dtype != b.dtype:
         yield f"dtype {a.dtype.name} != {b.dtype.name}"
-    rank_a, rank_b = (None if t.shape is None else len(t.shape) for t in (a, b))
-    yield from sizes("rank", rank_a, rank_b)
+    rank_a = None if a.shape is None else len(a.shape)
+    rank_b = None if b.shape is None else len(b.shape)
+    yield from size_difference("rank", rank_a, rank_b)
     if rank_a == rank_b:
         for axis, (ours, theirs) in enumerate(zip(a.shape or (), b.shape or (), strict=True)):
-            yield from sizes(f"dimension {axis}:", ours, theirs)
+            yield from size_difference(f"dimension {axis}:", ours, theirs)
 
 
-def _struct(key: str, tensor: TensorInfo, unknown_size: int | None) -> jax.ShapeDtypeStruct:
+def _shape_dtype_struct(
+    key: str, tensor: TensorInfo, unknown_size: int | None
+) -> jax.ShapeDtypeStruct:
     if not (jnp.issubdtype(tensor.dtype, jnp.number) or tensor.dtype == bool):
         raise ValueError(f"{key!r} has dtype {tensor.dtype.name}, which JAX lacks: leave it out.")
     if tensor.shape is None:

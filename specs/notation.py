@@ -27,10 +27,12 @@ ORDER: Kinds = {"pred_h": NODE_POINTER}
 
 
 def each(kind: tuple[Location, Type], *names: str) -> Kinds:
+    """Probes of these names, all of one location and type."""
     return dict.fromkeys(names, kind)
 
 
 def spec(inputs: Kinds, outputs: Kinds, hints: Kinds) -> Spec:
+    """A spec in the order of dm-clrs's: the inputs, the outputs, and then the hints."""
     stages = {Stage.INPUT: inputs, Stage.OUTPUT: outputs, Stage.HINT: hints}
     return {name: (stage, *kind) for stage, kinds in stages.items() for name, kind in kinds.items()}
 

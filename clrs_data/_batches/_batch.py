@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -20,11 +20,13 @@ from clrs_data.specs import (
     SENDERS,
     AnyArray,
     DataPoint,
+    Features,
     Feedback,
     Layout,
     Stage,
     Trajectory,
     as_feedback,
+    probes_by_stage,
 )
 
 Result = TypeVar("Result")
@@ -48,14 +50,16 @@ class Batch:
     algorithm: Algorithm | None = dataclasses.field(metadata={"static": True})
 
     @classmethod
-    def of(cls, given: Feedback, algorithm: str | Task | None = None) -> Self:
+    def of(cls, given: "Feedback | Batch", algorithm: str | Task | None = None) -> Self:
         """Reads our `Feedback` or dm-clrs's. It looks at shapes and dtypes only.
 
         Raises:
           TypeError: If it is no `Feedback`.
           ValueError: If a pointer's dtype cannot hold every node, or it is another algorithm's.
         """
-        feedback = as_feedback(given)
+        if isinstance(given, cls) and algorithm is None:
+            return given
+        feedback = as_feedback(given.feedback if isinstance(given, Batch) else given)
         named = None if algorithm is None else named_algorithm(feedback, algorithm)
         batch = cls(feedback, Layout.of(feedback), named)
         for _, probe in batch.staged_probes():
@@ -63,7 +67,9 @@ class Batch:
         return batch
 
     @classmethod
-    def of_whole(cls, given: Feedback, user: str, algorithm: str | Task | None = None) -> Self:
+    def of_whole(
+        cls, given: "Feedback | Batch", user: str, algorithm: str | Task | None = None
+    ) -> Self:
         """As `of`, for the function that `user` names, which cannot take a chunk."""
         batch = cls.of(given, algorithm)
         batch.layout.require_whole(user)
@@ -88,14 +94,12 @@ class Batch:
 
     def probes(self, stage: str) -> Trajectory:
         """The inputs, the hints or the outputs."""
-        if stage == Stage.INPUT:
-            return self.inputs
-        return self.hints if stage == Stage.HINT else self.outputs
+        return probes_by_stage(self.feedback)[Stage(stage)]
 
     def staged_probes(self) -> Iterator[tuple[Stage, DataPoint]]:
         """Each probe with its stage: the inputs, then the hints, then the outputs."""
-        for stage in (Stage.INPUT, Stage.HINT, Stage.OUTPUT):
-            for probe in self.probes(stage):
+        for stage, probes in probes_by_stage(self.feedback).items():
+            for probe in probes:
                 yield stage, probe
 
     def possible_algorithms(self) -> list[Algorithm]:
@@ -207,9 +211,34 @@ class Batch:
             markers=lambda marker: indexed(marker, marker_axes),
         )
 
+    def row(self, number: int | Array) -> "Row":
+        """One row's inputs and hints, each `[B, ...]`. `number` may be traced."""
+        inputs = self.inputs
+        marker = self.feedback.features[-1]
+        if self.layout.chunked:
+            inputs, marker = jax.tree.map(lambda x: x[number], (inputs, marker))
+        problems = Batch(
+            Feedback(Features(inputs, (), marker), ()),
+            dataclasses.replace(self.layout, chunked=False, rows=0),
+            self.algorithm,
+        )
+        return Row(problems, jax.tree.map(lambda x: x[number], self.hints))
+
     def _holding(self, feedback: Feedback) -> Self:
         return dataclasses.replace(self, feedback=feedback, layout=Layout.of(feedback))
 
     def _has_more_axes_than_inputs(self, stage: str) -> bool:
         """Whether these are the hints of whole trajectories, which alone have rows."""
         return self.layout.has_rows(stage) and not self.layout.has_rows(Stage.INPUT)
+
+
+class Row(NamedTuple):
+    """One row of a batch or a chunk.
+
+    Attributes:
+      problems: The inputs, as a batch without hints or outputs. Its `lengths` mean nothing.
+      hints: The row's hints, shaped as inputs are.
+    """
+
+    problems: Batch
+    hints: Trajectory

@@ -7,26 +7,13 @@ import itertools
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data._batches._frames import Frame, per_sample
+from clrs_data._batches._batch import Batch
+from clrs_data._batches._frames import Frame
 from clrs_data._batches._meshes import batch_program
-from clrs_data._batches._recognising import named_algorithm
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import memory
 from clrs_data.samplers.sources import Task
-from clrs_data.samplers.transforms import live_rows
-from clrs_data.specs import (
-    EDGE_INPUTS,
-    SENDERS,
-    DataPoint,
-    Feedback,
-    Location,
-    OutputClass,
-    Stage,
-    Trajectory,
-    is_chunk,
-    is_sparse,
-    num_nodes_of,
-)
+from clrs_data.specs import EDGE_INPUTS, Feedback, Location, OutputClass, Stage, Trajectory
 
 
 def to_dense(feedback: Feedback, algorithm: str | Task | None = None) -> Feedback:
@@ -36,50 +23,77 @@ def to_dense(feedback: Feedback, algorithm: str | Task | None = None) -> Feedbac
 
     Args:
       feedback: The batch.
-      algorithm: Its name or a task. It is needed only for one of your own that has
-        `masked_off_edges`. Without it, those of the built-in algorithms are -1 off the edges.
+      algorithm: Its name or a task. It is needed only if the probes fit several algorithms whose
+        `masked_off_edges` differ.
     """
-    is_chunk(feedback)  # It refuses what is no Feedback.
-    built_in = itertools.chain(*registry.built_in().values())
-    algorithms = built_in if algorithm is None else [named_algorithm(feedback, algorithm)]
-    if not is_sparse(feedback):
-        return feedback
-    (inputs, hints, *_), outputs = feedback
-    n, num_edges = num_nodes_of(feedback), feedback.probe(SENDERS).data.shape[-1]
-    on_edges = [p for p in (*inputs, *hints, *outputs) if p.location == Location.EDGE]
-    values = sum(p.data.size // num_edges for p in on_edges if p.name not in EDGE_INPUTS)
+    return densified(Batch.of(feedback, algorithm)).feedback
+
+
+def densified(batch: Batch) -> Batch:
+    """`to_dense`, for a batch that has been read."""
+    n = batch.layout.n
+    num_edges = batch.layout.edges
+    if num_edges is None:
+        return batch
+    num_matrices = sum(
+        probe.data.size // num_edges
+        for _, probe in batch.staged_probes()
+        if probe.location == Location.EDGE and probe.name not in EDGE_INPUTS
+    )
     remedy = "Keep it sparse, or take fewer samples or rows"
-    memory.require(4 * values * n * n, f"A dense batch on {n} nodes", remedy)
-    return _dense(feedback, masked=frozenset().union(*(x.masked_off_edges for x in algorithms)))
+    memory.require(4 * num_matrices * n * n, f"A dense batch on {n} nodes", remedy)
+    return _densified(batch, masked=_masked_off_edges(batch))
+
+
+def _masked_off_edges(batch: Batch) -> frozenset[str]:
+    """The names of the batch's probes that are -1, and not 0, where there is no edge."""
+    held = frozenset(probe.name for _, probe in batch.staged_probes())
+    declared = {
+        held.intersection(algorithm.masked_off_edges): algorithm.name
+        for algorithm in batch.possible_algorithms()
+    }
+    if len(declared) > 1:
+        raise ValueError(
+            f"The batch could be from {' or '.join(declared.values())}, which fill the pairs "
+            "without an edge differently. Pass algorithm=."
+        )
+    if declared:
+        return next(iter(declared))
+    built_in = itertools.chain(*registry.built_in().values())
+    return held.intersection(name for each in built_in for name in each.masked_off_edges)
 
 
 @batch_program
-def _dense(feedback: Feedback, *, masked: frozenset[str]) -> Feedback:
-    features = feedback.features
+def _densified(batch: Batch, *, masked: frozenset[str]) -> Batch:
+    def dense_stage(stage: Stage) -> Trajectory:
+        is_live = batch.live if batch.layout.has_rows(stage) else jnp.ones_like(batch.lengths, bool)
+        probes = []
+        for probe in batch.probes(stage):
+            if probe.name in EDGE_INPUTS:
+                continue
+            if probe.location == Location.EDGE:
+                to_matrix = functools.partial(_matrix, is_masked=probe.name in masked)
+                data = batch.per_sample(stage, to_matrix, probe.data, is_live)
+                probe = dataclasses.replace(probe, data=data)
+            probes.append(probe)
+        return tuple(probes)
 
-    def dense(stage: Stage, probes: Trajectory) -> Trajectory:
-        def converted(probe: DataPoint) -> DataPoint:
-            if probe.location != Location.EDGE:
-                return probe
-            timed = stage == Stage.HINT and not is_chunk(feedback)
-            shown = live_rows(feedback) if timed else jnp.ones_like(features[-1], bool)
-            matrix = functools.partial(_matrix, masked=probe.name in masked)
-            data = per_sample(feedback, stage, matrix, probe.data, shown)
-            return dataclasses.replace(probe, data=data)
-
-        return tuple(converted(probe) for probe in probes if probe.name not in EDGE_INPUTS)
-
-    inputs, hints = dense(Stage.INPUT, features.inputs), dense(Stage.HINT, features.hints)
-    outputs = dense(Stage.OUTPUT, feedback.outputs)
-    return Feedback(features._replace(inputs=inputs, hints=hints), outputs)
+    return batch.replace(
+        inputs=dense_stage(Stage.INPUT),
+        hints=dense_stage(Stage.HINT),
+        outputs=dense_stage(Stage.OUTPUT),
+    )
 
 
-def _matrix(frame: Frame, values: Array, shown: Array, masked: bool) -> Array:
-    n, classes = len(frame.real), values.shape[1:]
-    senders = jnp.where(frame.listed, frame.senders, n)
-    blank = jnp.zeros((n, n, *classes), values.dtype)
-    if masked:
-        real = jnp.zeros(n, bool).at[senders].set(shown, mode="drop")
-        pairs = (real[:, None] & real[None, :]).reshape(n, n, *[1] * len(classes))
-        blank = jnp.where(pairs, int(OutputClass.MASKED), blank)
+def _matrix(frame: Frame, values: Array, is_live: Array, is_masked: bool) -> Array:
+    """One sample's values `[E, ...]` as `[n, n, ...]`. Dead rows and padding stay zero."""
+    n = len(frame.real)
+    class_shape = values.shape[1:]
+    senders = jnp.where(frame.listed, frame.senders, n)  # Out of range, so spare edges are dropped.
+    blank = jnp.zeros((n, n, *class_shape), values.dtype)
+    if is_masked:
+        # Each real node has a self loop, and so is a sender.
+        real = jnp.zeros(n, bool).at[senders].set(is_live, mode="drop")
+        real_pairs = (real[:, None] & real[None, :]).reshape(n, n, *[1] * len(class_shape))
+        blank = jnp.where(real_pairs, int(OutputClass.MASKED), blank)
     return blank.at[senders, frame.receivers].set(values, mode="drop")

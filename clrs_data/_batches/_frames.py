@@ -1,55 +1,50 @@
-"""Which entries of a batch count, whether it is whole or chunked, padded or sparse."""
+"""Which entries of a sample's probes are real, and which are padding or spare edges."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax.typing import ArrayLike
 
-from clrs_data._batches._meshes import lanes_of, split_as
 from clrs_data.samplers.adjacency import Edges, indexed
-from clrs_data.samplers.ops import indices
 from clrs_data.samplers.runtime import namespace_of
-from clrs_data.samplers.transforms import live_rows
-from clrs_data.specs import (
-    NODE_INDEX_TYPES,
-    RECEIVERS,
-    SENDERS,
-    DataPoint,
-    Feedback,
-    Location,
-    OutputClass,
-    Stage,
-    Type,
-    edge_mask_of,
-    is_chunk,
-    node_mask_of,
-    num_nodes_of,
-)
+from clrs_data.specs import NODE_INDEX_TYPES, AnyArray, DataPoint, Location, OutputClass, Type
+
+Values = TypeVar("Values", bound=AnyArray)
 
 
 class Frame(NamedTuple):
-    """The nodes and edges of one sample in JAX, or of a whole batch in NumPy."""
+    """The nodes and edges that one sample has, or that each sample of a batch has.
 
-    real: Any  # [..., n]. On the host it is None if there is no padding.
-    listed: Any = None  # [..., E]: a sparse one's edges that are not spare.
+    Attributes:
+      real: Booleans `[..., n]`, false on the padding. On the host, None stands for no padding.
+      listed: Booleans `[..., E]`, false on the spare edges. None in a dense batch.
+      senders: Where each edge starts, `[..., E]`. None in a dense batch.
+      receivers: Where each edge ends, likewise.
+    """
+
+    real: Any
+    listed: Any = None
     senders: Any = None
     receivers: Any = None
 
-    def present(self, location: str, type_: str = Type.SCALAR) -> Any:
-        """A probe's entries that are not padding. A one-hot is one entry."""
-        if location == Location.EDGE and self.listed is not None:
+    @property
+    def lists_edges(self) -> bool:
+        """Whether edge probes are lists `[..., E]`."""
+        return self.listed is not None
+
+    def present(self, location: str, type_: str = Type.SCALAR) -> AnyArray:
+        """Booleans for a probe's entries, false on the padding. A one-hot is one entry."""
+        if location == Location.EDGE and self.lists_edges:
             return self.listed
         if self.real is None or location == Location.GRAPH or type_ == Type.MASK_ONE:
-            return np.True_
+            return np.array(True)
         if location == Location.NODE:
             return self.real
         return self.real[..., :, None] & self.real[..., None, :]
 
-    def counted(self, truth: DataPoint) -> Any:
-        """The entries that are neither padding nor masked."""
+    def counted(self, truth: DataPoint) -> AnyArray:
+        """Booleans for a probe's entries, false on the padding and where the truth is masked."""
         present = self.present(truth.location, truth.type_)
         if truth.type_ in (Type.CATEGORICAL, Type.MASK_ONE):
             return present & (truth.data != int(OutputClass.MASKED)).all(-1)
@@ -57,75 +52,44 @@ class Frame(NamedTuple):
             return present & (truth.data != int(OutputClass.MASKED))
         return present
 
-    def among_real(self, values: Any) -> Any:
-        """`values` `[..., n]`, with the padding out of the running."""
+    def among_real(self, scores: Values) -> Values:
+        """Scores of the nodes, `[..., n]`, with minus infinity on the padding."""
         if self.real is None:
-            return values
+            return scores
         *leading, n = self.real.shape
-        real = self.real.reshape(*leading, *[1] * (values.ndim - self.real.ndim), n)
-        return namespace_of((real, values)).where(real, values, -np.inf)
+        real = self.real.reshape(*leading, *[1] * (scores.ndim - self.real.ndim), n)
+        return namespace_of((real, scores)).where(real, scores, -np.inf)
 
     def graph(self, two_way: bool = False) -> Edges:
+        """One sparse sample's edge list, for sums and minima over each node's edges."""
         return indexed(Edges(self.listed, self.senders, self.receivers), len(self.real), two_way)
 
 
-def per_sample(feedback: Feedback, stage: str, function: Callable[..., Any], *arrays: Any) -> Any:
-    """Maps `function(frame, *arrays)` over the batch axis of a stage's arrays, and any rows."""
-    leading, real = feedback.features[-1].shape, node_mask_of(feedback)
-    frame = Frame(jnp.ones((*leading, num_nodes_of(feedback)), bool) if real is None else real)
-    if (listed := edge_mask_of(feedback)) is not None:
-        ends = [feedback.probe(name) for name in (SENDERS, RECEIVERS)]
-        for end in ends:
-            require_indices_fit(end, frame.real.shape[-1])
-        frame = Frame(frame.real, listed, *(end.data.astype(jnp.int32) for end in ends))
-    for _ in leading:
-        function = jax.vmap(function)
-    if timed := stage == Stage.HINT and not is_chunk(feedback):
-        function = jax.vmap(function, (None, *[0] * len(arrays)))
-    return split_as(lanes_of(feedback, timed), function)(frame, *arrays)
-
-
-def supervised_rows(feedback: Feedback, stage: str) -> Array:
-    """Outputs count once a trajectory, and hints on every row but its first, which is given."""
-    features = feedback.features
-    if stage == Stage.OUTPUT:
-        return features.is_last > 0 if is_chunk(feedback) else jnp.ones_like(features.lengths, bool)
-    live = live_rows(feedback)
-    if is_chunk(feedback):
-        return live & (features.is_first == 0)
-    return live & (indices(len(live)) > 0).reshape(-1, *[1] * (live.ndim - 1))
-
-
-def probes_of(feedback: Feedback, stage: str) -> tuple[DataPoint, ...]:
-    return tuple(feedback.outputs if stage == Stage.OUTPUT else feedback.features.hints)
-
-
-def without_hints(feedback: Feedback) -> Feedback:
-    return Feedback(feedback.features._replace(hints=()), feedback.outputs)
-
-
-def where_entries(kept: Any, values: Any, otherwise: Any) -> Any:
-    """`where`, for values that may have more axes after those of their entries."""
+def where_entries(kept: AnyArray, values: Values, otherwise: ArrayLike) -> Values:
+    """`where`, with `kept` aligned to the first axes of `values` and not to the last."""
     kept = kept.reshape((*kept.shape, *[1] * (values.ndim - kept.ndim)))
     return namespace_of((kept, values)).where(kept, values, otherwise)
 
 
-def require_pointers_fit(feedback: Feedback) -> None:
-    """Before they are cast to integers, which would hide the loss."""
-    for probe in (*feedback.features.inputs, *feedback.features.hints, *feedback.outputs):
-        if probe.type_ in NODE_INDEX_TYPES and probe.data.dtype.itemsize < 4:
-            require_indices_fit(probe, num_nodes_of(feedback))
+def require_indices_fit(probe: DataPoint, n: int, *predictions: AnyArray) -> None:
+    """Refuses pointers, true or predicted, in a dtype that has merged some of `n` nodes.
 
-
-def require_indices_fit(probe: DataPoint, n: int, *predicted: Any) -> None:
-    """Refuses pointers, true or predicted, in a dtype that has merged some of `n` nodes."""
-    for dtype in (x.dtype for x in (probe.data, *predicted) if probe.type_ in NODE_INDEX_TYPES):
-        if jnp.issubdtype(dtype, jnp.floating):
-            most = 2 ** (jnp.finfo(dtype).nmant + 1)
-        else:
-            most = 1 if dtype == np.bool_ else jnp.iinfo(dtype).max
-        if n - 1 > most:
+    A cast to int32 would hide that loss, so this comes before any cast.
+    """
+    if probe.type_ not in NODE_INDEX_TYPES:
+        return
+    for pointers in (probe.data, *predictions):
+        largest = _largest_exact_integer(pointers.dtype)
+        if n - 1 > largest:
             raise ValueError(
-                f"The pointers {probe.name!r} are {dtype}, which holds indices only up to {most}, "
-                f"and there are {n} nodes. Keep pointers as int32."
+                f"The pointers {probe.name!r} are {pointers.dtype}, which holds indices only up to "
+                f"{largest}, and there are {n} nodes. Keep pointers as int32."
             )
+
+
+def _largest_exact_integer(dtype: np.dtype) -> int:
+    if dtype == np.bool_:
+        return 1
+    if jnp.issubdtype(dtype, jnp.floating):
+        return 2 ** (jnp.finfo(dtype).nmant + 1)
+    return jnp.iinfo(dtype).max

@@ -2,21 +2,21 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import jax
 from jax.sharding import PartitionSpec
 
 from clrs_data.samplers.runtime import own_transfers, program
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def on_own_mesh(function: Function) -> Function:
-    """Under `jit`, it runs on the mesh of its arguments if the caller has set none."""
+    """Makes a function that is traced by `jit` use its arguments' mesh, if none is set."""
 
     @functools.wraps(function)
-    def on_mesh(*arrays: Any, **static: Any) -> Any:
+    def on_mesh(*arrays: object, **static: object) -> object:
         meshes = (jax.typeof(leaf).sharding.mesh for leaf in jax.tree.leaves(arrays))
         mesh = next((mesh for mesh in meshes if mesh.explicit_axes), None)
         if mesh is None or not jax.sharding.get_abstract_mesh().empty:
@@ -28,12 +28,15 @@ def on_own_mesh(function: Function) -> Function:
 
 
 def batch_program(function: Function) -> Function:
-    """As `program`. It takes host arrays under a transfer guard, and finds its arguments' mesh."""
-    # The devices may be known only from an array that is not read.
+    """Compiles a function of a user's batch, as `program` does.
+
+    The result takes host arrays even under a transfer guard, and runs on its arguments' mesh.
+    """
+    # Unused arguments are kept, since the devices may be known only from one that is not read.
     on_mesh = program(keep_unused=True)(on_own_mesh(function))
 
     @functools.wraps(function)
-    def call(*arrays: Any, **static: Any) -> Any:
+    def call(*arrays: object, **static: object) -> object:
         with own_transfers():
             return on_mesh(*arrays, **static)
 
@@ -41,11 +44,9 @@ def batch_program(function: Function) -> Function:
 
 
 def split_as(spec: PartitionSpec, function: Function) -> Function:
-    """Inside a `batch_program`: XLA splits the work as it likes, and every result as `spec`."""
+    """Lets XLA split a function's work as it likes, and splits every result as `spec` says.
+
+    It is for use inside a `batch_program`, and does nothing on a mesh without explicit axes.
+    """
     axes = jax.sharding.get_abstract_mesh().explicit_axes
     return jax.sharding.auto_axes(function, axes=axes, out_sharding=spec) if axes else function
-
-
-def lanes_of(feedback: Any, timed: bool = False) -> PartitionSpec:
-    """How the axes before a sample's are split. With `timed`, rows of hints come first."""
-    return PartitionSpec(*[None] * timed, *jax.typeof(feedback.features[-1]).sharding.spec)

@@ -1,14 +1,12 @@
 """Padding along the nodes: adding it to a batch, and taking a sample out of it."""
 
 import math
-import operator
 from collections.abc import Container
-from typing import Any
 
 import numpy as np
 
-from clrs_data._batches._dense import to_dense
-from clrs_data._batches._frames import require_pointers_fit
+from clrs_data._batches._batch import Batch
+from clrs_data._batches._dense import densified
 from clrs_data.samplers.runtime import (
     checks,
     memory,
@@ -18,20 +16,14 @@ from clrs_data.samplers.runtime import (
     to_host,
 )
 from clrs_data.specs import (
-    EDGE_MASK,
     NODE_MASK,
-    NODE_MASK_KIND,
+    AnyArray,
     DataPoint,
-    Features,
-    FeaturesChunked,
     Feedback,
     Location,
-    count_node_axes,
+    Stage,
+    Type,
     dtype_of,
-    first_nodes,
-    is_chunk,
-    is_sparse,
-    num_nodes_of,
 )
 
 
@@ -42,47 +34,46 @@ def pad(feedback: Feedback, num_nodes: int, num_edges: int | None = None) -> Fee
     takes a batch, a chunk or a single sample, and works under `jit`. A sparse one's edges are
     padded to `num_edges`, if that is given.
     """
-    chunked, (inputs, hints, *markers) = is_chunk(feedback), feedback.features
-    n, leading, xp = num_nodes_of(feedback), markers[-1].ndim, namespace_of(feedback)
-    extra = checks.integer(f"num_nodes, for a batch of {n} nodes,", num_nodes, n) - n
-    require_pointers_fit(feedback)
-    sparse, spare = is_sparse(feedback), 0
+    batch = Batch.of(feedback)
+    layout = batch.layout
+    sizes = {
+        "n": checks.integer(f"num_nodes, for a batch of {layout.n} nodes,", num_nodes, layout.n)
+    }
     if num_edges is not None:
-        if not sparse:
+        if layout.edges is None:
             raise ValueError("num_edges is for a sparse batch. Leave it out.")
-        listed = feedback.probe(EDGE_MASK).data.shape[-1]
-        spare = checks.integer(f"num_edges, for a batch of {listed},", num_edges, listed) - listed
-    if all(probe.name != NODE_MASK for probe in inputs):
-        real = np.ones((*markers[-1].shape, n), np.float32)
-        inputs = (*inputs, DataPoint(NODE_MASK, *NODE_MASK_KIND[1:], real))
-    stages = (inputs, leading), (hints, leading + (not chunked)), (feedback.outputs, leading)
+        name = f"num_edges, for a batch of {layout.edges},"
+        sizes["E"] = checks.integer(name, num_edges, layout.edges)
 
-    def added(probe: DataPoint, first: int) -> list[int]:
-        own = [extra] * count_node_axes(probe.location, probe.type_, sparse)
-        own = [spare] if sparse and probe.location == Location.EDGE else own
-        return ([0] * first + own + [0])[: probe.data.ndim]
+    if not layout.padded:
+        all_real = np.ones((*layout.leading_shape(Stage.INPUT), layout.n), np.float32)
+        node_mask = DataPoint(NODE_MASK, Location.NODE, Type.MASK, all_real)
+        batch = batch.replace(inputs=(*batch.inputs, node_mask))
+    return to_device(_resized(batch, sizes).feedback)
 
-    needed = sum(
-        4 * math.prod(map(operator.add, probe.data.shape, added(probe, first)))
-        for probes, first in stages
-        for probe in probes
-    )
-    memory.require(needed, f"Padding to {num_nodes} nodes", "Use fewer, or a smaller batch")
 
-    def padded(probe: DataPoint, first: int) -> DataPoint:
-        widths = [(0, width) for width in added(probe, first)]
+def _resized(batch: Batch, sizes: dict[str, int]) -> Batch:
+    """The batch in our dtypes, with the named axes filled up with zeros to these sizes."""
+    xp = namespace_of(batch)
+
+    def new_shape(probe: DataPoint, axes: tuple[str, ...]) -> list[int]:
+        return [sizes.get(axis, size) for axis, size in zip(axes, probe.data.shape, strict=True)]
+
+    def padded(probe: DataPoint, axes: tuple[str, ...]) -> AnyArray:
         data = xp.asarray(probe.data, dtype_of(probe.type_))
-        return DataPoint(
-            probe.name, probe.location, probe.type_, xp.pad(data, widths) if widths else data
-        )
+        widths = [
+            (0, new - old) for new, old in zip(new_shape(probe, axes), data.shape, strict=True)
+        ]
+        return xp.pad(data, widths) if widths else data
 
+    num_values = sum(
+        math.prod(new_shape(probe, batch.layout.axes(stage, probe)))
+        for stage, probe in batch.staged_probes()
+    )
+    request = f"Padding to {sizes['n']} nodes"
+    memory.require(4 * num_values, request, "Use fewer, or a smaller batch")
     with own_transfers():
-        inputs, hints, outputs = (
-            tuple(padded(p, first) for p in probes) for probes, first in stages
-        )
-        markers = [xp.asarray(marker, np.int32) for marker in markers]
-    features = (FeaturesChunked if chunked else Features)(inputs, hints, *markers)
-    return to_device(Feedback(features, outputs))
+        return batch.map(padded, markers=lambda marker: xp.asarray(marker, np.int32))
 
 
 def unpad(feedback: Feedback, index: int) -> Feedback:
@@ -93,39 +84,34 @@ def unpad(feedback: Feedback, index: int) -> Feedback:
     return to_device(sample_of(feedback, index))
 
 
+def sample_of(batch: Feedback | Batch, index: int, hints: Container[str] | None = None) -> Feedback:
+    """As `unpad`, in NumPy. Given `hints`, it keeps only the hints of those names."""
+    return _sample(Batch.of_whole(batch, "unpad"), index, hints).feedback
+
+
 def dense_sample_of(
-    batch: Any, index: int, hints: Container[str] | None = None, algorithm: str | None = None
+    batch: Feedback | Batch,
+    index: int,
+    hints: Container[str] | None = None,
+    algorithm: str | None = None,
 ) -> Feedback:
-    return to_host(to_dense(sample_of(batch, index, hints), algorithm))
+    """As `sample_of`, with edge probes as matrices."""
+    sample = _sample(Batch.of_whole(batch, "unpad", algorithm), index, hints)
+    return to_host(densified(sample).feedback)
 
 
-def sample_of(batch: Any, index: int, hints: Container[str] | None = None) -> Feedback:
-    """As `unpad`, in NumPy, for our batches or dm-clrs's. Given `hints`, it keeps only those."""
-    if is_chunk(batch):
-        raise ValueError("A chunk holds pieces of trajectories. Pass a batch of whole ones.")
-    features = batch.features
-    lengths = to_host(features.lengths).astype(np.int32)
-    index = checks.integer("index", index, 0, len(lengths) - 1)
-    lane = slice(index, index + 1)
-    require_pointers_fit(batch)
-    masks = (p for p in features.inputs if p.name in (NODE_MASK, EDGE_MASK))
-    counts = {p.name: int(np.count_nonzero(to_host(p.data)[index])) for p in masks}
-    n, edges = counts.get(NODE_MASK), counts[EDGE_MASK] if is_sparse(batch) else None
+def _sample(batch: Batch, index: int, hints: Container[str] | None) -> Batch:
+    if hints is not None:
+        batch = batch.replace(hints=tuple(hint for hint in batch.hints if hint.name in hints))
+    batch = to_host(batch)
+    index = checks.integer("index", index, 0, len(batch.lengths) - 1)
+    sample = batch.take(B=slice(index, index + 1))
 
-    def cut(probes: Any, *where: slice) -> tuple[DataPoint, ...]:
-        return tuple(
-            DataPoint(
-                p.name,
-                p.location,
-                p.type_,
-                to_host(p.data)[*where, *first_nodes(p, n, edges)],
-            )
-            for p in probes
-            if p.name != NODE_MASK
-        )
-
-    kept = [hint for hint in features.hints if hints is None or hint.name in hints]
-    return Feedback(
-        Features(cut(features.inputs, lane), cut(kept, slice(lengths[index]), lane), lengths[lane]),
-        cut(batch.outputs, lane),
-    )
+    # The real nodes and the listed edges come first, so counting them says where to cut.
+    cuts = {"T": slice(int(sample.lengths[0]))}
+    for axis, mask in (("n", sample.real_nodes), ("E", sample.listed_edges)):
+        if mask is not None:
+            cuts[axis] = slice(int(mask.sum()))
+    sample = sample.take(**cuts)
+    sample = sample.replace(inputs=tuple(p for p in sample.inputs if p.name != NODE_MASK))
+    return sample.map(lambda probe, _: probe.data, markers=lambda lengths: lengths.astype(np.int32))

@@ -1,12 +1,12 @@
 """Feedback as a flat dict, batch axis first: `input_A`, `hint_pi_h`, `output_pi`, `lengths`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from clrs_data.samplers.runtime import to_device
-from clrs_data.specs import DataPoint, Features, Feedback, Spec, Stage, dtype_of
+from clrs_data.specs import DataPoint, Features, Feedback, Spec, Stage, dtype_of, probes_by_stage
 
 Flat: TypeAlias = dict[str, np.ndarray]
 
@@ -25,21 +25,21 @@ def dtypes_of(spec: Spec) -> dict[str, np.dtype]:
 
 
 def is_hint(key: str) -> bool:
+    """Whether a key holds a hint, whose second axis is its rows."""
     return key.startswith(f"{Stage.HINT}_")
 
 
 def flatten(batch: Feedback) -> Flat:
-    """Read-only views `[B, ...]`, with hints `[B, T, ...]`."""
-    (inputs, hints, lengths), outputs = batch
-    return {
-        **{f"{Stage.INPUT}_{probe.name}": np.asarray(probe.data) for probe in inputs},
-        **{f"{Stage.HINT}_{probe.name}": np.asarray(probe.data).swapaxes(0, 1) for probe in hints},
-        **{f"{Stage.OUTPUT}_{probe.name}": np.asarray(probe.data) for probe in outputs},
-        LENGTHS: np.asarray(lengths),
-    }
+    """A batch of whole trajectories as read-only views `[B, ...]`, with hints `[B, T, ...]`."""
+    columns = {}
+    for stage, probes in probes_by_stage(batch).items():
+        for probe in probes:
+            data = np.asarray(probe.data)
+            columns[f"{stage}_{probe.name}"] = data.swapaxes(0, 1) if stage == Stage.HINT else data
+    return columns | {LENGTHS: np.asarray(batch.features.lengths)}
 
 
-def unflatten(batch: Mapping[str, Any], spec: Spec) -> Feedback:
+def unflatten(batch: Mapping[str, np.ndarray], spec: Spec) -> Feedback:
     """The inverse of `flatten`, on the default device and in the order of `spec`.
 
     The result may share memory with `batch`.

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from clrs_data._batches import require_pointers_fit
+from clrs_data._batches import Batch
+from clrs_data._graph_libraries import _pyg
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import (
-    EDGE_INPUTS,
     NODE_INDEX_TYPES,
-    NODE_MASK,
     RECEIVERS,
     SENDERS,
     DataPoint,
@@ -21,11 +20,9 @@ from clrs_data.specs import (
     Spec,
     Stage,
     Type,
-    edge_mask_of,
-    is_chunk,
-    node_mask_of,
-    num_nodes_of,
 )
+
+_PYG_LAYOUTS = {"index": _pyg.index_layout, "salsa": _pyg.salsa_layout}
 
 
 class EdgeList(NamedTuple):
@@ -57,7 +54,7 @@ class EdgeList(NamedTuple):
     spec: Spec
 
     def pyg_graphs(
-        self, to_tensor: Callable[[np.ndarray], Any], *, layout: str = "index"
+        self, to_tensor: Callable[[np.ndarray], object], *, layout: str = "index"
     ) -> list[dict[str, Any]]:
         """The arguments of one PyTorch Geometric `Data` per graph. Pass `torch.from_numpy`.
 
@@ -69,43 +66,36 @@ class EdgeList(NamedTuple):
         With `layout="salsa"` they are SALSA-CLRS's instead: a node pointer is a mask on the edges,
         hints are cut at the graph's `length`, and `inputs`, `hints` and `outputs` list the names.
         """
-        if layout not in ("index", "salsa"):
-            raise ValueError(checks.unknown("layout", layout, ["index", "salsa"]))
-        for name, (_, _, type_) in self.spec.items():
-            offset_by_pyg = "index" in name or name == "face"
-            if "batch" in name or (offset_by_pyg and type_ not in NODE_INDEX_TYPES):
-                raise ValueError(f"PyG would shift the probe {name!r} for its name. Rename it.")
-        graphs = map(self._pyg_graph, range(len(self.lengths)))
-        return [
-            {
-                name: to_tensor(x.copy()) if isinstance(x, np.ndarray) else x
-                for name, x in graph.items()
-            }
-            for graph in (
-                graphs if layout == "index" else (_salsa_data(g, self.spec) for g in graphs)
-            )
-        ]
+        if layout not in _PYG_LAYOUTS:
+            raise ValueError(checks.unknown("layout", layout, _PYG_LAYOUTS))
+        _pyg.require_names_are_safe(self.spec)
 
-    def _pyg_graph(self, graph: int) -> dict[str, Any]:
-        first, end = np.searchsorted(self.node_graph, [graph, graph + 1]).tolist()
-        n = end - first
-        edges = slice(*np.searchsorted(self.senders, [first, first + n]))
+        def converted(value: object) -> object:
+            return to_tensor(value.copy()) if isinstance(value, np.ndarray) else value
+
+        graphs = []
+        for number in range(len(self.lengths)):
+            data = _PYG_LAYOUTS[layout](self._graph(number), self.spec)
+            graphs.append({name: converted(value) for name, value in data.items()})
+        return graphs
+
+    def _graph(self, number: int) -> _pyg.Graph:
+        """One graph's part of every array, with its nodes numbered from 0 again."""
+        first, end = np.searchsorted(self.node_graph, [number, number + 1]).tolist()
+        edges = slice(*np.searchsorted(self.senders, [first, end]))
         parts: dict[str, slice] = {
-            Location.NODE: slice(first, first + n),
+            Location.NODE: slice(first, end),
             Location.EDGE: edges,
-            Location.GRAPH: slice(graph, graph + 1),
+            Location.GRAPH: slice(number, number + 1),
         }
-        arrays = {
-            "edge_index": np.stack([self.senders[edges], self.receivers[edges]]) - first,
-            "lengths": self.lengths[parts[Location.GRAPH]],
-        }
+        probes = {}
         for name, data in (self.inputs | self.hints | self.outputs).items():
             stage, location, type_ = self.spec[name]
-            part = (data.swapaxes(0, 1) if stage == Stage.HINT else data)[parts[location]]
-            if type_ in NODE_INDEX_TYPES:
-                name, part = f"{name}_index", part.T - first
-            arrays[name] = part
-        return {"num_nodes": n} | arrays
+            rows_second = data.swapaxes(0, 1) if stage == Stage.HINT else data
+            part = rows_second[parts[location]]
+            probes[name] = part - first if type_ in NODE_INDEX_TYPES else part
+        edge_index = np.stack([self.senders[edges], self.receivers[edges]]) - first
+        return _pyg.Graph(end - first, edge_index, int(self.lengths[number]), probes)
 
 
 def to_edge_list(feedback: Feedback) -> EdgeList:
@@ -120,118 +110,84 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
     Args:
       feedback: Inputs and outputs `[B, ...]` and hints `[T, B, ...]`.
     """
-    if is_chunk(feedback):
-        raise TypeError("A chunk's graphs change from row to row. Pass whole trajectories.")
-    (inputs, hints, lengths), outputs = feedback = jax.device_get(feedback)
-    require_pointers_fit(feedback)
-    real = node_mask_of(feedback)
-    listed = edge_mask_of(feedback)
-    layout = {NODE_MASK, *(() if listed is None else EDGE_INPUTS)}
-    inputs = tuple(probe for probe in inputs if probe.name not in layout)
-    stages = {Stage.INPUT: inputs, Stage.HINT: hints, Stage.OUTPUT: outputs}
-    probes = [(stage, probe) for stage, probes in stages.items() for probe in probes]
-    batch_size, n = len(lengths), _num_nodes(probes) if listed is None else num_nodes_of(feedback)
-    real = np.ones((batch_size, n), bool) if real is None else real
-    if listed is None:
-        pairs = _listed_pairs(probes, (batch_size, n, n)) & real[:, :, None] & real[:, None, :]
-        edges = graph, tail, head = np.nonzero(pairs)
+    batch = jax.device_get(Batch.of_whole(feedback, "to_edge_list"))
+    if not batch.layout.n:
+        raise ValueError("The batch has no probe on nodes or edges, so it has no graph to list.")
+    batch_size = len(batch.lengths)
+    real = batch.real_nodes
+    if real is None:
+        real = np.ones((batch_size, batch.layout.n), bool)
+    probes = [
+        (stage, probe)
+        for stage, probe in batch.staged_probes()
+        if probe.name not in batch.layout.framing_inputs
+    ]
+
+    if batch.layout.sparse:
+        edge_places = np.nonzero(batch.listed_edges)
+        senders = batch.feedback.probe(SENDERS).data[edge_places]
+        receivers = batch.feedback.probe(RECEIVERS).data[edge_places]
     else:
-        edges = np.nonzero(listed)
-        graph, tail, head = edges[0], *(feedback.probe(x).data[edges] for x in (SENDERS, RECEIVERS))
-    node_graph, node = np.nonzero(real)
-    first = np.searchsorted(node_graph, np.arange(batch_size))
-    places: dict[str, tuple[Any, ...]] = {
-        Location.NODE: (node_graph, node),
-        Location.EDGE: edges,
+        edge_places = np.nonzero(_pairs_to_list(probes, real))
+        _, senders, receivers = edge_places
+    node_places = np.nonzero(real)
+    places: dict[str, tuple[np.ndarray, ...]] = {  # The first index of each is the graph.
+        Location.NODE: node_places,
+        Location.EDGE: edge_places,
         Location.GRAPH: (np.arange(batch_size),),
     }
+    first_node = np.searchsorted(node_places[0], np.arange(batch_size))
 
-    def joined(stage: Stage, probe: DataPoint) -> np.ndarray:
+    joined: dict[str, dict[str, np.ndarray]] = {stage: {} for stage in Stage}
+    for stage, probe in probes:
         place = places[probe.location]
-        data = np.ascontiguousarray(_in_time(stage, probe)[:, *place])
+        index: tuple[slice | np.ndarray, ...] = (slice(None), *place)
+        data = np.ascontiguousarray(_with_rows(stage, probe)[index])
         if probe.type_ in NODE_INDEX_TYPES:
-            data = data.astype(np.int64) + first[place[0]]
-        return data if stage == Stage.HINT else data[0]
+            data = data.astype(np.int64) + first_node[place[0]]
+        joined[stage][probe.name] = data if stage == Stage.HINT else data[0]
 
-    named = {stage: {each.name: joined(stage, each) for each in stages[stage]} for stage in stages}
     return EdgeList(
-        senders=first[graph] + tail,
-        receivers=first[graph] + head,
-        node_graph=node_graph.copy(),
-        inputs=named[Stage.INPUT],
-        hints=named[Stage.HINT],
-        outputs=named[Stage.OUTPUT],
-        lengths=lengths.astype(np.int64),
+        senders=first_node[edge_places[0]] + senders,
+        receivers=first_node[edge_places[0]] + receivers,
+        node_graph=node_places[0].copy(),
+        inputs=joined[Stage.INPUT],
+        hints=joined[Stage.HINT],
+        outputs=joined[Stage.OUTPUT],
+        lengths=batch.lengths.astype(np.int64),
         spec={probe.name: (stage, probe.location, probe.type_) for stage, probe in probes},
     )
 
 
-def _in_time(stage: Stage, probe: DataPoint) -> np.ndarray:
-    """`[T, B, ...]`, with one row for an input or an output."""
+def _with_rows(stage: Stage, probe: DataPoint) -> np.ndarray:
+    """A probe's data as `[T, B, ...]`, with one row for an input or an output."""
     return probe.data if stage == Stage.HINT else probe.data[None]
 
 
-def _num_nodes(probes: list[tuple[Stage, DataPoint]]) -> int:
-    for stage, probe in probes:
-        if probe.location != Location.GRAPH:
-            return _in_time(stage, probe).shape[2]
-    raise ValueError("The batch has no probe on nodes or edges, so it has no graph to list.")
+def _pairs_to_list(probes: list[tuple[Stage, DataPoint]], real: np.ndarray) -> np.ndarray:
+    """Booleans `[B, n, n]`: the edges, those and their reverses, or all pairs of real nodes.
 
-
-def _listed_pairs(probes: list[tuple[Stage, DataPoint]], shape: tuple[int, ...]) -> np.ndarray:
-    """`[B, n, n]`. Listing just the pairs that outputs use would give the answer away."""
+    It is the first of these that holds every value. Listing just the pairs that the outputs use
+    would give the answer away.
+    """
+    real_pairs = real[:, :, None] & real[:, None, :]
     on_edges = [(stage, probe) for stage, probe in probes if probe.location == Location.EDGE]
-    given = [_holds_value(stage, probe) for stage, probe in on_edges if stage == Stage.INPUT]
-    if given:
-        edges = np.any(given, axis=0)
-        needed = np.any([_holds_value(*each) for each in on_edges], axis=0)
-        for listed in (edges, edges | edges.mT):
-            if not (needed & ~listed).any():
-                return listed
-    return np.ones(shape, bool)
+    of_inputs = [_holds_value(stage, probe) for stage, probe in on_edges if stage == Stage.INPUT]
+    if of_inputs:
+        edges = np.any(of_inputs, axis=0)
+        needed = np.any([_holds_value(stage, probe) for stage, probe in on_edges], axis=0)
+        for pairs in (edges, edges | edges.mT):
+            if not (needed & ~pairs).any():
+                return pairs & real_pairs
+    return real_pairs
 
 
 def _holds_value(stage: Stage, probe: DataPoint) -> np.ndarray:
-    """`[B, n, n]`: the pairs on which an edge probe is ever neither zero nor masked."""
-    rows = _in_time(stage, probe)
+    """Booleans `[B, n, n]`: the pairs on which an edge probe is ever neither zero nor masked."""
+    rows = _with_rows(stage, probe)
     holds = np.full(rows.shape[1:], probe.type_ in NODE_INDEX_TYPES)  # Zero is a node too.
-    maskable = probe.type_ in (Type.MASK, Type.CATEGORICAL)
+    can_be_masked = probe.type_ in (Type.MASK, Type.CATEGORICAL)
     for row in rows:
-        holds |= (row != 0) & (row != OutputClass.MASKED) if maskable else row != 0
-    return np.max(holds, axis=tuple(range(3, holds.ndim)))  # Over any classes.
-
-
-def _salsa_data(graph: dict[str, Any], spec: Spec) -> dict[str, Any]:
-    """One graph as SALSA-CLRS's models take it, from the default layout of `pyg_graphs`."""
-    (senders, receivers), length = graph["edge_index"], int(graph["lengths"][0])
-    data = {
-        "num_nodes": graph["num_nodes"],
-        "edge_index": graph["edge_index"],
-        "length": np.array(length),
-    }
-    data |= {"inputs": [], "hints": [], "outputs": []}
-    if "A" in spec and not np.isin(graph["A"], (0, 1)).all():
-        data["weights"] = graph["A"] + (senders == receivers)
-    for name, (stage, location, type_) in spec.items():
-        if name in ("A", "adj"):
-            continue
-        values = graph[f"{name}_index"].T if type_ in NODE_INDEX_TYPES else graph[name]
-        if stage == Stage.HINT:
-            if values.shape[1] < length:
-                raise ValueError(f"{name!r} is cut after {values.shape[1]} rows. Raise max_steps.")
-            values = values[:, :length]
-        elif type_ == Type.SCALAR and values.ndim == 2:  # A column for each row.
-            values = values.take(np.arange(length), axis=1, mode="clip")
-        if type_ in NODE_INDEX_TYPES and location == Location.NODE:
-            marked = (receivers == values[senders].T).T
-            if marked.sum() != values.size:
-                raise ValueError(
-                    f"{name!r} points where there is no edge, which SALSA-CLRS's layout cannot "
-                    "hold. Use the default layout."
-                )
-            values = marked
-        is_one_value = location == Location.GRAPH and stage != Stage.HINT
-        data[name] = np.array(values[0] if is_one_value else values, np.float32)
-        if not (stage == Stage.INPUT and location == Location.GRAPH):
-            data[f"{stage}s"].append(name)
-    return data
+        holds |= (row != 0) & (row != OutputClass.MASKED) if can_be_masked else row != 0
+    class_axes = tuple(range(3, holds.ndim))
+    return np.max(holds, axis=class_axes)

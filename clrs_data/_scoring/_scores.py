@@ -9,40 +9,64 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from numpy.typing import ArrayLike
 
-from clrs_data._batches import Frame, batch_program, per_sample, probes_of, supervised_rows
-from clrs_data._scoring._answers import Answer, answers, checked_predictions
-from clrs_data._scoring._evaluate import if_empty, ratio
-from clrs_data._scoring._sums import is_sum, summed
+from clrs_data._batches import Batch, Frame, batch_program
+from clrs_data._scoring._answers import Answer, answers
+from clrs_data._scoring._evaluate import empty_score, ratio
+from clrs_data._scoring._predictions import checked_predictions
+from clrs_data._scoring._sums import Sum, is_sum, summed
 from clrs_data._scoring._validity import validity
-from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.random import pad_to
 from clrs_data.samplers.runtime import to_host
-from clrs_data.samplers.sources import Task, algorithm_of
-from clrs_data.specs import DataPoint, Feedback, Stage, Type, is_chunk
+from clrs_data.samplers.sources import Task
+from clrs_data.specs import AnyArray, DataPoint, Feedback, Stage, Type
 
 
 class _Tally(NamedTuple):
-    """One probe's numbers for a sample, or their sums. The benchmark's score is `above / below`."""
+    """One probe's numbers: arrays for each sample, their `Sum`s, or the values of those.
+
+    The benchmark's score is `above / below`. Only outputs have the fields after `samples`, only
+    masks `node_f1`, and only scalars `mse`.
+    """
 
     above: Any
     below: Any
     samples: Any
-    exact: Any = None  # From here on, only outputs have them.
+    exact: Any = None
     node_accuracy: Any = None
     node_f1: Any = None
     graph_accuracy: Any = None
     mse: Any = None
 
 
-class BySample(NamedTuple):
-    """What each sample adds to the scores of the outputs, `[B]`."""
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class BySample:
+    """What each sample adds to the scores of the outputs.
+
+    Attributes:
+      above: Each output's numerators, `[B]`.
+      below: Its denominators.
+      exact: Booleans `[B]`.
+      valid: Booleans `[B]`, or None if the algorithm was not named.
+      masks: The names of the outputs that are masks.
+      scalars: The names of those that are scalars.
+    """
 
     above: dict[str, Array]
     below: dict[str, Array]
-    if_empty: dict[str, float]  # The score where the sum of `below` is 0.
     exact: Array
     valid: Array | None
+    masks: frozenset[str] = dataclasses.field(metadata={"static": True})
+    scalars: frozenset[str] = dataclasses.field(metadata={"static": True})
+
+    def score(self, above: Mapping[str, ArrayLike], below: Mapping[str, ArrayLike]) -> np.ndarray:
+        """The headline score for sums of `above` and of `below`, which may be arrays of sums."""
+        by_output = {
+            name: ratio(above[name], below[name], empty_score(name in self.masks)) for name in above
+        }
+        return _headline(by_output, self.scalars)
 
 
 @jax.tree_util.register_dataclass
@@ -50,7 +74,7 @@ class BySample(NamedTuple):
 class Scores:
     """A pytree of exact counts. Add them with `+`, or over devices with `lax.psum`."""
 
-    _samples: dict[str, Any]  # How many there are, and how many are exact or valid.
+    _samples: dict[str, Sum]  # How many there are, and how many are exact or valid.
     _outputs: dict[str, _Tally]
     _hints: dict[str, _Tally]  # [T], or [1] for chunks, whose rows have no common step
     _masks: frozenset[str] = dataclasses.field(metadata={"static": True})
@@ -59,7 +83,7 @@ class Scores:
     def of(
         cls,
         feedback: Feedback,
-        predictions: Mapping[str, Any],
+        predictions: Mapping[str, object],
         *,
         algorithm: str | Task | None = None,
     ) -> "Scores":
@@ -72,7 +96,8 @@ class Scores:
             `is_last` rows.
           algorithm: Its name or a task, to count the valid answers too.
         """
-        return scores_by_sample(feedback, predictions, algorithm=algorithm)[0]
+        scores, _ = scores_by_sample(feedback, predictions, algorithm=algorithm)
+        return scores
 
     def __add__(self, other: "Scores") -> "Scores":
         if len({jax.tree.structure(self), jax.tree.structure(other)}) > 1:
@@ -81,23 +106,31 @@ class Scores:
             )
         return _added(self, other)
 
-    def __radd__(self, other: Any) -> "Scores":
+    def __radd__(self, other: object) -> "Scores":
         return self if isinstance(other, int) and other == 0 else NotImplemented  # For `sum`.
 
     def result(self) -> dict[str, float]:
-        """What `evaluate` and `evaluate_hints` give for the joined batches, and two shares.
+        """Each probe's score over the joined batches, and three numbers that sum them up.
 
-        "exact" is the share of samples whose outputs all equal the algorithm's. "valid" is that of
-        right answers, if `algorithm` was given.
+        A probe's score is that of `evaluate` or `evaluate_hints`. "score" is the mean over the
+        outputs, to which a scalar contributes `1 / (1 + mean squared error)`, so that it runs from
+        0 to 1 and higher is always better. "exact" is the share of samples whose outputs all equal
+        the algorithm's. "valid" is the share of right answers, if `algorithm` was given.
         """
-        samples, outputs, hints = _values((self._samples, self._outputs, self._hints))
-        scores = {name: float(self._score(name, tally)) for name, tally in outputs.items()}
-        scores["score"] = float(np.mean(list(scores.values())))
-        for name, tally in hints.items():
-            weighted = np.sum(self._score(name, tally) * tally.samples, where=tally.samples > 0)
-            scores[name] = float(ratio(weighted, tally.samples.sum()))
-        shares = (name for name in ("exact", "valid") if name in samples)
-        return scores | {name: float(ratio(samples[name], samples["all"])) for name in shares}
+        outputs = _values(self._outputs)
+        result = {name: float(self._score(name, tally)) for name, tally in outputs.items()}
+        result["score"] = float(_headline(result, _scalars_among(outputs)))
+
+        for name, tally in _values(self._hints).items():
+            by_row = self._score(name, tally)
+            weighted = np.sum(by_row * tally.samples, where=tally.samples > 0)
+            result[name] = float(ratio(weighted, tally.samples.sum()))
+
+        samples = _values(self._samples)
+        for name in ("exact", "valid"):
+            if name in samples:
+                result[name] = float(ratio(samples[name], samples["all"]))
+        return result
 
     def per_graph(self) -> dict[str, dict[str, float]]:
         """SALSA-CLRS's scores by output, each worked out for one graph and then averaged.
@@ -108,102 +141,154 @@ class Scores:
         """
         scores = {}
         for name, tally in _values(self._outputs).items():
-            fields = "node_accuracy", *["node_f1"] * (name in self._masks), "mse", "graph_accuracy"
-            sums = {field: getattr(tally, field) for field in fields}
-            own = {k: float(ratio(x, tally.samples)) for k, x in sums.items() if x is not None}
-            accuracy = own["graph_accuracy"]
-            scores[name] = own | {"graph_f1": 2 * accuracy / (1 + accuracy)}
+            means = {}
+            for field in ("node_accuracy", "node_f1", "mse", "graph_accuracy"):
+                total = getattr(tally, field)
+                if total is not None:
+                    means[field] = float(ratio(total, tally.samples))
+            accuracy = means["graph_accuracy"]
+            scores[name] = means | {"graph_f1": 2 * accuracy / (1 + accuracy)}
         return scores
 
     def _score(self, name: str, tally: _Tally) -> np.ndarray:
-        return ratio(tally.above, tally.below, if_empty(name in self._masks))
+        return ratio(tally.above, tally.below, empty_score(name in self._masks))
 
 
 def scores_by_sample(
-    feedback: Feedback,
-    predictions: Mapping[str, Any],
+    feedback: Feedback | Batch,
+    predictions: Mapping[str, object],
     *,
     algorithm: str | Task | None = None,
-    keep: Any = None,
+    keep: AnyArray | None = None,
 ) -> tuple[Scores, BySample]:
     """The scores of the samples that `keep` `[B]` marks, or of all, and every sample's share."""
-    predictions = checked_predictions(feedback, predictions, hints=True)
-    solver = None if algorithm is None else algorithm_of(algorithm)
-    scores, each = _counted(feedback, predictions, keep, algorithm=solver)
-    return scores, each._replace(if_empty={k: if_empty(k in scores._masks) for k in each.above})
+    batch = Batch.of(feedback, algorithm)
+    return _counted(batch, checked_predictions(batch, predictions, hints=True), keep)
 
 
-def _values(sums: Any) -> Any:
-    """In float64. A pickle from release 0.2.0 has plain arrays."""
-    return jax.tree.map(lambda x: x.value() if is_sum(x) else x, to_host(sums), is_leaf=is_sum)
+def _headline(by_output: Mapping[str, ArrayLike], scalars: frozenset[str]) -> np.ndarray:
+    """The mean of the outputs' scores, with each squared error `e` as `1 / (1 + e)`."""
+
+    def higher_is_better(name: str) -> np.ndarray:
+        score = np.asarray(by_output[name], float)
+        return 1 / (1 + score) if name in scalars else score
+
+    return np.mean([higher_is_better(name) for name in by_output], axis=0)
+
+
+def _scalars_among(outputs: Mapping[str, _Tally]) -> frozenset[str]:
+    return frozenset(name for name, tally in outputs.items() if tally.mse is not None)
+
+
+def _values(sums: Mapping[str, object]) -> dict[str, Any]:
+    """The same tree on the host, with each `Sum` as its float64 value."""
+    return jax.tree.map(lambda each: each.value(), to_host(sums), is_leaf=is_sum)
 
 
 @batch_program
 def _added(first: Scores, second: Scores) -> Scores:
-    def as_long(a: Array, b: Array) -> Array:
-        return pad_to(a, max(a.shape, b.shape))
+    def as_long_as(words: Array, other: Array) -> Array:
+        return pad_to(words, max(words.shape, other.shape))
 
-    both = jax.tree.map(as_long, first, second), jax.tree.map(as_long, second, first)
-    return jax.tree.map(lambda a, b: a.plus(b) if is_sum(a) else a + b, *both, is_leaf=is_sum)
+    # The hints' sums have an entry for each row, and two batches may differ in their rows.
+    left = jax.tree.map(as_long_as, first, second)
+    right = jax.tree.map(as_long_as, second, first)
+    return jax.tree.map(lambda a, b: a.plus(b), left, right, is_leaf=is_sum)
 
 
 @batch_program
 def _counted(
-    feedback: Feedback, predictions: dict[str, Array], keep: Any, *, algorithm: Algorithm | None
+    batch: Batch, predictions: dict[str, AnyArray], keep: AnyArray | None
 ) -> tuple[Scores, BySample]:
-    def tallied(stage: Stage) -> tuple[dict[str, _Tally], Array]:
-        def one(frame: Frame, truths: list[DataPoint], given: dict[str, Array]) -> dict[str, Any]:
-            return {x.name: _tally(x, stage) for x in answers(frame, truths, given)}
+    def counting(stage: Stage) -> Array:
+        supervised = batch.supervised(stage)
+        return supervised if keep is None else supervised & jnp.broadcast_to(keep, supervised.shape)
 
-        truths = [probe for probe in probes_of(feedback, stage) if probe.name in predictions]
-        given = {probe.name: predictions[probe.name] for probe in truths}
-        rows = supervised_rows(feedback, stage)
-        rows = rows if keep is None else rows & jnp.broadcast_to(keep, rows.shape)
-        return per_sample(feedback, stage, one, truths, given) if truths else {}, rows
-
-    (outputs, ends), (hints, rows) = tallied(Stage.OUTPUT), tallied(Stage.HINT)
+    outputs = _tallies(batch, Stage.OUTPUT, predictions)
+    ends = counting(Stage.OUTPUT)
     exact = functools.reduce(jnp.logical_and, (tally.exact for tally in outputs.values()))
     samples = {"all": ends, "exact": exact}
-    if algorithm is not None:
-        samples["valid"] = validity(feedback, predictions, algorithm)
+    if batch.algorithm is not None:
+        samples["valid"] = validity(batch, predictions, batch.algorithm)
 
-    def by_step(values: Array) -> Any:
-        axis = None if is_chunk(feedback) else tuple(range(1, rows.ndim))
-        return jax.tree.map(jnp.atleast_1d, summed(values, rows, axis))
+    hints = _tallies(batch, Stage.HINT, predictions)
+    rows = counting(Stage.HINT)
+    # The rows of a chunk have no common step, so they are pooled.
+    pooled_axes = None if batch.layout.chunked else tuple(range(1, rows.ndim))
 
-    types = {probe.name: probe.type_ for probe in (*feedback.outputs, *feedback.features.hints)}
-    masks = frozenset(name for name in (*outputs, *hints) if types[name] == Type.MASK)
-    sums = jax.tree.map(lambda values: summed(values, ends), (samples, outputs))
-    above, below = ({name: tally[side] for name, tally in outputs.items()} for side in (0, 1))
-    return (
-        Scores(*sums, jax.tree.map(by_step, hints), masks),  # type: ignore[call-arg]
-        BySample(above, below, {}, exact, samples.get("valid")),
+    def by_step(values: Array) -> Sum:
+        return jax.tree.map(jnp.atleast_1d, summed(values, rows, pooled_axes))
+
+    def over_samples(values: Array) -> Sum:
+        return summed(values, ends)
+
+    masks = frozenset(
+        probe.name
+        for probe in (*batch.outputs, *batch.hints)
+        if probe.type_ == Type.MASK and probe.name in predictions
     )
+    scores = Scores(
+        _samples=jax.tree.map(over_samples, samples),
+        _outputs=jax.tree.map(over_samples, outputs),
+        _hints=jax.tree.map(by_step, hints),
+        _masks=masks,
+    )
+    by_sample = BySample(
+        above={name: tally.above for name, tally in outputs.items()},
+        below={name: tally.below for name, tally in outputs.items()},
+        exact=exact,
+        valid=samples.get("valid"),
+        masks=masks,
+        scalars=_scalars_among(outputs),
+    )
+    return scores, by_sample
 
 
-def _tally(answer: Answer, stage: Stage) -> _Tally:
-    def total(values: Array) -> Array:
-        return jnp.sum(values, dtype=jnp.float32 if values.dtype.kind == "f" else jnp.uint32)
+def _tallies(batch: Batch, stage: Stage, predictions: Mapping[str, AnyArray]) -> dict[str, _Tally]:
+    """Each predicted probe's tally, with the stage's leading axes."""
+    truths = [probe for probe in batch.probes(stage) if probe.name in predictions]
+    if not truths:
+        return {}
+    tally = _output_tally if stage == Stage.OUTPUT else _hint_tally
 
-    def share(part: Array, whole: Array) -> Array:
-        return part.astype(jnp.float32) / jnp.maximum(whole, 1).astype(jnp.float32)
+    def of_sample(
+        frame: Frame, truths: list[DataPoint], given: dict[str, Array]
+    ) -> dict[str, _Tally]:
+        return {answer.name: tally(answer) for answer in answers(frame, truths, given)}
 
-    above, below = map(total, answer.terms())
-    if stage == Stage.HINT:
-        return _Tally(above, below, samples=jnp.bool_(True))
-    counted, is_scalar = answer.counted, answer.type_ == Type.SCALAR
-    right = exact = answer.is_exact()
+    given = {probe.name: predictions[probe.name] for probe in truths}
+    return batch.per_sample(stage, of_sample, truths, given)
+
+
+def _hint_tally(answer: Answer) -> _Tally:
+    above, below = answer.terms()
+    return _Tally(_total(above), _total(below), samples=jnp.bool_(True))
+
+
+def _output_tally(answer: Answer) -> _Tally:
+    counted = answer.counted
+    is_scalar = answer.type_ == Type.SCALAR
+    exact = answer.is_exact()
+    right = exact
     if is_scalar:
-        are_whole = jnp.all(answer.truth == jnp.round(answer.truth), where=counted)
-        right |= are_whole & (jnp.round(answer.given) == answer.truth)
-    wrong = total(counted & ~right)
-    return _Tally(
-        above,
-        below,
-        samples=jnp.bool_(True),
+        truth_is_whole = jnp.all(answer.truth == jnp.round(answer.truth), where=counted)
+        right = exact | (truth_is_whole & (jnp.round(answer.given) == answer.truth))
+    num_wrong = _total(counted & ~right)
+
+    tally = _hint_tally(answer)
+    accuracy = _share(_total(counted & right), _total(counted))
+    return tally._replace(
         exact=jnp.all(exact & answer.is_clear, where=counted),
-        node_accuracy=jnp.where(wrong == 0, 1, share(total(counted & right), total(counted))),
-        node_f1=share(above, above + wrong) if answer.type_ == Type.MASK else None,
-        graph_accuracy=wrong == 0,
-        mse=share(above, below) if is_scalar else None,
+        node_accuracy=jnp.where(num_wrong == 0, 1, accuracy),
+        node_f1=_share(tally.above, tally.above + num_wrong) if answer.type_ == Type.MASK else None,
+        graph_accuracy=num_wrong == 0,
+        mse=_share(tally.above, tally.below) if is_scalar else None,
     )
+
+
+def _total(values: AnyArray) -> Array:
+    return jnp.sum(values, dtype=jnp.float32 if values.dtype.kind == "f" else jnp.uint32)
+
+
+def _share(part: Array, whole: Array) -> Array:
+    return part.astype(jnp.float32) / jnp.maximum(whole, 1).astype(jnp.float32)

@@ -1,6 +1,6 @@
 """Sums that do not drift, in 32-bit words. Adding word by word, as `lax.psum` does, is valid."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import jax.numpy as jnp
 import numpy as np
@@ -16,12 +16,16 @@ class Count(NamedTuple):
     wrapped: Array  # uint32
 
     def plus(self, other: "Count") -> "Count":
-        rough, wrapped = self.rough + other.rough, self.wrapped + other.wrapped
-        low = wrapped.astype(jnp.float32)  # Rebuilding `rough` keeps its errors from piling up.
+        rough = self.rough + other.rough
+        wrapped = self.wrapped + other.wrapped
+        low = wrapped.astype(jnp.float32)
+        # `rough` is rebuilt from its multiple of 2³², so that its rounding errors do not pile up.
         return Count(jnp.round((rough - low) / _WRAP) * _WRAP + low, wrapped)
 
     def value(self) -> np.ndarray:
-        rough, low = (np.asarray(word, np.float64) for word in self)
+        """The number, on the host, in float64."""
+        rough = np.asarray(self.rough, np.float64)
+        low = np.asarray(self.wrapped, np.float64)
         if self.wrapped.dtype.kind == "f":  # A mean, as from `lax.pmean`.
             return rough
         return np.round((rough - low) / _WRAP) * _WRAP + low
@@ -38,22 +42,28 @@ class Total(NamedTuple):
         return Total(*_two_sum(rounded, lost + self.lost + other.lost))
 
     def value(self) -> np.ndarray:
+        """The number, on the host, in float64."""
         return np.asarray(self.rounded, np.float64) + self.lost
 
 
-def summed(values: Array, where: Array, axis: tuple[int, ...] | None = None) -> Count | Total:
+Sum: TypeAlias = Count | Total
+
+
+def summed(values: Array, where: Array, axis: tuple[int, ...] | None = None) -> Sum:
+    """The sum of the values that `where` marks: a `Total` of floats, or else a `Count`."""
     rough = jnp.sum(values, axis, jnp.float32, where=where)
     if values.dtype.kind == "f":
         return Total(rough, jnp.zeros_like(rough))
     return Count(rough, jnp.sum(values, axis, jnp.uint32, where=where))
 
 
-def is_sum(node: Any) -> bool:
-    return isinstance(node, Count | Total)
+def is_sum(node: object) -> bool:
+    """Whether a node of a pytree is a `Sum`, for `is_leaf`."""
+    return isinstance(node, Sum)
 
 
 def _two_sum(a: Array, b: Array) -> tuple[Array, Array]:
-    """Knuth's: the rounded sum, and its error. The barriers keep XLA from cancelling terms."""
+    """The rounded sum and its error, by Knuth's TwoSum. Barriers keep XLA from cancelling terms."""
     rounded = lax.optimization_barrier(a + b)
     from_b = lax.optimization_barrier(rounded - a)
     return rounded, jnp.where(jnp.isfinite(rounded), (a - (rounded - from_b)) + (b - from_b), 0)

@@ -1,27 +1,32 @@
 """Whether an answer is a right one, though it may not be the algorithm's own."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
-from typing import Any
 
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data._batches import Frame, batch_program, per_sample, without_hints
-from clrs_data._scoring._answers import (
-    Answer,
-    answers,
-    checked_predictions,
-    decoded,
-    scored_probes,
-)
+from clrs_data._batches import Batch, Frame, batch_program
+from clrs_data._scoring._answers import Answer, answers, scored_probes
+from clrs_data._scoring._decoding import decoded
+from clrs_data._scoring._predictions import checked_predictions
 from clrs_data.samplers.engine import Algorithm, Machine, Probes, SizedProblem
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.sources import Task, algorithm_of
-from clrs_data.specs import DataPoint, Feedback, Location, Stage, Type, names_in
+from clrs_data.specs import (
+    AnyArray,
+    DataPoint,
+    Feedback,
+    Location,
+    Stage,
+    Trajectory,
+    Type,
+    names_in,
+)
 
 
-def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str, Any]) -> Array:
+def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str, object]) -> Array:
     """Whether each sample's predicted outputs are a right answer to its problem. It is pure.
 
     The algorithm's own answer is one, and so is any other that is as good, such as another
@@ -31,8 +36,8 @@ def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str
     Args:
       algorithm: Its name, or a task.
       feedback: A batch or a chunk, of any kind. It needs no hints.
-      predictions: `DataPoint`s or arrays by name, shaped as the outputs are. A mask is true over
-        0.5, and a one-hot is read as its one largest entry.
+      predictions: `DataPoint`s, arrays or tensors by name, shaped as the outputs are. A mask is
+        true over 0.5, and a one-hot is read as its one largest entry.
 
     Returns:
       Booleans `[B]`, or `[chunk_length, B]`.
@@ -42,55 +47,85 @@ def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str
       >>> cd.is_valid("minimum", tied, {"min": [[0, 1, 0], [0, 0, 1]]}).tolist()
       [True, False]
     """
-    predictions = checked_predictions(feedback, predictions, hints=False)
-    return _is_valid(without_hints(feedback), predictions, algorithm=algorithm_of(algorithm))
+    batch = Batch.of(feedback, algorithm).replace(hints=())
+    checked = checked_predictions(batch, predictions, hints=False)
+    return _is_valid(batch, checked, algorithm=algorithm_of(algorithm))
 
 
 @batch_program
-def _is_valid(feedback: Feedback, predictions: dict[str, Array], *, algorithm: Algorithm) -> Array:
-    return validity(feedback, predictions, algorithm)
+def _is_valid(batch: Batch, predictions: dict[str, AnyArray], *, algorithm: Algorithm) -> Array:
+    return validity(batch, predictions, algorithm)
 
 
-def validity(feedback: Feedback, predictions: dict[str, Array], algorithm: Algorithm) -> Array:
-    given = {probe.name: probe for probe in feedback.features.inputs}
-    needed = names_in(algorithm.spec, Stage.INPUT)
-    other_outputs = scored_probes(feedback.outputs).keys() ^ names_in(algorithm.spec, Stage.OUTPUT)
-    if differing := (set(needed) - given.keys()) | other_outputs:
+def validity(batch: Batch, predictions: Mapping[str, AnyArray], algorithm: Algorithm) -> Array:
+    """`is_valid` for checked predictions, inside a program."""
+    inputs = {probe.name: probe for probe in batch.inputs}
+    input_names = names_in(algorithm.spec, Stage.INPUT)
+    missing_inputs = set(input_names) - inputs.keys()
+    other_outputs = scored_probes(batch.outputs).keys() ^ names_in(algorithm.spec, Stage.OUTPUT)
+    if missing_inputs or other_outputs:
         raise ValueError(
-            f"The batch and {algorithm.name} differ in the probes {sorted(differing)}. Is it "
-            "another algorithm's?"
+            f"The batch and {algorithm.name} differ in the probes "
+            f"{sorted(missing_inputs | other_outputs)}. Is it another algorithm's?"
         )
-
-    def judged(frame: Frame, probes: list[DataPoint], outputs: Any, predicted: Any) -> Array:
-        inputs: Probes = {p.name: _shown(frame, p, decoded(frame, p.type_, p.data)) for p in probes}
-        if frame.listed is not None:
-            graph = frame.graph(algorithm.two_way or algorithm.undirected_only)
-            on_edges = (probe.name for probe in probes if probe.location == Location.EDGE)
-            inputs |= {name: dataclasses.replace(graph, weights=inputs[name]) for name in on_edges}
-        theirs, ours, sound, same = {}, {}, jnp.bool_(True), jnp.bool_(True)
-        for answer in answers(frame, outputs, predicted):
-            sound &= jnp.all(_is_sound(frame, answer), where=answer.counted)
-            same &= jnp.all(answer.is_exact(), where=answer.counted)
-            values = jnp.where(answer.counted, answer.given, answer.truth)
-            theirs[answer.name] = _shown(frame, answer, values)
-            ours[answer.name] = _shown(frame, answer, answer.truth)
-        size = SizedProblem(None, frame.real.sum(dtype=jnp.int32))
-        sized = Machine(algorithm, len(frame.real)).sized(size)
-        return sound & (same | sized.accepts(inputs, theirs, ours))
-
-    probes, outputs = [given[name] for name in needed], feedback.outputs
-    predicted = {probe.name: predictions[probe.name] for probe in outputs}
-    return per_sample(feedback, Stage.OUTPUT, judged, probes, outputs, predicted)
+    return batch.per_sample(
+        Stage.OUTPUT,
+        functools.partial(_is_right_answer, algorithm),
+        tuple(inputs[name] for name in input_names),
+        batch.outputs,
+        {probe.name: predictions[probe.name] for probe in batch.outputs},
+    )
 
 
-def _is_sound(frame: Frame, answer: Answer) -> Array:
+def _is_right_answer(
+    algorithm: Algorithm,
+    frame: Frame,
+    inputs: Trajectory,
+    outputs: Trajectory,
+    predictions: dict[str, Array],
+) -> Array:
+    """Whether one sample's answer is well formed, and is the algorithm's or one that it accepts."""
+    is_well_formed = jnp.bool_(True)
+    is_the_same = jnp.bool_(True)
+    given = {}
+    truth = {}
+    for answer in answers(frame, outputs, predictions):
+        is_well_formed &= jnp.all(_is_well_formed(frame, answer), where=answer.counted)
+        is_the_same &= jnp.all(answer.is_exact(), where=answer.counted)
+        filled_in = jnp.where(answer.counted, answer.given, answer.truth)
+        given[answer.name] = _for_accepts(frame, answer, filled_in)
+        truth[answer.name] = _for_accepts(frame, answer, answer.truth)
+
+    size = SizedProblem(None, frame.real.sum(dtype=jnp.int32))
+    sized = Machine(algorithm, len(frame.real)).sized(size)
+    is_accepted = sized.accepts(_inputs_for_accepts(algorithm, frame, inputs), given, truth)
+    return is_well_formed & (is_the_same | is_accepted)
+
+
+def _is_well_formed(frame: Frame, answer: Answer) -> AnyArray:
+    """For each entry, whether it has a truth and a clear prediction, of a real node if of any."""
+    is_clear = answer.is_clear & answer.has_truth()
     if answer.type_ in (Type.MASK, Type.SCALAR, Type.CATEGORICAL):
-        return answer.is_clear
-    return answer.is_clear & (answer.given >= 0) & (answer.given < frame.real.sum())
+        return is_clear
+    return is_clear & (answer.given >= 0) & (answer.given < frame.real.sum())
 
 
-def _shown(frame: Frame, probe: DataPoint | Answer, values: Array) -> Array:
-    """Decoded values as `accepts` is promised them."""
+def _inputs_for_accepts(algorithm: Algorithm, frame: Frame, inputs: Trajectory) -> Probes:
+    """One sample's inputs as `Algorithm.accepts` takes them: sparse edge inputs are graphs."""
+    values: Probes = {
+        probe.name: _for_accepts(frame, probe, decoded(frame, probe.type_, probe.data))
+        for probe in inputs
+    }
+    if frame.lists_edges:
+        graph = frame.graph(algorithm.two_way or algorithm.undirected_only)
+        for probe in inputs:
+            if probe.location == Location.EDGE:
+                values[probe.name] = dataclasses.replace(graph, weights=values[probe.name])
+    return values
+
+
+def _for_accepts(frame: Frame, probe: DataPoint | Answer, values: Array) -> Array:
+    """Decoded values as `Algorithm.accepts` takes them: boolean masks, and indices in range."""
     if probe.type_ == Type.MASK:
         return values > 0.5
     if probe.type_ == Type.SCALAR:
@@ -99,5 +134,6 @@ def _shown(frame: Frame, probe: DataPoint | Answer, values: Array) -> Array:
         return jnp.maximum(values, 0)
     n = len(frame.real)
     pointers = jnp.clip(values, 0, n - 1)
-    on_nodes = probe.location == Location.NODE
-    return jnp.where(frame.real, pointers, indices(n)) if on_nodes else pointers
+    if probe.location == Location.NODE:
+        return jnp.where(frame.real, pointers, indices(n))
+    return pointers

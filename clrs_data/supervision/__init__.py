@@ -1,7 +1,9 @@
 """What the spec settles between a batch and a model. It is pure, and needs no model library."""
 
 from clrs_data.supervision._features import features
-from clrs_data.supervision._logits import logit_shapes, losses, predictions, sinkhorn
+from clrs_data.supervision._logits import logit_shapes, predictions
+from clrs_data.supervision._losses import losses
+from clrs_data.supervision._sinkhorn import sinkhorn
 from clrs_data.supervision._unroll import unroll
 from clrs_data.supervision._views import View, view
 

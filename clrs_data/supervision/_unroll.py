@@ -2,40 +2,39 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
-from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from clrs_data._batches import on_own_mesh, require_pointers_fit, where_entries
+from clrs_data._batches import Batch, Row, on_own_mesh, where_entries
 from clrs_data._scoring import arrays_of, require_shape
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.runtime import checks, own_transfers
 from clrs_data.samplers.sources import Task
-from clrs_data.samplers.transforms import live_rows
-from clrs_data.specs import Features, Feedback, is_chunk
-from clrs_data.supervision._features import in_task_order
-from clrs_data.supervision._views import (
-    View,
-    first_row,
-    predicted_hints,
-    row_shapes,
-    true_hints,
-    view_of,
-)
+from clrs_data.specs import DataPoint, Feedback
+from clrs_data.supervision._fed_hints import predicted_hints, true_hints
+from clrs_data.supervision._logits import sample_logit_shapes
+from clrs_data.supervision._ordering import in_task_order
+from clrs_data.supervision._views import View, view_of
 
+Tree = TypeVar("Tree")
 Logits: TypeAlias = dict[str, Array]
-Step: TypeAlias = Callable[[Any, View], tuple[Any, Mapping[str, Any]]]
+Step: TypeAlias = Callable[[Any, View], tuple[Any, Mapping[str, object]]]
 
 _MODES = ("soft", "hard", "none")
 
+# Each row folds two numbers into the key: one for the step's view, one for teacher forcing.
+_VIEW_KEY = 0
+_FORCING_KEY = 1
+_KEYS_PER_ROW = 2
+
 
 class Carry(NamedTuple):
-    """What each lane's next step starts from."""
+    """What each lane's next step starts from: the model's state, and the hints that it will see."""
 
     hidden: Any
     hints: dict[str, Array]
@@ -43,7 +42,7 @@ class Carry(NamedTuple):
 
 def unroll(
     step: Step,
-    hidden: Any,
+    hidden: object,
     feedback: Feedback,
     carry: Carry | None = None,
     mode: str = "soft",
@@ -81,197 +80,242 @@ def unroll(
     """
     if isinstance(carry, str):
         raise TypeError(f"The fourth argument is the carry. Write mode={carry!r}.")
-    feedback = in_task_order(feedback, algorithm)
-    require_pointers_fit(feedback)
-    _require_lanes(hidden, feedback.features[-1].shape[-1])
+    batch = in_task_order(Batch.of(feedback, algorithm))
+    _require_lanes(hidden, batch.layout.lanes)
     is_forced = _is_forced(mode, teacher_forcing, key)
-    if max_steps is not None and (is_chunk(feedback) or feedback.features.hints):
+    if max_steps is not None and batch.layout.rows:
         raise ValueError("max_steps is for a whole batch without hints. This one has its own rows.")
-    rows = None if max_steps is None else checks.integer("max_steps", max_steps, 1)
+    rows = batch.layout.rows if max_steps is None else checks.integer("max_steps", max_steps, 1)
 
     @on_own_mesh
-    def run(hidden: Any, feedback: Feedback, carry: Any, chance: Any, key: Any) -> Any:
-        model = _Model(step, feedback, mode, chance if is_forced else None, key)
-        return _chunk(model, hidden, carry) if is_chunk(feedback) else _whole(model, hidden, rows)
+    def run(
+        hidden: object, batch: Batch, carry: Carry | None, chance: Array, key: Array | None
+    ) -> tuple[Logits, Carry]:
+        model = _Model(step, batch, mode, chance if is_forced else None, key)
+        if batch.layout.chunked:
+            return _unroll_chunk(model, hidden, carry)
+        return _unroll_whole(model, hidden, rows)
 
     with own_transfers():
-        return jax.jit(run, keep_unused=True)(hidden, feedback, carry, teacher_forcing, key)
+        return jax.jit(run, keep_unused=True)(hidden, batch, carry, teacher_forcing, key)
 
 
 @dataclasses.dataclass
 class _Model:
-    """A user's step, with what goes into it and what is made of its logits."""
+    """A user's step, with the making of its view and the feeding back of its hints."""
 
     step: Step
-    feedback: Feedback
+    batch: Batch
     mode: str
-    chance: Array | None  # Of teacher forcing.
+    forcing_chance: Array | None
     key: Array | None
 
     @functools.cached_property
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        return row_shapes(self.feedback)
+    def sample_shapes(self) -> dict[str, tuple[int, ...]]:
+        return sample_logit_shapes(self.batch)
 
-    @functools.cached_property
-    def hint_names(self) -> list[str]:
-        return [probe.name for probe in self.feedback.features.hints]
+    def zeros(self, probes: Iterable[DataPoint]) -> Logits:
+        """Zeros in the shapes of one row's logits for these probes."""
+        return {probe.name: jnp.zeros(self._row_shape(probe.name), jnp.float32) for probe in probes}
 
-    def zeros(self, names: list[str]) -> Logits:
-        return {name: jnp.zeros(self.shapes[name], jnp.float32) for name in names}
+    def start(self, hidden: object, row: Row) -> Carry:
+        """The carry of a trajectory that begins on this row."""
+        return Carry(hidden, {} if self.mode == "none" else true_hints(row, self.sample_shapes))
 
-    def start(self, hidden: Any, row: Feedback) -> Carry:
-        return Carry(hidden, {} if self.mode == "none" else true_hints(row, self.shapes))
+    def advance(
+        self, carry: Carry, row: Row, number: Array, *, can_force: bool
+    ) -> tuple[Carry, Logits, Logits]:
+        """One step: the next carry, and the logits of the row's hints and of the outputs.
 
-    def advance(self, carry: Carry, row: Feedback, number: Array, is_true: bool) -> Any:
-        """The next carry, and the logits of `row`. Only if it `is_true` can its hints be forced."""
-        step_key = None if self.key is None else self._key(number, 0)
-        seen = view_of(row, carry.hints or self.zeros(self.hint_names), step_key)
-        hidden, logits = self._checked(self.step(carry.hidden, seen), carry.hidden)
+        `can_force` says that the row holds its true hints, and not only their labels.
+        """
+        fed_hints = self.zeros(row.hints) if self.mode == "none" else carry.hints
+        view = view_of(row, fed_hints, self._row_key(number, _VIEW_KEY))
+        hidden, logits = self._checked(self.step(carry.hidden, view), carry.hidden)
+        output_logits = {probe.name: logits.pop(probe.name) for probe in self.batch.outputs}
         if self.mode == "none":
-            return Carry(hidden, {}), logits
+            return Carry(hidden, {}), logits, output_logits
+
         hints = predicted_hints(row, logits, hard=self.mode == "hard")
-        if is_true and self.chance is not None:
-            lanes = row.features.lengths.shape
-            draw = 0 if self.key is None else jax.random.uniform(self._key(number, 1), lanes)
-            forced = jnp.broadcast_to(draw < self.chance, lanes)
-            hints = _pick(forced, true_hints(row, self.shapes), hints)
-        return Carry(hidden, hints), logits
+        if can_force and self.forcing_chance is not None:
+            lanes = self.batch.layout.lanes
+            key = self._row_key(number, _FORCING_KEY)
+            draw = 0 if key is None else jax.random.uniform(key, lanes)
+            is_forced = jnp.broadcast_to(draw < self.forcing_chance, lanes)
+            hints = _by_lane(is_forced, true_hints(row, self.sample_shapes), hints)
+        return Carry(hidden, hints), logits, output_logits
 
-    def _key(self, row: Array, use: int) -> Array:
-        return jax.random.fold_in(self.key, 2 * row + use)  # type: ignore[arg-type]
+    def _row_shape(self, name: str) -> tuple[int, ...]:
+        return self.batch.layout.lanes + self.sample_shapes[name]
 
-    def _checked(self, result: Any, before: Any) -> tuple[Any, Logits]:
+    def _row_key(self, row: Array, use: int) -> Array | None:
+        if self.key is None:
+            return None
+        return jax.random.fold_in(self.key, _KEYS_PER_ROW * row + use)
+
+    def _checked(self, result: object, hidden_before: object) -> tuple[object, Logits]:
+        """What the user's step returned, once it is known to be a state and all the logits."""
         if not isinstance(result, tuple) or len(result) != 2:
             raise TypeError(f"step must return (hidden, logits), got {type(result).__name__}.")
-        _require_alike(result[0], before, "step must return a hidden state like the one it got")
-        given = arrays_of(result[1], "A step's logits")
-        for name in given.keys() - self.shapes.keys():
-            raise ValueError(checks.unknown("hint or output", name, self.shapes))
-        optional = set(self.hint_names if self.mode == "none" else ()) - given.keys()
-        return result[0], {
-            name: require_shape("result of the step", name, given, shape).astype(jnp.float32)
-            for name, shape in self.shapes.items()
-            if name not in optional
-        }
+        hidden, logits = result
+        _require_alike(hidden, hidden_before, "step must return a hidden state like the one it got")
+        given = arrays_of(logits, "A step's logits")
+        unknown = sorted(given.keys() - self.sample_shapes.keys())
+        if unknown:
+            raise ValueError(checks.unknown("hint or output", unknown[0], self.sample_shapes))
+
+        optional = {hint.name for hint in self.batch.hints} if self.mode == "none" else set()
+        checked = {}
+        for name in self.sample_shapes:
+            if name in given or name not in optional:
+                values = require_shape("result of the step", name, given, self._row_shape(name))
+                checked[name] = jnp.asarray(values, jnp.float32)
+        return hidden, checked
 
 
-def _whole(model: _Model, hidden: Any, rows: int | None) -> tuple[Logits, Carry]:
-    (inputs, hints, lengths), first = model.feedback.features, first_row(model.feedback)
-    kept = len(hints[0].data) if hints else rows or 0
-    last = jnp.maximum(lengths - 1, 1)  # The row that each lane's last step predicts.
+class _Progress(NamedTuple):
+    """Where whole trajectories stand: each lane's carry, and its latest logits for the outputs."""
 
-    def advance(state: Any, number: Array, row: Feedback, is_true: bool) -> Any:
-        carry, logits = model.advance(state[0], row, number, is_true)
-        outputs = {name: logits.pop(name) for name in state[1]}
-        return _pick(number <= last, (carry, outputs), state), _only(number < lengths, logits)
+    carry: Carry
+    outputs: Logits
 
-    def kept_step(state: Any, number: Array) -> Any:
-        own = jax.tree.map(lambda x: x[jnp.minimum(number, kept - 1)], hints)
-        return advance(state, number, Feedback(Features(inputs, own, lengths), ()), kept > 1)
 
-    def further_step(counted: Any) -> Any:
-        return counted[0] + 1, advance(counted[1], counted[0], first, is_true=False)[0]
+def _unroll_whole(model: _Model, hidden: object, rows: int) -> tuple[Logits, Carry]:
+    """Scans the `rows` that give a gradient, and then loops on until every trajectory has ended."""
+    batch = model.batch
+    first_row = batch.row(0)
+    last_number = jnp.maximum(batch.lengths - 1, 1)  # The row that each lane's last step predicts.
+    num_scanned = max(rows - 1, 1)
 
-    start = model.start(hidden, first), model.zeros([p.name for p in model.feedback.outputs])
-    steps = max(kept - 1, 1)
+    def advance(
+        before: _Progress, number: Array, row: Row, can_force: bool
+    ) -> tuple[_Progress, Logits]:
+        carry, hints, outputs = model.advance(before.carry, row, number, can_force=can_force)
+        after = _by_lane(number <= last_number, _Progress(carry, outputs), before)
+        return after, _zero_unless(number < batch.lengths, hints)
+
+    def scanned_step(before: _Progress, number: Array) -> tuple[_Progress, Logits]:
+        return advance(before, number, batch.row(jnp.minimum(number, rows - 1)), rows > 1)
+
+    def is_running(loop: tuple[Array, _Progress]) -> Array:
+        number, _ = loop
+        return number <= last_number.max()
+
+    def further_step(loop: tuple[Array, _Progress]) -> tuple[Array, _Progress]:
+        number, before = loop
+        after, _ = advance(before, number, first_row, can_force=False)
+        return number + 1, after
+
+    start = _Progress(model.start(hidden, first_row), model.zeros(batch.outputs))
+    start = _by_lane(last_number > 0, start, start)  # Splits it over devices as the lanes are.
     with jax.named_scope("rows"):
-        state, stacked = lax.scan(kept_step, _pick(last > 0, start, start), indices(steps) + 1)
-    _, ended = lax.while_loop(lambda x: x[0] <= last.max(), further_step, (steps + 1, state))
-    carry, outputs = _pick(last > steps, lax.stop_gradient(ended), state)
-    if not kept:
-        outputs = _without_gradient(outputs)
-    shifted = {name: jnp.concatenate([jnp.zeros_like(x[:1]), x]) for name, x in stacked.items()}
-    return {name: x[:kept] for name, x in shifted.items()} | outputs, carry
+        scanned, hint_logits = lax.scan(scanned_step, start, indices(num_scanned) + 1)
+    _, ended = lax.while_loop(is_running, further_step, (jnp.int32(num_scanned + 1), scanned))
+    carry, outputs = _by_lane(last_number > num_scanned, lax.stop_gradient(ended), scanned)
+    if not rows:
+        outputs = _refusing_gradient(outputs)
+
+    def with_first_row(logits: Array) -> Array:
+        return jnp.concatenate([jnp.zeros_like(logits[:1]), logits])[:rows]
+
+    return jax.tree.map(with_first_row, hint_logits) | outputs, carry
 
 
-def _chunk(model: _Model, hidden: Any, carry: Carry | None) -> tuple[Logits, Carry]:
-    """Each row's logits are made in its own chunk, so that all of them give a gradient.
+def _unroll_chunk(model: _Model, hidden: object, carry: Carry | None) -> tuple[Logits, Carry]:
+    """Scans a chunk. Each row's logits are made in its own chunk, so that all give a gradient.
 
     A first row needs a step only if it is the last too, and the next row takes that step again.
     """
-    inputs, hints, is_first, _ = model.feedback.features
-    is_first, is_live = is_first > 0, live_rows(model.feedback)
-    start = model.start(hidden, first_row(model.feedback))
+    batch = model.batch
+    is_first = batch.feedback.features.is_first > 0
+    is_live = batch.live
+    fresh = model.start(hidden, batch.row(0))
     if carry is not None:
-        _require_alike(carry := Carry(*carry), start, "carry must be from this task and mode")
+        carry = Carry(*carry)  # A checkpoint may give it back as a plain tuple.
+        _require_alike(carry, fresh, "carry must be from this task and mode")
 
-    def advance(before: Carry, parts: Any) -> tuple[Carry, Logits]:
-        number, first, live, *probes = parts
-        row = Feedback(Features(*probes, first), ())  # type: ignore[call-arg]
-        before = _pick(first, model.start(hidden, row), before)
-        after, logits = model.advance(before, row, number, is_true=True)
-        of_hints = {name: logits.pop(name) for name in model.hint_names if name in logits}
-        moved = live & ~first
-        return _pick(moved, after, before), _only(moved, of_hints) | _only(live, logits)
+    def advance(before: Carry, number: Array) -> tuple[Carry, Logits]:
+        row = batch.row(number)
+        before = _by_lane(is_first[number], model.start(hidden, row), before)
+        after, hints, outputs = model.advance(before, row, number, can_force=True)
+        has_moved = is_live[number] & ~is_first[number]
+        logits = _zero_unless(has_moved, hints) | _zero_unless(is_live[number], outputs)
+        return _by_lane(has_moved, after, before), logits
 
-    rows = indices(len(is_first)), is_first, is_live, inputs, hints
-    ended, logits = lax.scan(advance, _pick(is_first[0], start, carry or start), rows)
+    start = _by_lane(is_first[0], fresh, fresh if carry is None else carry)
+    ended, logits = lax.scan(advance, start, indices(batch.layout.rows))
     if carry is None:  # Where a lane stands is unknown until its first `is_first`.
         is_known = (jnp.cumsum(is_first, 0) > 0) | ~is_live
         logits = {name: where_entries(is_known, x, jnp.nan) for name, x in logits.items()}
-        ended = _pick(is_known[-1], ended, jax.tree.map(_spoiled, ended))
+        ended = _by_lane(is_known[-1], ended, jax.tree.map(_nan_like, ended))
     return logits, ended
 
 
-def _pick(lanes: Array, chosen: Any, otherwise: Any) -> Any:
-    """The result is split over devices as `lanes` is, which a loop's start has to be."""
+def _by_lane(condition: Array, if_true: Tree, if_false: Tree) -> Tree:
+    """`where` on trees of arrays `[B, ...]`. The result is split over devices as `condition` is."""
 
-    def pick(x: Array, y: Array) -> Array:
+    def select(x: Array, y: Array) -> Array:
         # With one more axis all three are broadcast. Equal shapes would have to be split alike.
-        return jnp.where(lanes.reshape(1, *lanes.shape, *[1] * (x.ndim - 1)), x, y)[0]
+        return jnp.where(condition.reshape(1, *condition.shape, *[1] * (x.ndim - 1)), x, y)[0]
 
-    return jax.tree.map(pick, chosen, otherwise)
+    return jax.tree.map(select, if_true, if_false)
 
 
-def _only(lanes: Array, logits: Logits) -> Logits:
+def _zero_unless(lanes: Array, logits: Logits) -> Logits:
     return {name: where_entries(lanes, x, 0) for name, x in logits.items()}
 
 
-def _spoiled(values: Array) -> Array:
-    is_real = jnp.issubdtype(values.dtype, jnp.floating)
-    return jnp.full_like(values, jnp.nan) if is_real else values
+def _nan_like(values: Array) -> Array:
+    """NaN in the shape of an array of floats. Any other array stays as it is."""
+    is_float = jnp.issubdtype(values.dtype, jnp.floating)
+    return jnp.full_like(values, jnp.nan) if is_float else values
 
 
 @jax.custom_jvp
-def _without_gradient(outputs: Logits) -> Logits:
+def _refusing_gradient(outputs: Logits) -> Logits:
+    """The identity. Differentiating it raises, where a gradient of zeros would go unnoticed."""
     return outputs
 
 
-@_without_gradient.defjvp
-def _(*_: Any) -> Any:
+@_refusing_gradient.defjvp
+def _refuse_gradient(primals: object, tangents: object) -> tuple[Logits, Logits]:
     raise ValueError(
         "A batch without hints does not say how many steps to keep for a gradient. Pass "
         "max_steps=task.max_steps to unroll, or fewer."
     )
 
 
-def _is_forced(mode: str, chance: Any, key: Array | None) -> bool:
+def _is_forced(mode: str, chance: float | Array, key: Array | None) -> bool:
+    """Whether any step may see the true hints. It checks the three arguments that decide that."""
     if mode not in _MODES:
         raise ValueError(checks.unknown("mode", mode, _MODES))
-    if not isinstance(chance, jax.core.Tracer):
-        chance = checks.real("teacher_forcing", checks.plain(chance), 0, 1)
-    if isinstance(chance, Real) and chance == 0:
+    is_traced = isinstance(chance, jax.core.Tracer)
+    known_chance = None if is_traced else checks.real("teacher_forcing", chance, 0, 1)
+    if known_chance == 0:
         return False
     if mode == "none":
         raise ValueError("mode='none' feeds no hints back, so leave teacher_forcing out.")
-    if key is None and not (isinstance(chance, Real) and chance == 1):
+    if key is None and known_chance != 1:
         raise ValueError("teacher_forcing is drawn at random. Pass a key.")
     return True
 
 
-def _require_lanes(hidden: Any, batch_size: int) -> None:
+def _require_lanes(hidden: object, lanes: tuple[int, ...]) -> None:
+    if len(lanes) != 1:
+        raise ValueError("unroll takes a batch, with lengths [B]. Use concatenate([sample]).")
     for path, leaf in jax.tree.leaves_with_path(hidden):
-        if np.shape(leaf)[:1] != (batch_size,):
+        if np.shape(leaf)[:1] != lanes:
             raise ValueError(
                 f"hidden{jax.tree_util.keystr(path)} has shape {np.shape(leaf)}. Each array must "
-                f"start with the batch's {batch_size}. Let step close over its parameters."
+                f"start with the batch's {lanes[0]}. Let step close over its parameters."
             )
 
 
-def _require_alike(given: Any, wanted: Any, message: str) -> None:
-    kinds = [
-        jax.tree.map(lambda x: f"{jnp.result_type(x)}{list(np.shape(x))}", tree)
-        for tree in (given, wanted)
-    ]
-    if jax.tree.flatten(kinds[0]) != jax.tree.flatten(kinds[1]):
-        raise ValueError(f"{message}: {kinds[1]}, and not {kinds[0]}.")
+def _require_alike(given: object, wanted: object, message: str) -> None:
+    """Refuses a tree that differs from the wanted one in structure, dtypes or shapes."""
+
+    def summary(tree: object) -> object:
+        return jax.tree.map(lambda x: f"{jnp.result_type(x)}{list(np.shape(x))}", tree)
+
+    if jax.tree.flatten(summary(given)) != jax.tree.flatten(summary(wanted)):
+        raise ValueError(f"{message}: {summary(wanted)}, and not {summary(given)}.")

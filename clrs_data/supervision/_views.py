@@ -2,37 +2,20 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data._batches import Frame, batch_program, per_sample, where_entries
-from clrs_data._scoring import NO_ANSWER, OVER_NODES, decoded
+from clrs_data._batches import Batch, Frame, Row, batch_program
+from clrs_data._scoring import decoded
 from clrs_data.samplers.ops import indices, one_hot
 from clrs_data.samplers.sources import Task
-from clrs_data.specs import (
-    NODE_INDEX_TYPES,
-    DataPoint,
-    Features,
-    Feedback,
-    Location,
-    Stage,
-    Trajectory,
-    Type,
-    is_chunk,
-)
-from clrs_data.supervision._features import features_as_given, in_task_order, layout_inputs
-from clrs_data.supervision._logits import (
-    chosen,
-    is_on_edges,
-    logit_shapes,
-    shares_on_edges,
-    sinkhorn,
-)
-
-_SINKHORN_STEPS = 25  # The benchmark's, for a permutation that is fed back.
+from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback, Location, Stage, Trajectory, Type
+from clrs_data.supervision._features import feature_inputs, features_in_order
+from clrs_data.supervision._fed_hints import true_hints
+from clrs_data.supervision._logits import sample_logit_shapes
+from clrs_data.supervision._ordering import in_task_order
 
 
 class View(NamedTuple):
@@ -58,121 +41,59 @@ class View(NamedTuple):
     links: Array
     node_mask: Array
     probes: Trajectory
-    senders: Any = None
-    receivers: Any = None
-    key: Any = None
+    senders: Array | None = None
+    receivers: Array | None = None
+    key: Array | None = None
 
 
 def view(feedback: Feedback, *, algorithm: str | Task | None = None) -> View:
     """The first row's `View`, for a model's `init`. `algorithm` is as in `features`."""
-    return _first_view(in_task_order(feedback, algorithm))
+    return _first_view(in_task_order(Batch.of(feedback, algorithm)))
 
 
 @batch_program
-def _first_view(feedback: Feedback) -> View:
-    row = first_row(feedback)
-    return view_of(row, true_hints(row, row_shapes(feedback)))
+def _first_view(batch: Batch) -> View:
+    row = batch.row(0)
+    return view_of(row, true_hints(row, sample_logit_shapes(batch)))
 
 
-def first_row(feedback: Feedback) -> Feedback:
-    """A row is a batch whose hints are shaped as inputs are, and which has no outputs."""
-    inputs, hints, *_, marker = feedback.features
-    if is_chunk(feedback):
-        inputs, marker = jax.tree.map(lambda x: x[0], (inputs, marker))
-    return Feedback(Features(inputs, jax.tree.map(lambda x: x[0], hints), marker), ())
+def view_of(row: Row, fed_hints: Mapping[str, Array], key: Array | None = None) -> View:
+    """The view of a row's inputs and of `fed_hints`. The row's own hints lend only their labels."""
+    problems = row.problems
+    inputs = feature_inputs(problems)
+    hints = tuple(_as_fed(hint, fed_hints[hint.name]) for hint in row.hints)
+    nodes, edges, graph = features_in_order(problems, inputs + hints)
+    frame, links = problems.per_sample(Stage.INPUT, _frame_and_links, inputs + hints)
+
+    # These come last and by name, since a stored split has them elsewhere than its task does.
+    framing = [probe for probe in problems.inputs if probe.name in problems.layout.framing_inputs]
+    framing.sort(key=lambda probe: probe.name)
+    probes = (*inputs, *framing, *hints)
+    return View(nodes, edges, graph, links, frame.real, probes, frame.senders, frame.receivers, key)
 
 
-def row_shapes(feedback: Feedback) -> dict[str, tuple[int, ...]]:
-    """`logit_shapes`, less the rows."""
-    timed = {p.name for p in (*feedback.features.hints, *feedback.outputs * is_chunk(feedback))}
-    return {name: shape[name in timed :] for name, shape in logit_shapes(feedback).items()}
-
-
-def view_of(row: Feedback, hints: Mapping[str, Array], key: Array | None = None) -> View:
-    """Of the row's inputs and the given hints. The row's own hints lend only their labels."""
-    names = layout_inputs(row)
-    inputs = tuple(probe for probe in row.features.inputs if probe.name not in names)
-    # Last and by name, since a stored split has them elsewhere than its task does.
-    layout = sorted((p for p in row.features.inputs if p.name in names), key=lambda p: p.name)
-    soft = tuple(_soft(probe, hints[probe.name]) for probe in row.features.hints)
-    frame, links = per_sample(row, Stage.INPUT, _frame_and_links, inputs + soft)
-    parts = features_as_given(row._replace(features=row.features._replace(hints=())), inputs + soft)
-    probes = (*inputs, *layout, *soft)
-    return View(*parts, links, frame.real, probes, frame.senders, frame.receivers, key)
-
-
-def _soft(probe: DataPoint, data: Array) -> DataPoint:
-    type_ = Type.SOFT_POINTER if probe.type_ in NODE_INDEX_TYPES else probe.type_
-    return dataclasses.replace(probe, type_=type_, data=data)
+def _as_fed(hint: DataPoint, data: Array) -> DataPoint:
+    """The hint with the values that are fed back for it, among which a pointer is soft."""
+    type_ = Type.SOFT_POINTER if hint.type_ in NODE_INDEX_TYPES else hint.type_
+    return dataclasses.replace(hint, type_=type_, data=data)
 
 
 def _frame_and_links(frame: Frame, probes: Trajectory) -> tuple[Frame, Array]:
+    """One sample's frame as a model sees it, and the benchmark's adjacency."""
+    n = len(frame.real)
     # A chunk's dead row has no node, and a maximum over none would put NaN into the gradient.
-    frame = frame._replace(real=frame.real | (indices(len(frame.real)) == 0))
-    if frame.listed is not None:
+    frame = frame._replace(real=frame.real | (indices(n) == 0))
+    if frame.lists_edges:
         return frame, frame.listed
-    links = jnp.eye(len(frame.real), dtype=bool)
+
+    links = jnp.eye(n, dtype=bool)
     for probe in probes:
-        data, is_on_nodes = probe.data, probe.location == Location.NODE
+        is_on_nodes = probe.location == Location.NODE
         if is_on_nodes and probe.type_ in NODE_INDEX_TYPES:
-            pointed = one_hot(decoded(frame, probe.type_, data), len(links)) > 0
-            links |= pointed | pointed.T
+            points_to = one_hot(decoded(frame, probe.type_, probe.data), n) > 0
+            links |= points_to | points_to.T
         elif is_on_nodes and probe.type_ in (Type.SOFT_POINTER, Type.PERMUTATION_POINTER):
-            links |= data + data.T > 0.5
-        elif (probe.location, probe.type_) == (Location.EDGE, Type.MASK):
-            links |= data + data.T > 0
+            links |= probe.data + probe.data.T > 0.5
+        elif probe.location == Location.EDGE and probe.type_ == Type.MASK:
+            links |= probe.data + probe.data.T > 0
     return frame, links & frame.present(Location.EDGE)
-
-
-def true_hints(row: Feedback, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, Array]:
-    """The row's own, in the form of hints that are fed back."""
-
-    def one(frame: Frame, hints: Trajectory) -> dict[str, Array]:
-        return {
-            p.name: _certain(frame, p, p.data, on_edges=len(shapes[p.name]) == p.data.ndim + 1)
-            for p in hints
-        }
-
-    return per_sample(row, Stage.INPUT, one, row.features.hints)
-
-
-def predicted_hints(row: Feedback, logits: Mapping[str, Array], hard: bool) -> dict[str, Array]:
-    """The logits as probabilities, or with `hard` as the choices that they make."""
-
-    def one(frame: Frame, hints: Trajectory, logits: dict[str, Array]) -> dict[str, Array]:
-        return {p.name: _predicted(frame, p, logits[p.name], hard) for p in hints}
-
-    hints = row.features.hints
-    return per_sample(row, Stage.INPUT, one, hints, {p.name: logits[p.name] for p in hints})
-
-
-def _predicted(frame: Frame, probe: DataPoint, logits: Array, hard: bool) -> Array:
-    on_edges, present = is_on_edges(probe, logits), frame.present(probe.location, probe.type_)
-    if probe.type_ == Type.PERMUTATION_POINTER:
-        logits = sinkhorn(logits, frame.real, steps=_SINKHORN_STEPS)
-    if hard:
-        choice = chosen(frame, probe, jax.lax.stop_gradient(logits))
-        return _certain(frame, probe, choice, on_edges)
-    if on_edges:
-        return shares_on_edges(frame, logits)
-    logits = where_entries(present, logits, 0)
-    if probe.type_ in (*NODE_INDEX_TYPES, *OVER_NODES):
-        logits = frame.among_real(logits)
-    soften: dict[str, Any] = {
-        Type.SCALAR: jnp.asarray,
-        Type.MASK: jax.nn.sigmoid,
-        Type.PERMUTATION_POINTER: jnp.exp,
-    }
-    return where_entries(present, soften.get(probe.type_, jax.nn.softmax)(logits), 0)
-
-
-def _certain(frame: Frame, probe: DataPoint, values: Array, on_edges: bool) -> Array:
-    """Values in the probe's own form, with a pointer as a one-hot. No answer stays NaN."""
-    present = frame.present(probe.location, probe.type_)
-    if probe.type_ in NODE_INDEX_TYPES:
-        target = decoded(frame, probe.type_, values)
-        if on_edges:
-            present, target = frame.listed, target[frame.receivers]
-        values = target == frame.senders if on_edges else one_hot(target, len(frame.real))
-        values = where_entries(target != NO_ANSWER, values, jnp.nan)
-    return where_entries(present, values.astype(jnp.float32), 0)

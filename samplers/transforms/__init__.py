@@ -11,5 +11,4 @@ from clrs_data.samplers.transforms._process import (
     process_pred_as_input,
     process_random_pos,
 )
-from clrs_data.samplers.transforms._reversal import live_rows
 from clrs_data.samplers.transforms._sparse import as_edge_lists

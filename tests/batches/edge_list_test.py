@@ -108,4 +108,4 @@ class EdgeListTest(parameterized.TestCase):
 
     def test_chunks_are_refused(self):
         with self.assertRaisesRegex(TypeError, "whole trajectories"):
-            to_edge_list(cd.Feedback(cd.FeaturesChunked((), (), None, None), ()))
+            to_edge_list(cd.Feedback(cd.FeaturesChunked((), (), *np.ones((2, 3, 1))), ()))

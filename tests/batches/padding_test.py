@@ -78,7 +78,7 @@ class PaddingTest(parameterized.TestCase):
         (lambda: cd.concatenate([sample(2, 1), sample(3, 1)]), r"one shape with pad\(\)"),
         (lambda: cd.concatenate([]), "nothing to join"),
         (lambda: cd.concatenate(sample(2, 1)), "in a list"),
-        (lambda: cd.concatenate(cd.chunkify([sample(2, 1)], 2)), "Chunks cannot"),
+        (lambda: cd.concatenate(cd.chunkify([sample(2, 1)], 2)), "concatenate takes whole"),
         (lambda: sample(2, 1).probe("Pi"), "no probe 'Pi'.*pi, cut"),
     )
     def test_refusals(self, job, message):

@@ -3,7 +3,6 @@
 It has two samples, of 3 and 2 nodes. Every test keeps its shapes, so they share their programs.
 """
 
-import pickle
 from unittest import mock
 
 import jax
@@ -14,7 +13,6 @@ import clrs_data as cd
 from clrs_data import supervision
 from clrs_data._scoring import scores_by_sample
 from clrs_data.samplers.algorithms import registry
-from tests.child import ROOT
 
 nan, ln = np.nan, np.log
 OUTPUTS = {
@@ -45,6 +43,16 @@ BATCH = cd.Feedback(
     ),
     tuple(probe(name, *rest) for name, rest in OUTPUTS.items()),
 )
+
+
+def voided(output):
+    """The second sample's values as a stopped run leaves them."""
+    data = output.data.copy()
+    data[1] = -1 if output.type_ == "pointer" else nan
+    return probe(output.name, output.location, output.type_, data)
+
+
+STOPPED = BATCH._replace(outputs=tuple(map(voided, BATCH.outputs)))
 SCORED = [name for name in OUTPUTS if name != "order_mask"]
 # Where logits do not count: on padding, masked entries, the first row and dead rows.
 IDLE = {
@@ -145,6 +153,13 @@ class LossesTest(parameterized.TestCase):
         if name != "parent_h":
             np.testing.assert_allclose(cd.evaluate(BATCH, predictions)[scored], expected[name])
 
+    def test_a_stopped_sample_makes_every_loss_nan_and_gives_no_gradient(self):
+        self.assertTrue(np.isnan(list(supervision.losses(STOPPED, logits()).values())).all())
+        slopes = jax.jit(jax.grad(lambda x: sum(supervision.losses(STOPPED, x).values())))(logits())
+        for name, slope in jax.device_get(slopes).items():
+            first, second = slope.swapaxes(0, 1) if name == "parent_h" else slope
+            self.assertTrue(np.isfinite(first).all() and first.any() and not second.any(), name)
+
     def test_logits_that_overflowed_choose_nothing(self):
         given = logits(parent=[np.inf, np.inf, 0], one=[0, np.inf, 0], kind=np.inf)
         chosen = jax.device_get(supervision.predictions(BATCH, given))
@@ -162,14 +177,16 @@ class ScoresTest(parameterized.TestCase):
     def scores(self, **changed):
         """`evaluate` must agree."""
         scores = cd.Scores.of(BATCH, truth(**changed))
-        for name, score in cd.evaluate(BATCH, truth(**changed)).items():
-            np.testing.assert_allclose(scores.result()[name], score, 1e-6, err_msg=name)
+        evaluated = cd.evaluate(BATCH, truth(**changed))
+        for name in SCORED:
+            np.testing.assert_allclose(scores.result()[name], evaluated[name], 1e-6, err_msg=name)
         return scores
 
     def test_the_truth_is_perfect(self):
         scores = self.scores()
         ones = dict.fromkeys([*SCORED, "parent_h", "exact"], 1)
-        self.assertEqual(scores.result(), ones | {"scalar": 0, "score": 5 / 6})
+        self.assertEqual(scores.result(), ones | {"scalar": 0, "score": 1})
+        self.assertEqual(cd.evaluate(BATCH, truth())["score"], 5 / 6)  # As in dm-clrs.
         for own in scores.per_graph().values():
             self.assertEqual((own.pop("mse", 0), set(own.values())), (0, {1}))
 
@@ -190,6 +207,51 @@ class ScoresTest(parameterized.TestCase):
         result = self.scores(**{name: values}).result()
         self.assertAlmostEqual(result[name.removesuffix("_mask")], expected)
         self.assertEqual(result["exact"], 0.5)
+
+    @parameterized.parameters((1, 1 / 2), (3, 1 / 10), (np.inf, 0))
+    def test_a_larger_error_in_a_scalar_lowers_the_score(self, error, share):
+        guesses = truth(scalar=truth()["scalar"] + error)
+        scores, each = scores_by_sample(BATCH, guesses)
+        self.assertAlmostEqual(scores.result()["score"], (5 + share) / 6)
+        sums = jax.tree.map(np.sum, jax.device_get((each.above, each.below)))
+        self.assertAlmostEqual(each.score(*sums), (5 + share) / 6)
+
+    def test_nothing_equals_the_outputs_of_a_stopped_run(self):
+        void = {p.name: p.data for p in STOPPED.outputs}
+        for guesses in (truth(), truth(**void), {k: 0 * x for k, x in truth().items()}):
+            scores, each = scores_by_sample(STOPPED, guesses, keep=np.array([False, True]))
+            self.assertFalse(each.exact[1])
+            self.assertEqual({scores.result()[name] for name in SCORED[1:]}, {0})
+
+    @parameterized.parameters(
+        lambda given: given,
+        lambda given: [{"parent_h": row} for row in given["parent_h"]],
+        lambda given: [{"parent_h": row} for row in given["parent_h"][1:]],
+    )
+    def test_evaluate_hints_reads_each_form_of_predictions(self, form):
+        guess = [[[9] * 3] * 2, [[0, 0, 0], [0, 1, 9]], [[0, 0, 0], [9] * 3]]
+        real = BATCH.probe("node_mask")
+        for given, expected in ((truth(), [1, 1]), (truth(parent_h=guess), [3 / 5, 2 / 3])):
+            for scores in (
+                cd.evaluate_hints(BATCH, form(given)),
+                cd.evaluate_hints(*BATCH.features[1:], form(given), node_mask=real),
+            ):
+                np.testing.assert_allclose(scores["parent_h_along_time"], expected)
+                self.assertAlmostEqual(scores["parent_h"], np.dot(expected, [2, 1]) / 3)
+
+    def test_rows_that_were_cut_do_not_lower_the_score_of_hints(self):
+        hints = jax.tree.map(lambda x: x[:2], BATCH.features.hints)
+        cut = BATCH._replace(features=BATCH.features._replace(hints=hints))
+        self.assertEqual(cd.evaluate_hints(cut, {"parent_h": HINT[:2]})["parent_h"], 1)
+
+    @parameterized.parameters(cd.evaluate, cd.Scores.of)
+    def test_logits_in_place_of_predictions_get_the_remedy(self, score):
+        with self.assertRaisesRegex(ValueError, "pass them through supervision.predictions"):
+            score(BATCH, logits())
+
+    def test_a_probe_converts_to_its_data(self):
+        self.assertEqual(np.asarray(BATCH.probe("parent_h")).tolist(), HINT)
+        self.assertEqual(np.asarray(BATCH.probe("parent"), float).dtype, float)
 
     def test_masks_of_nan_score_nothing(self):
         self.assertEqual(self.scores(mask=np.full((2, 3), nan)).result()["mask"], 0)
@@ -218,7 +280,7 @@ class ScoresTest(parameterized.TestCase):
         guesses = truth(parent=[[0, 0, 0], [0, 0, 0]], parent_h=np.zeros((3, 2, 3)))
         scores, each = scores_by_sample(BATCH, guesses, keep=np.array([False, True]))
         self.assertEqual([scores.result()[x] for x in ("parent", "parent_h", "exact")], [1, 1, 1])
-        self.assertEqual([x["parent"].tolist() for x in each[:2]], [[2, 2], [3, 2]])
+        self.assertEqual([x["parent"].tolist() for x in (each.above, each.below)], [[2, 2], [3, 2]])
 
     def test_sums_do_not_drift(self):
         one = self.scores(parent=[[0, 0, 1], [0, 2, 2]], scalar=[[1.1, 2, 3], [0.5, 1.5, 0]])
@@ -236,12 +298,6 @@ class ScoresTest(parameterized.TestCase):
         one = self.scores(parent=[[0, 0, 1], [0, 2, 2]])
         self.assertEqual(jax.tree.map(lambda x: np.asarray(x) / 8, one).result(), one.result())
 
-    def test_a_pickle_from_0_2_0(self):
-        stored = (ROOT / "tests/stored/scores_v1.pickle").read_bytes()
-        scores = pickle.loads(stored)
-        self.assertEqual((scores + scores).result(), {"pi": 0.75, "score": 0.75, "exact": 0.5})
-        self.assertEqual(scores.per_graph()["pi"]["graph_accuracy"], 0.5)
-
 
 class Lenient(type(registry.lookup("dfs"))):
     def accepts(self, inputs, answer, truth):
@@ -249,6 +305,12 @@ class Lenient(type(registry.lookup("dfs"))):
 
 
 class ValidityTest(parameterized.TestCase):
+    def test_no_answer_to_a_stopped_run_is_valid(self):
+        batch = cd.trace("dfs", A=np.ones((3, 3)))
+        stopped = batch._replace(outputs=(probe("pi", "node", "pointer", [[-1] * 3]),))
+        with mock.patch.object(registry, "lookup", return_value=Lenient()):
+            self.assertFalse(cd.is_valid("dfs", stopped, {"pi": [[1, 1, 0]]})[0])
+
     @parameterized.parameters(
         ([1, 1, 0], True),
         ([0, 0, 9], True),

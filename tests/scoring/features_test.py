@@ -40,7 +40,7 @@ def by_name(spec):
 def channels(batch, *probes, **options):
     """The names of the probes, in the order in which they become channels."""
     with mock.patch.object(
-        _features, "features_as_given", lambda _, probes: [p.name for p in probes]
+        _features, "features_in_order", lambda _, probes: [p.name for p in probes]
     ):
         return supervision.features(batch, *probes, **options)
 

@@ -8,7 +8,6 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data import Type, supervision
-from clrs_data._batches import without_hints
 from tests.batches.sparse_layouts_test import BATCH as EDGE_LIST
 
 KEY = np.array([0, 2], np.uint32)
@@ -39,6 +38,10 @@ def half_right(batch, seed=0):
 
 def masks(batch):
     return {p.name: p.data for p in batch.features.inputs if p.name in ("node_mask", "edge_mask")}
+
+
+def without_hints(batch):
+    return batch._replace(features=batch.features._replace(hints=()))
 
 
 class ScoresTest(parameterized.TestCase):
@@ -191,6 +194,13 @@ class SupervisionTest(parameterized.TestCase):
             shares = np.exp(jax.device_get(supervision.sinkhorn(np.float16(logits), real)))
         np.testing.assert_allclose([shares.sum(-1), shares.sum(-2)], 1, atol=1e-2)
         self.assertEqual(shares.diagonal(0, 1, 2).tolist(), [[0, 0, 0, 0], [0, 0, 0, 1]])
+
+    @parameterized.product(masked=[-1e9, -3e38, -np.inf], place=[np.s_[1], np.s_[:, 1]])
+    def test_sinkhorn_keeps_what_is_wholly_masked_off_the_diagonal(self, masked, place):
+        logits = np.zeros((3, 3), np.float32)
+        logits[place] = masked
+        shares = np.exp(supervision.sinkhorn(logits))
+        np.testing.assert_allclose(shares, (1 - np.eye(3)) / 2, atol=1e-3)
 
     def test_sinkhorn_keeps_a_dead_rows_garbage_from_the_gradient(self):
         logits = np.float32([0, np.nan, np.inf, 3e38])[:, None, None] * np.ones((3, 3), np.float32)

@@ -94,6 +94,19 @@ class ByHandTest(parameterized.TestCase):
         logits, _ = supervision.unroll(step, None, counters([5], 5), key=KEY)
         self.assertLen(np.unique(logits["h"]), 5)
 
+    def test_a_steps_draws_say_nothing_of_which_rows_are_forced(self):
+        lanes, rows = 2000, 4
+
+        def step(_, view):  # The logit shows whether the step saw a true hint, and its own draw.
+            draws = jax.random.uniform(view.key, (lanes,))
+            return None, dict.fromkeys("hy", draws + 2 * (view.graph[:, 0] >= 10))
+
+        batch = counters([rows] * lanes, rows)
+        logits, _ = supervision.unroll(step, None, batch, teacher_forcing=0.5, key=KEY)
+        was_forced, draws = np.divmod(np.asarray(logits["h"]), 2)
+        correlations = np.corrcoef([*was_forced[2:], *draws[1:]])
+        self.assertLess(np.abs(correlations - np.eye(5)).max(), 0.1)
+
     def test_a_chunk_resets_on_first_rows_and_carries_over_its_ends(self):
         chunks = list(cd.chunkify([counters([n], 4) for n in (3, 1, 3)], 2))
         carry, hints, outputs = None, [], []

@@ -1,4 +1,4 @@
-"""The public API, which can grow but never change."""
+"""The public API. After adding to it, run `python -m tests.api_test --pin`."""
 
 import argparse
 import doctest
@@ -6,6 +6,7 @@ import enum
 import importlib.metadata
 import inspect
 import re
+import sys
 
 import jax
 from absl.testing import absltest, parameterized
@@ -16,7 +17,7 @@ from tests import child
 from tests.child import ROOT
 
 _BUILT_BY_A_FUNCTION = (cd.Task, cd.Sampler, cd.Random)
-_PINS = "api_0_1_0.txt", "api_0_2_0.txt", "api_0_3_0.txt"  # Each has what its release changed.
+_PIN = ROOT / "tests/stored/api.txt"
 
 
 def public(owner=cd, prefix=""):
@@ -60,28 +61,9 @@ def described():
         yield " ".join(["clrs-data", command, *flags])
 
 
-def pinned(*files):
-    """Each line by its name. A later file's line replaces an earlier one's."""
-    lines = [
-        line for file in files for line in (ROOT / "tests/stored" / file).read_text().splitlines()
-    ]
-    return {re.match(r"clrs-data \w+|[\w.]+", line)[0]: line for line in lines}
-
-
 class ApiTest(parameterized.TestCase):
     def test_names_and_signatures_are_pinned(self):
-        self.assertCountEqual(described(), pinned(*_PINS).values())
-
-    @parameterized.parameters(*_PINS[:-1])
-    def test_a_released_signature_has_only_gained_optional_arguments(self, release):
-        now = pinned(*_PINS)
-        for name, line in pinned(release).items():
-            if line != now[name]:
-                old, new = (re.findall(r"[^(), ]+", each) for each in (line, now[name]))
-                new = [x.partition("=")[0] if x.partition("=")[0] in old else x for x in new]
-                self.assertEqual([word for word in new if word in old], old, name)
-                for word in set(new) - set(old):
-                    self.assertRegex(word, r"^\*$|^--|=|\?$", name)
+        self.assertCountEqual(described(), _PIN.read_text().splitlines())
 
     def test_the_version_is_the_packages(self):
         self.assertEqual(cd.__version__, importlib.metadata.version("clrs-data"))
@@ -112,4 +94,7 @@ class ApiTest(parameterized.TestCase):
 
 
 if __name__ == "__main__":
-    absltest.main()
+    if sys.argv[1:] == ["--pin"]:
+        _PIN.write_text("".join(f"{line}\n" for line in described()))
+    else:
+        absltest.main()

@@ -63,7 +63,7 @@ CASES = {
     "augmented": augmented,
 }
 STORED = ROOT / "tests/stored/added_digests.json"
-RELEASES = {"0.1.0": "ff2b10f", "0.2.0": "1d07750"}
+RELEASES = {"0.1.0": "ff2b10f", "0.2.0": "1d07750", "0.3.0": "ab0f279"}
 
 
 @pytest.mark.slow

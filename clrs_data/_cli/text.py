@@ -1,13 +1,14 @@
 """Write CLRS-Text questions and answers as JSON Lines."""
 
 import argparse
+import functools
 import itertools
 import json
 import pathlib
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +20,10 @@ from clrs_data.clrs_text import (
     SEEDS_AND_COUNT,
     Budget,
     Exclusion,
-    generated,
+    Record,
     preset_lengths,
     preset_records,
+    seeded_records,
     task_records,
     with_prompts,
 )
@@ -31,7 +33,15 @@ from clrs_data.specs import CLRS_30_ALGS
 _DEFAULTS = {"lengths": [16], "count": 1000, "seed": 0, "decimals": 3}
 
 
+class _Records(NamedTuple):
+    """The records to write, and how many there will be."""
+
+    stream: Iterable[Record]
+    total: int
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's options."""
     add = parser.add_argument
     add("names", metavar="NAME", nargs="+", help=f"each {_tasks.HELP}; or `all` for CLRS-30")
     add(
@@ -67,80 +77,123 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Generates the records that the options ask for, and writes them."""
     from tqdm import tqdm
 
     names = CLRS_30_ALGS if arguments.names == ["all"] else arguments.names
-    if arguments.preset and not all(map(_tasks.is_name, names)):
+    has_tasks = not all(_tasks.is_name(name) for name in names)
+    if has_tasks and arguments.preset:
         raise ValueError("--preset has its own problems. Give it algorithms' names, not tasks.")
-    in_folder = arguments.layout == "dm-clrs"
-    out = _checked_folder(arguments, names) if in_folder else _out.checked(arguments)
-    exclude = {
-        x["question"] for file in arguments.exclude for x in read_records(file, {"question": str})
-    }
-    records, total = (_preset if arguments.preset else _own)(arguments, names, exclude)
-    with tqdm(records, total=total, unit=" records") as progress, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "max_chars")  # It is said below.
-        kept: Any = with_prompts(progress, arguments.prompts) if arguments.prompts else progress
-        kept = kept if arguments.max_chars is None else Budget(kept, arguments.max_chars)
-        if in_folder and out:
-            write_like_dm_clrs(out, kept)
-        else:
-            lines = (f"{json.dumps(record)}\n" for record in kept)
-            _out.write_lines(out, lines)
-    if isinstance(kept, Budget):
-        print(f"--max-chars dropped {kept.dropped.total()} of {total} records.", file=sys.stderr)
+    if has_tasks and arguments.short_floats:
+        raise ValueError("--short-floats is for the benchmark's problems. Give names, not tasks.")
+
+    if arguments.layout == "dm-clrs":
+        write = functools.partial(write_like_dm_clrs, _checked_folder(arguments, names))
+    else:
+        write = functools.partial(_write_json_lines, _out.checked(arguments))
+    if arguments.preset:
+        records = _records_of_preset(arguments, names)
+    elif has_tasks:
+        records = _records_of_tasks(arguments, names)
+    else:
+        records = _records_of_names(arguments, names)
+
+    with tqdm(records.stream, total=records.total, unit=" records") as progress:
+        stream = with_prompts(progress, arguments.prompts) if arguments.prompts else progress
+        if arguments.max_chars is None:
+            write(stream)
+            return
+        budget = Budget(stream, arguments.max_chars)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "max_chars")  # The last line says the same.
+            write(budget)
+    print(
+        f"--max-chars dropped {budget.dropped.total()} of {records.total} records.", file=sys.stderr
+    )
 
 
-def _own(
-    arguments: argparse.Namespace, names: Sequence[str], exclude: set[str]
-) -> tuple[Iterator[Any], int]:
-    given: dict[str, Any] = _DEFAULTS | {
-        name: x for name, x in vars(arguments).items() if x is not None
-    }
-    count = checks.integer("--count", given["count"], 1)
-    lengths = list(dict.fromkeys(given["lengths"]))  # A repeated length would repeat records.
-    options = arguments.hints, given["seed"], given["decimals"], Exclusion(exclude)
-    if not all(map(_tasks.is_name, names)):
-        if arguments.short_floats:
-            raise ValueError(
-                "--short-floats is for the benchmark's problems. Give names, not tasks."
-            )
-        return _of_tasks(arguments, names, count, options)
-    mixes = [dict.fromkeys(names, lengths)]
+def _records_of_names(arguments: argparse.Namespace, names: Sequence[str]) -> _Records:
+    """dm-clrs's records for the seed: one mixed stream, or with `--each` one for each pair."""
+    options = _with_defaults(arguments)
+    excluded = Exclusion(_read_excluded(arguments))
+    if options.each:
+        mixes = [{name: [length]} for name in dict.fromkeys(names) for length in options.lengths]
+    else:
+        mixes = [dict.fromkeys(names, options.lengths)]
+    streams = [
+        seeded_records(
+            mix,
+            options.count,
+            options.hints,
+            options.seed,
+            options.decimals,
+            excluded,
+            options.short_floats,
+        )
+        for mix in mixes
+    ]
+    return _Records(itertools.chain(*streams), options.count * len(streams))
+
+
+def _records_of_tasks(arguments: argparse.Namespace, names: Sequence[str]) -> _Records:
+    """The records of tasks, which take turns, or with `--each` follow one another by length."""
+    options = _with_defaults(arguments)
+    excluded = Exclusion(_read_excluded(arguments))
+    given_lengths = None if arguments.lengths is None else options.lengths
+    tasks = [_tasks.task_of(name, given_lengths, _DEFAULTS["lengths"]) for name in names]
+    if options.each:
+        tasks = [task.replace(length=length) for task in tasks for length in np.ravel(task.length)]
+    streams = task_records(
+        dict.fromkeys(tasks), options.count, options.hints, options.seed, options.decimals, excluded
+    )
+    if options.each:
+        return _Records(itertools.chain(*streams), options.count * len(streams))
+    turns = itertools.islice(itertools.cycle(streams), options.count)
+    return _Records((next(stream) for stream in turns), options.count)
+
+
+def _records_of_preset(arguments: argparse.Namespace, names: Sequence[str]) -> _Records:
+    settled = [option for option in _DEFAULTS if getattr(arguments, option) is not None]
     if arguments.each:
-        mixes = [{name: [length]} for name in mixes[0] for length in lengths]
-    streams = (generated(mix, count, *options, arguments.short_floats) for mix in mixes)
-    return itertools.chain(*streams), count * len(mixes)
-
-
-def _of_tasks(
-    arguments: argparse.Namespace, names: Sequence[str], count: int, options: tuple[Any, ...]
-) -> tuple[Iterator[Any], int]:
-    """The tasks take turns."""
-    lengths = arguments.lengths and [*dict.fromkeys(arguments.lengths)]
-    tasks = [_tasks.task_of(x, lengths, _DEFAULTS["lengths"]) for x in names]
-    if arguments.each:
-        tasks = [task.replace(length=n) for task in tasks for n in np.ravel(task.length)]
-    streams = task_records([*dict.fromkeys(tasks)], count, *options)
-    if arguments.each:
-        return itertools.chain(*streams), count * len(streams)
-    return (next(streams[number % len(streams)]) for number in range(count)), count
-
-
-def _preset(
-    arguments: argparse.Namespace, names: Sequence[str], exclude: set[str]
-) -> tuple[Iterator[Any], int]:
-    for option in (*_DEFAULTS, "each"):
-        if (value := getattr(arguments, option)) is not None and value is not False:
-            raise ValueError(f"--preset settles --{option}. Leave one of them out.")
+        settled.append("each")
+    if settled:
+        raise ValueError(f"--preset settles --{settled[0]}. Leave one of them out.")
+    stream = preset_records(
+        arguments.preset,
+        names,
+        arguments.hints,
+        exclude=_read_excluded(arguments),
+        short_floats=arguments.short_floats,
+    )
     seeds, count = SEEDS_AND_COUNT[arguments.preset]
-    pairs = sum(map(len, preset_lengths(arguments.preset, names).values()))
-    options: dict[str, Any] = {"exclude": exclude, "short_floats": arguments.short_floats}
-    records = preset_records(arguments.preset, names, arguments.hints, **options)
-    return records, pairs * len(seeds) * count
+    pairs = sum(len(lengths) for lengths in preset_lengths(arguments.preset, names).values())
+    return _Records(stream, pairs * len(seeds) * count)
+
+
+def _with_defaults(arguments: argparse.Namespace) -> argparse.Namespace:
+    """The options, with those filled in that the parser leaves None so that `--preset` can tell."""
+    options = argparse.Namespace(**vars(arguments))
+    for name, default in _DEFAULTS.items():
+        if getattr(options, name) is None:
+            setattr(options, name, default)
+    options.count = checks.integer("--count", options.count, 1)
+    options.lengths = list(dict.fromkeys(options.lengths))  # A repeated one would repeat records.
+    return options
+
+
+def _read_excluded(arguments: argparse.Namespace) -> Iterable[Record]:
+    """The records of the `--exclude` files, which are read one line at a time."""
+    if not arguments.exclude:
+        return ()
+    return (record for file in arguments.exclude for record in read_records(file, {}))
+
+
+def _write_json_lines(out: pathlib.Path | None, records: Iterable[Record]) -> None:
+    _out.write_lines(out, (f"{json.dumps(record)}\n" for record in records))
 
 
 def _checked_folder(arguments: argparse.Namespace, names: Sequence[str]) -> pathlib.Path:
+    """The folder for `--layout dm-clrs`, once it is known that its files may be written."""
     if not arguments.preset or arguments.out == "-":
         raise ValueError(
             "--layout dm-clrs writes a preset into a folder. Give --preset, and name one."

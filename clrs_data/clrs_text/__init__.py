@@ -26,11 +26,12 @@ from clrs_data.clrs_text._records import (
     SEEDS_AND_COUNT as SEEDS_AND_COUNT,
     Budget,
     Exclusion as Exclusion,
+    Record as Record,
     TextDataset,
     clrs_generator,
-    generated as generated,
     preset_lengths as preset_lengths,
     preset_records,
+    seeded_records as seeded_records,
     task_records as task_records,
     with_prompts,
 )

@@ -1,6 +1,5 @@
 """Where problems come from: a key (`Task`), a seed (`Sampler`) or the user (`trace`)."""
 
-from clrs_data.samplers.sources._altered import altered_samples
 from clrs_data.samplers.sources._config import argument, parsed
 from clrs_data.samplers.sources._keyed import (
     BATCH_AXES,
@@ -37,3 +36,9 @@ from clrs_data.samplers.sources._task import (
     setup_of,
 )
 from clrs_data.samplers.sources._trace import trace, traced
+from clrs_data.samplers.sources._truncation import (
+    Truncation,
+    require_preconditions_hold,
+    truncated_problems,
+    truncated_samples,
+)

@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 
 import numpy as np
@@ -45,6 +46,37 @@ class DatasetTest(parameterized.TestCase):
             np.testing.assert_array_equal(weights, weights.round(1))
         (fewer,) = clrs_text.task_records([task], 3, False, 0, 1, clrs_text.Exclusion(()))
         self.assertEqual(list(fewer), records[:3])
+
+    def test_the_repr_shows_all_that_decides_the_items(self):
+        test = list(clrs_text.clrs_generator({"minimum": [4]}, 3))
+        arguments = {"algos_and_lengths": {"minimum": [4]}, "size": 5, "exclude": test}
+        dataset = clrs_text.TextDataset(**arguments)
+        same = clrs_text.TextDataset(**arguments | {"exclude": test[::-1]})
+        self.assertEqual({repr(same), repr(pickle.loads(pickle.dumps(dataset)))}, {repr(dataset)})
+        for change in (
+            {"algos_and_lengths": {"minimum": [5]}},
+            {"size": 6},
+            {"use_hints": True},
+            {"seed": 1},
+            {"num_decimals_in_float": 2},
+            {"exclude": test[1:]},
+            {"high": 2.0},
+        ):
+            self.assertNotEqual(repr(clrs_text.TextDataset(**arguments | change)), repr(dataset))
+
+    def test_a_config_that_is_no_mapping_is_taken(self):
+        class ConfigDict:
+            def items(self):
+                return [("minimum", (4,))]
+
+        for make in (clrs_text.clrs_generator, clrs_text.TextDataset):
+            self.assertEqual(list(make(ConfigDict(), 2)), list(make({"minimum": [4]}, 2)))
+
+    @parameterized.parameters(["--each"], [])
+    def test_tasks_that_differ_in_a_transform_repeat_no_record(self, *flags):
+        tasks = ["minimum(length=4)", "minimum(length=4, random_pos=True)"]
+        lines = run("text", *tasks, "--count", 6, *flags, "--out", "-")[1].splitlines()
+        self.assertLen(set(lines), 12 if flags else 6)
 
     def test_truncation_leaves_no_collinear_points(self):
         for item in clrs_text.TextDataset({"graham_scan": [6]}, 20, num_decimals_in_float=1):

@@ -8,6 +8,7 @@ import random
 
 import hypothesis
 import jax
+import numpy as np
 from absl.testing import parameterized
 from hypothesis import strategies as st
 
@@ -103,16 +104,19 @@ class FormatTest(parameterized.TestCase):
             return batch._replace(features=batch.features._replace(hints=hints))
 
         cut = with_hints(jax.tree.map(lambda rows: rows[:1], batch.features.hints))
+        stopped = batch._replace(features=batch.features._replace(lengths=np.full(6, 6)))
         for name, sample, index, message in [
             ("bfs", batch, None, "6 samples. Choose one with index="),
             ("bfs", batch, 6, "between 0 and 5"),
             ("minimum", batch, 0, "another algorithm"),
             ("bfs", with_hints(()), 0, "use_hints=False"),
             ("bfs", cut, longest, "Raise max_steps"),
-            ("bfs", next(cd.chunkify(itertools.repeat(batch), 2)), 0, "chunk"),
+            ("bfs", stopped, 0, "was stopped"),
         ]:
             with self.subTest(message), self.assertRaisesRegex(ValueError, message):
                 format_clrs_example(name, sample, True, index=index)
+        with self.assertRaisesRegex(TypeError, "chunk"):
+            format_clrs_example("bfs", next(cd.chunkify(itertools.repeat(batch), 2)), index=0)
 
 
 class ScoreTest(parameterized.TestCase):

@@ -14,6 +14,7 @@ from clrs_data import clrs_text
 from clrs_data.clrs_text import END, PAD, START
 from clrs_data.clrs_text._tokens import _decimals
 from clrs_data.samplers.algorithms import registry
+from tests import own_algorithms
 from tests.child import ROOT
 
 KEY = np.array([0, 3], np.uint32)
@@ -33,6 +34,29 @@ def records_of(task, use_hints=True, **options):
     for index in range(len(batch.features.lengths)):
         question, answer = clrs_text.format_clrs_example(task.name, batch, use_hints, index=index)
         yield {"question": question, "answer": answer, "algo_name": task.name}
+
+
+class AllMasked(own_algorithms.Countdown):
+    """It always takes `max_steps`, and prints only -1, the widest value of a mask."""
+
+    spec = {  # noqa: RUF012
+        "pos": ("input", "node", "scalar"),
+        "given": ("input", "node", "mask"),
+        "mark_h": ("hint", "node", "mask"),
+        "mark": ("output", "node", "mask"),
+    }
+
+    def inputs(self, problem):
+        return {"given": jnp.full(len(problem.key), -1)}
+
+    def done(self, problem, state):
+        return state == 0
+
+    def hints(self, problem, state):
+        return {"mark_h": jnp.full(len(problem.key), -1)}
+
+    def outputs(self, problem, state):
+        return {"mark": jnp.full(len(problem.key), -1)}
 
 
 class Checks(parameterized.TestCase):
@@ -95,6 +119,17 @@ class TokensTest(Checks):
             self.assertFalse(ids[length:].any())
         self.assertEqual((asked.loss_mask.any(), asked.step.max()), (False, 0))
 
+    def test_outside_jit_what_cannot_be_printed_is_refused(self):
+        with self.assertRaisesRegex(ValueError, r"\d+ of 64 samples .* cannot be printed"):
+            clrs_text.tokens_needed(cd.make("minimum", 2, high=2e7), 1, num_samples=64)
+
+    def test_the_bound_holds_a_text_that_fills_its_slots(self):
+        task = cd.make(own_algorithms.register(self, AllMasked), 8)
+        bound = clrs_text.tokens_needed(task, None, use_hints=True)
+        tokens, _ = sampled(task)
+        one_step = len(", [-1 -1 -1 -1 -1 -1 -1 -1]")
+        self.assertBetween(bound - tokens.lengths.max(), 0, one_step - 1)
+
     def test_the_vocabulary_never_changes(self):
         stored = json.loads((ROOT / "tests/stored/vocabulary_v1.json").read_text())
         self.assertEqual((PAD, START, END, list(clrs_text.VOCABULARY)), (0, 1, 2, stored))
@@ -115,6 +150,8 @@ class TokensTest(Checks):
         (lambda: sampled(SORTS, max_tokens=2**29), "memory limit"),
         (lambda: sampled(SORTS, max_tokens=9, batch_size=2**28), "length or max_tokens"),
         (lambda: clrs_text.pack_tokens(sampled(SORTS), 2, 8), "without its graphs"),
+        (lambda: clrs_text.pack_tokens(sampled(SORTS)[0], 2, 8, ()), "last result's carry"),
+        (lambda: clrs_text.pack_tokens(lengths_only([1], 5), 2, 8, lengths_only([1], 4)), "empty"),
         (lambda: clrs_text.pack_tokens(sampled(SORTS)[0], 2**15, 2**15), "memory limit"),
     )
     def test_refusals(self, call, message):
@@ -132,8 +169,8 @@ class DecimalsTest(parameterized.TestCase):
         @jax.jit
         def found(x):
             above, below = jnp.nextafter(x, np.inf), jnp.nextafter(x[1:], 0)
-            truncated = [_decimals.truncated(y, decimals) for y in (x, -above, below)]
-            return *truncated, _decimals.rounded(below, decimals), _decimals.digits_of(x, decimals)
+            truncated = [_decimals.truncate(y, decimals) for y in (x, -above, below)]
+            return *truncated, _decimals.round_to(below, decimals), _decimals.digits_of(x, decimals)
 
         expected = exact, -exact, exact[:-1], exact[1:], np.divmod(units, 10**decimals)
         for ours, theirs in zip(found(exact), expected, strict=True):
@@ -157,7 +194,32 @@ class PackingTest(parameterized.TestCase):
         np.testing.assert_array_equal(packed.samples, np.maximum(packed.ids - 3, -1))
         np.testing.assert_array_equal(packed.loss_mask, packed.positions > 0)
         np.testing.assert_array_equal(packed.step, packed.ids - 1)
-        self.assertEqual(packed.left_out, 3)
+        self.assertEqual((packed.left_out, packed.too_long), (3, 1))
+        cd.compare_trees(packed.carry.lengths, np.int32([3, 1, 0, 0, 0, 0, 0]))
+
+    def test_the_carry_goes_first_and_is_numbered_last(self):
+        tokens = lengths_only([2, 9, 3, 4, 2, 3, 1], 5)
+        carry = clrs_text.pack_tokens(tokens, 2, 6).carry
+        packed = jax.device_get(clrs_text.pack_tokens(tokens, 2, 6, carry))
+        self.assertEqual(packed.ids.tolist(), [[8, 8, 8, 5, 5, 5], [3, 3, 9, 0, 0, 0]])
+        self.assertEqual(packed.samples.tolist(), [[7, 7, 7, 2, 2, 2], [0, 0, 8, -1, -1, -1]])
+        self.assertEqual(packed.carry.ids[:, 0].tolist(), [6, 7, 8, 9, 0, 0, 0])
+        self.assertEqual(packed.carry.step[-1].tolist(), [-1] * 5)
+
+    @parameterized.parameters(1, 2, 8)
+    @pytest.mark.slow_except("1")
+    def test_the_carry_keeps_the_mix_of_lengths(self, rows):
+        drawn = np.random.default_rng(0).choice([3, 8], (4000, 5 * rows))
+        batches = jax.tree.map(lambda *x: np.stack(x), *(lengths_only(x, 8) for x in drawn))
+
+        def step(carry, tokens):
+            packed = clrs_text.pack_tokens(tokens, rows, 12, carry)
+            return packed.carry, packed.positions
+
+        _, positions = jax.lax.scan(step, clrs_text.Tokens.empty(4, 8), batches)
+        positions = np.asarray(positions)
+        share_long = np.sum(positions == 7) / np.sum(positions == 2)
+        self.assertAlmostEqual(share_long, np.mean(drawn == 8), delta=0.015)
 
     def test_a_sample_that_was_cut_is_left_out_even_where_it_would_fit(self):
         packed = jax.device_get(clrs_text.pack_tokens(lengths_only([6, 2, 9, 9, 9, 9, 9], 5), 2, 6))
@@ -218,11 +280,10 @@ class TogetherTest(Checks):
         self.check(cd.make("minimum", 160, low=-high, high=high), False, decimals=decimals)
 
     def test_what_cannot_be_printed_is_empty_and_too_long(self):
-        tokens, _ = sampled(cd.make("minimum", 2, low=1e8, high=1e9), max_tokens=500)
+        task = cd.make("minimum", 2, low=1e8, high=1e9)
+        tokens, _ = jax.device_get(jax.jit(lambda: clrs_text.sample_tokens(task, KEY, 8, 500))())
         self.assertEqual((tokens.ids.max(), tokens.loss_mask.any()), (PAD, False))
         self.assertEqual(set(tokens.lengths), {2**30})
-        with self.assertRaisesRegex(ValueError, "can be printed"):
-            clrs_text.tokens_needed(cd.make("minimum", 2, low=1e8, high=1e9), 1, num_samples=8)
 
     def test_a_hint_that_is_no_list_is_not_printed(self):
         class Broken(type(registry.lookup("insertion_sort"))):
@@ -232,7 +293,7 @@ class TogetherTest(Checks):
                 return super().hints(problem, state) | {"pred_h": jnp.arange(3)}
 
         self.enterContext(mock.patch.dict(registry._algorithms, broken=Broken()))
-        self.assertFalse(sampled(cd.make("broken", 3))[0].ids.any())
+        self.assertRaisesRegex(ValueError, "cannot be printed", sampled, cd.make("broken", 3))
 
     @parameterized.parameters("graham_scan", "jarvis_march")
     def test_points_that_truncation_puts_on_a_line_are_drawn_again(self, name):
@@ -264,6 +325,12 @@ class TogetherTest(Checks):
         self.assertEqual(packed.ids.addressable_shards[0].data.shape, (1, 900))
         same((split, asked), (expected, expected.questions()))
         same(packed, clrs_text.pack_tokens(expected, 2, 900))
+        for carry in (packed.carry, clrs_text.Tokens.empty(3, 700)):
+            again = clrs_text.pack_tokens(split, 2, 900, carry)
+            self.assertEqual(
+                jax.typeof(again.carry.ids).sharding.spec, jax.typeof(carry.ids).sharding.spec
+            )
+            same(again, clrs_text.pack_tokens(expected, 2, 900, jax.device_get(carry)))
         with jax.enable_x64():
             same(clrs_text.pack_tokens(sample(KEY), 2, 900), packed)
 
@@ -276,10 +343,6 @@ class TogetherTest(Checks):
         )
         self.assertTrue((a * b * c * d).all())
         np.testing.assert_array_equal(batch.probe("intersect").data, (a * b < 0) & (c * d < 0))
-
-    def test_the_estimate_tells_of_empty_rows(self):
-        with self.assertWarnsRegex(UserWarning, r"\d+ of 64 samples cannot be printed"):
-            clrs_text.tokens_needed(cd.make("minimum", 2, high=2e7), 1, num_samples=64)
 
     def test_a_traced_length_compiles_once(self):
         draw = jax.jit(lambda n: clrs_text.sample_tokens(SORTS, KEY, 2, 200, length=n)[0].ids[0])

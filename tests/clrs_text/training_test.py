@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import json
-from unittest import mock
 
 import jax.numpy as jnp
 import numpy as np
@@ -13,6 +12,7 @@ import clrs_data as cd
 from clrs_data import clrs_text
 from clrs_data._harnesses import _exam
 from clrs_data.clrs_text._records import _training
+from tests import temporary
 from tests.cli.cli_test import run
 
 SEARCH = {
@@ -81,26 +81,34 @@ class PromptsTest(parameterized.TestCase):
         self.assertRaisesRegex(ValueError, "'chat'", clrs_text.with_prompts, [], "chats")
 
     def test_a_budget_counts_what_it_drops(self):
-        records = list(minima(20))
-        short = [record for record in records if record["length"] == 2]
-        budget = clrs_text.Budget(records, max(len(record["text"]) for record in short))
-        with self.assertWarnsRegex(UserWarning, f"dropped {20 - len(short)} records, of minimum"):
+        records = list(minima(40, lengths=[4]))
+        short = [record for record in records if len(record["text"]) < 48]
+        budget = clrs_text.Budget(records, 47)
+        with self.assertWarnsRegex(UserWarning, f"dropped {40 - len(short)} records, of minimum"):
             self.assertEqual(list(budget), short)
-        self.assertEqual(budget.dropped, {("minimum", 4): 20 - len(short)})
+        self.assertEqual(budget.dropped, {("minimum", 4): 40 - len(short)})
 
-    def test_a_budget_counts_the_instruction_and_never_hangs(self):
-        self.enterContext(mock.patch.object(_training, "_PATIENCE", 9))
-        budget = clrs_text.Budget(clrs_text.with_prompts(itertools.cycle(minima(20)), "chat"), 99)
+    def test_a_length_that_vanishes_is_an_error(self):
+        records = list(minima(20))
+        for stream in (records, itertools.cycle(records)):
+            with self.assertRaisesRegex(ValueError, "every record of minimum at length 4.* has 48"):
+                list(clrs_text.Budget(stream, 38))
+
+    def test_a_budget_counts_the_instruction(self):
+        budget = clrs_text.Budget(clrs_text.with_prompts(minima(20), "chat"), 99)
         self.assertRaisesRegex(ValueError, "Raise max_chars", next, budget)
 
     def test_the_command(self):
-        arguments = "minimum --lengths 2 4 --count 20 --prompts question --max-chars 38 --out -"
-        status, out, said = run("text", *arguments.split())
+        arguments = ["minimum", "--count", 40, "--prompts", "question", "--max-chars", 47]
+        status, out, said = run("text", *arguments, "--lengths", 4, "--out", "-")
         written = list(map(json.loads, out.splitlines()))
-        self.assertEqual(
-            (status, {(x["length"], "prompt" in x) for x in written}), (0, {(2, True)})
-        )
-        self.assertIn(f"dropped {20 - len(written)} of 20 records", said)
+        self.assertEqual((status, {"prompt" in x for x in written}), (0, {True}))
+        self.assertIn(f"dropped {40 - len(written)} of 40 records", said)
+
+        file = temporary.folder(self) / "sft.jsonl"
+        status, _, said = run("text", *arguments, "--lengths", 2, 8, "--out", file)
+        self.assertEqual((status, file.exists()), (2, False))
+        self.assertIn("every record of minimum at length 8", said)
 
 
 class ShortFloatsTest(parameterized.TestCase):
@@ -121,12 +129,6 @@ class ShortFloatsTest(parameterized.TestCase):
 
 
 class MistakesTest(parameterized.TestCase):
-    def test_what_is_no_question_is_not_excluded_in_silence(self):
-        (record,) = clrs_text.clrs_generator({"minimum": [4]}, 1)
-        for given in ("test.jsonl", record["text"], clrs_text.prompt(record)):
-            with self.assertRaisesRegex(ValueError, "which is no question"):
-                next(clrs_text.clrs_generator({"minimum": [4]}, exclude=[given]))
-
     @parameterized.product(
         call=[
             lambda flag: clrs_text.score("1", "1\n\n", reasoning=flag),

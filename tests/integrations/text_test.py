@@ -8,7 +8,7 @@ import pytest
 from absl.testing import parameterized
 
 from clrs_data import _cli
-from clrs_data.clrs_text import clrs_generator
+from clrs_data.clrs_text import clrs_generator, with_prompts
 from tests import temporary
 
 datasets.config.HF_HUB_OFFLINE = True  # Not in the environment: other tests download a model.
@@ -49,6 +49,32 @@ class HuggingFaceTest(parameterized.TestCase):
         with self.assertRaisesRegex(ValueError, "Pass exclude as a tuple"):
             list(datasets.IterableDataset.from_generator(clrs_generator, gen_kwargs=options))
         self.assertLen(list(clrs_generator(**_OPTIONS, exclude=test[:1])), 20)
+
+    def test_no_shard_of_any_size_leaks(self):
+        test = list(clrs_generator(**_OPTIONS | {"num_samples": 6}))
+        options = _OPTIONS | {"exclude": test}
+        streamed = datasets.IterableDataset.from_generator(clrs_generator, gen_kwargs=options)
+        for dataset in (streamed.shard(2, 0), streamed.shard(3, 1), streamed.shuffle(seed=0)):
+            self.assertRaisesRegex(ValueError, "Pass exclude as a tuple", list, dataset)
+
+        def in_pairs(shards):
+            for shard in shards:
+                yield from clrs_generator(**_OPTIONS, exclude=shard)
+
+        pairs = {"shards": [test[:3], test[3:]]}
+        dataset = datasets.IterableDataset.from_generator(in_pairs, gen_kwargs=pairs)
+        self.assertRaisesRegex(ValueError, "Pass exclude as a tuple", list, dataset)
+
+    def test_a_dataset_is_excluded(self):
+        test = list(clrs_generator(**_OPTIONS | {"num_samples": 5}))
+        expected = list(clrs_generator(**_OPTIONS, exclude=test))
+        chats = datasets.Dataset.from_list(list(with_prompts(test, "chat")))
+        for exclude in (chats, chats["question"], chats.select_columns("prompt")):
+            options = _OPTIONS | {"exclude": exclude}
+            self.assertEqual(list(clrs_generator(**options)), expected)
+        options = _OPTIONS | {"exclude": chats}
+        streamed = datasets.IterableDataset.from_generator(clrs_generator, gen_kwargs=options)
+        self.assertEqual(list(streamed), expected)
 
     def test_endless(self):
         options = _OPTIONS | {"num_samples": None}

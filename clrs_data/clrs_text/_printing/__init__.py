@@ -2,9 +2,10 @@
 
 from clrs_data.clrs_text._printing._form import (
     BAR,
-    BETWEEN,
     COMMA,
     FIRST_STEP,
+    SPACE,
+    Piece,
     Steps,
     Template,
     TextForm,

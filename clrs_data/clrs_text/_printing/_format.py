@@ -1,14 +1,14 @@
-"""Samples as questions and answers."""
+"""Samples as questions and answers, printed on the host."""
 
 import itertools
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from clrs_data._batches import dense_sample_of
+from clrs_data._batches import Batch, dense_sample_of
 from clrs_data.clrs_text._printing._form import (
     COMMA,
+    Piece,
     Steps,
     Template,
     TextForm,
@@ -16,16 +16,16 @@ from clrs_data.clrs_text._printing._form import (
     data_of,
     text_form_of,
 )
-from clrs_data.clrs_text._printing._numerals import numerals, printed
+from clrs_data.clrs_text._printing._numerals import format_numbers, format_probe
 from clrs_data.samplers.algorithms import registry
-from clrs_data.specs import Feedback, Type
+from clrs_data.specs import Feedback, Layout, Type
 
 _ROWS = {Steps.FIRST: slice(1), Steps.MIDDLE: slice(1, -1), Steps.LAST: slice(-1, None)}
 
 
 def format_clrs_example(
     algo: str,
-    sample: Any,
+    sample: Feedback,
     use_hints: bool = False,
     *,
     index: int | None = None,
@@ -41,54 +41,89 @@ def format_clrs_example(
       index: Which sample of the batch. It may be left out when `B` is 1.
       short_floats: Whether to print three significant digits, as dm-clrs did until 2025.
     """
-    layout = text_form_of(registry.lookup(algo), use_hints)
-    if index is None and np.size(getattr(getattr(sample, "features", None), "lengths", 0)) > 1:
-        raise ValueError(
-            f"The batch has {len(sample.features.lengths)} samples. Choose one with index=."
-        )
-    one = dense_sample_of(sample, 0 if index is None else index, layout.trace, algo)
-    _check(layout, one)
-    return format_batch(layout, one, short_floats)[0]
+    form = text_form_of(registry.lookup(algo), use_hints)
+    batch = Batch.of_whole(sample, "format_clrs_example")
+    if index is None:
+        if batch.lengths.size > 1:
+            raise ValueError(f"The batch has {batch.lengths.size} samples. Choose one with index=.")
+        index = 0
+    one = dense_sample_of(batch.feedback, index, form.trace, algo)
+    _require_printable(form, one)
+    (texts,) = format_batch(form, one, short_floats)
+    return texts
 
 
-def format_batch(layout: TextForm, batch: Feedback, short_floats: bool) -> list[tuple[str, str]]:
-    """The question and answer of every sample in a batch of NumPy arrays."""
-    data, lengths = data_of(batch), batch.features.lengths
-    keys = layout.keys and numerals(data[layout.keys.name], layout.keys.whole, short_floats)
-    traces: list[list[str]] = []
-
-    def filled(template: Template, data: Any, keys: Any, count: int) -> list[str]:
-        def column(piece: str | Value | Steps) -> Iterable[str]:
-            if isinstance(piece, Steps):
-                return (COMMA.join(steps[_ROWS[piece]]) for steps in traces)
-            if isinstance(piece, Value):
-                return printed(piece, data[piece.name], keys, short_floats)
-            return itertools.repeat(piece, count)
-
-        return list(map("".join, zip(*map(column, filter(None, template)), strict=True)))
-
-    if layout.trace:
-        lanes, rows = np.nonzero(np.arange(lengths.max())[None, :] < lengths[:, None])
-        hints = {name: data[name][rows, lanes] for name in layout.trace}
-        lists = any(layout.spec[x][2] == Type.SHOULD_BE_PERMUTATION for x in layout.trace.values())
-        own = keys[lanes] if lists and keys is not None else None
-        steps = iter(filled(layout.one_step, hints, own, len(rows)))
-        traces += [list(itertools.islice(steps, length)) for length in lengths.tolist()]
-    texts = (filled(part, data, keys, len(lengths)) for part in (layout.question, layout.answer))
-    return list(zip(*texts, strict=True))
+def format_batch(form: TextForm, batch: Feedback, short_floats: bool) -> list[tuple[str, str]]:
+    """The question and answer of every sample in a batch of NumPy arrays that has no padding."""
+    data = {name: np.asarray(values) for name, values in data_of(batch).items()}
+    lengths = np.asarray(batch.features.lengths)
+    keys = None
+    if form.keys is not None:
+        keys = format_numbers(data[form.keys.name], form.keys.whole, short_floats)
+    traces = _format_traces(form, data, keys, lengths, short_floats) if form.trace else []
+    questions = _fill(form.question, len(lengths), data, keys, traces, short_floats)
+    answers = _fill(form.answer, len(lengths), data, keys, traces, short_floats)
+    return list(zip(questions, answers, strict=True))
 
 
-def _check(layout: TextForm, sample: Feedback) -> None:
-    (inputs, hints, lengths), outputs = sample
+def _format_traces(
+    form: TextForm,
+    data: Mapping[str, np.ndarray],
+    keys: np.ndarray | None,
+    lengths: np.ndarray,
+    short_floats: bool,
+) -> list[list[str]]:
+    """Each sample's steps as text. The live rows of all samples are printed in one pass."""
+    lanes, rows = np.nonzero(np.arange(lengths.max())[None, :] < lengths[:, None])
+    hints = {name: data[name][rows, lanes] for name in form.trace}
+    types = [form.type_of(like) for like in form.trace.values()]
+    keys_of_rows = None
+    if keys is not None and Type.SHOULD_BE_PERMUTATION in types:
+        keys_of_rows = keys[lanes]
+    steps = iter(_fill(form.one_step, len(rows), hints, keys_of_rows, [], short_floats))
+    return [list(itertools.islice(steps, length)) for length in lengths.tolist()]
+
+
+def _fill(
+    template: Template,
+    count: int,
+    data: Mapping[str, np.ndarray],
+    keys: np.ndarray | None,
+    traces: list[list[str]],
+    short_floats: bool,
+) -> list[str]:
+    """A template filled in `count` times, from probes and printed keys `[count, ...]`."""
+
+    def column(piece: Piece) -> Iterable[str]:
+        if isinstance(piece, Steps):
+            return (COMMA.join(steps[_ROWS[piece]]) for steps in traces)
+        if isinstance(piece, Value):
+            return format_probe(piece, data[piece.name], keys, short_floats)
+        return itertools.repeat(piece, count)
+
+    columns = [column(piece) for piece in template if piece != ""]
+    return ["".join(pieces) for pieces in zip(*columns, strict=True)]
+
+
+def _require_printable(form: TextForm, sample: Feedback) -> None:
+    """Refuses a sample that lacks a probe or a step which the text shows."""
+    hints = sample.features.hints
     for probes, needed, remedy in (
-        (inputs, layout.inputs, "Is it from another algorithm?"),
-        (outputs, layout.outputs, "Is it from another algorithm?"),
-        (hints, layout.trace, "Record hints, or pass use_hints=False."),
+        (sample.features.inputs, form.inputs, "Is it from another algorithm?"),
+        (sample.outputs, form.outputs, "Is it from another algorithm?"),
+        (hints, form.trace, "Record hints, or pass use_hints=False."),
     ):
-        if missing := sorted(set(needed) - {probe.name for probe in probes}):
-            raise ValueError(f"The sample lacks {layout.name}'s probes {missing}. {remedy}")
-    if hints and len(hints[0].data) < lengths[0]:
+        missing = sorted(set(needed) - {probe.name for probe in probes})
+        if missing:
+            raise ValueError(f"The sample lacks {form.name}'s probes {missing}. {remedy}")
+
+    (length,) = sample.features.lengths
+    if length > registry.lookup(form.name).max_steps(Layout.of(sample).n):
         raise ValueError(
-            f"The hints hold {len(hints[0].data)} of the sample's {lengths[0]} steps. "
-            "Raise max_steps."
+            f"The sample was stopped before {form.name} ended, so it has no answer. Its problem "
+            "breaks the algorithm's rules."
+        )
+    if hints and len(hints[0].data) < length:
+        raise ValueError(
+            f"The hints hold {len(hints[0].data)} of the sample's {length} steps. Raise max_steps."
         )

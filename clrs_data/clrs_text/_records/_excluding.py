@@ -1,61 +1,277 @@
-"""Keeps the problems of other sets out of this one."""
+"""Keeps the problems of other sets out of this one, however either set prints its floats.
 
+A printed number stands for an interval: all the floats that could have been printed so. Two
+questions may show one problem if each number's interval in the one meets that in the other.
+"""
+
+import collections
+import decimal
 import hashlib
 import re
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
-from clrs_data.clrs_text._marking import problem_text
+import numpy as np
 
-Record = dict[str, Any]
-_QUESTION = re.compile(r"\w+:\n.*\n.*:\s*")  # The algorithm, its inputs, and what is asked for.
+from clrs_data.clrs_text._printing import FIRST_STEP
+
+Record: TypeAlias = dict[str, Any]
+Excludable: TypeAlias = str | Mapping[str, object] | Sequence[Mapping[str, object]]
+"""A record, a text that holds a question, or chat messages that do."""
+
+# Three lines: the algorithm's name, its inputs, and what is asked for.
+_QUESTION = re.compile(r"\b(\w+):\r?\n(\w+: [-\d\[][^\r\n]*)\r?\n[^\r\n]*:")
+_INPUT_NAME = re.compile(r"\w+:")
+_PUNCTUATION = str.maketrans("[],", "   ")
+_TEXT_COLUMNS = ("question", "prompt", "messages", "text", "content")
+
+_SURE_DIGITS = 6  # Those that a number keeps if it passes through float32.
+_SHORT_DIGITS = 3  # Those of `short_floats`, which alone prints a float without a point.
+_FLOAT32 = np.finfo(np.float32)
+
+
+class _Kind(NamedTuple):
+    """What two questions of one problem have in common, whatever their digits."""
+
+    algorithm: str
+    num_values: int
+
+
+class _Intervals(NamedTuple):
+    """The open intervals `[..., k]` in which the true values of `k` printed numbers lie."""
+
+    low: np.ndarray
+    high: np.ndarray
 
 
 class Exclusion:
-    """It keeps a digest of each problem, and so not the texts."""
+    """A set of problems that a stream of records must skip.
 
-    def __init__(self, records: Iterable[str | Mapping[str, Any]]) -> None:
-        if isinstance(records, str | Mapping):
+    Where a number was printed with too few digits to tell two problems apart, both are skipped.
+    """
+
+    def __init__(self, excluded: Iterable[Excludable]) -> None:
+        if isinstance(excluded, str | Mapping):
             raise TypeError("exclude takes several records or questions. Put this one in a tuple.")
-        if isinstance(records, list) and len(records) == 1 and _is_called_by_datasets():
+        if isinstance(excluded, list) and _may_be_a_shard():
             raise ValueError(
-                "datasets takes a list in gen_kwargs for shards, and would make all the records "
-                "again for each excluded one. Pass exclude as a tuple."
+                "datasets takes a list in gen_kwargs for shards, and would exclude only a part of "
+                "it from each. Pass exclude as a tuple."
             )
-        self._digests = {_digest(_question_of(record)) for record in records}
+        self._inputs: dict[_Kind, set[str]] = collections.defaultdict(set)
+        for item in excluded:
+            for kind, inputs in _problems_in(item):
+                self._inputs[kind].add(inputs)
+        if isinstance(excluded, Iterator) and not self._inputs:
+            raise ValueError(
+                "exclude is an iterator with nothing left in it, so it would exclude nothing. "
+                "To use records more than once, keep them in a tuple."
+            )
+        self._indexes: dict[_Kind, _Index] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._digests)
+        return bool(self._inputs)
 
-    def others(self, records: Iterator[Record], patience: int) -> Iterator[Record]:
-        """Of one algorithm's endless records, those that are not excluded."""
-        misses = 0
+    def __repr__(self) -> str:
+        """The number of problems and a digest of them, which is the same in every process."""
+        digest = hashlib.blake2b(digest_size=8)
+        for kind in sorted(self._inputs):
+            for inputs in sorted(self._inputs[kind]):
+                digest.update(f"{kind.algorithm} {inputs}\n".encode())
+        count = sum(len(inputs) for inputs in self._inputs.values())
+        return f"<{count} problems, {digest.hexdigest()}>"
+
+    def filter(
+        self,
+        records: Iterator[Record],
+        patience: int,
+        decimals: int | None,
+        short_floats: bool = False,
+    ) -> Iterator[Record]:
+        """The records of an endless stream whose problems are not excluded.
+
+        Args:
+          records: Of one algorithm and length.
+          patience: How many in a row may be excluded before a ValueError says that none is left.
+          decimals: To how many the records' floats were truncated. None or 0 is not at all.
+          short_floats: Whether they were then rounded to three digits.
+        """
+        excluded_in_a_row = 0
         for record in records:
-            misses = misses + 1 if self and _digest(record["question"]) in self._digests else 0
-            if not misses:
+            if not self._holds(record["question"], decimals, short_floats):
+                excluded_in_a_row = 0
                 yield record
-            elif misses == patience:
+                continue
+            excluded_in_a_row += 1
+            if excluded_in_a_row == patience:
                 raise ValueError(
                     f"{record['algo_name']} at length {record['length']} has no new question left, "
-                    f"or hardly any: {patience} in a row were excluded. Use a larger length."
+                    f"or hardly any: {patience} in a row were excluded. Use a larger length, or "
+                    "more decimals in both sets."
                 )
 
+    def _holds(self, question: str, decimals: int | None, short_floats: bool) -> bool:
+        if not self._inputs:
+            return False
+        name, inputs, _ = question.split("\n", 2)
+        kind, inputs = _problem_of(name.removesuffix(":"), inputs)
+        if kind not in self._inputs:
+            return False
+        if inputs in self._inputs[kind]:
+            return True
+        if kind not in self._indexes:  # Reading numbers is slow, so only the kinds in use are read.
+            self._indexes[kind] = _Index(self._inputs[kind])
+        if short_floats:
+            return self._indexes[kind].meets(_read_any_printing(inputs))
+        return self._indexes[kind].meets(_read_truncated(inputs, decimals))
 
-def _question_of(record: str | Mapping[str, Any]) -> str:
-    question = record if isinstance(record, str) else record["question"]
-    if not _QUESTION.fullmatch(question):  # It would exclude nothing.
+
+class _Index:
+    """The intervals of many problems of one kind, in order of a weighted sum of their numbers.
+
+    If two problems' intervals all meet, then so do the intervals of their sums. So a search for the
+    sum leaves few problems to compare in full.
+    """
+
+    def __init__(self, problems: Iterable[str]) -> None:
+        rows = [_read_any_printing(inputs) for inputs in problems]
+        # Unequal weights tell apart the graphs that have equally many edges.
+        self._weights = np.random.default_rng(0).uniform(1, 2, len(rows[0].low))
+        rows.sort(key=lambda row: self._sum(row.low))
+        self._low = np.stack([row.low for row in rows])
+        self._high = np.stack([row.high for row in rows])
+        self._low_sums = np.array([self._sum(row.low) for row in rows])
+        self._highest_sums_so_far = np.maximum.accumulate([self._sum(row.high) for row in rows])
+
+    def meets(self, problem: _Intervals) -> bool:
+        """Whether all the intervals of some problem in the index meet those of this one."""
+        start = np.searchsorted(self._highest_sums_so_far, self._sum(problem.low), side="left")
+        stop = np.searchsorted(self._low_sums, self._sum(problem.high), side="right")
+        meets = (self._low[start:stop] < problem.high) & (problem.low < self._high[start:stop])
+        return bool(meets.all(axis=1).any())
+
+    def _sum(self, bounds: np.ndarray) -> float:
+        return float(self._weights @ bounds)
+
+
+def _problems_in(item: object) -> list[tuple[_Kind, str]]:
+    """The kind and the inputs of each question in a record, a text or chat messages."""
+    questions = [found for text in _texts_in(item) for found in _QUESTION.findall(text)]
+    if not questions:
         raise ValueError(
-            f"exclude has {question[:60]!r}, which is no question. Give records, or their "
-            '"question" without the answer.'
+            f"exclude has {repr(item)[:60]}, which is no question and holds none. Give records, "
+            "or their questions or prompts."
         )
-    return question
+    return [_problem_of(name, inputs) for name, inputs in questions]
 
 
-def _is_called_by_datasets() -> bool:
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
-    return any(module.startswith("datasets.") for module in modules)
+def _texts_in(item: object) -> list[str]:
+    """A text, those of chat messages, or those in the first of a record's columns that has any."""
+    if isinstance(item, str):
+        return [item]
+    if isinstance(item, Mapping):
+        columns = (item[name] for name in _TEXT_COLUMNS if item.get(name) is not None)
+        return _texts_in(next(columns, None))
+    if isinstance(item, list | tuple | np.ndarray):
+        return [text for part in item for text in _texts_in(part)]
+    return []
 
 
-def _digest(question: str) -> bytes:
-    return hashlib.blake2b(problem_text(question).encode(), digest_size=12).digest()
+def _problem_of(algorithm: str, inputs_line: str) -> tuple[_Kind, str]:
+    """A question's kind, and its inputs without the first step that hints add."""
+    inputs, _, _ = inputs_line.partition(f", {FIRST_STEP}:")
+    num_values = len(inputs.translate(_PUNCTUATION).split()) - inputs.count(":")
+    return _Kind(algorithm, num_values), inputs
+
+
+def _words_by_input(inputs: str) -> list[list[str]]:
+    _, *values = _INPUT_NAME.split(inputs.translate(_PUNCTUATION))
+    return [text.split() for text in values]
+
+
+def _read_truncated(inputs: str, decimals: int | None) -> _Intervals:
+    """The intervals of inputs that are known to be truncated to `decimals`, or to be whole."""
+    values = np.array([word for words in _words_by_input(inputs) for word in words], float)
+    unit = 10.0**-decimals if decimals else 0.0
+    return _intervals(values, np.full_like(values, unit), may_be_rounded=False)
+
+
+def _read_any_printing(inputs: str) -> _Intervals:
+    """The intervals of inputs that may have been rounded or truncated, to any number of digits."""
+    values = []
+    units = []
+    for words in _words_by_input(inputs):
+        try:
+            values.append(np.array(words, float))
+        except ValueError as error:
+            raise ValueError(f"exclude has a question with an unreadable input: {error}.") from None
+        units.append(_last_place_units(words, values[-1]))
+    return _intervals(np.concatenate(values), np.concatenate(units), may_be_rounded=True)
+
+
+def _last_place_units(words: list[str], values: np.ndarray) -> np.ndarray:
+    """For each number of one input, the most that the last digit which was kept can be worth.
+
+    Zeros at the end are not printed, so 0.5 may stand for 0.500. But one input's numbers keep
+    either equally many decimals or equally many digits, and the longest show at least how many.
+    """
+    numbers = [number for number in map(decimal.Decimal, set(words)) if number.is_finite()]
+    parts = [number.as_tuple() for number in numbers]
+    decimals = max((-int(part.exponent) for part in parts), default=0)
+    digits = max((len(part.digits) for part in parts), default=0)
+
+    if decimals > 0:
+        unit_by_decimals = 10.0**-decimals
+        digits = min(digits, _SURE_DIGITS)
+    else:
+        unit_by_decimals = 0.0
+        digits = min(max(digits, _SHORT_DIGITS), _SURE_DIGITS)
+    with np.errstate(divide="ignore"):  # The first place of 0 is minus infinity, and its unit 0.
+        first_place = np.floor(np.log10(np.abs(values)))
+    return np.maximum(unit_by_decimals, 10.0 ** (first_place - digits + 1))
+
+
+def _intervals(values: np.ndarray, units: np.ndarray, may_be_rounded: bool) -> _Intervals:
+    """Where the floats lie that give `values` when the places below `units` are dropped."""
+    sizes = np.abs(values)
+    least = sizes - units / 2 if may_be_rounded else sizes
+    least = np.where(sizes < 1.5 * units, 0, least)  # The lightest edges are raised to one unit.
+
+    # dm-clrs truncates points twice, and the second time lowers a number such as 0.57, because a
+    # hundred times that float is just under 57.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scales = np.round(1 / units)
+        next_up = np.round(sizes * scales) + 1
+        may_be_lowered = next_up / scales * scales < next_up
+    most = sizes + np.where(may_be_lowered, 2 * units, units)
+
+    # A number with all its digits needs some width too, since it may meet its float32 copy.
+    rounding = np.maximum(4 * _FLOAT32.eps * sizes, _FLOAT32.tiny)
+    is_precise = units < rounding
+    least = np.where(is_precise, sizes - rounding, least)
+    most = np.where(is_precise, sizes + rounding, most)
+
+    low = np.where(values > 0, least, -most)
+    high = np.where(values < 0, -least, most)
+    # In float32, the end of one interval equals the start of the next, so the two do not meet.
+    return _Intervals(low.astype(np.float32), high.astype(np.float32))
+
+
+def _may_be_a_shard() -> bool:
+    """Whether Hugging Face's `datasets` is calling, and may have split a list on the way.
+
+    It splits each list in `gen_kwargs` and calls the generator once for each part. A part looks
+    like any other list, so only the call stack can tell.
+    """
+    frames = [
+        frame
+        for frame, _ in traceback.walk_stack(None)
+        if frame.f_globals.get("__name__", "").startswith("datasets.")
+    ]
+    if not frames:
+        return False
+    arguments = [frame.f_locals.get("gen_kwargs") for frame in frames]
+    arguments_seen = [each for each in arguments if isinstance(each, dict)]
+    has_list = any(isinstance(value, list) for each in arguments_seen for value in each.values())
+    return has_list or not arguments_seen

@@ -1,30 +1,19 @@
-"""Seeded records, generated a batch at a time."""
+"""dm-clrs's stream of records for a seed, generated a batch at a time."""
 
 import itertools
-import math
 import random
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
 
-from clrs_data.clrs_text._printing import format_batch, text_form_of
-from clrs_data.clrs_text._records._excluding import Exclusion, Record
+from clrs_data.clrs_text._records._excluding import Excludable, Exclusion, Record
+from clrs_data.clrs_text._records._printer import Printer
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import (
-    Algorithm,
-    Machine,
-    Runner,
-    SizedProblem,
-    abstract_problem,
-    sizes_of,
-)
+from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded
-from clrs_data.samplers.runtime import bucket, checks, exact_arithmetic, require_unforked, to_host
+from clrs_data.samplers.runtime import bucket, checks, exact_arithmetic, require_unforked
+from clrs_data.samplers.sources import is_mapping
 
-_PATIENCE = 10_000
+_PATIENCE = 10_000  # So many excluded records in a row mean that no other is left.
 _LARGEST_BATCH = 256
-_BATCH_BYTES = 2**22
-_ROWS_PER_NODE = 8  # Enough for most trajectories.
-_PRINTING_COST = 8  # Indices, words and text take about this many times a probe's own bytes.
 
 
 def clrs_generator(
@@ -34,20 +23,20 @@ def clrs_generator(
     seed: int | None = 0,
     num_decimals_in_float: int | None = 3,
     *,
-    exclude: Iterable[str | Mapping[str, Any]] = (),
+    exclude: Iterable[Excludable] = (),
     short_floats: bool = False,
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[Record]:
     """The records that dm-clrs 2.0.3's generator gives for the same arguments.
 
     Args:
-      algos_and_lengths: Such as `{"bfs": [4, 8]}`. Each record picks one algorithm and length,
-        and all such pairs are equally likely.
+      algos_and_lengths: Such as `{"bfs": [4, 8]}`, or a `ConfigDict` of that. Each record picks
+        one algorithm and length, and all such pairs are equally likely.
       num_samples: How many records, or `None` for no end.
       use_hints: Whether answers show the steps.
       seed: Decides both the picks and the problems.
       num_decimals_in_float: How many decimals float inputs keep. `None` or 0 keeps all.
-      exclude: Records or questions, whose problems are skipped. Once hardly any other is left, a
-        ValueError says so.
+      exclude: Records, questions or prompts, whose problems are skipped however their floats are
+        printed. Once hardly any other problem is left, a ValueError says so.
       short_floats: Whether to print three significant digits, as dm-clrs did until 2025. It had
         no truncation then, so pass `num_decimals_in_float=None` too.
 
@@ -55,56 +44,68 @@ def clrs_generator(
       An iterator of dicts with `text`, `question`, `answer`, `algo_name`, `length` and `use_hints`.
       `text` is the question followed by the answer.
     """
-    options = num_samples, use_hints, seed, num_decimals_in_float
-    return generated(algos_and_lengths, *options, Exclusion(exclude), short_floats)
+    return seeded_records(
+        algos_and_lengths,
+        num_samples,
+        use_hints,
+        seed,
+        num_decimals_in_float,
+        Exclusion(exclude),
+        short_floats,
+    )
 
 
-def generated(
+def seeded_records(
     algos_and_lengths: Mapping[str, Iterable[int]],
     num_samples: int | None,
     use_hints: bool,
     seed: int | None,
     decimals: int | None,
     excluded: Exclusion,
-    short_floats: bool = False,
+    short_floats: bool,
 ) -> Iterator[Record]:
+    """The records of `clrs_generator`, for callers that use one `Exclusion` many times."""
     require_unforked()
-    pairs, decimals = checked_pairs(algos_and_lengths), checked_decimals(decimals)
-    batch_size = _LARGEST_BATCH
+    pairs = checked_pairs(algos_and_lengths)
+    short_floats = checks.flag("short_floats", short_floats)
+    if decimals is not None:
+        decimals = checks.integer("num_decimals_in_float", decimals, -12, 100)
     if num_samples is not None:
         num_samples = checks.integer("num_samples", num_samples, 0, 2**63 - 1)
-    if num_samples is not None and not excluded:
-        batch_size = min(batch_size, bucket(num_samples // len(pairs) + 1))
     if seed is not None:
         seed = checks.seed(seed)
-    streams = [
-        excluded.others(
-            _records(
-                algorithm,
-                algorithm.distribution(length),
-                length,
-                use_hints,
-                SeededRandom(seed, decimals),
-                batch_size,
-                short_floats,
-            ),
-            _PATIENCE,
-        )
-        for algorithm, length in pairs
-    ]
+
+    batch_size = _LARGEST_BATCH
+    if num_samples is not None and not excluded:
+        batch_size = min(batch_size, bucket(num_samples // len(pairs) + 1))
+
+    def endless_records(
+        algorithm: Algorithm, distribution: Distribution, length: int
+    ) -> Iterator[Record]:
+        """One algorithm and length's records, which do not depend on the batch size."""
+        printer = Printer(algorithm, distribution, length, use_hints)
+        source = SeededRandom(seed, decimals)
+        while True:
+            # The context ends before the yield, since the caller's code must not run under it.
+            with exact_arithmetic():
+                problems = draw_seeded(distribution, source, min(batch_size, printer.largest_batch))
+            yield from printer.records(problems, short_floats=short_floats)
+
+    streams = []
+    for algorithm, length in pairs:
+        records = endless_records(algorithm, algorithm.distribution(length), length)
+        streams.append(excluded.filter(records, _PATIENCE, decimals, short_floats))
     pick = random.Random(seed).choice
     turns = itertools.count() if num_samples is None else range(num_samples)
     return (next(pick(streams)) for _ in turns)
 
 
-def checked_decimals(decimals: int | None) -> int | None:
-    return None if decimals is None else checks.integer("num_decimals_in_float", decimals, -12, 100)
-
-
 def checked_pairs(algos_and_lengths: Mapping[str, Iterable[int]]) -> list[tuple[Algorithm, int]]:
-    if not isinstance(algos_and_lengths, Mapping) or not all(
-        isinstance(lengths, Iterable) for lengths in algos_and_lengths.values()
-    ):
+    """Each algorithm with each of its lengths, in the order given."""
+    is_well_formed = is_mapping(algos_and_lengths) and all(
+        isinstance(lengths, Iterable) for _, lengths in algos_and_lengths.items()
+    )
+    if not is_well_formed:
         raise TypeError(
             "algos_and_lengths must map names to lists of lengths, such as {'bfs': [4, 8]}, "
             f"got {algos_and_lengths!r}."
@@ -117,55 +118,3 @@ def checked_pairs(algos_and_lengths: Mapping[str, Iterable[int]]) -> list[tuple[
     if not pairs:
         raise ValueError("algos_and_lengths is empty. Give at least one algorithm and length.")
     return pairs
-
-
-class Printer:
-    """Solves problems of one algorithm and size, and gives their records."""
-
-    def __init__(
-        self, algorithm: Algorithm, distribution: Distribution, length: int, use_hints: bool
-    ) -> None:
-        use_hints = checks.flag("use_hints", use_hints)
-        self._fields = {"algo_name": algorithm.name, "length": length, "use_hints": use_hints}
-        self._layout = layout = text_form_of(algorithm, use_hints)
-        n = distribution.num_nodes
-        machine = Machine(algorithm, n, printed=frozenset([*layout.inputs, *layout.trace]))
-        with exact_arithmetic():
-            sizes = sizes_of(machine, SizedProblem(abstract_problem(distribution)))
-        rows = min(machine.max_steps, _ROWS_PER_NODE * n) if layout.trace else 0
-        self.largest_batch = max(1, _BATCH_BYTES // sizes.of_batch(1, rows))
-        as_text = sizes._replace(
-            inputs_and_outputs=_PRINTING_COST * sizes.inputs_and_outputs,
-            row=_PRINTING_COST * sizes.row,
-        )
-        self._runner = Runner(as_text, "Use a smaller length" + " or no hints" * bool(rows))
-        self._runner.require(1, 0)
-        if rows:
-            self._runner.require_plausible()
-
-    def records(self, problems: Any, short_floats: bool = False) -> list[Record]:
-        batch = self._runner.run(problems, most=math.inf if self._layout.trace else 0)
-        return [
-            {"text": question + answer, "question": question, "answer": answer, **self._fields}
-            for question, answer in format_batch(self._layout, to_host(batch), short_floats)
-        ]
-
-
-def _records(
-    algorithm: Algorithm,
-    distribution: Distribution,
-    length: int,
-    use_hints: bool,
-    source: SeededRandom,
-    batch_size: int,
-    short_floats: bool,
-) -> Iterator[Record]:
-    """One algorithm and length's endless records. They do not depend on the batch size."""
-    printer = Printer(algorithm, distribution, length, use_hints)
-
-    def drawn() -> Any:
-        with exact_arithmetic():  # Left before yielding: the caller's code must not run under it.
-            return draw_seeded(distribution, source, min(batch_size, printer.largest_batch))
-
-    while True:
-        yield from printer.records(drawn(), short_floats)

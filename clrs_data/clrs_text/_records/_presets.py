@@ -1,11 +1,10 @@
 """The sets of "The CLRS-Text Algorithmic Reasoning Language Benchmark" (Markeeva et al., 2024)."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
-from clrs_data.clrs_text._records._excluding import Exclusion, Record
-from clrs_data.clrs_text._records._generator import generated
+from clrs_data.clrs_text._records._excluding import Excludable, Exclusion, Record
+from clrs_data.clrs_text._records._generator import seeded_records
 from clrs_data.samplers.runtime import checks
 
 # Each algorithm's longest length in training and in validation.
@@ -27,20 +26,24 @@ SEEDS_AND_COUNT = {"train": ((0,), 10_000), "val": ((3, 14, 35, 81, 94), 125)}
 
 
 def preset_lengths(preset: str, algorithms: Iterable[str] | None = None) -> dict[str, list[int]]:
+    """The lengths that a preset gives each of some algorithms, by default each of the 30."""
     if preset not in list(SEEDS_AND_COUNT):
         raise ValueError(checks.unknown("preset", preset, SEEDS_AND_COUNT))
-    names = list(
-        _LONGEST
-        if algorithms is None
-        else [algorithms]
-        if isinstance(algorithms, str)
-        else algorithms
-    )
-    for name in set(names) - _LONGEST.keys():
-        raise ValueError(checks.unknown("CLRS-Text algorithm", name, _LONGEST))
-    if preset == "train":
-        return {name: [n for n in _TRAINING_LENGTHS if n <= _LONGEST[name][0]] for name in names}
-    return {name: list(range(4, _LONGEST[name][1] + 1)) for name in names}
+    if algorithms is None:
+        algorithms = _LONGEST
+    elif isinstance(algorithms, str):
+        algorithms = [algorithms]
+
+    lengths = {}
+    for name in algorithms:
+        if name not in _LONGEST:
+            raise ValueError(checks.unknown("CLRS-Text algorithm", name, _LONGEST))
+        longest_in_training, longest_in_validation = _LONGEST[name]
+        if preset == "train":
+            lengths[name] = [n for n in _TRAINING_LENGTHS if n <= longest_in_training]
+        else:
+            lengths[name] = list(range(4, longest_in_validation + 1))
+    return lengths
 
 
 def preset_records(
@@ -48,7 +51,7 @@ def preset_records(
     algorithms: Iterable[str] | None = None,
     use_hints: bool = False,
     *,
-    exclude: Iterable[str | Mapping[str, Any]] = (),
+    exclude: Iterable[Excludable] = (),
     short_floats: bool = False,
 ) -> Iterator[Record]:
     """The paper's records, as dm-clrs's `generate_clrs_text.py` makes them.
@@ -63,13 +66,16 @@ def preset_records(
     Returns:
       `clrs_generator`'s records and their `seed`, by algorithm, then length, then seed.
     """
-    lengths, excluded = preset_lengths(preset, algorithms), Exclusion(exclude)
+    lengths = preset_lengths(preset, algorithms)
+    excluded = Exclusion(exclude)
     seeds, count = SEEDS_AND_COUNT[preset]
-    return (
-        record | {"seed": seed}
-        for name in lengths
-        for length, seed in itertools.product(lengths[name], seeds)
-        for record in generated(
-            {name: [length]}, count, use_hints, seed, None, excluded, short_floats
-        )
-    )
+
+    def records() -> Iterator[Record]:
+        for name in lengths:
+            for length, seed in itertools.product(lengths[name], seeds):
+                for record in seeded_records(
+                    {name: [length]}, count, use_hints, seed, None, excluded, short_floats
+                ):
+                    yield record | {"seed": seed}
+
+    return records()

@@ -2,61 +2,43 @@
 
 import dataclasses
 import functools
-import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.sharding import NamedSharding
+from jax.typing import ArrayLike
 
-from clrs_data._batches import batch_program
+from clrs_data._batches import Batch, batch_program
 from clrs_data.clrs_text._printing import TextForm, data_of, text_form_of
-from clrs_data.clrs_text._tokens._decimals import MOST_DECIMALS, rounded, truncated
-from clrs_data.clrs_text._tokens._rows import NEVER_FITS, row_of
-from clrs_data.clrs_text._tokens._slots import NO_STEP, Writer
-from clrs_data.clrs_text._tokens._vocabulary import PAD
+from clrs_data.clrs_text._tokens._decimals import MOST_DECIMALS, round_to, truncate
+from clrs_data.clrs_text._tokens._rows import BYTES_PER_TOKEN, NEVER_FITS, Tokens, write_row
+from clrs_data.clrs_text._tokens._writer import Writer
 from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import checks, memory, own_transfers, program
+from clrs_data.samplers.runtime import checks, memory, program, to_host
 from clrs_data.samplers.sources import (
     BATCH_AXES,
     Task,
+    Truncation,
     algorithm_of,
-    altered_samples,
     checked_length,
     checked_rows,
+    require_preconditions_hold,
     sample_bytes,
     setup_of,
+    surveyed_quantile,
+    truncated_samples,
 )
-from clrs_data.specs import DataPoint, Feedback, Type, node_mask_of
+from clrs_data.specs import AnyArray, DataPoint, Feedback, Type
 
-_BYTES_PER_SLOT, _BYTES_PER_TOKEN, _SURVEY_BYTES = 16, 13, 2**26
+Result = TypeVar("Result")
 
-
-class Tokens(NamedTuple):
-    """A row for each sample: `START`, the question, the answer, `END`, and then `PAD`.
-
-    Attributes:
-      ids: Int32 `[B, max_tokens]`.
-      loss_mask: Booleans, true on the answer and its `END`. Predict these from those before them.
-      step: The row of hints that a token prints, or -1. The final answer counts as the last row.
-      lengths: `[B]`, the true ones. A row that is longer than `max_tokens` is cut, with no `END`.
-      question_lengths: `[B]`, with `START`: where each answer begins.
-    """
-
-    ids: Array
-    loss_mask: Array
-    step: Array
-    lengths: Array
-    question_lengths: Array
-
-    def questions(self) -> "Tokens":
-        """The same rows without their answers, for a model to continue at `lengths`."""
-        return _questions(self)
+_BYTES_PER_SLOT = 16
 
 
 def sample_tokens(
@@ -68,7 +50,7 @@ def sample_tokens(
     decimals: int = 3,
     *,
     sharding: NamedSharding | None = None,
-    length: Any = None,
+    length: ArrayLike | None = None,
 ) -> tuple[Tokens, Feedback]:
     """A batch as text and as graphs. It is pure, and sample `i` depends on the key and `i` alone.
 
@@ -83,19 +65,30 @@ def sample_tokens(
       use_hints: Whether answers show the steps. The graphs have their hints either way.
       decimals: How many floats keep, from 1 to 4. They also keep at most six digits in all.
       sharding: As in `Task.sample`.
-      length: Likewise.
+      length: As in `Task.sample`.
+
+    Raises:
+      ValueError: Outside `jit`, if a sample cannot be printed. Inside, its row is empty and its
+        length is 2**30.
 
     Examples:
       >>> tokens, _ = cd.clrs_text.sample_tokens(cd.make("minimum", 2), jax.random.key(0), 1, 64)
       >>> cd.clrs_text.decode(tokens.ids[0]).splitlines()[::2]
       ['minimum:', 'min:', '']
     """
-    lanes, style = Lanes(batch_size, sharding), _Style.of(task, use_hints, decimals)
-    width = checks.integer("max_tokens", max_tokens, 1, NEVER_FITS - 1)
-    needed = lanes.per_device * (style.sample_bytes + _BYTES_PER_TOKEN * width)
+    lanes = Lanes(batch_size, sharding)
+    text = _checked_text_task(task, use_hints, decimals)
+    max_tokens = checks.integer("max_tokens", max_tokens, 1, NEVER_FITS - 1)
+    needed = lanes.per_device * (_bytes_per_sample(text) + BYTES_PER_TOKEN * max_tokens)
     memory.require(needed, "This batch of tokens", "Use a smaller batch, length or max_tokens")
     checked_rows(task, lanes)
-    return _sample(key, checked_length(task, length, lanes), style=style, lanes=lanes, width=width)
+    _require_preconditions_hold(task, text.decimals)
+
+    lengths = checked_length(task, length, lanes)
+    tokens, batch = _sample(key, lengths, text=text, lanes=lanes, max_tokens=max_tokens)
+    if not isinstance(tokens.lengths, jax.core.Tracer):
+        _require_printed(task, tokens)
+    return tokens, batch
 
 
 def tokens_needed(
@@ -111,126 +104,173 @@ def tokens_needed(
 
     With no share it is a bound that holds every sample. That allows for the widest numbers and the
     longest trajectory, so it is often several times too large.
+
+    Raises:
+      ValueError: If one of the samples that it tries cannot be printed.
     """
-    style = _Style.of(task, use_hints, decimals)
+    text = _checked_text_task(task, use_hints, decimals)
     if share is None:
-        return style.most_tokens
-    share, count = checks.real("share", share, 0, 1), checks.integer("num_samples", num_samples, 1)
-    size = min(max(_SURVEY_BYTES // style.sample_bytes, 1), count)
-    with jax.core.eval_context(), own_transfers():
-        keys = (threefry.seed_key(checks.seed(seed), x) for x in range(-(-count // size)))
-        rows = (sample_tokens(task, key, size, 1, use_hints, decimals)[0] for key in keys)
-        lengths = np.concatenate([np.asarray(tokens.lengths) for tokens in rows])
-    printed = lengths[:count][lengths[:count] != NEVER_FITS]
-    if not len(printed):
-        raise ValueError(
-            f"No sample of {task!r} can be printed. See the manual's limits on numbers."
-        )
-    if len(printed) < 0.99 * count:
-        empty = f"{count - len(printed)} of {count} samples cannot be printed, and have empty rows."
-        warnings.warn(f"{empty} See the manual's limits on numbers.", stacklevel=2)
-    return int(np.quantile(printed, share, method="higher"))
+        slots = _count_slots(text)
+        middle_steps = max(task.max_steps - 2, 0)  # All but the first step and the last.
+        return slots.question + slots.middle_step * middle_steps + slots.ending
 
+    def count_tokens(key: Array, count: int) -> Array:
+        tokens, _ = sample_tokens(task, key, count, 1, use_hints, decimals)
+        return tokens.lengths
 
-@dataclasses.dataclass(frozen=True)
-class _Style:
-    task: Task
-    use_hints: bool
-    decimals: int
-
-    @staticmethod
-    def of(task: Task, use_hints: bool, decimals: int) -> "_Style":
-        if not isinstance(task, Task):
-            raise TypeError(f"task must be a Task from make(), got {type(task).__name__}.")
-        places = checks.integer("decimals", decimals, 1, MOST_DECIMALS)
-        return _Style(require_dense(task), checks.flag("use_hints", use_hints), places)
-
-    @property
-    def layout(self) -> TextForm:
-        return text_form_of(algorithm_of(self.task), self.use_hints)
-
-    @property
-    def printed(self) -> list[str]:
-        return [*self.layout.inputs, *self.layout.outputs, *self.layout.trace]
-
-    @property
-    def most_tokens(self) -> int:
-        question, middle, ending = _count_slots(self)
-        return question + middle * max(self.task.max_steps - 2, 0) + ending
-
-    @property
-    def sample_bytes(self) -> int:
-        graph = sample_bytes(self.task, self.task.max_steps)
-        return graph + _BYTES_PER_SLOT * sum(_count_slots(self))
-
-    def solved(self, key: Array, numbers: Array, length: Any) -> tuple[Feedback, Array]:
-        def truncate(field: Array) -> Array:
-            return truncated(field, self.decimals) if field.dtype.kind == "f" else field
-
-        def on_grid(probe: Any) -> Any:
-            """A sum of truncated numbers is off by float32's rounding."""
-            is_scalar = isinstance(probe, DataPoint) and probe.type_ == Type.SCALAR
-            if is_scalar and probe.name in self.printed:
-                return dataclasses.replace(probe, data=rounded(probe.data, self.decimals))
-            return probe
-
-        batch, is_sound = altered_samples(setup_of(self.task), key, numbers, length, truncate)
-        batch = jax.tree.map(on_grid, batch, is_leaf=lambda x: isinstance(x, DataPoint))
-        return batch, is_sound & (batch.features.lengths <= self.task.max_steps)
-
-    def for_each(
-        self, function: Callable[[Writer, Array], Any], batch: Feedback, sound: Any
-    ) -> Any:
-        """Maps a function of a sample's writer, and of whether it is sound."""
-        layout, data, real = self.layout, data_of(batch), node_mask_of(batch)
-        for name in set(self.printed) - data.keys():
-            raise ValueError(f"The text shows {name!r}, which the task lacks. Drop pred_as_input.")
-
-        def one(data: dict[str, Array], length: Array, real: Array | None, sound: Array) -> Any:
-            real = jnp.ones(self.task.num_nodes, bool) if real is None else real
-            return function(Writer(layout, data, length, real, self.decimals), sound)
-
-        axes = {name: int(name in layout.trace) for name in self.printed}
-        shown = {name: data[name] for name in axes}
-        return jax.vmap(one, (axes, 0, 0, 0))(shown, batch.features.lengths, real, sound)
+    return surveyed_quantile(
+        count_tokens,
+        share,
+        num_samples=num_samples,
+        seed=seed,
+        sample_bytes=_bytes_per_sample(text),
+    )
 
 
 def require_dense(task: Task) -> Task:
+    """Returns the task, unless it is sparse."""
     if task.num_edges:
         raise ValueError("CLRS-Text prints matrices, so it cannot be sparse. Leave sparse out.")
     return task
 
 
+@dataclasses.dataclass(frozen=True)
+class _TextTask:
+    """A task with the options of its text. It is the static argument of the programs below."""
+
+    task: Task
+    use_hints: bool
+    decimals: int
+
+    @property
+    def form(self) -> TextForm:
+        return text_form_of(algorithm_of(self.task), self.use_hints)
+
+    @property
+    def printed_probes(self) -> list[str]:
+        return [*self.form.inputs, *self.form.outputs, *self.form.trace]
+
+
+class _SlotCounts(NamedTuple):
+    """The most characters that each part of a text can have."""
+
+    question: int
+    middle_step: int
+    ending: int
+
+
+def _checked_text_task(task: Task, use_hints: bool, decimals: int) -> _TextTask:
+    if not isinstance(task, Task):
+        raise TypeError(f"task must be a Task from make(), got {type(task).__name__}.")
+    return _TextTask(
+        require_dense(task),
+        checks.flag("use_hints", use_hints),
+        checks.integer("decimals", decimals, 1, MOST_DECIMALS),
+    )
+
+
+@functools.cache
+def _truncation(decimals: int) -> Truncation:
+    smallest = float(np.float32(10.0**-decimals))  # Under x64 too, it is a float32's value.
+    return Truncation(functools.partial(truncate, decimals=decimals), smallest)
+
+
 @functools.lru_cache(256)
-def _count_slots(style: _Style) -> list[int]:
-    return [text.shape[-1] for text in jax.eval_shape(lambda: _first_slots(style=style))]
+def _require_preconditions_hold(task: Task, decimals: int) -> None:
+    """The check draws problems, so it is made once for each task."""
+    require_preconditions_hold(setup_of(task), _truncation(decimals))
+
+
+def _require_printed(task: Task, tokens: Tokens) -> None:
+    count = to_host(_count_unprintable(tokens.lengths))
+    if count:
+        raise ValueError(
+            f"{count} of {len(tokens.lengths)} samples of {task!r} cannot be printed. Such a one "
+            "has a number of 2**24 or more, a NaN, a permutation's hint that is no list, or a "
+            "problem that was stopped or stayed degenerate. Scale the numbers down, leave the "
+            "hints out, or keep more decimals."
+        )
+
+
+@batch_program
+def _count_unprintable(lengths: Array) -> Array:
+    return jnp.sum(lengths == NEVER_FITS)
+
+
+def _bytes_per_sample(text: _TextTask) -> int:
+    """The memory that one sample's graph and slots take, apart from its row of tokens."""
+    return sample_bytes(text.task, text.task.max_steps) + _BYTES_PER_SLOT * sum(_count_slots(text))
+
+
+@functools.lru_cache(256)
+def _count_slots(text: _TextTask) -> _SlotCounts:
+    shapes = jax.eval_shape(lambda: _slots_of_one_sample(text=text))
+    return _SlotCounts(*(part.shape[-1] for part in shapes))
 
 
 @program()
-def _first_slots(*, style: _Style) -> list[Array]:
-    def parts(writer: Writer, _: Array) -> list[Array]:
-        middle = writer.middle(jnp.int32(1)).slots if writer.layout.trace else jnp.zeros(0)
+def _slots_of_one_sample(*, text: _TextTask) -> list[Array]:
+    """The slots of a question, of a middle step and of an ending. Only their shapes are used."""
+
+    def slots_of(writer: Writer) -> list[Array]:
+        middle = writer.middle(jnp.int32(1)).slots if writer.form.trace else jnp.zeros(0)
         return [writer.question().slots, middle, writer.ending().slots]
 
-    return style.for_each(parts, *style.solved(jnp.zeros(2, jnp.uint32), indices(1), None))
+    batch = _solve(text, jnp.zeros(2, jnp.uint32), indices(1), None)
+    return _map_writers(slots_of, text, batch)
 
 
 @program()
 def _sample(
-    key: Array, length: Array | None, *, style: _Style, lanes: Lanes, width: int
+    key: Array, length: Array | None, *, text: _TextTask, lanes: Lanes, max_tokens: int
 ) -> tuple[Tokens, Feedback]:
-    def local(key: Array, length: Array | None) -> tuple[Tokens, Feedback]:
-        batch, is_sound = style.solved(key, lanes.local(), length)
-        longest = jnp.minimum(batch.features.lengths.max(), style.task.max_steps)
-        write = functools.partial(row_of, width=width, longest=longest)
-        return Tokens(*style.for_each(write, batch, is_sound)), batch
+    max_steps = text.task.max_steps
 
-    each = None if length is None else jnp.broadcast_to(length, (lanes.count,))
-    return lanes.map(local, (None, 0), (0, BATCH_AXES))(threefry.from_jax_key(key), each)
+    def on_one_device(key: Array, length: Array | None) -> tuple[Tokens, Feedback]:
+        batch = _solve(text, key, lanes.local(), length)
+        longest = jnp.minimum(batch.lengths.max(), max_steps)
+        write = functools.partial(
+            write_row, max_tokens=max_tokens, max_steps=max_steps, longest=longest
+        )
+        return _map_writers(write, text, batch), batch.feedback
+
+    lengths = None if length is None else jnp.broadcast_to(length, (lanes.count,))
+    on_all_devices = lanes.map(on_one_device, (None, 0), (0, BATCH_AXES))
+    return on_all_devices(threefry.from_jax_key(key), lengths)
 
 
-@batch_program
-def _questions(tokens: Tokens) -> Tokens:
-    answer, asked = tokens.loss_mask, tokens.question_lengths
-    ids, step = jnp.where(answer, PAD, tokens.ids), jnp.where(answer, NO_STEP, tokens.step)
-    return Tokens(ids, jnp.zeros_like(answer), step, asked, asked)
+def _solve(text: _TextTask, key: Array, numbers: Array, length: Array | None) -> Batch:
+    """The graphs of the samples with these numbers, whose scalars are those that the text shows."""
+    setup = setup_of(text.task)
+    batch = Batch.of(truncated_samples(setup, key, numbers, length, _truncation(text.decimals)))
+    printed = text.printed_probes
+
+    def without_rounding_errors(probe: DataPoint, axes: tuple[str, ...]) -> AnyArray:
+        """A float32 sum of truncated numbers misses their true sum, which has as few decimals."""
+        if probe.type_ != Type.SCALAR or probe.name not in printed:
+            return probe.data
+        rounded = round_to(jnp.asarray(probe.data), text.decimals)
+        return jnp.where((rounded == 0) & (probe.data != 0), 0, rounded)  # Not -0.0.
+
+    return batch.map(without_rounding_errors)
+
+
+def _map_writers(function: Callable[[Writer], Result], text: _TextTask, batch: Batch) -> Result:
+    """Maps a function of one sample's `Writer` over a batch."""
+    form = text.form
+    data = data_of(batch.feedback)
+    missing = [name for name in text.printed_probes if name not in data]
+    if missing:
+        raise ValueError(
+            f"The text shows {missing[0]!r}, which the task lacks. Drop pred_as_input."
+        )
+
+    def on_one_sample(data: dict[str, Array], length: Array, real_nodes: Array | None) -> Result:
+        if real_nodes is None:
+            real_nodes = jnp.ones(text.task.num_nodes, bool)
+        return function(Writer(form, data, length, real_nodes, text.decimals))
+
+    shown = {name: data[name] for name in text.printed_probes}
+    lane_axes = {name: 1 if name in form.trace else 0 for name in shown}
+    on_each_sample: Callable[..., Result] = jax.vmap(on_one_sample, (lane_axes, 0, 0))
+    return on_each_sample(shown, batch.lengths, batch.real_nodes)

@@ -1,13 +1,11 @@
 """Samples as questions and answers."""
 
-from typing import Any
-
 import numpy as np
 
 from clrs_data._batches import in_list_order
 from clrs_data.clrs_text import format_clrs_example, text_form_of
 from clrs_data.samplers.algorithms import registry
-from clrs_data.specs import CLRS_30_ALGS
+from clrs_data.specs import CLRS_30_ALGS, Feedback
 
 __all__ = [
     "CLRS_TASKS_WITH_HINTS",
@@ -24,11 +22,16 @@ __all__ = [
 CLRS_TASKS_WITH_HINTS = tuple(
     name for name in CLRS_30_ALGS if text_form_of(registry.lookup(name), use_hints=True).trace
 )
-DEFAULT_SEPARATOR, SEQUENCE_SEPARATOR, TRACE_ANSWER_SEPARATOR = ", ", " ", " | "
-INPUT_TRACE_MARKER, OUTPUT_TRACE_MARKER = "initial_trace:", "trace"
+DEFAULT_SEPARATOR = ", "
+SEQUENCE_SEPARATOR = " "
+TRACE_ANSWER_SEPARATOR = " | "
+INPUT_TRACE_MARKER = "initial_trace:"
+OUTPUT_TRACE_MARKER = "trace"
 
 
-def sample_to_str(algo: str, sample: Any, use_hints: bool = False) -> tuple[str, str, str, bool]:
+def sample_to_str(
+    algo: str, sample: Feedback, use_hints: bool = False
+) -> tuple[str, str, str, bool]:
     """The inputs, the outputs' names, the answer, and whether that has a trace."""
     question, answer = format_clrs_example(algo, sample, use_hints)
     _, inputs, heading = question.splitlines()

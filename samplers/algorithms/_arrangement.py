@@ -24,11 +24,13 @@ class Arrangement(NamedTuple):
 
     @classmethod
     def identity(cls, n: int) -> Self:
+        """The untouched array, with node i in slot i."""
         return cls(indices(n), indices(n))
 
     def swap(self, a: Int, b: Int, when: Bool = True) -> "Arrangement":
         """Exchanges the nodes in slots `a` and `b`."""
-        node_a, node_b = self.node[a], self.node[b]
+        node_a = self.node[a]
+        node_b = self.node[b]
         return Arrangement(
             node=put(put(self.node, a, node_b, when), b, node_a, when),
             slot=put(put(self.slot, node_a, b, when), node_b, a, when),
@@ -50,6 +52,7 @@ class Partition(NamedTuple):
 
     @classmethod
     def of(cls, array: Arrangement, p: Int, r: Int) -> Self:
+        """The partition before it has examined any slot."""
         return cls(array, p, r, boundary=p, j=p - 1)
 
     @property
@@ -58,6 +61,7 @@ class Partition(NamedTuple):
         return self.j == self.r
 
     def advance(self, key: Array) -> "Partition":
+        """The partition after one more slot is compared with the pivot."""
         j = self.j + 1
         # The pivot comes last and counts as small, which swaps it into place.
         small = key[self.array.node[j]] <= key[self.array.node[self.r]]
@@ -65,6 +69,7 @@ class Partition(NamedTuple):
         return self._replace(array=array, boundary=self.boundary + (small & (j < self.r)), j=j)
 
     def hints(self) -> Probes:
+        """The order of the array, and the nodes that are in the partition's four slots."""
         slots = {"p": self.p, "r": self.r, "i": self.boundary, "j": self.j}
         nodes = {name: self.array.node[slot] for name, slot in slots.items()}
         return {"pred_h": self.array.predecessors(), **nodes}

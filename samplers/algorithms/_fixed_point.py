@@ -12,16 +12,22 @@ Table = TypeVar("Table")
 
 
 class Sweep(NamedTuple, Generic[Table]):
+    """The table that a row shows, and the table of the next row."""
+
     shown: Table
     after: Table  # One sweep ahead: it tells whether `shown` is last, and holds the outputs.
 
 
 class FixedPoint(Paddable[Problem, Sweep[Table]]):
-    @abc.abstractmethod
-    def start(self, problem: Problem) -> Table: ...
+    """An algorithm whose last row is the first one that a further sweep leaves unchanged."""
 
     @abc.abstractmethod
-    def sweep(self, problem: Problem, table: Table) -> Table: ...
+    def start(self, problem: Problem) -> Table:
+        """The table of the first row."""
+
+    @abc.abstractmethod
+    def sweep(self, problem: Problem, table: Table) -> Table:
+        """The table after each of its entries is updated once."""
 
     @abc.abstractmethod
     def watched(self, table: Table) -> Array:

@@ -1,27 +1,30 @@
 """Questions about pointers to parents, answered by doubling. A root points to itself."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data.samplers.ops import Bool, Int, indices, varying_like
+from clrs_data.samplers.ops import Bool, Int, Tree, indices, varying_like
 
 
-def to_root(parent: Array, values: Any) -> tuple[Array, Any]:
-    """Each node's root, and sums of `values` `[n]` on the way. Those must be 0 on the roots.
+def to_root(parent: Array, values: Tree) -> tuple[Array, Tree]:
+    """Each node's root, and the sums of `values`, arrays `[n]`, along its path to that root.
 
-    A node on or below a cycle gets a "root" that is none.
+    The values must be 0 on the roots. A node on or below a cycle gets a "root" that is none.
     """
 
-    def double(_: Array, carry: tuple[Array, Any]) -> tuple[Array, Any]:
+    def double(_: Array, carry: tuple[Array, Tree]) -> tuple[Array, Tree]:
         up, sums = carry
         return up[up], jax.tree.map(lambda x: x + x[up], sums)
 
-    return lax.fori_loop(
-        0, len(parent).bit_length(), double, varying_like(parent, (parent, values))
-    )
+    start = varying_like(parent, (parent, values))
+    return lax.fori_loop(0, len(parent).bit_length(), double, start)
+
+
+def roots(parent: Array) -> Array:
+    """Each node's root, as `to_root` finds it."""
+    root, _ = to_root(parent, ())
+    return root
 
 
 def depths(parent: Array) -> tuple[Array, Bool]:
@@ -31,7 +34,7 @@ def depths(parent: Array) -> tuple[Array, Bool]:
 
 
 def chain_places(parent: Array, n: Int) -> tuple[Array, Bool]:
-    """As `depths`, and whether the first `n` nodes form one list."""
+    """Each node's number of ancestors, and whether the first `n` nodes form one linked list."""
     depth, is_forest = depths(parent)
     return depth, is_forest & (depth.max() == n - 1)
 
@@ -40,19 +43,26 @@ def ancestors(parent: Array, node: Int) -> Array:
     """The path from a node to its root, as a mask `[n]`."""
     marked = indices(len(parent)) == node
     for _ in range((len(parent) - 1).bit_length()):
-        marked, parent = marked.at[parent].max(marked), parent[parent]
+        marked = marked.at[parent].max(marked)
+        parent = parent[parent]
     return marked
 
 
-def diverging(parent: Array, depth: Array, u: Array, v: Array) -> tuple[Array, Array]:
-    """For pairs of nodes, their ancestors that are siblings or roots. Equal if one is above."""
+def branching_ancestors(parent: Array, depth: Array, u: Array, v: Array) -> tuple[Array, Array]:
+    """The ancestors of `u` and of `v` at which their paths from the root part, for arrays of pairs.
+
+    These are siblings, or else the roots of two trees. They are one node if `u` or `v` is an
+    ancestor of the other.
+    """
     levels = len(parent).bit_length()
+    # jumps[i] is each node's ancestor 2**i levels up.
     _, jumps = lax.scan(lambda up, _: (up[up], up), parent, length=levels)
 
     def lift(node: Array, count: Array) -> Array:
-        return lax.fori_loop(
-            0, levels, lambda i, x: jnp.where(count >> i & 1, jumps[i, x], x), node
-        )
+        def jump_by_bit(i: Array, at: Array) -> Array:
+            return jnp.where(count >> i & 1, jumps[i, at], at)
+
+        return lax.fori_loop(0, levels, jump_by_bit, node)
 
     def climb(ends: tuple[Array, Array], jump: Array) -> tuple[tuple[Array, Array], None]:
         a, b = ends
@@ -62,4 +72,5 @@ def diverging(parent: Array, depth: Array, u: Array, v: Array) -> tuple[Array, A
     level = jnp.minimum(depth[u], depth[v])
     u, v = varying_like(parent, (u, v))
     ends = lift(u, depth[u] - level), lift(v, depth[v] - level)
-    return lax.scan(climb, ends, jumps, reverse=True)[0]
+    ends, _ = lax.scan(climb, ends, jumps, reverse=True)
+    return ends

@@ -1,7 +1,7 @@
 """The ways in which Hint-ReLIC adds nodes to a problem (Bevilacqua et al., 2023, appendix E)."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -16,49 +16,86 @@ from clrs_data.specs import RECEIVERS, SENDERS
 
 
 def more_keys(
-    random: Random, old: Growing, adapted: Callable[[Growing, Array], Array] = lambda _, keys: keys
+    random: Random, old: Growing, adapt: Callable[[Growing, Array], Array] | None = None
 ) -> Grown:
-    """Random keys at the end, `adapted` so that they can follow the problem's own."""
-    low, high = old.options.get("low", 0), old.options.get("high", 1)
-    keys = adapted(old, low + (high - low) * random.uniform((old.extra,)))
+    """The problem with random keys appended. `adapt` makes them fit to follow the old keys."""
+    low = old.options.get("low", 0)
+    high = old.options.get("high", 1)
+    keys = low + (high - low) * random.uniform((old.extra,))
+    if adapt is not None:
+        keys = adapt(old, keys)
     return Grown({"key": appended(old.problem.key, old.algorithm.n, keys)})
 
 
-def subgraph(random: Random, old: Growing, attached: bool = False) -> Grown:
-    """Each pair of new nodes is joined by a coin's throw, at up to the heaviest old weight."""
-    form, is_sparse = old.algorithm.distribution, isinstance(old.problem.A, Edges)
-    directed = old.options.get("directed", getattr(form, "directed", True))
-    A = old.fields["A"] if is_sparse else old.problem.A
-    label = old.algorithm.n + random.permutation(old.extra)
-    tails, heads = (label[ends] for ends in np.triu_indices(old.extra, 1))
-    heaviest = jnp.where(A.any(), abs(A).max(), 1)
+class _Arcs(NamedTuple):
+    weights: Array  # Zero where the arc is absent.
+    senders: Array
+    receivers: Array
 
-    def weights(count: int, share: float) -> Array:
-        present = random.bernoulli(share, (count,))
-        return (present * (1 - random.uniform((count,))) * heaviest).astype(A.dtype)
 
-    forward, back_share = weights(len(tails), 0.5), 0 if getattr(form, "acyclic", False) else 0.5
-    backward = weights(len(tails), back_share) if directed else forward
-    arcs, is_last = [(forward, tails, heads), (backward, heads, tails)], None
-    if attached:  # Each node is first entered at one step, so that step is uniform too.
-        node, joins = random.integers(old.algorithm.n), weights(old.extra, 1)
-        entered, is_last = jnp.full(old.extra, node), jax.tree_util.Partial(_enters, node)
-        arcs += [(joins, entered, label), (joins * (not directed), label, entered)]
-    new, senders, receivers = map(jnp.concatenate, zip(*arcs, strict=True))
-    if not is_sparse:
-        larger = pad_to(A, (len(A) + old.extra,) * 2).at[senders, receivers].set(new)
-        return Grown({"A": larger}, is_last)
-    added = {"A": new, SENDERS: senders, RECEIVERS: receivers}
-    room = 0, old.extra  # For the self loops.
-    return Grown(
-        {name: jnp.pad(jnp.append(old.fields[name], x), room) for name, x in added.items()}, is_last
-    )
+def subgraph(random: Random, old: Growing) -> Grown:
+    """The graph with a random graph of new nodes beside it."""
+    _, arcs = _among_new_nodes(random, old)
+    return Grown(_with_arcs(old, arcs))
 
 
 def attached_subgraph(random: Random, old: Growing) -> Grown:
-    """For a depth-first search: each new node is also joined to one old node."""
-    return subgraph(random, old, attached=True)
+    """As `subgraph`, with an edge from one random old node to each new node.
+
+    A depth-first search then runs as before until it enters that old node. It first enters each
+    node at one step, so a uniform node gives a uniform step, as the paper asks.
+    """
+    new_nodes, arcs = _among_new_nodes(random, old)
+    node = random.integers(old.algorithm.n)
+    outward = _random_weights(random, old, old.extra, probability=1)
+    inward = jnp.zeros_like(outward) if _is_directed(old) else outward
+    old_ends = jnp.full(old.extra, node)
+    arcs += [_Arcs(outward, old_ends, new_nodes), _Arcs(inward, new_nodes, old_ends)]
+    return Grown(_with_arcs(old, arcs), is_last=jax.tree_util.Partial(_enters, node))
 
 
-def _enters(node: Any, hints: Probes) -> Array:
+def _among_new_nodes(random: Random, old: Growing) -> tuple[Array, list[_Arcs]]:
+    """The new nodes in random order, and arcs that join each pair of them with probability 1/2."""
+    new_nodes = old.algorithm.n + random.permutation(old.extra)
+    earlier, later = (new_nodes[ends] for ends in np.triu_indices(old.extra, 1))
+    forward = _random_weights(random, old, len(earlier), probability=0.5)
+    backward = forward
+    if _is_directed(old):
+        acyclic = getattr(old.algorithm.distribution, "acyclic", False)
+        backward = _random_weights(random, old, len(earlier), probability=0 if acyclic else 0.5)
+    return new_nodes, [_Arcs(forward, earlier, later), _Arcs(backward, later, earlier)]
+
+
+def _random_weights(random: Random, old: Growing, count: int, probability: float) -> Array:
+    """Weights up to the heaviest old one, each present with this probability and otherwise 0."""
+    A = _old_weights(old)
+    heaviest = jnp.where(A.any(), abs(A).max(), 1)
+    present = random.bernoulli(probability, (count,))
+    return (present * (1 - random.uniform((count,))) * heaviest).astype(A.dtype)
+
+
+def _with_arcs(old: Growing, arcs: list[_Arcs]) -> dict[str, Array]:
+    """The fields that hold the graph, once it has the new nodes and these arcs."""
+    weights, senders, receivers = map(jnp.concatenate, zip(*arcs, strict=True))
+    if not isinstance(old.problem.A, Edges):
+        size = len(old.problem.A) + old.extra
+        return {"A": pad_to(old.problem.A, (size, size)).at[senders, receivers].set(weights)}
+    added = {"A": weights, SENDERS: senders, RECEIVERS: receivers}
+    room_for_self_loops = (0, old.extra)
+    return {
+        name: jnp.pad(jnp.append(old.fields[name], values), room_for_self_loops)
+        for name, values in added.items()
+    }
+
+
+def _old_weights(old: Growing) -> Array:
+    return old.fields["A"] if isinstance(old.problem.A, Edges) else old.problem.A
+
+
+def _is_directed(old: Growing) -> bool:
+    return old.options.get("directed", getattr(old.algorithm.distribution, "directed", True))
+
+
+def _enters(node: Array, hints: Probes) -> Array:
+    """Whether a row of a depth-first search has `node` on top of its stack."""
     return hints["s_last"] == node

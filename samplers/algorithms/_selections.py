@@ -8,7 +8,12 @@ from clrs_data.samplers.ops import Bool
 
 
 def as_heavy(values: Array, theirs: Array, ours: Array) -> Bool:
-    """What both masks select cancels, so a large value that they share hides no small loss."""
-    gained, lost = jnp.where(theirs & ~ours, values, 0), jnp.where(ours & ~theirs, values, 0)
+    """Whether the values that the mask `theirs` selects add up to at least those of `ours`.
+
+    What both masks select is left out, so that a large value which they share cannot widen the
+    tolerance and hide a small loss.
+    """
+    gained = jnp.where(theirs & ~ours, values, 0)
+    lost = jnp.where(ours & ~theirs, values, 0)
     size = jnp.maximum(abs(gained).sum(), abs(lost).sum())
     return at_least(gained.sum(), lost.sum(), size)

@@ -1,7 +1,7 @@
 """What an algorithm may declare for the text, the pictures and the manual that are made of it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, ClassVar, Protocol, TypeAlias, TypedDict
 
 from clrs_data.specs import Spec
 
@@ -27,13 +27,17 @@ _USUAL_MEANINGS = {
 }
 
 
-def description_of(algorithm: Any) -> Description:
+class _Described(Protocol):
+    description: ClassVar[Description]
+
+
+def description_of(algorithm: _Described) -> Description:
     """An algorithm's `description`."""
     return algorithm.description
 
 
 def meanings_of(spec: Spec, description: Description) -> dict[str, str]:
-    """What each probe holds, where that is known."""
+    """What each probe holds, in words, where the description or a usual name tells."""
     so_far = {f"{name}_h": f"{name} so far" for name in spec}
     known = so_far | _USUAL_MEANINGS | dict(description.get("probes", {}))
     return {name: known[name] for name in spec if name in known}

@@ -7,6 +7,9 @@ import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
+import jax.numpy as jnp
+from jax import Array
+
 from clrs_data.samplers.engine._augmentation import Augmentation
 from clrs_data.samplers.engine._declarations import Description, PictureRoles, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, Int
@@ -42,9 +45,9 @@ class Inputs(Generic[Problem]):
         """
         return inputs
 
-    def is_degenerate(self, problem: Problem) -> Bool:
+    def is_degenerate(self, problem: Problem) -> Array:
         """Whether a problem that text has truncated must be drawn again. It runs under `jit`."""
-        return False
+        return jnp.bool_(False)
 
     @property
     def has_degenerate_problems(self) -> bool:

@@ -43,6 +43,8 @@ MEANINGS = {
 
 
 class Call(NamedTuple):
+    """One frame of the recursion: its range of keys, its stage, and its halves' best so far."""
+
     low: Int
     high: Int
     stage: Int
@@ -51,9 +53,11 @@ class Call(NamedTuple):
 
     @classmethod
     def enter(cls, low: Int, high: Int) -> Self:
+        """A new call on the keys from `low` to `high`."""
         mid = (low + high) >> 1
-        halves = Subarray(low, mid, 0.0), Subarray(jnp.minimum(mid + 1, high), high, 0.0)
-        return cls(low, high, jnp.where(low == high, RETURN, ENTER), *halves)
+        left = Subarray(low, mid, 0.0)
+        right = Subarray(jnp.minimum(mid + 1, high), high, 0.0)
+        return cls(low, high, jnp.where(low == high, RETURN, ENTER), left, right)
 
     @property
     def mid(self) -> Int:
@@ -64,9 +68,11 @@ class Call(NamedTuple):
         return jnp.minimum(self.mid + 1, self.high)
 
     def is_at(self, *stages: int) -> Bool:
+        """Whether the call is at any of these stages."""
         return functools.reduce(operator.or_, (self.stage == stage for stage in stages))
 
     def resume(self, result: Subarray) -> "Call":
+        """The call once the half that it was waiting for has returned `result`."""
         got_left = self._replace(stage=GOT_LEFT, left=result)
         return select(self.is_at(ENTER), got_left, self._replace(stage=GOT_RIGHT, right=result))
 
@@ -84,7 +90,9 @@ class Crossing(NamedTuple):
 
     @classmethod
     def unscanned(cls, key: Array, call: Call) -> Self:
-        i, j = call.mid, call.after_mid
+        """A call's crossing before either scan has begun."""
+        i = call.mid
+        j = call.after_mid
         return cls(i, j, 0.0, i, key[i] - MARGIN, j, key[j] - MARGIN)
 
     @property
@@ -92,12 +100,14 @@ class Crossing(NamedTuple):
         return Subarray(self.max_left, self.max_right, self.left_sum + self.right_sum)
 
     def add_left(self, key: Array, i: Int) -> "Crossing":
+        """The crossing once the scan to the left has taken key `i`."""
         added = self._replace(i=i, sum=self.sum + key[i])
         return select(
             added.sum > self.left_sum, added._replace(max_left=i, left_sum=added.sum), added
         )
 
     def add_right(self, key: Array, j: Int) -> "Crossing":
+        """The crossing once the scan to the right has taken key `j`."""
         added = self._replace(j=j, sum=self.sum + key[j])
         return select(
             added.sum > self.right_sum, added._replace(max_right=j, right_sum=added.sum), added
@@ -119,13 +129,12 @@ def scan(key: Array, call: Call, crossing: Crossing) -> tuple[Int, Crossing]:
     )
 
 
-def shown(key: Array, call: Call, crossing: Crossing, result: Subarray) -> Probes:
+def call_hints(key: Array, call: Call, crossing: Crossing, result: Subarray) -> Probes:
     """The hints of a call, which would return `result`."""
-    leftwards, rightwards = (
-        call.is_at(START_LEFT, SCAN_LEFT),
-        call.is_at(START_RIGHT, SCAN_RIGHT),
-    )
-    first, second = key[call.mid], key[call.after_mid]
+    leftwards = call.is_at(START_LEFT, SCAN_LEFT)
+    rightwards = call.is_at(START_RIGHT, SCAN_RIGHT)
+    first = key[call.mid]
+    second = key[call.after_mid]
     cross_sum = first_case(
         (call.low == call.high, 0.0),
         (call.is_at(START_RIGHT, SCAN_RIGHT, RETURN), crossing.best.sum),

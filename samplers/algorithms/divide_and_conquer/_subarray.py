@@ -12,6 +12,8 @@ ENDS = {"start": "the subarray's first index", "end": "its last index"}
 
 
 class Subarray(NamedTuple):
+    """A run of consecutive keys, with their sum."""
+
     low: Int
     high: Int  # Inclusive.
     sum: Real
@@ -24,6 +26,8 @@ class Subarray(NamedTuple):
 
 
 def is_largest(key: Array, answer: Probes, truth: Probes) -> Bool:
+    """Whether an answer's subarray is not empty, and has as large a sum as the algorithm's."""
     node = indices(len(key))
-    theirs, ours = ((x["start"] <= node) & (node <= x["end"]) for x in (answer, truth))
+    theirs = (answer["start"] <= node) & (node <= answer["end"])
+    ours = (truth["start"] <= node) & (node <= truth["end"])
     return theirs.any() & as_heavy(key, theirs, ours)

@@ -14,8 +14,8 @@ from clrs_data.samplers.algorithms.divide_and_conquer._calls import (
     SCAN_RIGHT,
     Call,
     Crossing,
+    call_hints,
     scan,
-    shown,
 )
 from clrs_data.samplers.algorithms.divide_and_conquer._subarray import ENDS, Subarray, is_largest
 from clrs_data.samplers.distributions import Keys, SignedKeys
@@ -24,6 +24,8 @@ from clrs_data.samplers.ops import Bool, Int, first_case, put, select
 
 
 class State(NamedTuple):
+    """The call that is running, and the stack of calls that wait for it."""
+
     call: Call
     crossing: Crossing
     callers: Call  # [deepest] the stack
@@ -35,13 +37,16 @@ class State(NamedTuple):
 
     def result(self, key: Array) -> Subarray:
         """What the call returns: the best of its left half, its right half and what crosses."""
-        call, crossing = self.call, self.crossing.best
+        call = self.call
+        crossing = self.crossing.best
         half = select(call.left.sum >= call.right.sum, call.left, call.right)
         best = select(half.sum >= crossing.sum, half, crossing)
         return select(call.low == call.high, Subarray(call.low, call.high, key[call.low]), best)
 
 
 class FindMaximumSubarray(Paddable[Keys, State]):
+    """The best subarray is the best of the left half's, the right half's and one that crosses."""
+
     name = "find_maximum_subarray"
     problem = Keys
     distribution = SignedKeys
@@ -53,13 +58,16 @@ class FindMaximumSubarray(Paddable[Keys, State]):
     )
 
     def init(self, problem: Keys) -> State:
-        call, deepest = Call.enter(0, self.n - 1), len(problem.key).bit_length()
+        call = Call.enter(0, self.n - 1)
+        deepest = len(problem.key).bit_length()
         callers = jax.tree.map(lambda field: jnp.full(deepest, field), call)
         return State(call, Crossing.unscanned(problem.key, call), callers, depth=0)
 
     def step(self, problem: Keys, state: State) -> State:
-        key, (call, crossing, callers, depth) = problem.key, state
-        calling, returning = call.is_at(ENTER, GOT_LEFT), call.is_at(RETURN)
+        key = problem.key
+        call, crossing, callers, depth = state
+        calling = call.is_at(ENTER, GOT_LEFT)
+        returning = call.is_at(RETURN)
         half = select(call.is_at(ENTER), (call.low, call.mid), (call.mid + 1, call.high))
         stage, scanned = scan(key, call, crossing)
         following = first_case(
@@ -77,7 +85,7 @@ class FindMaximumSubarray(Paddable[Keys, State]):
         return at_end & (state.depth == 0)
 
     def hints(self, problem: Keys, state: State) -> Probes:
-        return shown(problem.key, state.call, state.crossing, state.result(problem.key))
+        return call_hints(problem.key, state.call, state.crossing, state.result(problem.key))
 
     def outputs(self, problem: Keys, state: State) -> Probes:
         return state.result(problem.key).outputs()

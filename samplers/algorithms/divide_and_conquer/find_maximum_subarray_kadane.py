@@ -9,11 +9,15 @@ from clrs_data.samplers.ops import Bool, select
 
 
 class State(NamedTuple):
+    """The best subarrays among the keys seen so far."""
+
     current: Subarray  # The best that ends at the latest key.
     best: Subarray
 
 
 class Kadane(Paddable[Keys, State]):
+    """The best subarray that ends at a key is that key alone, or extends the one before."""
+
     name = "find_maximum_subarray_kadane"
     problem = Keys
     distribution = SignedKeys

@@ -12,12 +12,15 @@ from clrs_data.samplers.ops import Bool, indices, varying_like
 def splits_are_best(
     answer: Array, truth: Array, ranges: Array, leaves: Array, joining: Callable[..., Array]
 ) -> Bool:
-    """A range (i, j) that is split at k costs (i, k), (k + 1, j) and `joining(i, k, j)`.
+    """Whether `answer` `[n, n]` splits every range at a place of least cost.
 
-    `ranges` `[n, n]` marks those that have a split. The others must hold what `truth` does.
+    Splitting (i, j) at k costs `cost(i, k) + cost(k + 1, j) + joining(i, k, j)`, and `cost(i, i)`
+    is `leaves[i]`. `ranges` `[n, n]` marks the ranges that have a split. Elsewhere the answer must
+    hold what `truth` does.
     """
     node = indices(len(leaves))
-    i, j = node[:, None], node[None, :]
+    i = node[:, None]
+    j = node[None, :]
 
     def through(cost: Array, k: Array, end: Array) -> Array:
         total = cost[i, k] + cost[k + 1, end] + joining(i, k, end)
@@ -29,6 +32,5 @@ def splits_are_best(
 
     cost = lax.fori_loop(1, len(node), widen, varying_like(answer, jnp.diag(leaves)))
     chosen = through(cost, answer, j)
-    return jnp.all(
-        jnp.where(ranges, (chosen < jnp.inf) & at_least(-chosen, -cost), answer == truth)
-    )
+    is_best = (chosen < jnp.inf) & at_least(-chosen, -cost)
+    return jnp.all(jnp.where(ranges, is_best, answer == truth))

@@ -4,7 +4,7 @@ One step fills one item's row, or decides one item. Node i is item i, and as a c
 """
 
 import dataclasses
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -25,6 +25,8 @@ from clrs_data.specs import notation as kinds
 
 
 class Items(NamedTuple):
+    """The items to choose from, and the most that the chosen ones may weigh."""
+
     weight: Array  # [n] whole numbers
     value: Array  # [n]
     capacity: Array  # [] below n
@@ -44,12 +46,15 @@ class RandomItems(Distribution):
             checks.integer("max_weight", self.max_weight, 1, 2**24)
 
     def draw(self, random: Random) -> Items:
-        n, shape = self.real_nodes, (self.length,)
+        n = self.real_nodes
+        shape = (self.length,)
         weight = 1 + random.integers(self.max_weight or (n + 1) // 2, shape)
         return Items(weight, random.uniform(shape), n // 2 + random.integers((n + 1) // 2))
 
 
 class State(NamedTuple):
+    """The table as far as it is filled, and the items as far as they are read back."""
+
     row: Int
     best: Array  # [n, n] the most that items up to i are worth in room j
     takes: Array  # [n, n] whether that needs item i
@@ -57,8 +62,8 @@ class State(NamedTuple):
     room: Int
 
 
-def _pose(weight: Any, value: Any, capacity: Any) -> Items:
-    """Adds worthless items, until there is a node for each room up to the capacity."""
+def _problem_from(weight: np.ndarray, value: np.ndarray, capacity: np.ndarray) -> Items:
+    """A user's items, with worthless ones added until each room up to the capacity has a node."""
     if len(weight) != len(value):
         raise ValueError(f"There are {len(weight)} weights and {len(value)} values. Give one each.")
     if (np.append(weight, capacity) % 1).any() or min(*weight, *value, capacity) < 0:
@@ -69,8 +74,10 @@ def _pose(weight: Any, value: Any, capacity: Any) -> Items:
 
 
 class Knapsack(Paddable[Items, State]):
+    """best[i, j] = max(best[i - 1, j], best[i - 1, j - weight[i]] + value[i])."""
+
     name = "knapsack"
-    problem = staticmethod(_pose)
+    problem = staticmethod(_problem_from)
     distribution = RandomItems
     text_layout = TextLayout(integers=("weight", "capacity"))
     picture_roles = PictureRoles(height="value", label="weight", cursors=("i",))
@@ -109,19 +116,26 @@ class Knapsack(Paddable[Items, State]):
         return State(0, table, table > 0, jnp.zeros(n, bool), problem.capacity.astype(jnp.int32))
 
     def step(self, problem: Items, state: State) -> State:
-        row, node = state.row + 1, indices(len(problem.value))
+        row = state.row + 1
+        node = indices(len(problem.value))
         i = self._item(row)
         weight = jnp.minimum(problem.weight[i], len(node)).astype(jnp.int32)
         without = jnp.where(i > 0, state.best[i - 1], 0)
         with_it = without[jnp.maximum(node - weight, 0)] + problem.value[i]
         takes = (weight <= node) & (node <= problem.capacity) & (with_it > without)
-        solved = jnp.where(takes, with_it, without)[None], takes[None]
-        best, table = select(node[:, None] == i, solved, (state.best, state.takes))
-        filling = state._replace(row=row, best=best, takes=table)
+        best = jnp.where(takes, with_it, without)
+        is_row_i = node[:, None] == i
+        filling = state._replace(
+            row=row,
+            best=jnp.where(is_row_i, best[None], state.best),
+            takes=jnp.where(is_row_i, takes[None], state.takes),
+        )
 
         taken = state.takes[i, state.room]
-        selected, room = put(state.selected, i, taken), state.room - taken * weight
-        return select(row <= self.n, filling, state._replace(row=row, selected=selected, room=room))
+        selected = put(state.selected, i, taken)
+        room = state.room - taken * weight
+        reading_back = state._replace(row=row, selected=selected, room=room)
+        return select(row <= self.n, filling, reading_back)
 
     def done(self, problem: Items, state: State) -> Bool:
         return state.row == 2 * self.n
@@ -147,5 +161,5 @@ class Knapsack(Paddable[Items, State]):
         return 2 * n + 1
 
     def _item(self, row: Int) -> Array:
-        """Forwards to fill the table, and then backwards."""
+        """The item of a row. Rows go forwards to fill the table, and then backwards."""
         return jnp.maximum(jnp.where(row <= self.n, row - 1, 2 * self.n - row), 0)

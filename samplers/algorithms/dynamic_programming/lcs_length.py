@@ -1,7 +1,7 @@
 """The longest common subsequence (CLRS 15.4). One step updates every cell at once."""
 
 import types
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -29,17 +29,21 @@ DIAGONAL, UP, LEFT, OUTSIDE = range(4)
 
 
 class Table(NamedTuple):
+    """For each pair of prefixes, a common subsequence's length and the cell that it came from."""
+
     length: Array  # [len(x), len(y)]
     arrow: Array  # [len(x), len(y)]
 
 
-def _pose(x: Any, y: Any) -> StringPair:
-    return StringPair(*encode(x=x, y=y))
+def _problem_from(x: str | np.ndarray, y: str | np.ndarray) -> StringPair:
+    return StringPair(*encode(x=x, y=y))  # type: ignore[arg-type]
 
 
 class LcsLength(FixedPoint[StringPair, Table]):
+    """A cell is one more than its diagonal neighbour on a match, else the larger of up and left."""
+
     name = "lcs_length"
-    problem = staticmethod(_pose)
+    problem = staticmethod(_problem_from)
     distribution = TwoStrings
     padding_value = -1  # No symbol, so that it shows where each string ends.
     padded_fields = types.MappingProxyType({"x": 1, "y": 1})
@@ -67,25 +71,29 @@ class LcsLength(FixedPoint[StringPair, Table]):
     def start(self, problem: StringPair) -> Table:
         """The first row and column, which no sweep changes."""
         x, y = problem
-        i, j = indices(len(x))[:, None], indices(len(y))[None, :]
+        i = indices(len(x))[:, None]
+        j = indices(len(y))[None, :]
         in_column = (j == 0) & (i >= first_true(x == y[0]))
         in_row = (i == 0) & (j >= first_true(y == x[0]))
-        is_zero = ((i > 0) & (j > 0)) | (x[:, None] == y[None, :])
-        arrow = jnp.where(is_zero, DIAGONAL, jnp.where(in_row, LEFT, UP))
+        # The benchmark starts the inner cells at class 0, which is DIAGONAL.
+        is_diagonal = ((i > 0) & (j > 0)) | (x[:, None] == y[None, :])
+        arrow = jnp.where(is_diagonal, DIAGONAL, jnp.where(in_row, LEFT, UP))
         return Table((in_column | in_row).astype(jnp.int32), arrow)
 
     def watched(self, table: Table) -> Array:
         return table.length
 
     def hints(self, problem: StringPair, state: Sweep[Table]) -> Probes:
-        grid, (length, arrow) = self._grid(problem), state.shown
-        return {"b_h": Deferred(_one_hot, grid.arrows(arrow)), "c": grid.lengths(length)}
+        grid = self._grid(problem)
+        length, arrow = state.shown
+        return {"b_h": Deferred(_arrow_probe, grid.arrows(arrow)), "c": grid.lengths(length)}
 
     def outputs(self, problem: StringPair, state: Sweep[Table]) -> Probes:
-        return {"b": _one_hot(problem, self._grid(problem).arrows(state.after.arrow))}
+        return {"b": _arrow_probe(problem, self._grid(problem).arrows(state.after.arrow))}
 
     def inputs(self, problem: StringPair) -> Probes:
-        split, node = self._grid(problem).split, indices(self.capacity)
+        split = self._grid(problem).split
+        node = indices(self.capacity)
         symbols = jnp.where(node < split, problem.x[node], problem.y[node - split])
         return string_inputs(symbols, split, self.n)
 
@@ -98,15 +106,17 @@ class LcsLength(FixedPoint[StringPair, Table]):
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         """Any arrows that each lead to a longest subsequence."""
-        second, node = inputs["string"], indices(self.capacity)
+        second = inputs["string"]
+        node = indices(self.capacity)
         cells = (~second & (node < self.n))[:, None] & second[None, :]
         matches = cells & (inputs["key"][:, None] == inputs["key"][None, :])
 
-        def next_row(up: Array, match: Array) -> tuple[Array, Any]:
+        def next_row(up: Array, match: Array) -> tuple[Array, tuple[Array, Array]]:
             row = lax.cummax(jnp.where(match, jnp.roll(up, 1) + 1, up))
             return row, (row == up, row == jnp.roll(row, 1))
 
-        _, (up, left) = lax.scan(next_row, varying_like(second, 0 * node), matches)
+        _, ties = lax.scan(next_row, varying_like(second, 0 * node), matches)
+        up, left = ties
         arrow = answer["b"]
         right = (arrow == DIAGONAL) & matches | (arrow == UP) & up | (arrow == LEFT) & left
         return jnp.all(right | ~cells)
@@ -139,20 +149,22 @@ class _Grid(NamedTuple):
         return len(x) if isinstance(self.n, int) else first_true(x < 0)
 
     def inner_cells(self) -> Array:
-        """Those past the first row and column, and short of the padding."""
+        """The cells past the first row and column, and short of the padding."""
         rows = fill_past(indices(len(self.strings.x)) > 0, self.split, False)
         columns = fill_past(indices(len(self.strings.y)) > 0, self.n - self.split, False)
         return rows[:, None] & columns[None, :]
 
     def arrows(self, arrow: Array) -> Array:
+        """The arrows on the edges, `[n, n]`."""
         return _on_edges(self._aligned(arrow.astype(jnp.int8), OUTSIDE), OUTSIDE, self.capacity)
 
     def lengths(self, length: Array) -> Deferred:
+        """The hint `c`, which is recorded in the narrowest dtype that holds it."""
         narrow = length.astype(np.min_scalar_type(-self.capacity))
-        return Deferred(_lengths, self._aligned(narrow, 0), (self.capacity,))
+        return Deferred(_length_probe, self._aligned(narrow, 0), (self.capacity,))
 
     def _aligned(self, cells: Array, outside: int) -> Array:
-        """The table with y's columns as far from its last as y's nodes are from the last node."""
+        """A padded table, with its columns moved to y's nodes. An unpadded one stays as it is."""
         if isinstance(self.n, int):
             return cells
         column = indices(self.capacity)
@@ -162,14 +174,16 @@ class _Grid(NamedTuple):
 
 
 def _on_edges(cells: Array, outside: int, n: int) -> Array:
+    """The table in the top right corner of an `[n, n]` array that is otherwise `outside`."""
     rows, columns = cells.shape
     return jnp.pad(cells, ((0, n - rows), (n - columns, 0)), constant_values=outside)
 
 
-def _lengths(problem: StringPair, length: Array, n: int) -> Array:
+def _length_probe(problem: StringPair, length: Array, n: int) -> Array:
     return _on_edges(length, 0, n)
 
 
-def _one_hot(problem: StringPair, arrow: Array) -> Array:
+def _arrow_probe(problem: StringPair, arrow: Array) -> Array:
+    """Arrows as the benchmark's classes: one-hot, with -1 in the last class outside the table."""
     signs = np.array([[[1, 1, 1, OutputClass.MASKED]]], np.float32)
     return jnp.where(one_hot(arrow, 4) > 0, signs, 0)

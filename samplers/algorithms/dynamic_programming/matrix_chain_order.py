@@ -14,11 +14,15 @@ from clrs_data.samplers.ops import Bool, fill_past, finite, indices, rounded, se
 
 
 class Table(NamedTuple):
+    """The cheapest way so far to multiply each chain."""
+
     cost: Array  # [n, n] of the product of matrices i to j, counted from 1; infinite if unknown
     split: Array  # [n, n] the last matrix of the left factor
 
 
 class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
+    """cost[i, j] is the least cost[i, k] + cost[k + 1, j] + p[i - 1] p[k] p[j] over all k."""
+
     name = "matrix_chain_order"
     problem = MatrixChain
     distribution = MatrixSizes
@@ -37,7 +41,8 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
 
     def start(self, problem: MatrixChain) -> Table:
         n = len(problem.p)
-        i, j = indices(n)[:, None], indices(n)[None, :]
+        i = indices(n)[:, None]
+        j = indices(n)[None, :]
         cost = jnp.where((i == j) & (i > 0), 0, jnp.inf).astype(problem.p.dtype)
         return Table(fill_past(cost, self.n, jnp.inf), split=jnp.zeros((n, n), jnp.int32))
 
@@ -65,12 +70,16 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
         return {"s": state.after.split}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        p, node = inputs["p"], indices(self.capacity)
-        i, j = node[:, None], node[None, :]
+        p = inputs["p"]
+        node = indices(self.capacity)
+        i = node[:, None]
+        j = node[None, :]
         chains = (i > 0) & (i < j) & (j < self.n)
-        return splits_are_best(
-            answer["s"], truth["s"], chains, 0 * p, lambda i, k, j: p[i - 1] * p[k] * p[j]
-        )
+
+        def multiplications(i: Array, k: Array, j: Array) -> Array:
+            return p[i - 1] * p[k] * p[j]
+
+        return splits_are_best(answer["s"], truth["s"], chains, 0 * p, multiplications)
 
     def max_steps(self, n: int) -> int:
         # Row t has the final cost of every chain of t + 1 matrices, and there are n - 1.

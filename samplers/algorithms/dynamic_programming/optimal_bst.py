@@ -1,6 +1,6 @@
 """The optimal binary search tree (CLRS 15.5). One step solves every range of one width."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -13,13 +13,15 @@ from clrs_data.samplers.ops import Bool, Int, fill_past, finite, first_min, indi
 
 
 class State(NamedTuple):
+    """The tables, which are solved for the ranges of up to `width` keys."""
+
     width: Int
     cost: Array  # [n, n] of the tree on keys i to j - 1; infinite if unknown
     weight: Array  # [n, n]
     root: Array  # [n, n]
 
 
-def _pose(p: Any, q: Any) -> SearchFrequencies:
+def _problem_from(p: Array, q: Array) -> SearchFrequencies:
     if len(p) == len(q) and p[-1] == 0:  # As the input probe shows it.
         p = p[:-1]
     if len(p) != len(q) - 1:
@@ -31,8 +33,10 @@ def _pose(p: Any, q: Any) -> SearchFrequencies:
 
 
 class OptimalBst(Paddable[SearchFrequencies, State]):
+    """cost[i, j] is the least cost[i, r] + cost[r + 1, j] + weight[i, j] over all roots r."""
+
     name = "optimal_bst"
-    problem = staticmethod(_pose)
+    problem = staticmethod(_problem_from)
     distribution = Frequencies
     preconditions = (_preconditions.no_negative_value,)
     description = Description(
@@ -56,11 +60,15 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
         return State(0, cost, weight, jnp.zeros((n, n), jnp.int32))
 
     def step(self, problem: SearchFrequencies, state: State) -> State:
-        node, width = indices(len(problem.q)), state.width + 1
-        i, j = node, node + width  # Every range of this width.
+        node = indices(len(problem.q))
+        width = state.width + 1
+        # Every range of this width at once.
+        i = node
+        j = node + width
         weight = state.weight[i, j - 1] + jnp.append(problem.p, 0)[j - 1] + problem.q[j]
         # With root r, at [i, r]: cost[i, r] and cost[r + 1, j]. Outside the range one is infinite.
-        left, right = state.cost, state.cost[node + 1].T[j]
+        left = state.cost
+        right = state.cost[node + 1].T[j]
         cost, root = first_min(left + right + weight[:, None], axis=1)
         solved = State(width, cost[:, None], weight[:, None], root[:, None])
         return select(j[:, None] == node[None, :], solved, state._replace(width=width))
@@ -87,8 +95,11 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
         return {"root": state.root}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        p, q, node = inputs["p"], inputs["q"], indices(self.capacity)
-        i, j = node[:, None], node[None, :]
+        p = inputs["p"]
+        q = inputs["q"]
+        node = indices(self.capacity)
+        i = node[:, None]
+        j = node[None, :]
         added = jnp.where(j > i, (jnp.roll(p, 1) + q)[None, :], 0)
         weight = q[:, None] + jnp.cumsum(added, axis=1)
         ranges = (i < j) & (j < self.n)

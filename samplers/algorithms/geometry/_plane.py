@@ -1,6 +1,6 @@
 """What the geometry algorithms share."""
 
-from typing import Any
+from typing import Protocol, TypeVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -19,28 +19,39 @@ HULL_MEANINGS = {
 
 
 def cross(points: Points, origin: Int, a: Int, b: Int) -> Array:
-    """Positive if the way from `origin` through `a` to `b` turns left."""
+    """The cross product (a - origin) x (b - origin). It is positive for a turn to the left."""
     x, y = points
-    return rounded((x[a] - x[origin]) * (y[b] - y[origin])) - rounded(
-        (y[a] - y[origin]) * (x[b] - x[origin])
-    )
+    first = rounded((x[a] - x[origin]) * (y[b] - y[origin]))
+    second = rounded((y[a] - y[origin]) * (x[b] - x[origin]))
+    return first - second
 
 
 def lowest_point(points: Points, n: Int) -> Array:
     """The leftmost of the lowest points."""
     y = fill_past(points.y, n, jnp.inf)
-    return first_min(jnp.where(y == y.min(), points.x, jnp.inf))[1]
+    _, point = first_min(jnp.where(y == y.min(), points.x, jnp.inf))
+    return point
 
 
 class InThePlane(Paddable[Points, State]):
+    """An algorithm that decides by which way triples of points turn."""
+
     def is_degenerate(self, problem: Points) -> Array:
-        """Three points are on a line, or so nearly that float32 could miss which way they turn."""
+        """Whether three points are on a line, or so nearly that float32 could miss their turn."""
         real = jnp.stack([fill_past(values, self.n, values[0]) for values in problem])
         rounding = 4 * jnp.finfo(jnp.float32).eps * abs(real).max() * jnp.ptp(real, 1).max()
         return has_flat_triple(*problem, self.n, rounding + 1e-30, 0, firsts=self.capacity)
 
 
-class Hull(InThePlane[State]):
+class _HasHull(Protocol):
+    @property
+    def in_hull(self) -> Array: ...
+
+
+HullState = TypeVar("HullState", bound=_HasHull)
+
+
+class Hull(InThePlane[HullState]):
     """A convex hull algorithm, whose state has a mask named `in_hull`."""
 
     problem = Points
@@ -48,5 +59,5 @@ class Hull(InThePlane[State]):
     unordered = True
     preconditions = (_preconditions.general_position,)
 
-    def outputs(self, problem: Points, state: Any) -> Probes:
+    def outputs(self, problem: Points, state: HullState) -> Probes:
         return {"in_hull": state.in_hull}

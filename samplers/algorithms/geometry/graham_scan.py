@@ -14,6 +14,8 @@ START, PIVOT, SORT, POP, PUSH = range(5)
 
 
 class State(NamedTuple):
+    """The sorted points, and the stack of those that may be on the hull."""
+
     angle: Array  # [n] seen from the pivot
     by_angle: Array  # [n] nodes, the pivot first
     phase: Int
@@ -25,6 +27,8 @@ class State(NamedTuple):
 
 
 class GrahamScan(Hull[State]):
+    """Points are pushed in order of angle, and the top is popped while it makes no left turn."""
+
     name = "graham_scan"
     picture_roles = PictureRoles(hull=True, label=None, pointer=None)
     description = Description(
@@ -42,13 +46,25 @@ class GrahamScan(Hull[State]):
     )
 
     def init(self, problem: Points) -> State:
-        (x, y), pivot = problem, lowest_point(problem, self.n)
+        x, y = problem
+        pivot = lowest_point(problem, self.n)
         angle = put(jnp.arctan2(y - y[pivot], x - x[pivot]), pivot, 0)
         by_angle = argsort(fill_past(put(angle, pivot, -jnp.inf), self.n, jnp.inf))
-        return State(angle, by_angle, START, 0, indices(len(x)), 0, jnp.zeros(len(x), bool), 0)
+        return State(
+            angle=angle,
+            by_angle=by_angle,
+            phase=START,
+            pushed=0,
+            below=indices(len(x)),
+            top=0,
+            in_hull=jnp.zeros(len(x), bool),
+            candidate=0,
+        )
 
     def step(self, problem: Points, state: State) -> State:
-        candidate, top, second = state.by_angle[state.pushed], state.top, state.below[state.top]
+        candidate = state.by_angle[state.pushed]
+        top = state.top
+        second = state.below[state.top]
         first = state.phase == START
         push = state._replace(
             phase=jnp.where(first, PIVOT, PUSH),

@@ -12,6 +12,8 @@ from clrs_data.samplers.ops import Bool, Int, one_of, put, select
 
 
 class State(NamedTuple):
+    """The vertices found so far, and the search for the next."""
+
     started: Bool
     start: Int  # The lowest point.
     in_hull: Array  # [n]
@@ -21,6 +23,8 @@ class State(NamedTuple):
 
 
 class JarvisMarch(Hull[State]):
+    """The next vertex of the hull is the point that has no other to its right."""
+
     name = "jarvis_march"
     picture_roles = PictureRoles(hull=True)
     description = Description(
@@ -42,7 +46,9 @@ class JarvisMarch(Hull[State]):
         return State(False, start, nothing, vertex=0, endpoint=start, tried=self.n)
 
     def step(self, problem: Points, state: State) -> State:
-        vertex, endpoint, i = state.vertex, state.endpoint, state.tried
+        vertex = state.vertex
+        endpoint = state.endpoint
+        i = state.tried
         further_right = (i != vertex) & (cross(problem, vertex, endpoint, i) <= 0)
         endpoint = jnp.where((endpoint == vertex) | further_right, i, endpoint)
         in_hull = put(state.in_hull, state.endpoint, True)

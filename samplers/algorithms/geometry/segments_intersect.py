@@ -13,20 +13,24 @@ from clrs_data.samplers.ops import Bool, Int, indices, select
 
 
 class State(NamedTuple):
+    """The tests of all four ends, of which the rows show one more at a time."""
+
     tested: Int  # How many ends are shown.
     direction: Array  # [4] the side of the other segment that each end is on
     in_box: Array  # [4] whether it is in the other segment's bounding box
 
 
-def _pose(x: Array, y: Array) -> Points:
+def _problem_from(x: Array, y: Array) -> Points:
     if len(x) != 4 or len(y) != 4:
         raise ValueError(f"Two segments have 4 ends, but x has {len(x)} and y {len(y)}. Give 4.")
     return Points(x, y)
 
 
 class SegmentsIntersect(InThePlane[State]):
+    """Two segments meet if each straddles the other's line, or an end of one lies on the other."""
+
     name = "segments_intersect"
-    problem = staticmethod(_pose)
+    problem = staticmethod(_problem_from)
     distribution = SegmentPairs
     preconditions = (_preconditions.turns_do_not_underflow,)
     picture_roles = PictureRoles(segments=((0, 1), (2, 3)))
@@ -49,10 +53,14 @@ class SegmentsIntersect(InThePlane[State]):
     def init(self, problem: Points) -> State:
         k = indices(len(problem.x))
         i, j = _other_segment(k)
-        x_within, y_within = (
-            (jnp.minimum(c[i], c[j]) <= c) & (c <= jnp.maximum(c[i], c[j])) for c in problem
-        )
-        return State(tested=0, direction=cross(problem, i, k, j), in_box=x_within & y_within)
+
+        def is_between(values: Array) -> Array:
+            low = jnp.minimum(values[i], values[j])
+            high = jnp.maximum(values[i], values[j])
+            return (low <= values) & (values <= high)
+
+        in_box = is_between(problem.x) & is_between(problem.y)
+        return State(tested=0, direction=cross(problem, i, k, j), in_box=in_box)
 
     def step(self, problem: Points, state: State) -> State:
         return state._replace(tested=state.tested + 1)
@@ -61,7 +69,8 @@ class SegmentsIntersect(InThePlane[State]):
         return state.tested == 4
 
     def hints(self, problem: Points, state: State) -> Probes:
-        shown, k = indices(len(problem.x)) < state.tested, state.tested - 1
+        shown = indices(len(problem.x)) < state.tested
+        k = state.tested - 1
         i, j, k = select(state.tested > 0, (*_other_segment(k), k), (0, 0, 0))
         direction = jnp.where(shown, state.direction, 0)
         return {"i": i, "j": j, "k": k, "dir": direction, "on_seg": shown & state.in_box}
@@ -76,5 +85,6 @@ class SegmentsIntersect(InThePlane[State]):
 
 
 def _other_segment(end: Int) -> tuple[Int, Int]:
+    """The two ends of the segment that `end` is not on."""
     first = jnp.where(end < 2, 2, 0)
     return first, first + 1

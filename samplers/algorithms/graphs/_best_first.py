@@ -20,12 +20,20 @@ QUEUE_MEANINGS = {
 
 
 class State(NamedTuple):
+    """The queue, and the tree that the search has grown."""
+
     queue: Queue
     parent: Array  # [n]
     u: Int  # The node just extracted; at first, the source.
 
 
 class BestFirst(RootedGraphAlgorithm[State]):
+    """A search that extracts the waiting node of least key, and offers its neighbours new keys.
+
+    Attributes:
+      key_hint: The name of the hint that shows the keys.
+    """
+
     distribution = RootedWeightedGraphs
     rests = True
     key_hint: ClassVar[str]
@@ -44,7 +52,8 @@ class BestFirst(RootedGraphAlgorithm[State]):
         found = key < jnp.inf
 
         def relax(state: State, edges: Neighbours) -> State:
-            queue, offered = state.queue, self.offer(key, edges.weights)
+            queue = state.queue
+            offered = self.offer(key, edges.weights)
             is_open = found & (edges.weights != 0) & ~edges.read(queue.extracted)
             better = is_open & (offered < edges.read(queue.key))
             parent = edges.write(state.parent, u, when=better)
@@ -54,7 +63,8 @@ class BestFirst(RootedGraphAlgorithm[State]):
         return as_graph(problem.A).visit(u, relax, state)
 
     def done(self, problem: RootedGraph, state: State) -> Bool:
-        return state.queue.least()[0] == jnp.inf
+        key, _ = state.queue.least()
+        return key == jnp.inf
 
     def hints(self, problem: RootedGraph, state: State) -> Probes:
         return {

@@ -1,12 +1,13 @@
 """What the three algorithms for strongly connected components share."""
 
-from typing import Any
+from typing import Protocol, TypeVar
 
 import jax.numpy as jnp
+from jax import Array
 
 from clrs_data.samplers.algorithms.graphs._graph import GraphAlgorithm
 from clrs_data.samplers.distributions import Communities, Graph
-from clrs_data.samplers.engine import Probes, State
+from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool
 
 COMPONENTS = {
@@ -14,14 +15,23 @@ COMPONENTS = {
 }
 
 
-class ComponentSearch(GraphAlgorithm[State]):
-    """Its state has a `component` for each node, which is one of that component's nodes."""
+class _HasComponents(Protocol):
+    @property
+    def component(self) -> Array: ...
+
+
+ComponentState = TypeVar("ComponentState", bound=_HasComponents)
+
+
+class ComponentSearch(GraphAlgorithm[ComponentState]):
+    """A search that labels each node with one node of its strongly connected component."""
 
     distribution = Communities
 
-    def outputs(self, problem: Graph, state: Any) -> Probes:
+    def outputs(self, problem: Graph, state: ComponentState) -> Probes:
         return {"scc_id": state.component}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        theirs, ours = answer["scc_id"], truth["scc_id"]
+        theirs = answer["scc_id"]
+        ours = truth["scc_id"]
         return jnp.all((ours[theirs] == ours) & (theirs[ours] == theirs))

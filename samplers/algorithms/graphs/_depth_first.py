@@ -40,6 +40,8 @@ class Event:
 
 
 class Traversal(NamedTuple):
+    """One row of a depth-first search: its event, and the colours and the stack that it leaves."""
+
     event: Int
     color: Array  # [n]
     below: Array  # [n] the stack, as pointers; a node off the stack points to itself
@@ -54,6 +56,7 @@ class Traversal(NamedTuple):
 
     @property
     def top(self) -> Int:
+        """The node on top of the stack."""
         return jnp.where(self.event == Event.DESCEND, self.v, self.u)
 
     @property
@@ -99,10 +102,11 @@ class Traversal(NamedTuple):
             (self.color[found] == WHITE if revisit else True, Event.DESCEND),
             otherwise=Event.REVISIT,
         )
-        root, u = select(event == Event.ROOT, (found, found), (self.root, u))
+        root = select(event == Event.ROOT, found, self.root)
+        u = select(event == Event.ROOT, found, u)
         # A scan that finds nothing leaves the benchmark's v on the last node.
         v = jnp.where(arrived | (event == Event.REST), self.v, jnp.minimum(found, n - 1))
-        return self._replace(event=event, below=below, root=root, u=u, v=v)._applied()
+        return self._replace(event=event, below=below, root=root, u=u, v=v)._apply_event()
 
     def _stack(self) -> tuple[Array, Array]:
         """The top of the stack and its pointers, once a finished node is popped."""
@@ -112,13 +116,17 @@ class Traversal(NamedTuple):
         return top, poke(self.below, self.u, self.u, when=popping & (top != self.u))
 
     def _to_revisit(self, node: Array, white: Array, parent: Int) -> Array:
-        """The benchmark's scan starts over after each child, and so repeats its REVISIT rows."""
+        """Which neighbours the scan stops at: white ones, and visited ones other than the parent.
+
+        The benchmark's scan starts over after each child, and so repeats its REVISIT rows.
+        """
         unscanned = (self.event != Event.REVISIT) | (node > self.v)
         return (white | (node != parent)) & unscanned
 
-    def _applied(self) -> "Traversal":
-        """With the colours and the stack that this row's event leaves."""
-        descending, finishing = self.event == Event.DESCEND, self.event == Event.FINISH
+    def _apply_event(self) -> "Traversal":
+        """The row with the colours and the stack that its event leaves."""
+        descending = self.event == Event.DESCEND
+        finishing = self.event == Event.FINISH
         shading = (self.event != Event.ROOT) & (self.event != Event.REST)
         color = poke(self.color, self.u, jnp.where(finishing, BLACK, GRAY), when=shading)
         return self._replace(
@@ -128,6 +136,7 @@ class Traversal(NamedTuple):
         )
 
     def record_parent(self, parent: Array) -> Array:
+        """The search's parents, with the tree edge of this row if it descends."""
         return poke(parent, self.v, self.u, when=self.event == Event.DESCEND)
 
     def hints(self) -> Probes:
@@ -153,7 +162,9 @@ class Clock(NamedTuple):
         return cls(0, jnp.zeros(n, jnp.int32), jnp.zeros(n, jnp.int32))
 
     def record(self, row: Traversal) -> "Clock":
-        discovering, finishing = row.event == Event.DISCOVER, row.event == Event.FINISH
+        """The clock after a row. It ticks when a node is discovered or finished."""
+        discovering = row.event == Event.DISCOVER
+        finishing = row.event == Event.FINISH
         time = self.time + (discovering | finishing)
         return Clock(
             time,
@@ -176,6 +187,7 @@ class FinishOrder(NamedTuple):
         return cls(0, indices(n))
 
     def record(self, row: Traversal) -> "FinishOrder":
+        """The list after a row, with any node that finishes put in front."""
         finishing = row.event == Event.FINISH
         after = poke(self.after, row.u, self.head, when=finishing & (row.finished > 1))
         return FinishOrder(jnp.where(finishing, row.u, self.head), after)
@@ -185,4 +197,5 @@ class FinishOrder(NamedTuple):
 
 
 def ticks(count: Int) -> Array:
+    """A count as the benchmark shows it, in hundredths."""
     return jnp.asarray(count, float) * TICK

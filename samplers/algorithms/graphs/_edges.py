@@ -1,7 +1,7 @@
 """Collections of undirected edges, each in less memory than a matrix."""
 
 import dataclasses
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import jax.numpy as jnp
 from jax import Array
@@ -20,7 +20,8 @@ class EdgesByWeight(NamedTuple):
     to: Array  # [n] a higher-numbered node
 
     @classmethod
-    def of(cls, A: Any) -> Self:
+    def of(cls, A: Array | Edges) -> Self:
+        """All the edges of an undirected graph."""
         graph = as_graph(A)
         from_above = (graph.weights > 0) & (graph.senders > graph.receivers)
         return cls(*graph.best_offer(jnp.where(from_above, graph.weights, jnp.inf)))
@@ -29,10 +30,12 @@ class EdgesByWeight(NamedTuple):
     def is_empty(self) -> Bool:
         return self.weight.min() == jnp.inf
 
-    def pop(self, A: Any) -> tuple[Array, Array, "EdgesByWeight"]:
+    def pop(self, A: Array | Edges) -> tuple[Array, Array, "EdgesByWeight"]:
         """The ends of the lightest edge, and the rest."""
         lightest, u = first_min(self.weight)
-        row, v, node = as_graph(A).row(u), self.to[u], indices(len(A))
+        row = as_graph(A).row(u)
+        v = self.to[u]
+        node = indices(len(A))
         later = (row > lightest) | (row == lightest) & (node > v)
         weight, to = first_min(jnp.where(later & (node > u), row, jnp.inf))
         return u, v, EdgesByWeight(put(self.weight, u, weight), put(self.to, u, to))
@@ -43,14 +46,17 @@ class PackedPairs(NamedTuple):
 
     bits: Array  # [n, ceil(n / 32)]
 
-    def add(self, A: Any, u: Int, v: Int, when: Bool) -> "PackedPairs":
+    def add(self, A: Array | Edges, u: Int, v: Int, when: Bool) -> "PackedPairs":
+        """The set with the edge between `u` and `v`, if `when` holds."""
         bits = self.bits
-        row, word = indices(bits.shape[0])[:, None], indices(bits.shape[1])[None, :]
+        row = indices(bits.shape[0])[:, None]
+        word = indices(bits.shape[1])[None, :]
         for a, b in ((u, v), (v, u)):
             bits |= jnp.where(when & (row == a) & (word == b >> 5), 1 << (b & 31), 0)
         return PackedPairs(bits)
 
     def mask(self) -> Array:
+        """The set as booleans `[n, n]`."""
         n = len(self.bits)
         unpacked = self.bits[:, :, None] >> indices(min(n, _WORD))[None, None, :] & 1
         return unpacked.reshape(n, -1)[:, :n] == 1
@@ -61,9 +67,12 @@ class MarkedEdges(NamedTuple):
 
     marked: Array  # [E]
 
-    def add(self, A: Any, u: Int, v: Int, when: Bool) -> "MarkedEdges":
-        joins = (A.senders == u) & (A.receivers == v) | (A.senders == v) & (A.receivers == u)
-        return MarkedEdges(self.marked | when & joins)
+    def add(self, A: Array | Edges, u: Int, v: Int, when: Bool) -> "MarkedEdges":
+        """The set with the edge between `u` and `v`, if `when` holds."""
+        graph = as_graph(A)
+        forward = (graph.senders == u) & (graph.receivers == v)
+        backward = (graph.senders == v) & (graph.receivers == u)
+        return MarkedEdges(self.marked | when & (forward | backward))
 
     def mask(self) -> Array:
         return self.marked
@@ -72,18 +81,23 @@ class MarkedEdges(NamedTuple):
 EdgeSet: TypeAlias = PackedPairs | MarkedEdges
 
 
-def empty_edge_set(A: Any) -> EdgeSet:
+def empty_edge_set(A: Array | Edges) -> EdgeSet:
+    """A set of no edges, in the form that suits this graph."""
     if isinstance(A, Edges):
         return MarkedEdges(jnp.zeros(len(A.weights), bool))
     return PackedPairs(jnp.zeros((len(A), -(-len(A) // _WORD)), jnp.int32))
 
 
-def ranked(problem: Graph, noise: Array) -> Graph:
-    """An undirected graph whose weights are the old ones' places, with ties decided by `noise`."""
-    graph = as_graph(A := problem.A)
+def with_ranked_weights(problem: Graph, noise: Array) -> Graph:
+    """An undirected graph with each weight replaced by its rank. `noise` decides the ties."""
+    A = problem.A
+    graph = as_graph(A)
     if isinstance(graph, Edges):
         graph = indexed(graph, len(graph), two_way=True)
-    weights, noise = graph.weights, noise + graph.reversed(noise)
-    places = argsort(jnp.lexsort((noise.ravel(), weights.ravel()))).reshape(weights.shape) + 1
-    places = jnp.where(weights != 0, jnp.minimum(places, graph.reversed(places)), 0).astype(A.dtype)
-    return Graph(dataclasses.replace(A, weights=places) if isinstance(A, Edges) else places)
+    weights = graph.weights
+    symmetric_noise = noise + graph.reversed(noise)
+    order = jnp.lexsort((symmetric_noise.ravel(), weights.ravel()))
+    ranks = argsort(order).reshape(weights.shape) + 1
+    ranks = jnp.minimum(ranks, graph.reversed(ranks))  # Both directions of an edge get one rank.
+    ranks = jnp.where(weights != 0, ranks, 0).astype(A.dtype)
+    return Graph(dataclasses.replace(A, weights=ranks) if isinstance(A, Edges) else ranks)

@@ -1,6 +1,6 @@
 """The search with low links (CLRS problem 22-2) behind articulation points and bridges."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -10,11 +10,13 @@ from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Event, Traversal, ticks
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, SparseGraphs
-from clrs_data.samplers.engine import PictureRoles, Probes, State
+from clrs_data.samplers.engine import PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, indices, put
 
 
 class LowLinks(NamedTuple):
+    """A depth-first search that also keeps each node's low link."""
+
     row: Traversal
     clock: Clock
     parent: Array  # [n]
@@ -30,7 +32,8 @@ class LowLinks(NamedTuple):
         children = (self.parent == self.row.u) & (indices(len(self.parent)) != self.row.u)
         return children & (self.row.event == Event.FINISH)
 
-    def advance(self, A: Any, n: Int) -> "LowLinks":
+    def advance(self, A: Array, n: Int) -> "LowLinks":
+        """The search's next row, on a graph of `n` real nodes."""
         row = self.row.advance(as_graph(A), n, revisit=True)
         clock = self.clock.record(row)
         # The benchmark folds in the children's links only when their parent finishes.
@@ -45,7 +48,15 @@ class LowLinks(NamedTuple):
         return self.row.hints() | self.clock.hints() | {"pi_h": self.parent, "low": ticks(self.low)}
 
 
-class LowLinkSearch(GraphAlgorithm[State]):
+class _HasLinks(Protocol):
+    @property
+    def links(self) -> LowLinks: ...
+
+
+LinkState = TypeVar("LinkState", bound=_HasLinks)
+
+
+class LowLinkSearch(GraphAlgorithm[LinkState]):
     """An algorithm whose state has `LowLinks` named `links`."""
 
     distribution = SparseGraphs
@@ -55,7 +66,7 @@ class LowLinkSearch(GraphAlgorithm[State]):
     text_layout = UNWEIGHTED
     picture_roles = PictureRoles(cursors=("u", "v"), label="low")
 
-    def done(self, problem: Graph, state: Any) -> Bool:
+    def done(self, problem: Graph, state: LinkState) -> Bool:
         return state.links.row.finished == self.n
 
     def max_steps(self, n: int) -> int:

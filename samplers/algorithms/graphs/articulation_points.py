@@ -14,12 +14,16 @@ from clrs_data.samplers.ops import put
 
 
 class State(NamedTuple):
+    """The search, and the cut nodes among those that it has finished."""
+
     links: LowLinks
     children: Array  # [n] counts
     is_cut: Array  # [n]
 
 
 class ArticulationPoints(LowLinkSearch[State]):
+    """A root cuts if it has two children, and another node if a child has no link above it."""
+
     name = "articulation_points"
     augmentation = Augmentation(("pi_h",), _growth.attached_subgraph)
     description = Description(
@@ -40,9 +44,8 @@ class ArticulationPoints(LowLinkSearch[State]):
         links = state.links.advance(problem.A, self.n)
         row = links.row
         children = put(state.children, row.u, state.children + 1, when=row.event == Event.DESCEND)
-        strands_a_child = jnp.any(
-            links.settled_children & (links.low >= links.clock.discovered[row.u])
-        )
+        cannot_pass_u = links.low >= links.clock.discovered[row.u]
+        strands_a_child = jnp.any(links.settled_children & cannot_pass_u)
         cuts = jnp.where(row.u == row.root, children > 1, strands_a_child)
         is_cut = put(state.is_cut, row.u, cuts, when=row.event == Event.FINISH)
         return State(links, children, is_cut)

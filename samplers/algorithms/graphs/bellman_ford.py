@@ -9,24 +9,30 @@ from jax import Array
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
-from clrs_data.samplers.algorithms.graphs._certificates import (
-    is_shortest_path_tree,
+from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
+from clrs_data.samplers.algorithms.graphs._graph import (
+    PARENTS,
+    RootedGraphAlgorithm,
+    repick_parents,
 )
-from clrs_data.samplers.algorithms.graphs._graph import PARENTS, RootedGraphAlgorithm, repicked
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedGraphs
 from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Bool, finite, indices, select
 
 
 class Paths(NamedTuple):
+    """The shortest path so far from the source to each node."""
+
     distance: Array  # [n] infinite until reached
     parent: Array  # [n]
 
 
 class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Paths]):
+    """distance[v] falls to the least distance[u] + A[u, v], until no distance changes."""
+
     name = "bellman_ford"
     augmentation = Augmentation(
-        ("pi_h",), _growth.subgraph, noisy_outputs=functools.partial(repicked, weighted=True)
+        ("pi_h",), _growth.subgraph, noisy_outputs=functools.partial(repick_parents, weighted=True)
     )
     distribution = RootedWeightedGraphs
     preconditions = (_preconditions.no_negative_cycle, _preconditions.no_rounded_loop_from_source)

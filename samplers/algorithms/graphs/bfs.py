@@ -15,7 +15,7 @@ from clrs_data.samplers.algorithms.graphs._graph import (
     PARENTS,
     UNWEIGHTED,
     RootedGraphAlgorithm,
-    repicked,
+    repick_parents,
 )
 from clrs_data.samplers.distributions import RootedGraph, RootedGraphs
 from clrs_data.samplers.engine import Augmentation, Description, Probes
@@ -23,14 +23,18 @@ from clrs_data.samplers.ops import Bool, indices
 
 
 class Tree(NamedTuple):
+    """The search's tree so far."""
+
     reached: Array  # [n]
     parent: Array  # [n]
 
 
 class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
+    """A node is reached as soon as a reached node has an edge to it."""
+
     name = "bfs"
     augmentation = Augmentation(
-        ("pi_h",), _growth.subgraph, noisy_outputs=functools.partial(repicked, weighted=False)
+        ("pi_h",), _growth.subgraph, noisy_outputs=functools.partial(repick_parents, weighted=False)
     )
     distribution = RootedGraphs
     preconditions = (_preconditions.no_negative_weight,)
@@ -64,8 +68,11 @@ class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
         return {"pi": state.after.parent}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        theirs, ours = answer["pi"], truth["pi"]
-        as_short = jnp.all(depths(theirs)[0] == depths(ours)[0])
+        theirs = answer["pi"]
+        ours = truth["pi"]
+        their_depth, _ = depths(theirs)
+        our_depth, _ = depths(ours)
+        as_short = jnp.all(their_depth == our_depth)
         return spans_like(as_graph(inputs["A"]), theirs, ours) & as_short
 
     def max_steps(self, n: int) -> int:

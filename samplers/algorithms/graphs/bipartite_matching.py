@@ -13,13 +13,15 @@ from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, GraphAlgorithm
 from clrs_data.samplers.distributions import FlowNetworks, Graph
 from clrs_data.samplers.engine import Description, PictureRoles, Probes
-from clrs_data.samplers.ops import Bool, Int, first_true, indices, select
+from clrs_data.samplers.ops import Bool, Int, first_case, first_true, indices, select
 from clrs_data.specs import OutputClass
 
 SOURCE = 0
 
 
 class State(NamedTuple):
+    """The residual network, and the search or the flipping that is under way in it."""
+
     residual: Array  # [n, n]
     augmenting: Bool
     level: Array  # [n] zero until reached
@@ -29,8 +31,11 @@ class State(NamedTuple):
 
 
 class BipartiteMatching(GraphAlgorithm[State]):
+    """Flips a shortest path from source to sink in the residual network, until none is left."""
+
     name = "bipartite_matching"
-    takes_edge_list = unordered = False
+    takes_edge_list = False
+    unordered = False  # The source is the first node, and the sink the last.
     distribution = FlowNetworks
     preconditions = (_preconditions.flow_network,)
     training_options = FEWER_EDGES
@@ -56,7 +61,9 @@ class BipartiteMatching(GraphAlgorithm[State]):
         return _new_search(problem.A != 0, u=self.n - 1)
 
     def step(self, problem: Graph, state: State) -> State:
-        residual, sink, u = state.residual, self.n - 1, state.u
+        residual = state.residual
+        sink = self.n - 1
+        u = state.u
         new, via = _frontier(state)
         parent = jnp.where(new, via, state.parent)
         level = jnp.where(new, state.level.max() + 1, state.level)
@@ -65,11 +72,12 @@ class BipartiteMatching(GraphAlgorithm[State]):
         found = state._replace(augmenting=True, parent=parent, u=sink)
 
         before = state.parent[u]
-        i, j = indices(len(residual))[:, None], indices(len(residual))[None, :]
+        i = indices(len(residual))[:, None]
+        j = indices(len(residual))[None, :]
         on_edge = (i == before) & (j == u) | (i == u) & (j == before)
         flipping = state._replace(residual=residual ^ on_edge, u=before)
         augmenting = select(u == SOURCE, _new_search(residual, u), flipping)
-        return select(state.augmenting, augmenting, select(new[sink], found, searching))
+        return first_case((state.augmenting, augmenting), (new[sink], found), otherwise=searching)
 
     def done(self, problem: Graph, state: State) -> Bool:
         new, _ = _frontier(state)
@@ -94,8 +102,11 @@ class BipartiteMatching(GraphAlgorithm[State]):
         return {"in_matching": _flow(problem, state)}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        edges, theirs, ours = inputs["A"] != 0, answer["in_matching"], truth["in_matching"]
-        flow, node = theirs & edges, indices(self.capacity)
+        edges = inputs["A"] != 0
+        theirs = answer["in_matching"]
+        ours = truth["in_matching"]
+        flow = theirs & edges
+        node = indices(self.capacity)
         balanced = (flow.sum(0) == flow.sum(1)) | (node == inputs["s"]) | (node == inputs["t"])
         as_large = flow[inputs["s"]].sum() == (ours & edges)[inputs["s"]].sum()
         return jnp.all(edges | (theirs == ours)) & balanced.all() & as_large
@@ -108,6 +119,7 @@ class BipartiteMatching(GraphAlgorithm[State]):
 
 
 def _new_search(residual: Array, u: Int) -> State:
+    """The start of a search of the residual network, with only the source reached."""
     node = indices(len(residual))
     return State(residual, False, jnp.zeros_like(node), node == SOURCE, node, u)
 
@@ -119,6 +131,6 @@ def _frontier(state: State) -> tuple[Array, Array]:
 
 
 def _flow(problem: Graph, state: State) -> Array:
-    """The benchmark marks the diagonal too, and a used edge only in its own direction."""
+    """The probe `in_matching`. The benchmark marks the diagonal too, and a used edge one way."""
     edges = adjacency_mask(problem.A)
     return jnp.where(edges | edges.T, edges & ~state.residual, int(OutputClass.MASKED))

@@ -16,11 +16,15 @@ from clrs_data.specs import OutputClass
 
 
 class State(NamedTuple):
+    """The search, and the bridges below the nodes that it has finished."""
+
     links: LowLinks
     bridge_to: Array  # [n] a node's parent if the edge between them is a bridge, or -1
 
 
 class Bridges(LowLinkSearch[State]):
+    """The edge from u to its child v is a bridge if v's subtree has no link to u or above."""
+
     name = "bridges"
     augmentation = Augmentation(("pi_h",), _growth.attached_subgraph)
     masked_off_edges = ("is_bridge", "is_bridge_h")
@@ -51,9 +55,9 @@ class Bridges(LowLinkSearch[State]):
         return {"is_bridge": _on_edges(problem, state.bridge_to)}
 
 
-def _on_edges(problem: Graph, to: Array) -> Array:
+def _on_edges(problem: Graph, bridge_to: Array) -> Array:
+    """The probe `is_bridge`: 1 on a bridge in both directions, 0 on other edges, else -1."""
     graph = as_graph(problem.A)
-    is_bridge = (graph.at_senders(to) == graph.receivers) | (
-        graph.at_receivers(to) == graph.senders
-    )
-    return jnp.where(adjacency_mask(problem.A), is_bridge, int(OutputClass.MASKED))
+    upwards = graph.at_senders(bridge_to) == graph.receivers
+    downwards = graph.at_receivers(bridge_to) == graph.senders
+    return jnp.where(adjacency_mask(problem.A), upwards | downwards, int(OutputClass.MASKED))

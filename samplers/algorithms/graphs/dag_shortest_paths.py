@@ -16,10 +16,12 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, PARENTS, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedDags
 from clrs_data.samplers.engine import Augmentation, Description, Probes
-from clrs_data.samplers.ops import Bool, finite, indices, put, select
+from clrs_data.samplers.ops import Bool, finite, first_case, indices, put
 
 
 class State(NamedTuple):
+    """The sort, and after it the relaxation."""
+
     relaxing: Bool
     row: Traversal
     order: FinishOrder  # While relaxing, its head is the next node to relax.
@@ -28,6 +30,8 @@ class State(NamedTuple):
 
 
 class DagShortestPaths(RootedGraphAlgorithm[State]):
+    """In topological order, relaxing each node's edges once makes every distance final."""
+
     name = "dag_shortest_paths"
     augmentation = Augmentation(("pi_h", "topo_h", "color"), _growth.subgraph)
     distribution = RootedWeightedDags
@@ -52,7 +56,11 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
         n = len(problem.A)
         unreached = jnp.full(n, jnp.inf, problem.A.dtype)
         return State(
-            False, Traversal.start(n, problem.s), FinishOrder.start(n), unreached, indices(n)
+            relaxing=False,
+            row=Traversal.start(n, problem.s),
+            order=FinishOrder.start(n),
+            distance=unreached,
+            parent=indices(n),
         )
 
     def step(self, problem: RootedGraph, state: State) -> State:
@@ -69,7 +77,9 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
             distance=jnp.where(shorter, through_u, state.distance),
             parent=jnp.where(shorter, u, state.parent),
         )
-        return select(state.relaxing, relaxing, select(state.row.tree_finished, starting, sorting))
+        return first_case(
+            (state.relaxing, relaxing), (state.row.tree_finished, starting), otherwise=sorting
+        )
 
     def done(self, problem: RootedGraph, state: State) -> Bool:
         return state.relaxing & (state.order.after[state.order.head] == state.order.head)

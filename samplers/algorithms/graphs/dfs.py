@@ -14,12 +14,16 @@ from clrs_data.samplers.ops import Bool, indices
 
 
 class State(NamedTuple):
+    """The traversal, with its timestamps and its forest."""
+
     row: Traversal
     clock: Clock
     parent: Array  # [n]
 
 
 class Dfs(GraphAlgorithm[State]):
+    """Descends to the lowest white neighbour, and finishes a node that has none."""
+
     name = "dfs"
     rests = True
     distribution = Digraphs

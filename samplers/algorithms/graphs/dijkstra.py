@@ -12,6 +12,8 @@ from clrs_data.samplers.ops import Bool
 
 
 class Dijkstra(BestFirst):
+    """An extracted node offers each neighbour its own distance plus the edge's weight."""
+
     name = "dijkstra"
     augmentation = Augmentation(("pi_h",), _growth.subgraph)
     key_hint = "d"

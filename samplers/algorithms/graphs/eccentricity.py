@@ -18,6 +18,8 @@ from clrs_data.specs import notation as kinds
 
 
 class State(NamedTuple):
+    """What each node has heard and sent."""
+
     visited: Array  # [n]
     echoing: Array  # [n] it has heard or sent an echo
     leaf: Array  # [n] it has sent its echo
@@ -28,10 +30,13 @@ class State(NamedTuple):
 
 
 class Eccentricity(RootedGraphAlgorithm[State]):
+    """A node echoes the largest distance in its subtree once all its children have."""
+
     name = "eccentricity"
     distribution = RootedGraphs
     preconditions = (_preconditions.symmetric,)
-    two_way = undirected_only = True
+    two_way = True
+    undirected_only = True
     text_layout = TextLayout(integers=("A",))
     spec = kinds.spec(
         inputs={
@@ -65,16 +70,26 @@ class Eccentricity(RootedGraphAlgorithm[State]):
 
     def init(self, problem: RootedGraph) -> State:
         graph = as_graph(problem.A)
-        none, zeros = jnp.zeros(len(graph), bool), jnp.zeros(len(graph), jnp.int32)
-        return State(none, none, none, zeros, zeros, jnp.zeros(graph.weights.shape, bool), False)
+        none = jnp.zeros(len(graph), bool)
+        zeros = jnp.zeros(len(graph), jnp.int32)
+        return State(
+            visited=none,
+            echoing=none,
+            leaf=none,
+            flood=zeros,
+            echo=zeros,
+            tree=jnp.zeros(graph.weights.shape, bool),
+            finished=False,
+        )
 
     def step(self, problem: RootedGraph, state: State) -> State:
-        graph, is_source = as_graph(problem.A), indices(len(problem.A)) == problem.s
+        graph = as_graph(problem.A)
+        is_source = indices(len(problem.A)) == problem.s
 
         def largest(edges: Array, values: Array) -> Array:
-            return -jnp.minimum(
-                graph.best_offer(jnp.where(edges, -graph.at_senders(values), 0))[0], 0
-            )
+            """The largest value that each node is sent along these edges, or 0."""
+            least, _ = graph.best_offer(jnp.where(edges, -graph.at_senders(values), 0))
+            return -jnp.minimum(least, 0)
 
         flooding = ~state.visited & (is_source | (state.flood > 0))
         visited = state.visited | flooding

@@ -5,7 +5,7 @@ One step is one level of the search for a path, or one push along the whole of i
 
 import dataclasses
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -26,6 +26,8 @@ SOURCE_SIDE, SINK_SIDE = range(2)
 
 
 class Network(NamedTuple):
+    """A graph of capacities, with a source `s` and a sink `t`."""
+
     A: Array  # The capacities.
     s: Array
     t: Array
@@ -33,11 +35,12 @@ class Network(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Networks(WeightedGraphs):
-    """Capacities are rounded up to eighths, whose sums are exact, so no crumb of one is left."""
+    """Random networks. Capacities are rounded up to eighths, so that flows add up exactly."""
 
     p: tuple[float, ...] = (0.3,)
 
-    directed = rooted = True
+    directed = True
+    rooted = True
     has_capacities = True  # So a user's graph is read for `capacity`, and parallel arcs add up.
 
     def __post_init__(self) -> None:
@@ -45,17 +48,20 @@ class Networks(WeightedGraphs):
         checks.integer("length, for a source and a sink,", self.length, 2)
         checks.real("low", self.low, 0, self.high)
 
-    def _rounded(self, weights: Any, xp: ModuleType) -> Any:
+    def _rounded(self, weights: Array, xp: ModuleType) -> Array:
         return xp.ceil(8 * weights) / 8
 
-    def _draw_extras(self, random: Random) -> Any:
+    def _draw_extras(self, random: Random) -> Array:
         return random.integers(self.real_nodes - 1)
 
-    def _problem(self, A: Any, source: Any, extras: Any) -> Network:
-        return Network(A, source, extras + (extras >= source))
+    def _problem(self, A: Array, source: Array, extras: Array) -> Network:
+        sink = extras + (extras >= source)  # Any node but the source.
+        return Network(A, source, sink)
 
 
 class State(NamedTuple):
+    """The flow so far, and the search for the next path."""
+
     residual: Array  # On edges.
     flow: Array  # On edges.
     pushed: Bool
@@ -63,17 +69,21 @@ class State(NamedTuple):
     parent: Array  # [n]
 
 
-def _two_ends(problem: Network) -> None:
+def _sink_is_not_source(problem: Network) -> None:
     if problem.s == problem.t:
         raise ValueError(f"s and t are both {problem.s}. Give a sink other than the source.")
 
 
 class EdmondsKarp(Paddable[Network, State]):
+    """Pushes all that fits along a shortest residual path, until the sink is out of reach."""
+
     name = "edmonds_karp"
     problem = Network
     distribution = Networks
-    preconditions = (_preconditions.no_negative_weight, _two_ends)
-    takes_edge_list = unordered = two_way = True
+    preconditions = (_preconditions.no_negative_weight, _sink_is_not_source)
+    takes_edge_list = True
+    two_way = True
+    unordered = True
     pointers_along_edges = ("pi_h",)
     training_options = FEWER_EDGES
     spec = kinds.spec(
@@ -120,7 +130,8 @@ class EdmondsKarp(Paddable[Network, State]):
         return select(search.reached[problem.t], pushing, searching)
 
     def done(self, problem: Network, state: State) -> Bool:
-        return ~(state.reached[problem.t] | _frontier(problem, state)[0].any())
+        new, _ = _frontier(problem, state)
+        return ~(state.reached[problem.t] | new.any())
 
     def hints(self, problem: Network, state: State) -> Probes:
         return {
@@ -135,8 +146,12 @@ class EdmondsKarp(Paddable[Network, State]):
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         """A flow that differs from the algorithm's by a circulation, and a cut that is as light."""
-        graph, s, t = as_graph(inputs["A"]), inputs["s"], inputs["t"]
-        capacity, flow, change = graph.weights, answer["f"], answer["f"] - truth["f"]
+        graph = as_graph(inputs["A"])
+        s = inputs["s"]
+        t = inputs["t"]
+        capacity = graph.weights
+        flow = answer["f"]
+        change = answer["f"] - truth["f"]
         # An edge's slack follows its own flow. An idle edge goes by the smallest capacity.
         smallest = jnp.where(capacity > 0, capacity, capacity.max()).min()
         size = jnp.minimum(jnp.maximum(abs(flow), abs(truth["f"])), graph.total(truth["f"])[t])
@@ -144,7 +159,8 @@ class EdmondsKarp(Paddable[Network, State]):
         is_flow = (abs(flow + graph.reversed(flow)) <= slack) & (flow <= capacity + slack)
         balanced = abs(graph.total(change)) <= graph.total(jnp.where(change != 0, slack, 0))
 
-        near, our_near = answer["c"] == SOURCE_SIDE, truth["c"] == SOURCE_SIDE
+        near = answer["c"] == SOURCE_SIDE
+        our_near = truth["c"] == SOURCE_SIDE
         cut, our_cut = (graph.at_senders(x) & ~graph.at_receivers(x) for x in (near, our_near))
         is_least_cut = near[s] & ~near[t] & as_heavy(-capacity, cut, our_cut)
         return is_flow.all() & balanced.all() & is_least_cut
@@ -154,12 +170,15 @@ class EdmondsKarp(Paddable[Network, State]):
         # d + 2k + k^2 / 4 edges for its k = n - 1 - d spare nodes. Each path saturates one, and the
         # last leaves d - 1. It takes d levels and a push. The last search fails within n rows.
         k = n - 2  # The sum of (1 + 2k + k^2 / 4)(n - k) over k up to this, in closed form.
-        ones, linear, squares = k + 1, k * (k + 1) // 2, k * (k + 1) * (2 * k + 1) // 6
+        ones = k + 1
+        linear = k * (k + 1) // 2
+        squares = k * (k + 1) * (2 * k + 1) // 6
         paths = n * (4 * ones + 8 * linear + squares) - (4 * linear + 8 * squares + linear**2)
         return paths // 4 + n
 
 
 def _new_search(problem: Network, residual: Array, flow: Array) -> State:
+    """The start of a search of the residual network, with only the source reached."""
     node = indices(len(problem.A))
     return State(residual, flow, False, node == problem.s, node)
 

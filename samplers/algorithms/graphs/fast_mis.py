@@ -5,7 +5,7 @@ A round takes two rows: one before it, and one after.
 
 import dataclasses
 import types
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -21,43 +21,54 @@ from clrs_data.specs import notation as kinds
 
 
 class Lottery(NamedTuple):
+    """A graph, with the random numbers that its nodes will draw."""
+
     A: Array
     randomness: Array  # [n, 2 * rounds] each round's draws, twice: a column for each row
 
 
 @dataclasses.dataclass(frozen=True)
 class GraphsWithDraws(RandomGraphs):
+    """Random graphs, in which each node has a random number for each of `rounds` rounds."""
+
     rounds: int = 8
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("rounds", checks.integer("rounds", self.rounds, 1, 2**16))
 
-    def _draw_extras(self, random: Random) -> Any:
+    def _draw_extras(self, random: Random) -> Array:
         return random.xp.repeat(random.uniform((self.length, self.rounds)), 2, axis=1)
 
-    def _problem(self, A: Any, source: Any, extras: Any) -> Lottery:
+    def _problem(self, A: Array, source: None, extras: Array) -> Lottery:
         return Lottery(A, extras)
 
 
 class State(NamedTuple):
+    """The set so far, and the nodes that could still join it."""
+
     row: Int
     alive: Array  # [n]
     chosen: Array  # [n]
 
 
 def _columns_come_twice(problem: Lottery) -> None:
-    before, after = problem.randomness[:, ::2], problem.randomness[:, 1::2]
+    before = problem.randomness[:, ::2]
+    after = problem.randomness[:, 1::2]
     if before.shape != after.shape or (before != after).any():
         raise ValueError("randomness has a column for each row. Give each round's column twice.")
 
 
 class FastMis(Paddable[Lottery, State]):
+    """A live node joins the set if its draw is below all its live neighbours'. They then die."""
+
     name = "fast_mis"
     problem = Lottery
     distribution = GraphsWithDraws
     preconditions = (_preconditions.symmetric, _columns_come_twice)
-    takes_edge_list = unordered = undirected_only = True
+    takes_edge_list = True
+    undirected_only = True
+    unordered = True
     vector_inputs = ("randomness",)
     padded_fields = types.MappingProxyType({"A": 2, "randomness": 1})
     spec = kinds.spec(
@@ -88,17 +99,18 @@ class FastMis(Paddable[Lottery, State]):
         return State(0, alive=indices(n) < self.n, chosen=jnp.zeros(n, bool))
 
     def step(self, problem: Lottery, state: State) -> State:
-        graph, edges = as_graph(problem.A), _live_edges(problem, state.alive)
+        graph = as_graph(problem.A)
+        edges = _live_edges(problem, state.alive)
         # Rounds past the last column use it again, which still gives a maximal set.
         draws = problem.randomness[:, jnp.minimum(state.row, problem.randomness.shape[1] - 1)]
-        theirs, own = graph.at_senders(draws), graph.at_receivers(draws)
+        theirs = graph.at_senders(draws)
+        own = graph.at_receivers(draws)
         beaten = (theirs < own) | (theirs == own) & (graph.senders > graph.receivers)
         joins = state.alive & ~graph.any(edges & beaten)
         alive = state.alive & ~joins & ~graph.any(edges & graph.at_senders(joins))
         waiting = state._replace(row=state.row + 1)
-        return select(
-            state.row % 2 == 0, State(state.row + 1, alive, state.chosen | joins), waiting
-        )
+        after_round = State(state.row + 1, alive, state.chosen | joins)
+        return select(state.row % 2 == 0, after_round, waiting)
 
     def done(self, problem: Lottery, state: State) -> Bool:
         return ~state.alive.any()
@@ -121,7 +133,8 @@ class FastMis(Paddable[Lottery, State]):
         return {"inmis": state.chosen}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        graph, chosen = as_graph(inputs["adj"]), answer["inmis"]
+        graph = as_graph(inputs["adj"])
+        chosen = answer["inmis"]
         edges = (graph.weights != 0) & (graph.senders != graph.receivers)
         covered = graph.any(edges & graph.at_senders(chosen))
         return jnp.all((chosen != covered) | (indices(len(chosen)) >= self.n))
@@ -132,7 +145,7 @@ class FastMis(Paddable[Lottery, State]):
 
 
 def _live_edges(problem: Lottery, alive: Array) -> Array:
-    """A self loop does not count."""
+    """The edges between two different live nodes."""
     graph = as_graph(problem.A)
     edges = (graph.weights != 0) & (graph.senders != graph.receivers)
     return edges & graph.at_senders(alive) & graph.at_receivers(alive)

@@ -16,12 +16,16 @@ from clrs_data.samplers.ops import Bool, Int, finite, indices
 
 
 class State(NamedTuple):
+    """The shortest paths that pass through nodes below `k` alone."""
+
     k: Int
     distance: Array  # [n, n] infinite until a path is known
     predecessor: Array  # [n, n]
 
 
 class FloydWarshall(GraphAlgorithm[State]):
+    """distance[i, j] falls to distance[i, k] + distance[k, j], for each k in turn."""
+
     name = "floyd_warshall"
     augmentation = Augmentation(("Pi_h",), _growth.subgraph)
     takes_edge_list = False
@@ -67,7 +71,8 @@ class FloydWarshall(GraphAlgorithm[State]):
         return {"Pi": self.step(problem, state).predecessor}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        A, node = inputs["A"], indices(self.capacity)
+        A = inputs["A"]
+        node = indices(self.capacity)
 
         def from_source(source: Array, theirs: Array, ours: Array) -> Bool:
             # A node that is not reached points to the source, and the diagonal may show a cycle.

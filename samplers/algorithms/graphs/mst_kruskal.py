@@ -15,7 +15,7 @@ from clrs_data.samplers.algorithms.graphs._edges import (
     EdgesByWeight,
     EdgeSet,
     empty_edge_set,
-    ranked,
+    with_ranked_weights,
 )
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, ONE_EDGE, GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, SparseWeightedGraphs
@@ -45,13 +45,15 @@ class Find(NamedTuple):
         return cls(node, node, indices(n) == node)
 
     def hop(self, parent: Array) -> tuple["Find", Array]:
-        """Goes one node up, and hangs the whole path on it."""
+        """The walk one node further up, and the parents with its whole path hung on that node."""
         above = parent[self.at]
         compressed = jnp.where(self.path, above, parent)
         return Find(self.start, above, put(self.path, above, True)), compressed
 
 
 class State(NamedTuple):
+    """The edges that are left, the walks from the open edge's ends, and the forest so far."""
+
     unopened: EdgesByWeight
     phase: Int
     u: Find
@@ -61,9 +63,11 @@ class State(NamedTuple):
 
 
 class MstKruskal(GraphAlgorithm[State]):
+    """Takes the edges lightest first, and keeps each that joins two different sets."""
+
     name = "mst_kruskal"
     pointers_along_edges = ()  # Its `pi` is a forest of sets.
-    augmentation = Augmentation(("pi",), _growth.subgraph, noisy_problem=ranked)
+    augmentation = Augmentation(("pi",), _growth.subgraph, noisy_problem=with_ranked_weights)
     distribution = SparseWeightedGraphs
     preconditions = (_preconditions.symmetric, _preconditions.no_negative_weight)
     undirected_only = True
@@ -89,11 +93,15 @@ class MstKruskal(GraphAlgorithm[State]):
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
         idle = Find(0, 0, jnp.zeros(n, bool))
-        unopened, forest = EdgesByWeight.of(problem.A), empty_edge_set(problem.A)
+        unopened = EdgesByWeight.of(problem.A)
+        forest = empty_edge_set(problem.A)
         return State(unopened, JOIN, idle, idle, indices(n), forest)
 
     def step(self, problem: Graph, state: State) -> State:
-        n, u, v, parent = len(problem.A), state.u, state.v, state.parent
+        n = len(problem.A)
+        u = state.u
+        v = state.v
+        parent = state.parent
         first, second, rest = state.unopened.pop(problem.A)
         opening = state._replace(
             unopened=rest, phase=FIND_U, u=Find.begin(first, n), v=Find.begin(second, n)
@@ -114,7 +122,8 @@ class MstKruskal(GraphAlgorithm[State]):
         return (state.phase == JOIN) & state.unopened.is_empty
 
     def hints(self, problem: Graph, state: State) -> Probes:
-        u, v = state.u, state.v
+        u = state.u
+        v = state.v
         return {
             "in_mst_h": Deferred(_as_mask, state.forest),
             "pi": state.parent,
@@ -131,7 +140,8 @@ class MstKruskal(GraphAlgorithm[State]):
         return {"in_mst": state.forest.mask()}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        graph, chosen = as_graph(inputs["A"]), answer["in_mst"]
+        graph = as_graph(inputs["A"])
+        chosen = answer["in_mst"]
         is_graph = jnp.all((chosen == graph.reversed(chosen)) & ~(chosen & (graph.weights == 0)))
         is_forest = chosen.sum() == 2 * (len(graph) - count_components(graph, chosen))
         weights = (jnp.where(x["in_mst"], graph.weights, 0) for x in (answer, truth))

@@ -16,6 +16,8 @@ from clrs_data.samplers.ops import Bool
 
 
 class MstPrim(BestFirst):
+    """An extracted node offers each neighbour the weight of the edge between them."""
+
     name = "mst_prim"
     augmentation = Augmentation(("pi_h",), _growth.subgraph)
     key_hint = "key"
@@ -35,6 +37,7 @@ class MstPrim(BestFirst):
         return weights
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        graph, trees = as_graph(inputs["A"]), (answer["pi"], truth["pi"])
-        weights = (parent_weights(graph, tree)[0] for tree in trees)
-        return spans_like(graph, *trees) & same_weights(*weights)
+        graph = as_graph(inputs["A"])
+        theirs, _ = parent_weights(graph, answer["pi"])
+        ours, _ = parent_weights(graph, truth["pi"])
+        return spans_like(graph, answer["pi"], truth["pi"]) & same_weights(theirs, ours)

@@ -17,6 +17,8 @@ from clrs_data.specs import notation as kinds
 
 
 class State(NamedTuple):
+    """The two searches from one source, and the components found so far."""
+
     source: Int
     descendants: Array  # [n]
     ancestors: Array  # [n]
@@ -25,6 +27,8 @@ class State(NamedTuple):
 
 
 class ParallelScc(ComponentSearch[State]):
+    """A source's component is the intersection of its descendants and its ancestors."""
+
     name = "parallel_scc"
     two_way = True
     spec = kinds.spec(
@@ -52,17 +56,18 @@ class ParallelScc(ComponentSearch[State]):
 
     def init(self, problem: Graph) -> State:
         node = indices(len(problem.A))
-        return _restarted(node, unassigned=node < self.n)
+        return _new_search(node, unassigned=node < self.n)
 
     def step(self, problem: Graph, state: State) -> State:
-        descendants, ancestors, grew = _grown(problem, state)
+        descendants, ancestors, grew = _next_layer(problem, state)
         both = descendants & ancestors
         component = jnp.where(both, state.source, state.component)
         growing = State(state.source, descendants, ancestors, component, state.unassigned & ~both)
-        return select(grew, growing, _restarted(state.component, state.unassigned))
+        return select(grew, growing, _new_search(state.component, state.unassigned))
 
     def done(self, problem: Graph, state: State) -> Bool:
-        return ~state.unassigned.any() & ~_grown(problem, state)[2]
+        _, _, grew = _next_layer(problem, state)
+        return ~state.unassigned.any() & ~grew
 
     def hints(self, problem: Graph, state: State) -> Probes:
         return {
@@ -79,14 +84,18 @@ class ParallelScc(ComponentSearch[State]):
         return n * n
 
 
-def _restarted(component: Array, unassigned: Array) -> State:
+def _new_search(component: Array, unassigned: Array) -> State:
+    """The start of both searches from the lowest node that has no component."""
     source = first_true(unassigned)
     alone = indices(len(component)) == source
     return State(source, alone, alone, component, unassigned & ~alone)
 
 
-def _grown(problem: Graph, state: State) -> tuple[Array, Array, Array]:
-    """The search passes through nodes that have a component, as the published one does."""
+def _next_layer(problem: Graph, state: State) -> tuple[Array, Array, Array]:
+    """The descendants and the ancestors one edge further out, and whether either has grown.
+
+    The search passes through nodes that have a component, as the published one does.
+    """
     graph = as_graph(problem.A)
     edges = graph.weights != 0
     below = state.descendants | graph.any(edges & graph.at_senders(state.descendants))

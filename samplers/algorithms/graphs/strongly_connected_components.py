@@ -22,6 +22,8 @@ from clrs_data.samplers.ops import Bool, first_true, indices, put, select
 
 
 class State(NamedTuple):
+    """One of the two searches, and the components found so far."""
+
     transposed: Bool
     row: Traversal
     clock: Clock
@@ -29,6 +31,8 @@ class State(NamedTuple):
 
 
 class StronglyConnectedComponents(ComponentSearch[State]):
+    """With roots taken by falling finishing time, each tree of the second search is a component."""
+
     name = "strongly_connected_components"
     augmentation = Augmentation(("scc_id_h", "color", "s_prev"), _growth.attached_subgraph)
     two_way = True
@@ -50,7 +54,8 @@ class StronglyConnectedComponents(ComponentSearch[State]):
 
     def step(self, problem: Graph, state: State) -> State:
         transposed, row, clock, component = state
-        graph, first_search = as_graph(problem.A), jnp.logical_not(transposed)
+        graph = as_graph(problem.A)
+        first_search = jnp.logical_not(transposed)
         white = row.color == WHITE
         finish = jnp.where(white, clock.finished, 0)
         advanced = row.advance(
@@ -73,9 +78,8 @@ class StronglyConnectedComponents(ComponentSearch[State]):
         return state.transposed & (state.row.finished == self.n)
 
     def inputs(self, problem: Graph) -> Probes:
-        return super().inputs(problem) | {
-            "A_t": as_graph(problem.A).reversed(adjacency_mask(problem.A))
-        }
+        transposed = as_graph(problem.A).reversed(adjacency_mask(problem.A))
+        return {"A": problem.A, "A_t": transposed}
 
     def hints(self, problem: Graph, state: State) -> Probes:
         labels = {"scc_id_h": state.component, "phase": state.transposed}

@@ -24,6 +24,8 @@ from clrs_data.specs import notation as kinds
 
 
 class State(NamedTuple):
+    """The search, with its low links and its stack of nodes that have no component."""
+
     row: Traversal
     clock: Clock
     parent: Array  # [n]
@@ -33,6 +35,8 @@ class State(NamedTuple):
 
 
 class TarjanScc(ComponentSearch[State]):
+    """A component is the stack above a node whose subtree has no link to an earlier one on it."""
+
     name = "tarjan_scc"
     text_layout = TextLayout(integers=("A",))
     picture_roles = PictureRoles(cursors=("u", "v"), fills=("color",), label="low")
@@ -61,17 +65,27 @@ class TarjanScc(ComponentSearch[State]):
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
         node = indices(n)
-        return State(Traversal.start(n), Clock.start(n), node, 0 * node, node < 0, node)
+        return State(
+            row=Traversal.start(n),
+            clock=Clock.start(n),
+            parent=node,
+            low=jnp.zeros(n, jnp.int32),
+            on_stack=jnp.zeros(n, bool),
+            component=node,
+        )
 
     def step(self, problem: Graph, state: State) -> State:
         graph = as_graph(problem.A)
         row = state.row.advance(graph, self.n)
-        clock, u = state.clock.record(row), row.u
-        discovering, finishing = row.event == Event.DISCOVER, row.event == Event.FINISH
+        clock = state.clock.record(row)
+        u = row.u
+        discovering = row.event == Event.DISCOVER
+        finishing = row.event == Event.FINISH
         links = jnp.where(state.parent == u, state.low, clock.discovered)
         linked = (graph.row(u) != 0) & state.on_stack
         lowest = jnp.min(jnp.where(linked, links, clock.discovered[u]), initial=clock.discovered[u])
-        low = put(put(state.low, u, clock.time, when=discovering), u, lowest, when=finishing)
+        low = put(state.low, u, clock.time, when=discovering)
+        low = put(low, u, lowest, when=finishing)
         is_root = finishing & (lowest == clock.discovered[u])
         popped = is_root & state.on_stack & (clock.discovered >= lowest)
         on_stack = put(state.on_stack, u, True, when=discovering) & ~popped

@@ -19,11 +19,15 @@ from clrs_data.samplers.ops import Bool
 
 
 class State(NamedTuple):
+    """The search, and the list of the nodes that it has finished."""
+
     row: Traversal
     order: FinishOrder
 
 
 class TopologicalSort(GraphAlgorithm[State]):
+    """Puts each node at the front of a list when a depth-first search finishes it."""
+
     name = "topological_sort"
     rests = True
     augmentation = Augmentation(("topo_h", "color", "s_prev"), _growth.attached_subgraph)
@@ -59,7 +63,9 @@ class TopologicalSort(GraphAlgorithm[State]):
         return {"topo": state.order.after, "topo_head": state.order.head}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        graph, (following, is_list) = as_graph(inputs["A"]), chain_places(answer["topo"], self.n)
+        graph = as_graph(inputs["A"])
+        # How many nodes follow each in the answer's order.
+        following, is_list = chain_places(answer["topo"], self.n)
         forwards = graph.at_senders(following) > graph.at_receivers(following)
         has_head = following[answer["topo_head"]] == self.n - 1
         return is_list & has_head & jnp.all(forwards | (graph.weights == 0))

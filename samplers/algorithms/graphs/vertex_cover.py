@@ -4,7 +4,7 @@ The rounds and hints are those of "Primal-Dual Neural Algorithmic Reasoning" (dr
 """
 
 import dataclasses
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -25,17 +25,22 @@ _TIE = 1 + 1e-5  # A residual of just EPSILON times the weight is paid, however 
 
 
 class NodeWeighted(NamedTuple):
-    A: Any
+    """An undirected graph `A` whose nodes have the weights `w`."""
+
+    A: Array | Edges
     w: Array  # [n]
 
 
 class NodeWeightedGraphs(RandomGraphs):
-    """They have no self loops, each of which would force its node into the cover."""
+    """Random graphs with uniform weights on the nodes.
 
-    def _draw_extras(self, random: Random) -> Any:
+    They have no self loops, each of which would force its node into the cover.
+    """
+
+    def _draw_extras(self, random: Random) -> Array:
         return random.uniform((self.length,))
 
-    def _problem(self, A: Any, source: Any, extras: Any) -> NodeWeighted:
+    def _problem(self, A: Array | Edges, source: None, extras: Array) -> NodeWeighted:
         if isinstance(A, Edges):
             no_loops = A.weights & (A.senders != A.receivers)
             return NodeWeighted(dataclasses.replace(A, weights=no_loops), extras)
@@ -43,22 +48,30 @@ class NodeWeightedGraphs(RandomGraphs):
 
 
 class State(NamedTuple):
+    """What is left of each node's weight, and the cover so far."""
+
     residual: Array  # [n]
     cover: Array  # [n]
     share: Array  # [n] what each node offered each of its live edges in the last round
 
 
 def _no_negative_node(problem: NodeWeighted) -> None:
-    for node in np.flatnonzero(problem.w < 0)[:1]:
+    negative = np.flatnonzero(problem.w < 0)
+    if negative.size:
+        node = negative[0]
         raise ValueError(f"w[{node}] is {problem.w[node]:g}. Give each node a weight of 0 or more.")
 
 
 class VertexCover(Paddable[NodeWeighted, State]):
+    """Each uncovered edge takes the smaller of its ends' offers, and a nearly spent node joins."""
+
     name = "vertex_cover"
     problem = NodeWeighted
     distribution = NodeWeightedGraphs
     preconditions = (_preconditions.symmetric, _no_negative_node)
-    takes_edge_list = unordered = undirected_only = True
+    takes_edge_list = True
+    undirected_only = True
+    unordered = True
     text_layout = UNWEIGHTED
     spec = kinds.spec(
         inputs={
@@ -91,7 +104,8 @@ class VertexCover(Paddable[NodeWeighted, State]):
         return State(w, cover=jnp.zeros(len(w), bool), share=jnp.zeros_like(w))
 
     def step(self, problem: NodeWeighted, state: State) -> State:
-        graph, live = as_graph(problem.A), _live(problem, state.cover)
+        graph = as_graph(problem.A)
+        live = _live(problem, state.cover)
         degree = graph.total(live.astype(jnp.int32))
         share = jnp.where(degree > 0, state.residual / jnp.maximum(degree, 1), 0)
         # What its edges leave of a node's offers. Unlike a difference, this is 0 when all is taken.
@@ -124,6 +138,7 @@ class VertexCover(Paddable[NodeWeighted, State]):
 
 
 def _live(problem: NodeWeighted, cover: Array) -> Array:
+    """The edges that have neither end in the cover."""
     graph = as_graph(problem.A)
     return (graph.weights != 0) & ~graph.at_senders(cover) & ~graph.at_receivers(cover)
 

@@ -12,6 +12,8 @@ from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, put, varying
 
 
 class State(NamedTuple):
+    """The activities that are left to consider, and the selection so far."""
+
     waiting: Array  # [n] finish times; infinite once considered
     selected: Array  # [n]
     candidate: Int  # The textbook's m.
@@ -19,6 +21,8 @@ class State(NamedTuple):
 
 
 class ActivitySelector(Paddable[Activities, State]):
+    """In order of finishing, takes each activity that starts after the last one taken ends."""
+
     name = "activity_selector"
     problem = Activities
     distribution = Intervals
@@ -68,7 +72,9 @@ class ActivitySelector(Paddable[Activities, State]):
             fits = (activity < self.n) & (start[activity] >= end)
             return jnp.where(fits, finish[activity], end), fits
 
-        start, finish, chosen = inputs["s"], inputs["f"], answer["selected"]
+        start = inputs["s"]
+        finish = inputs["f"]
+        chosen = answer["selected"]
         before_all = varying_like(start, jnp.array(-jnp.inf, start.dtype))
         _, taken = lax.scan(take, before_all, jnp.lexsort((start, finish)))
         overlaps = (start[:, None] < finish[None, :]) & (start[None, :] < finish[:, None])

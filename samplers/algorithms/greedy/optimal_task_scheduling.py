@@ -16,6 +16,8 @@ from clrs_data.specs import notation as kinds
 
 
 class State(NamedTuple):
+    """The tasks that are left to consider, and the schedule so far."""
+
     waiting: Array  # [n] penalties, negated; infinite once considered
     selected: Array  # [n]
     candidate: Int
@@ -24,6 +26,8 @@ class State(NamedTuple):
 
 
 class OptimalTaskScheduling(Scheduling[State]):
+    """Takes a task if a slot is free at or before its deadline."""
+
     name = "optimal_task_scheduling"
     spec = kinds.spec(
         inputs=kinds.each(kinds.NODE_SCALAR, "pos", "d", "w"),
@@ -48,7 +52,9 @@ class OptimalTaskScheduling(Scheduling[State]):
     def init(self, problem: Deadlines) -> State:
         nothing = jnp.zeros(len(problem.w), bool)
         waiting = fill_past(-problem.w, self.n, jnp.inf)
-        return State(waiting, nothing, 0, nothing.astype(jnp.int32), busy=nothing)
+        return State(
+            waiting, selected=nothing, candidate=0, slot=nothing.astype(jnp.int32), busy=nothing
+        )
 
     def step(self, problem: Deadlines, state: State) -> State:
         _, task = first_min(state.waiting)

@@ -1,6 +1,6 @@
 """Scheduling unit tasks with deadlines (CLRS 16.5). One step considers one task."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -8,14 +8,7 @@ from jax import Array
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._selections import as_heavy
 from clrs_data.samplers.distributions import Deadlines, UniformDeadlines
-from clrs_data.samplers.engine import (
-    Description,
-    Paddable,
-    PictureRoles,
-    Probes,
-    State as AnyState,
-    TextLayout,
-)
+from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, Int, fill_past, first_min, indices, put
 
 TASK_MEANINGS = {
@@ -27,14 +20,27 @@ TASK_MEANINGS = {
 
 
 class State(NamedTuple):
+    """The tasks that are left to consider, and the selection so far."""
+
     waiting: Array  # [n] penalties, negated; infinite once considered
     selected: Array  # [n]
     candidate: Int
     time: Int  # How many are selected.
 
 
-class Scheduling(Paddable[Deadlines, AnyState]):
-    """Takes the tasks by falling penalty. Its state has `waiting` and `selected`."""
+class _HasTasks(Protocol):
+    @property
+    def waiting(self) -> Array: ...
+
+    @property
+    def selected(self) -> Array: ...
+
+
+SchedulingState = TypeVar("SchedulingState", bound=_HasTasks)
+
+
+class Scheduling(Paddable[Deadlines, SchedulingState]):
+    """A scheduler that considers the tasks in order of falling penalty."""
 
     problem = Deadlines
     distribution = UniformDeadlines
@@ -43,10 +49,10 @@ class Scheduling(Paddable[Deadlines, AnyState]):
     text_layout = TextLayout(integers=("d",))
     picture_roles = PictureRoles(height="w", label="d")
 
-    def done(self, problem: Deadlines, state: Any) -> Bool:
+    def done(self, problem: Deadlines, state: SchedulingState) -> Bool:
         return state.waiting.min() == jnp.inf
 
-    def outputs(self, problem: Deadlines, state: Any) -> Probes:
+    def outputs(self, problem: Deadlines, state: SchedulingState) -> Probes:
         return {"selected": state.selected}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
@@ -60,6 +66,8 @@ class Scheduling(Paddable[Deadlines, AnyState]):
 
 
 class TaskScheduling(Scheduling[State]):
+    """Takes a task if fewer tasks are taken than its deadline."""
+
     name = "task_scheduling"
     description = Description(
         task="Each task takes one unit of time. Choose tasks that can all meet their deadlines, "

@@ -20,6 +20,8 @@ from clrs_data.samplers.ops import Bool, Int, select
 
 
 class State(NamedTuple):
+    """The range of keys that holds the answer, with both ends included."""
+
     low: Int
     high: Int
 
@@ -29,19 +31,19 @@ class State(NamedTuple):
 
 
 def _ascending(old: Growing, keys: Array) -> Array:
-    """They follow the last key, at gaps that are on the scale of the others."""
+    """New keys that ascend from the last old one, at gaps on the scale of the old gaps."""
     last = old.problem.key[old.algorithm.n - 1]
     return last + jnp.cumsum(abs(keys - last)) / old.algorithm.n
 
 
 class BinarySearch(Paddable[Search, State]):
+    """Keeps the left half if the target is at most the middle key, and otherwise the right."""
+
     name = "binary_search"
     problem = Search
     distribution = SortedKeys
     preconditions = (_preconditions.sorted_keys,)
-    augmentation = Augmentation(
-        ("pred_h",), functools.partial(_growth.more_keys, adapted=_ascending)
-    )
+    augmentation = Augmentation(("pred_h",), functools.partial(_growth.more_keys, adapt=_ascending))
     text_layout = TextLayout(trace=("low", "high"), ends_on_trace=True, step="({})")
     description = Description(
         task="Find the first of the sorted keys that is not below the target, or else the last "

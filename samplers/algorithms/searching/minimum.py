@@ -19,23 +19,27 @@ from clrs_data.samplers.ops import Bool, Int, fill_past
 
 
 class State(NamedTuple):
+    """The smallest of the keys up to node `i`."""
+
     i: Int
     smallest: Int  # A node.
 
 
 def _none_smaller(old: Growing, keys: Array) -> Array:
-    """None may be the new minimum, so those below it are mirrored."""
+    """New keys that leave the minimum as it is: those below it are mirrored to above it."""
     least = fill_past(old.problem.key, old.algorithm.n, jnp.inf).min()
     return least + abs(keys - least)
 
 
 class Minimum(Paddable[Keys, State]):
+    """Scans the keys from left to right."""
+
     name = "minimum"
     problem = Keys
     distribution = UniformKeys
     unordered = True
     augmentation = Augmentation(
-        ("pred_h",), functools.partial(_growth.more_keys, adapted=_none_smaller)
+        ("pred_h",), functools.partial(_growth.more_keys, adapt=_none_smaller)
     )
     description = Description(
         task="Find the smallest key.",

@@ -4,7 +4,6 @@ The target is one more node, after the keys. The answer is the place that it wou
 """
 
 from types import ModuleType
-from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -19,27 +18,32 @@ from clrs_data.specs import notation as kinds
 
 
 class KeysAndTarget(SortedKeys):
+    """Sorted keys, followed by one more node that holds the target."""
+
     takes_padding = True
 
     @property
     def num_nodes(self) -> int:
         return self.length + 1
 
-    def build(self, draws: Any, xp: ModuleType) -> Search:
+    def build(self, draws: Array, xp: ModuleType) -> Search:
         count = self.real_nodes - 1
         key, target = SortedKeys.build(with_real_nodes(self, count), draws, xp)
-        key, is_key = xp.pad(key, ((0, 0), (0, 1))), xp.arange(self.num_nodes)[None] < count
+        key = xp.pad(key, ((0, 0), (0, 1)))
+        is_key = xp.arange(self.num_nodes)[None] < count
         return Search(xp.where(is_key, key, target[:, None]), target)
 
 
-def _pose(key: Any, target: Any) -> Search:
+def _problem_from(key: Array, target: Array) -> Search:
     _preconditions.sorted_keys(Search(key, target))
     return Search(np.append(key, target), target)  # type: ignore[arg-type]
 
 
 class ParallelSearch(Paddable[Search, Array]):
+    """Counts the keys that are at most the target. Its state is the mask of those keys."""
+
     name = "parallel_search"
-    problem = staticmethod(_pose)
+    problem = staticmethod(_problem_from)
     distribution = KeysAndTarget
     picture_roles = PictureRoles(cursors=("return",))
     spec = kinds.spec(

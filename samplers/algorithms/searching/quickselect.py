@@ -9,6 +9,8 @@ from clrs_data.samplers.ops import Bool, select
 
 
 class Quickselect(Paddable[Keys, Partition]):
+    """Partitions the side that holds slot n // 2, until a pivot lands in that slot."""
+
     name = "quickselect"
     problem = Keys
     distribution = UniformKeys
@@ -42,9 +44,8 @@ class Quickselect(Paddable[Keys, Partition]):
         return state.finished & (state.boundary == self.n // 2)
 
     def hints(self, problem: Keys, state: Partition) -> Probes:
-        share = 1 / jnp.asarray(
-            self.n, float
-        )  # XLA would turn a division into this only where n is fixed.
+        # XLA turns a division by a fixed n into this product. A traced n must round the same way.
+        share = 1 / jnp.asarray(self.n, float)
         # The benchmark counts `i_rank` from slot 0, but from slot p on a partition's last row.
         rank = state.boundary - jnp.where(state.finished, state.p, 0)
         return state.hints() | {

@@ -12,12 +12,16 @@ from clrs_data.samplers.ops import Bool, Int
 
 
 class State(NamedTuple):
+    """The array, and the place of the two loops."""
+
     array: Arrangement
     i: Int  # The slot that this pass fills; -1 before the first.
     j: Int  # The slot just compared with the one before it.
 
 
 class BubbleSort(Sort[State]):
+    """Pass i carries the smallest key that is left from the last slot down to slot i."""
+
     name = "bubble_sort"
     description = Description(
         task="Sort the keys in ascending order.",
@@ -33,7 +37,8 @@ class BubbleSort(Sort[State]):
         return State(Arrangement.identity(len(problem.key)), i=-1, j=0)
 
     def step(self, problem: Keys, state: State) -> State:
-        key, node = problem.key, state.array.node
+        key = problem.key
+        node = state.array.node
         new_pass = state.j == state.i + 1
         j = jnp.where(new_pass, self.n - 1, state.j - 1)
         array = state.array.swap(j - 1, j, when=key[node[j]] < key[node[j - 1]])

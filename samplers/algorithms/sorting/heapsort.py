@@ -16,6 +16,8 @@ BUILD, EXTRACT, RESTORE = range(3)
 
 
 class State(NamedTuple):
+    """The array, whose first `heap_size` slots are the heap, and the place of the loops."""
+
     array: Arrangement
     phase: Int
     heap_size: Int
@@ -25,10 +27,13 @@ class State(NamedTuple):
 
     @property
     def sifting(self) -> Bool:
+        """Whether the key in slot `largest` has yet to be compared with its children."""
         return (self.largest != self.j) | (self.phase == EXTRACT)
 
 
 class Heapsort(Sort[State]):
+    """Builds a max-heap, and then swaps its root to the end until one key is left."""
+
     name = "heapsort"
     augmentation = Augmentation(("pred_h", "parent"), _growth.more_keys)
     description = Description(
@@ -46,7 +51,8 @@ class Heapsort(Sort[State]):
     )
 
     def init(self, problem: Keys) -> State:
-        n, array = self.n, Arrangement.identity(len(problem.key))
+        n = self.n
+        array = Arrangement.identity(len(problem.key))
         return State(array, BUILD, heap_size=n, i=n, j=n - 1, largest=n - 1)
 
     def step(self, problem: Keys, state: State) -> State:
@@ -61,7 +67,8 @@ class Heapsort(Sort[State]):
         )
         last = state.heap_size - 1
         extract = state._replace(phase=EXTRACT, heap_size=last, i=last, j=last, largest=0)
-        state = select(state.sifting | (state.phase == BUILD) & (state.i > 0), heapify, extract)
+        building = (state.phase == BUILD) & (state.i > 0)
+        state = select(state.sifting | building, heapify, extract)
         return state._replace(array=state.array.swap(state.j, state.largest))
 
     def done(self, problem: Keys, state: State) -> Bool:
@@ -85,13 +92,15 @@ class Heapsort(Sort[State]):
     def max_steps(self, n: int) -> int:
         # The build takes a step per node and per unit of height. Each extraction takes one, and
         # one per level of the heap that is left.
-        build, levels = 2 * n - n.bit_count(), (n - 1).bit_length()
+        build = 2 * n - n.bit_count()
+        levels = (n - 1).bit_length()
         return 1 + build + n * (1 + levels) - 2**levels
 
 
 def _largest(key: Array, state: State, parent: Int) -> Int:
     """The slot with the largest key among a parent and its children."""
-    node, largest = state.array.node, parent
+    node = state.array.node
+    largest = parent
     for child in (2 * parent + 1, 2 * parent + 2):
         larger = (child < state.heap_size) & (key[node[child]] > key[node[largest]])
         largest = jnp.where(larger, child, largest)

@@ -12,12 +12,16 @@ from clrs_data.samplers.ops import Bool, Int, indices, put
 
 
 class State(NamedTuple):
+    """The array, which is sorted up to the node just inserted."""
+
     array: Arrangement
     inserted: Int  # A node.
     displaced: Int  # The node that held its slot.
 
 
 class InsertionSort(Sort[State]):
+    """Moves each key in turn to just after the earlier keys that are no larger."""
+
     name = "insertion_sort"
     description = Description(
         task="Sort the keys in ascending order.",
@@ -33,7 +37,9 @@ class InsertionSort(Sort[State]):
         return State(Arrangement.identity(len(problem.key)), inserted=0, displaced=0)
 
     def step(self, problem: Keys, state: State) -> State:
-        key, (node, slot), j = problem.key, state.array, state.inserted + 1
+        key = problem.key
+        node, slot = state.array
+        j = state.inserted + 1
         index = indices(len(key))
         target = jnp.sum((index < j) & (key <= key[j]), dtype=jnp.int32)
         shifted = Arrangement(

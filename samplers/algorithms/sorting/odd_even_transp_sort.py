@@ -17,11 +17,15 @@ from clrs_data.specs import notation as kinds
 
 
 class State(NamedTuple):
+    """The array before a round."""
+
     array: Arrangement
     row: Int  # The pairs that start at odd slots go first.
 
 
 class OddEvenTranspSort(Sort[State]):
+    """Puts the odd and the even pairs of neighbours in order by turns, for n rounds."""
+
     name = "odd_even_transp_sort"
     unordered = False  # Its hint `permutation` is by slot.
     augmentation = Augmentation()
@@ -65,11 +69,13 @@ class OddEvenTranspSort(Sort[State]):
 
     def _moves(self, problem: Keys, state: State) -> Array:
         """The slot that each slot's node goes to, `[n]`."""
-        slot, key = indices(len(problem.key)), problem.key[state.array.node]
+        slot = indices(len(problem.key))
+        key = problem.key[state.array.node]
         left = slot - (slot + state.row + 1) % 2
         swaps = (left >= 0) & (left + 1 < self.n) & (key[left] > key[left + 1])
         return jnp.where(swaps, 2 * left + 1 - slot, slot)
 
 
 def _as_matrix(problem: Keys, moves: Array) -> Array:
+    """The hint `permutation`: row i marks the slot that slot i's key moves to."""
     return one_hot(moves, len(moves))

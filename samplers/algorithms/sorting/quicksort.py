@@ -17,6 +17,8 @@ from clrs_data.samplers.ops import Bool, fill_past, first_true, indices, put, se
 
 
 class State(NamedTuple):
+    """The partition that is under way, and the pivots of those that have ended."""
+
     partition: Partition
     placed: Array  # [n] the slots of the pivots placed so far
 
@@ -26,6 +28,8 @@ class State(NamedTuple):
 
 
 class Quicksort(Sort[State]):
+    """Partitions around the last key, and then sorts the left part and the right."""
+
     name = "quicksort"
     description = Description(
         task="Sort the keys in ascending order.",
@@ -34,18 +38,17 @@ class Quicksort(Sort[State]):
     )
 
     def init(self, problem: Keys) -> State:
-        array, nothing = Arrangement.identity(len(problem.key)), jnp.zeros(len(problem.key), bool)
+        array = Arrangement.identity(len(problem.key))
+        nothing = jnp.zeros(len(problem.key), bool)
+        placed = fill_past(nothing, self.n, True)
         # The benchmark has no row for the untouched array.
-        return _advance(
-            problem, Partition.of(array, 0, self.n - 1), fill_past(nothing, self.n, True)
-        )
+        return _advance(problem, Partition.of(array, 0, self.n - 1), placed)
 
     def step(self, problem: Keys, state: State) -> State:
         p = _next_run(state.placed)
         r = first_true(state.placed & (indices(len(state.placed)) > p)) - 1
-        partition = select(
-            state.partition.finished, Partition.of(state.array, p, r), state.partition
-        )
+        next_call = Partition.of(state.array, p, r)
+        partition = select(state.partition.finished, next_call, state.partition)
         return _advance(problem, partition, state.placed)
 
     def done(self, problem: Keys, state: State) -> Bool:
@@ -60,9 +63,11 @@ class Quicksort(Sort[State]):
 
 
 def _advance(problem: Keys, partition: Partition, placed: Array) -> State:
+    """The state after one more comparison. A partition that this finishes has placed its pivot."""
     partition = partition.advance(problem.key)
     return State(partition, put(placed, partition.boundary, True, when=partition.finished))
 
 
 def _next_run(placed: Array) -> Array:
+    """The first of two neighbouring slots that both lack a pivot, or `n` if there is none."""
     return first_true(~placed & ~jnp.append(placed[1:], True))

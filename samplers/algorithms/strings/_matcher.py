@@ -1,7 +1,7 @@
 """What the two string matchers share."""
 
 import types
-from typing import Any
+from typing import Protocol, TypeVar
 
 import jax.numpy as jnp
 import numpy as np
@@ -9,20 +9,29 @@ import numpy as np
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._strings import encode, string_inputs
 from clrs_data.samplers.distributions import NeedleInHaystack, TextAndPattern
-from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, State, TextLayout
-from clrs_data.samplers.ops import Bool, first_true, indices
+from clrs_data.samplers.engine import Paddable, PictureRoles, Probes, TextLayout
+from clrs_data.samplers.ops import Bool, Int, first_true, indices
 
 
-def _pose(text: Any, pattern: Any) -> TextAndPattern:
+def _problem_from(text: str | np.ndarray, pattern: str | np.ndarray) -> TextAndPattern:
     text, pattern = encode(text=text, pattern=pattern)
-    symbols, split = np.concatenate([text, pattern]), np.int32(len(text))
+    symbols = np.concatenate([text, pattern])
+    split = np.int32(len(text))
     return TextAndPattern(symbols, split)  # type: ignore[arg-type]
 
 
-class Matcher(Paddable[TextAndPattern, State]):
-    """Finds the first occurrence, which must exist. Its state has the `shift` being tried."""
+class _HasShift(Protocol):
+    @property
+    def shift(self) -> Int: ...
 
-    problem = staticmethod(_pose)
+
+MatcherState = TypeVar("MatcherState", bound=_HasShift)
+
+
+class Matcher(Paddable[TextAndPattern, MatcherState]):
+    """A search for the pattern's first occurrence, which must exist, one `shift` at a time."""
+
+    problem = staticmethod(_problem_from)
     distribution = NeedleInHaystack
     preconditions = (_preconditions.pattern_occurs,)
     padded_fields = types.MappingProxyType({"symbols": 1})
@@ -38,12 +47,14 @@ class Matcher(Paddable[TextAndPattern, State]):
         split = first_true(inputs["string"] > 0)
         return {"symbols": inputs["key"].argmax(axis=-1), "split": split}
 
-    def outputs(self, problem: TextAndPattern, state: Any) -> Probes:
+    def outputs(self, problem: TextAndPattern, state: MatcherState) -> Probes:
         return {"match": state.shift}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
         """Any occurrence."""
-        symbols, split, node = inputs["key"], first_true(inputs["string"]), indices(self.capacity)
+        symbols = inputs["key"]
+        split = first_true(inputs["string"])
+        node = indices(self.capacity)
         in_text = node - split + answer["match"]
         agrees = (in_text < split) & (symbols[in_text] == symbols)
         return jnp.all(agrees | ~inputs["string"])

@@ -13,10 +13,12 @@ from clrs_data.samplers.algorithms._strings import STRING_MEANINGS
 from clrs_data.samplers.algorithms.strings._matcher import Matcher
 from clrs_data.samplers.distributions import TextAndPattern
 from clrs_data.samplers.engine import Description, Probes
-from clrs_data.samplers.ops import Bool, Int, indices, put, select
+from clrs_data.samplers.ops import Bool, Int, first_case, indices, put
 
 
 class State(NamedTuple):
+    """The prefix function so far, and the place of each phase."""
+
     matching: Bool  # False while the prefix function is computed.
     fallback: Array  # [n] the prefix function, on the pattern's nodes
     computed: Int  # How many of its entries are final.
@@ -27,6 +29,8 @@ class State(NamedTuple):
 
 
 class KmpMatcher(Matcher[State]):
+    """Computes the pattern's prefix function, and then reads the text without stepping back."""
+
     name = "kmp_matcher"
     description = Description(
         task="Find the index at which the second string first occurs in the first.",
@@ -52,7 +56,8 @@ class KmpMatcher(Matcher[State]):
         return State(False, fallback, computed=1, k=-1, q=q, i=0, shift=0)
 
     def step(self, problem: TextAndPattern, state: State) -> State:
-        size, node = self.n - problem.split, problem.split + state.computed
+        size = self.n - problem.split
+        node = problem.split + state.computed
         k, consumed = _read(problem, state.fallback, state.k, problem.symbols[node])
         computing = state._replace(
             fallback=put(state.fallback, node, k, when=consumed),
@@ -65,14 +70,15 @@ class KmpMatcher(Matcher[State]):
         # The benchmark shows the shift at which the pattern would end at i, whatever has matched.
         matching = state._replace(q=q, i=i, shift=jnp.maximum(i - size + 1, 0))
         starting = state._replace(matching=True, q=-1)
-        return select(state.matching, matching, select(state.computed < size, computing, starting))
+        return first_case(
+            (state.matching, matching), (state.computed < size, computing), otherwise=starting
+        )
 
     def done(self, problem: TextAndPattern, state: State) -> Bool:
         # The comparison that completes the match has no row of its own.
         one_to_go = state.q == self.n - problem.split - 2
-        return (
-            state.matching & one_to_go & (problem.symbols[state.i] == problem.symbols[self.n - 1])
-        )
+        last_agrees = problem.symbols[state.i] == problem.symbols[self.n - 1]
+        return state.matching & one_to_go & last_agrees
 
     def hints(self, problem: TextAndPattern, state: State) -> Probes:
         node = indices(len(problem.symbols))

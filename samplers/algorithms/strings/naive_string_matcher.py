@@ -12,11 +12,15 @@ from clrs_data.samplers.ops import Bool, Int, select
 
 
 class State(NamedTuple):
+    """The comparison that is about to be made."""
+
     shift: Int
     matched: Int  # How many symbols agree so far.
 
 
 class NaiveStringMatcher(Matcher[State]):
+    """Compares the pattern with the text at each shift, up to the first mismatch."""
+
     name = "naive_string_matcher"
     description = Description(
         task="Find the index at which the second string first occurs in the first.",
@@ -51,5 +55,6 @@ class NaiveStringMatcher(Matcher[State]):
 
 
 def _agrees(problem: TextAndPattern, state: State) -> Array:
+    """Whether the next symbol of the pattern equals the text's at this shift."""
     symbols, split = problem
     return symbols[state.shift + state.matched] == symbols[split + state.matched]

@@ -1,17 +1,21 @@
-"""Pictures of trajectories and chunks. Only the modules below this one import matplotlib."""
+"""Pictures of trajectories and chunks.
+
+matplotlib is optional, so the modules that import it are imported only when a picture is drawn.
+"""
 
 import importlib.util
-import numbers
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from clrs_data._plot._story import Story, require_drawable, story_of
+from clrs_data._batches import Batch
+from clrs_data._plot._limits import require_drawable
+from clrs_data._plot._sample import Sample
 from clrs_data.clrs_text import Result
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources import Task, algorithm_of
-from clrs_data.specs import is_chunk
+from clrs_data.specs import Feedback
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
@@ -24,16 +28,16 @@ _DEFAULT_STEPS = 7
 
 def plot(
     name: str | Task,
-    feedback: Any,
+    feedback: Feedback,
     *,
     index: int = 0,
     steps: int | Sequence[int] | None = None,
-    labels: Sequence[Any] | None = None,
+    labels: Sequence[object] | None = None,
 ) -> "Figure":
     """Draws a trajectory as a strip of steps and its output, or a chunk as its lanes.
 
     Args:
-      name: The algorithm, or a task of it.
+      name: The algorithm, or a task of it. A batch with another algorithm's probes is refused.
       feedback: A batch with hints `[T, B, ...]`, or a chunk `[chunk_length, B, ...]`. Without
         hints, the strip is the input and the output.
       index: Which sample of a batch.
@@ -44,23 +48,24 @@ def plot(
       A matplotlib figure. A notebook shows it, and `savefig` writes it.
     """
     require_matplotlib()
-    from clrs_data._plot import _figures, _lanes
+    from clrs_data._plot import _chunk_figure, _sample_figures
 
-    if is_chunk(feedback):
+    batch = Batch.of(feedback, name)
+    if batch.layout.chunked:
         if index != 0 or steps is not None or labels is not None:
             raise ValueError("A chunk is drawn whole. Leave out index, steps and labels.")
-        return _lanes.lanes(algorithm_of(name).name, feedback.features)
-    story = story_of(name, feedback, index, labels)
-    return _figures.strip(story, _chosen(story, _DEFAULT_STEPS if steps is None else steps))
+        return _chunk_figure.draw_lanes(algorithm_of(name).name, batch.feedback.features)
+    sample = Sample.of(batch, name, index, labels)
+    return _sample_figures.draw_strip(sample, _choose_steps(steps, sample.rows))
 
 
 def animate(
-    name: str | Task, feedback: Any, *, index: int = 0, labels: Sequence[Any] | None = None
+    name: str | Task, feedback: Feedback, *, index: int = 0, labels: Sequence[object] | None = None
 ) -> "FuncAnimation":
     """Animates every step of a trajectory, then its output.
 
     Args:
-      name: The algorithm, or a task of it.
+      name: The algorithm, or a task of it. A batch with another algorithm's probes is refused.
       feedback: A batch with hints `[T, B, ...]`.
       index: Which sample of the batch.
       labels: As in `plot`.
@@ -69,20 +74,22 @@ def animate(
       A matplotlib animation. A notebook plays it, and `save("x.gif", writer="pillow")` writes it.
     """
     require_matplotlib()
-    from clrs_data._plot import _figures
+    from clrs_data._plot import _sample_figures
 
-    story = story_of(name, feedback, index, labels)
-    require_drawable("frames", story.rows)
-    return _figures.animation(story)
+    sample = Sample.of(Batch.of_whole(feedback, "animate", name), name, index, labels)
+    require_drawable("frames", sample.rows)
+    return _sample_figures.draw_animation(sample)
 
 
 def accuracy_figure(results: Sequence[Result]) -> "Figure":
-    from clrs_data._plot import _accuracy
+    """Draws a language model's accuracy by length, with a panel for each algorithm."""
+    from clrs_data._plot import _accuracy_figure
 
-    return _accuracy.figure_of(results)
+    return _accuracy_figure.draw_accuracy(results)
 
 
 def require_matplotlib() -> None:
+    """Raises an ImportError that says how to install matplotlib, if it is missing."""
     if importlib.util.find_spec("matplotlib") is None:
         raise ImportError(
             "Pictures need matplotlib, from the `plot` extra. In the checkout, run: "
@@ -90,10 +97,12 @@ def require_matplotlib() -> None:
         )
 
 
-def _chosen(story: Story, steps: int | Sequence[int]) -> list[int]:
-    if isinstance(steps, numbers.Number):
-        count = min(checks.integer("steps", steps, 1), story.rows)
-        steps = np.linspace(0, story.rows - 1, count).round().astype(int).tolist()
-    chosen = [checks.integer("Each step", step, 0, story.rows - 1) for step in steps]  # type: ignore[union-attr]
+def _choose_steps(steps: int | Sequence[int] | None, rows: int) -> list[int]:
+    """The steps that a strip shows, for the `steps` argument of `plot`."""
+    if isinstance(steps, Iterable):
+        chosen = [checks.integer("Each step", step, 0, rows - 1) for step in steps]
+    else:
+        count = _DEFAULT_STEPS if steps is None else checks.integer("steps", steps, 1)
+        chosen = [round(step) for step in np.linspace(0, rows - 1, min(count, rows))]
     require_drawable("steps", len(chosen))
     return chosen

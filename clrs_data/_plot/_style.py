@@ -2,8 +2,8 @@
 
 import io
 import itertools
+import math
 from collections.abc import Sequence
-from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -21,25 +21,34 @@ HIGHLIGHT = "#f2b134"
 FILLS = ("#8ec1ec", "#ffd98a", "#a5dbb9", "#f5b3ae", "#cdbcec", "#d9c6a5")
 CURSORS = ("#d6452f", "#12876f", "#7a4cc2", "#d98500", "#c23b8c", "#1f5fa8", "#6f7a12", INK)
 
-_LEGEND_ROW = 0.24  # Inches.
+# Sizes on the page are in inches.
+_LEGEND_ROW_HEIGHT = 0.24
+_TITLE_HEIGHT = 0.5
+_MIN_WIDTH = 4
 
 
 class Page(Figure):
-    """A figure that a notebook shows even though pyplot was never imported."""
+    """A figure with a title above and a legend below, which a notebook shows without pyplot.
 
-    def __init__(self, title: str, size: tuple[float, float], legend: Sequence[Artist]) -> None:
-        size = max(size[0], 4, 0.11 * len(title)), size[1]
-        widths = sorted((0.52 + 0.065 * len(str(key.get_label())) for key in legend), reverse=True)
-        columns = max(1, sum(width < size[0] for width in itertools.accumulate(widths)))
-        rows = -(-len(legend) // columns)
-        super().__init__((size[0], size[1] + 0.5 + rows * _LEGEND_ROW), layout="constrained")
-        FigureCanvasAgg(self)
+    Args:
+      title: The page is widened to hold it.
+      width: The inches across its panels.
+      height: The inches down its panels. The title and the legend add to it.
+      legend: The legend's entries.
+    """
+
+    def __init__(self, title: str, width: float, height: float, legend: Sequence[Artist]) -> None:
+        width = max(width, _MIN_WIDTH, 0.11 * len(title))
+        legend_rows = _count_legend_rows(legend, width)
+        height = height + _TITLE_HEIGHT + legend_rows * _LEGEND_ROW_HEIGHT
+        super().__init__((width, height), layout="constrained")
+        FigureCanvasAgg(self)  # It attaches itself to the figure.
         self.suptitle(title, color=INK, fontsize=12, fontweight="bold")
         if legend:
             self.legend(
                 handles=legend,
                 loc="outside lower center",
-                ncols=-(-len(legend) // rows),
+                ncols=math.ceil(len(legend) / legend_rows),
                 frameon=False,
                 fontsize=9,
                 labelcolor=INK,
@@ -48,17 +57,32 @@ class Page(Figure):
             )
 
     def keep_text_literal(self) -> None:
-        """A probe's name may hold `$` or `_`, which would otherwise be read as mathematics."""
+        """Stops matplotlib from reading a `$` or `_` in a probe's name as mathematics."""
         for text in self.findobj(Text):
             text.set(parse_math=False, usetex=False)
 
     def _repr_png_(self) -> bytes:
-        self.savefig(image := io.BytesIO(), format="png")
+        image = io.BytesIO()
+        self.savefig(image, format="png")
         return image.getvalue()
 
 
-def key(label: str, marker: str, face: ColorType, edge: str = "none", **style: Any) -> Line2D:
-    """A legend's entry for a mark."""
+def legend_entry(
+    label: str, marker: str = "", face: ColorType = "none", edge: str = "none", **style: object
+) -> Line2D:
+    """An entry that shows a marker of these colours, or by default only its label."""
     entry = Line2D([], [], label=label, marker=marker, mfc=face, mec=edge, ms=9, ls="none")
     entry.set(**style)
     return entry
+
+
+def arrow_entry(label: str) -> Line2D:
+    """The legend's entry for a pointer."""
+    return legend_entry(label, r"$\rightarrow$", ARROW, markersize=13)
+
+
+def _count_legend_rows(legend: Sequence[Artist], page_width: float) -> int:
+    """The rows that a legend needs, if its widest entries should come to share one."""
+    widths = sorted((0.52 + 0.065 * len(str(entry.get_label())) for entry in legend), reverse=True)
+    columns = sum(total < page_width for total in itertools.accumulate(widths))
+    return math.ceil(len(legend) / max(columns, 1))

@@ -1,78 +1,104 @@
-"""What all views share: the colours of nodes and cursors, and their legend."""
+"""What all views share: the colours of nodes and cursors, their legend, and writing a value."""
 
 import abc
+import collections
 import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from clrs_data._plot import _style
-from clrs_data._plot._roles import MOST_LABELS, Roles
-from clrs_data._plot._story import Frame, Story
+from clrs_data._plot._roles import MAX_LABELLED_NODES, Roles
+from clrs_data._plot._sample import Sample, Snapshot
+from clrs_data.specs import Type
+
+
+class Cursor(NamedTuple):
+    """The mark of a `mask_one` probe in one panel."""
+
+    node: int
+    level: int  # How many earlier cursors mark the same node. Each level is drawn further out.
+    colour: str
 
 
 class View(abc.ABC):
-    """Draws any frame of one story, always to the same scale and with the same colours."""
+    """A way to draw the snapshots of one sample, all to one scale and in the same colours."""
 
-    size = (2.7, 2.9)  # Of a panel, in inches.
+    panel_size = (2.7, 2.9)  # Width and height, in inches.
 
-    def __init__(self, story: Story, roles: Roles) -> None:
-        self.story, self.roles, self.n = story, roles, story.num_nodes
-        classes = [
+    def __init__(self, sample: Sample, roles: Roles) -> None:
+        self.sample = sample
+        self.roles = roles
+        self.n = sample.num_nodes
+        filled_classes = [
             (name, int(value))
             for name in roles.fills
-            for value in np.unique(story.values(name))
+            for value in np.unique(sample.all_values(name))
             if value > 0
         ]
-        self._fills = dict(zip(classes, itertools.cycle(_style.FILLS)))
-        self._cursors = dict(zip(roles.cursors, itertools.cycle(_style.CURSORS)))
+        self._fill_colours = dict(zip(filled_classes, itertools.cycle(_style.FILLS)))
+        self._cursor_colours = dict(zip(roles.cursors, itertools.cycle(_style.CURSORS)))
 
     @abc.abstractmethod
-    def draw(self, axes: Axes, frame: Frame) -> None:
-        """Draws one frame on empty axes."""
+    def draw(self, axes: Axes, snapshot: Snapshot) -> None:
+        """Draws one snapshot on empty axes."""
 
     @abc.abstractmethod
     def legend(self) -> Iterator[Artist]:
-        """A key to all that any frame shows."""
+        """The legend's entries, for all that any snapshot shows."""
 
-    def colours(self, frame: Frame, blank: str = _style.BLANK) -> np.ndarray:
+    def node_colours(self, snapshot: Snapshot, blank: str = _style.BLANK) -> np.ndarray:
+        """Each node's colour, `[n]`: that of the last fill which covers it, or else `blank`."""
         colours = np.full(self.n, blank, object)
-        for (name, value), colour in self._fills.items():
-            if name in frame:
-                colours[frame[name] == value] = colour
+        for (name, value), colour in self._fill_colours.items():
+            if name in snapshot:
+                colours[snapshot[name] == value] = colour
         return colours
 
-    def cursors(self, frame: Frame) -> list[tuple[int, str]]:
-        """The node and colour of each cursor in this frame."""
-        shown = [name for name in self._cursors if frame.get(name, -1) >= 0]
-        return [(int(frame[name]), self._cursors[name]) for name in shown]
+    def cursors(self, snapshot: Snapshot) -> Iterator[Cursor]:
+        """The cursors that mark a node in this snapshot."""
+        levels = collections.Counter[int]()
+        for name, colour in self._cursor_colours.items():
+            node = int(snapshot.get(name, -1))
+            if node >= 0:
+                yield Cursor(node, levels[node], colour)
+                levels[node] += 1
 
-    def fill_keys(self, marker: str) -> Iterator[Artist]:
-        for (name, value), colour in self._fills.items():
-            is_mask = self.story.kinds[name][1] == "mask"
-            yield _style.key(name if is_mask else f"{name} = {value}", marker, colour)
+    def fill_entries(self, marker: str) -> Iterator[Artist]:
+        """The legend's entries for the colours of nodes."""
+        for (name, value), colour in self._fill_colours.items():
+            is_mask = self.sample.kinds[name].type_ == Type.MASK
+            yield _style.legend_entry(name if is_mask else f"{name} = {value}", marker, colour)
 
-    def cursor_keys(self, marker: str, hollow: bool = False) -> Iterator[Artist]:
-        for name, colour in self._cursors.items():
-            yield _style.key(name, marker, "none" if hollow else colour, colour, mew=1.5 * hollow)
+    def cursor_entries(self, marker: str, hollow: bool = False) -> Iterator[Artist]:
+        """The legend's entries for the cursors."""
+        for name, colour in self._cursor_colours.items():
+            if hollow:
+                yield _style.legend_entry(name, marker, edge=colour, mew=1.5)
+            else:
+                yield _style.legend_entry(name, marker, face=colour, edge=colour, mew=0)
 
-    def write(self, axes: Axes, x: float, y: float, value: Any, **style: Any) -> None:
-        if self.n <= MOST_LABELS:
-            text = axes.text(x, y, brief(value), ha="center", va="center_baseline", zorder=5)
-            text.set_parse_math(False)  # A label may hold dollar signs.
-            text.set(**{"size": 9.6 - self.n / 5, "color": _style.INK} | style)
+    def write(self, axes: Axes, x: float, y: float, value: str | float, **style: object) -> None:
+        """Writes a text or a number centred on a point, unless the nodes are too many to read."""
+        if self.n > MAX_LABELLED_NODES:
+            return
+        shown = value if isinstance(value, str) else format_number(value)
+        text = axes.text(x, y, shown, ha="center", va="center_baseline", zorder=5)
+        text.set_parse_math(False)  # A label may hold dollar signs.
+        text.set(size=9.6 - self.n / 5, color=_style.INK)
+        text.set(**style)
 
 
-def brief(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    return f"{value:.2f}".rstrip("0").removesuffix(".") if abs(value) < 1e4 else f"{value:.2g}"
+def format_number(value: float) -> str:
+    """A number with at most two decimals, or from 10,000 with two digits and an exponent."""
+    if abs(value) < 1e4:
+        return f"{value:.2f}".rstrip("0").removesuffix(".")
+    return f"{value:.2g}"
 
 
-def stacked(cursors: list[tuple[int, str]]) -> Iterator[tuple[int, int, str]]:
-    """Each cursor's node, how many earlier cursors share that node, and its colour."""
-    for number, (node, colour) in enumerate(cursors):
-        yield node, sum(other == node for other, _ in cursors[:number]), colour
+def format_symbol(symbol: int) -> str:
+    """A class as a capital letter, or past Z as its number."""
+    return chr(ord("A") + symbol) if 0 <= symbol < 26 else str(symbol)

@@ -17,7 +17,7 @@ import clrs_data as cd
 from clrs_data import _cli
 from clrs_data._plot import animate, plot
 from clrs_data.samplers.algorithms import registry
-from tests import temporary
+from tests import own_algorithms, temporary
 
 
 @functools.cache
@@ -97,9 +97,8 @@ class StripTest(parameterized.TestCase):
         spec = {odd: ("output", "node", "mask"), "up": ("output", "node", "pointer")}
         outputs = tuple(cd.DataPoint(n, *spec[n][1:], np.array([[0, 0, 1]])) for n in spec)
         sample = cd.Feedback(cd.Features((), (), np.array([1])), outputs)
-        with mock.patch.dict(registry._algorithms, mine=mock.Mock(spec=["spec"], picture_roles={})):
-            registry.lookup("mine").spec = spec
-            figure = plot("mine", sample)
+        mine = type("Mine", (own_algorithms.Countdown,), {"spec": spec})
+        figure = plot(own_algorithms.register(self, mine), sample)
         figure.canvas.draw()
         self.assertEqual(legend(figure), ["up", odd])
 
@@ -116,8 +115,15 @@ class StripTest(parameterized.TestCase):
         first, last = plot("insertion_sort", chunk).axes[0].lines
         self.assertEqual(first.get_xdata().round().tolist(), [0, 5, 10])
         self.assertEqual(last.get_xdata().round().tolist(), [4, 9])
-        with self.assertRaisesRegex(ValueError, "whole ones"):
+        with self.assertRaisesRegex(TypeError, "animate takes whole trajectories"):
             animate("insertion_sort", chunk)
+
+    def test_another_algorithms_batch_is_refused_though_its_outputs_match(self):
+        sample = cd.trace("bfs", A=[[0, 1], [1, 0]], s=0)
+        chunk = next(cd.chunkify([sample], 2))
+        for draw, feedback in ((plot, sample), (plot, chunk), (animate, sample)):
+            with self.assertRaisesRegex(ValueError, "mst_prim"):
+                draw("mst_prim", feedback)
 
     @parameterized.parameters(
         ("insertion_sort", {"steps": [5]}, "between 0 and 4"),

@@ -1,42 +1,47 @@
 """Checks that a model's predictions depend on a sample's own problem, and on nothing else."""
 
-import functools
-from collections.abc import Callable, Mapping
-from typing import Any
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeAlias
 
 import jax
 import numpy as np
 
-from clrs_data._batches import pad, sample_of, without_hints
+from clrs_data._batches import Batch, pad, sample_of
 from clrs_data._scoring import checked_predictions
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import checks, own_transfers, to_device
+from clrs_data.samplers.runtime import checks, own_transfers, to_device, to_host
 from clrs_data.samplers.sources import Task
-from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback
+from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback, Trajectory, as_array
+
+Predict: TypeAlias = Callable[[Task, Feedback], Mapping[str, object]]
 
 _TOLERANCE = 1e-3  # XLA may add in another order at another shape.
-_Samples = list[dict[str, np.ndarray]]
+_OTHER_SAMPLES = "depend on other samples in the batch"
 
 
 def check_model(
-    predict: Callable[[Task, Feedback], Mapping[str, Any]],
+    predict: Predict,
     task: Task,
     *,
     batch_size: int = 16,
     seed: int = 0,
     jit: bool = True,
+    hints: bool = True,
 ) -> None:
-    """Runs `predict(task, batch)`, as `suites.run` takes it, on changed copies of one batch.
+    """Checks that a model does not cheat, by running it on changed copies of one batch.
 
     Padding is checked only if the task has mixed lengths, since no other gives a `node_mask`. A
     dependence too weak to change any prediction goes unseen, so check a trained model too.
 
     Args:
-      predict: Gives predictions by name. Those of the outputs are compared.
-      task: A small one is enough.
-      batch_size: At least 2.
-      seed: Of the problems.
+      predict: `predict(task, batch)` gives predictions by name, as for `suites.run`. Those of the
+        outputs are compared.
+      task: The source of the batch. A small one is enough.
+      batch_size: The number of samples, at least 2.
+      seed: The seed of the problems.
       jit: Whether to compile `predict`. Turn it off for NumPy or PyTorch.
+      hints: Whether the batches have hints. Turn it off for a model that was built without them.
 
     Raises:
       AssertionError: If the predictions are not finite, or depend on the outputs, on hints past
@@ -44,87 +49,131 @@ def check_model(
     """
     if not isinstance(task, Task):
         raise TypeError(f"task must be a Task from make(), got {type(task).__name__}.")
-    size, seed = checks.integer("batch_size", batch_size, 2), checks.seed(seed)
-    with own_transfers():
-        batch, other = (
-            jax.device_get(task.sample(threefry.seed_key(seed, each), size)) for each in (0, 1)
-        )
-    ask = functools.partial(_predicted, jax.jit(predict) if jit else predict)
-    expected = ask(task, batch)
-    _require_finite(expected, batch)
+    batch_size = checks.integer("batch_size", batch_size, 2)
+    seed = checks.seed(seed)
+    hints = checks.flag("hints", hints)
+    if checks.flag("jit", jit):
+        predict = jax.jit(predict)
 
-    def require_same(found: _Samples, fault: str, samples: Any = slice(None)) -> None:
-        for number in np.arange(size)[samples]:
-            for name, values in expected[number].items():
-                is_same = np.isclose(found[number][name], values, _TOLERANCE, _TOLERANCE)
+    def draw(number: int) -> Batch:
+        with own_transfers():
+            feedback = task.sample(threefry.seed_key(seed, number), batch_size, hints=hints)
+        return Batch.of(to_host(feedback))
+
+    batch = draw(0)
+    other = draw(1)
+    try:
+        predictions = predict(task, to_device(batch.feedback))
+    except Exception as error:
+        if batch.hints:
+            error.add_note("If the model was built on batches without hints, pass hints=False.")
+        raise
+    expected = _outputs_by_sample(batch, predictions)
+    _require_finite(expected)
+
+    check = _Check(predict, task, batch, expected)
+    check.require_same(batch, "differ between equal calls. Turn dropout and noise off")
+    check.vary_outputs(other)
+    if batch.hints:
+        check.vary_later_hints(other)
+    check.vary_other_samples(other)
+    check.vary_longest_trajectory()
+    check.vary_padding()
+
+
+@dataclasses.dataclass(frozen=True)
+class _Check:
+    """A model's predictions on one batch, which each change to that batch must leave alone."""
+
+    predict: Predict
+    task: Task
+    batch: Batch
+    expected: list[Trajectory]  # Each sample's predicted outputs.
+
+    def vary_outputs(self, other: Batch) -> None:
+        """Replaces the outputs by zeros, and then by those of another batch."""
+        zeros = jax.tree.map(np.zeros_like, self.batch.outputs)
+        for outputs in (zeros, other.outputs):
+            self.require_same(self.batch.replace(outputs=outputs), "depend on the outputs")
+
+    def vary_later_hints(self, other: Batch) -> None:
+        """Replaces the hints past the first row by those of another batch, and then drops them."""
+        first_row = self.batch.take(T=slice(1))
+        later_rows = other.take(T=slice(1, None))
+        hints = jax.tree.map(lambda *rows: np.concatenate(rows), first_row.hints, later_rows.hints)
+        self.require_same(self.batch.replace(hints=hints), "depend on hints past the first row")
+        self.require_same(first_row, "depend on the number of rows of hints past the first row")
+
+    def vary_other_samples(self, other: Batch) -> None:
+        """Keeps the even samples, the odd ones or only the first, and replaces the rest."""
+        lane = np.arange(len(self.expected))
+        for kept in (lane % 2 == 0, lane % 2 == 1, lane == 0):
+            changed = _select_lanes(kept, self.batch, other)
+            self.require_same(changed, _OTHER_SAMPLES, lanes=np.flatnonzero(kept))
+
+    def vary_longest_trajectory(self) -> None:
+        """Replaces the longest trajectories by the shortest.
+
+        Any two batches have about the same longest one, so a model that runs every sample for that
+        many steps would pass `vary_other_samples`.
+        """
+        lengths = np.asarray(self.batch.lengths)
+        kept = lengths < lengths.max()
+        changed = self.batch.take(B=np.where(kept, np.arange(len(lengths)), lengths.argmin()))
+        fault = f"{_OTHER_SAMPLES}. Stop each at its own length"
+        self.require_same(changed, fault, lanes=np.flatnonzero(kept))
+
+    def vary_padding(self) -> None:
+        """Pads the batch of a mixed task to twice its largest length."""
+        lengths = self.task.length
+        if not isinstance(lengths, tuple):
+            return
+        # Doubling keeps what a family of graphs asks of a length, such as that it be even.
+        wider = self.task.replace(length=(*lengths, 2 * lengths[-1]))
+        padded = Batch.of(to_host(pad(self.batch.feedback, wider.num_nodes, wider.num_edges)))
+        check = dataclasses.replace(self, task=wider)
+        check.require_same(padded, "depend on how much padding there is")
+
+    def require_same(self, changed: Batch, fault: str, lanes: Iterable[int] | None = None) -> None:
+        """Fails unless the predictions in `lanes`, by default all, are the expected ones."""
+        found = _outputs_by_sample(changed, self.predict(self.task, to_device(changed.feedback)))
+        for lane in range(len(found)) if lanes is None else lanes:
+            for probe, expected in zip(found[lane], self.expected[lane], strict=True):
+                is_same = np.isclose(probe.data, expected.data, _TOLERANCE, _TOLERANCE)
                 if not is_same.all():
                     raise AssertionError(
-                        f"The predictions {fault}: {name!r} of sample {number} changed in "
+                        f"The predictions {fault}: {probe.name!r} of sample {lane} changed in "
                         f"{np.sum(~is_same)} of {is_same.size} entries."
                     )
 
-    require_same(ask(task, batch), "differ between equal calls. Turn dropout and noise off")
-    for outputs in (jax.tree.map(np.zeros_like, batch.outputs), other.outputs):
-        require_same(ask(task, batch._replace(outputs=outputs)), "depend on the outputs")
-    first = jax.tree.map(lambda x: x[:1], batch.features.hints)
-    altered = jax.tree.map(lambda x, y: np.concatenate([x, y[1:]]), first, other.features.hints)
-    for hints, fault in ((altered, "hints"), (first, "the number of rows of hints")):
-        changed = batch._replace(features=batch.features._replace(hints=hints))
-        require_same(ask(task, changed), f"depend on {fault} past the first row")
-    for kept in (slice(0, None, 2), slice(1, None, 2), slice(0, 1)):
-        mixed = _mixed(batch, other, np.isin(range(size), range(size)[kept]))
-        require_same(ask(task, mixed), "depend on other samples in the batch", kept)
-    # Any two batches have about the same longest trajectory, so leave it out of one.
-    lengths = np.asarray(batch.features.lengths)
-    shorter, shortest = lengths < lengths.max(), _repeated(batch, int(lengths.argmin()))
-    fault = "depend on other samples in the batch. Stop each at its own length"
-    require_same(ask(task, _mixed(batch, shortest, shorter)), fault, shorter)
-    if isinstance(task.length, tuple):
-        wider = _wider(task)
-        padded = jax.device_get(pad(batch, wider.num_nodes, wider.num_edges))
-        require_same(ask(wider, padded), "depend on how much padding there is")
+
+def _outputs_by_sample(batch: Batch, predictions: Mapping[str, object]) -> list[Trajectory]:
+    """Each sample's predicted outputs, in float64 and with the padding cut off."""
+    arrays = checked_predictions(batch.feedback, predictions, hints=False)
+    outputs = tuple(
+        dataclasses.replace(probe, data=to_host(as_array(arrays[probe.name])).astype(float))
+        for probe in batch.outputs
+    )
+    predicted = batch.replace(hints=(), outputs=outputs).feedback
+    return [sample_of(predicted, lane).outputs for lane in range(len(batch.lengths))]
 
 
-def _predicted(predict: Callable[..., Any], task: Task, batch: Feedback) -> _Samples:
-    """For each sample, its predicted outputs with the padding cut off."""
-    given = checked_predictions(batch, predict(task, to_device(batch)), hints=False)
-    outputs = [
-        DataPoint(p.name, p.location, p.type_, np.asarray(jax.device_get(given[p.name]), float))
-        for p in batch.outputs
-    ]
-    answered = Feedback(batch.features._replace(hints=()), tuple(outputs))
-    samples = (sample_of(answered, number) for number in range(len(batch.features.lengths)))
-    return [{probe.name: probe.data for probe in sample.outputs} for sample in samples]
-
-
-def _require_finite(samples: _Samples, batch: Feedback) -> None:
-    for number, sample in enumerate(samples):
-        for name, values in sample.items():
-            is_pointer = batch.probe(name).type_ in NODE_INDEX_TYPES
-            if not np.isfinite(values).all() or (is_pointer and (values < 0).any()):
+def _require_finite(samples: list[Trajectory]) -> None:
+    for lane, outputs in enumerate(samples):
+        for probe in outputs:
+            points_nowhere = probe.type_ in NODE_INDEX_TYPES and (probe.data < 0).any()
+            if points_nowhere or not np.isfinite(probe.data).all():
                 raise AssertionError(
-                    f"The predictions are not finite: {name!r} of sample {number} has NaN, "
+                    f"The predictions are not finite: {probe.name!r} of sample {lane} has NaN, "
                     "infinity, or the -1 that NaN logits give a pointer."
                 )
 
 
-def _mixed(batch: Feedback, other: Feedback, kept: np.ndarray) -> Feedback:
-    def pick(own: np.ndarray, theirs: np.ndarray, axis: int = 0) -> np.ndarray:
-        return np.where(kept.reshape(-1, *[1] * (own.ndim - axis - 1)), own, theirs)
+def _select_lanes(kept: np.ndarray, batch: Batch, other: Batch) -> Batch:
+    """The samples of `batch` where `kept` `[B]` is true, and those of `other` elsewhere."""
 
-    features = [each.features for each in (batch, other)]
-    hints = jax.tree.map(functools.partial(pick, axis=1), *(each.hints for each in features))
-    rest = jax.tree.map(pick, *(each._replace(hints=()) for each in features))
-    return Feedback(rest._replace(hints=hints), jax.tree.map(pick, batch.outputs, other.outputs))
+    def select(probe: DataPoint, axes: tuple[str, ...]) -> np.ndarray:
+        condition = kept.reshape([-1 if axis == "B" else 1 for axis in axes])
+        return np.where(condition, probe.data, other.feedback.probe(probe.name).data)
 
-
-def _repeated(batch: Feedback, number: int) -> Feedback:
-    """One sample, shaped to broadcast over the batch."""
-    one = jax.tree.map(lambda x: x[number : number + 1], without_hints(batch))
-    hints = jax.tree.map(lambda x: x[:, number : number + 1], batch.features.hints)
-    return one._replace(features=one.features._replace(hints=hints))
-
-
-def _wider(task: Task) -> Task:
-    """The task with one more length. Twice a length keeps what a family asks of it: even, say."""
-    return task.replace(length=(*task.length, 2 * task.length[-1]))
+    return batch.map(select, markers=lambda lengths: np.where(kept, lengths, other.lengths))

@@ -174,7 +174,7 @@ class OwnAlgorithmTest(parameterized.TestCase):
 
     @parameterized.named_parameters((name, *case) for name, case in BROKEN_BY_PADDING.items())
     def test_the_padding_rule(self, members, message):
-        cd.register(type("Broken", (PaddedSum,), members))
+        cd.register(type("Broken", (PaddedSum,), members | {"takes_padding": True}))
         with self.assertRaisesRegex(AssertionError, f"^sum, length 4: .*{message}"):
             check_algorithm("sum", lengths=(4,), high=0.4)
 

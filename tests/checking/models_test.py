@@ -26,6 +26,22 @@ def by_batch_statistics(batch):
     return np.argmax(adjacency - adjacency.mean(0, keepdims=True), -1)
 
 
+class Tensor:
+    """What is read of a PyTorch tensor that has a gradient, and so cannot be made an array."""
+
+    dtype = "torch.int64"
+
+    def __init__(self, values):
+        self.shape = values.shape
+        self._values = values
+
+    def detach(self):
+        return self
+
+    def numpy(self, force):
+        return self._values
+
+
 class CheckModelTest(parameterized.TestCase):
     def check(self, parents, task=TASK):
         def predict(task, batch):
@@ -62,6 +78,30 @@ class CheckModelTest(parameterized.TestCase):
     )
     def test_each_fault_is_named(self, parents, message):
         self.assertRaisesRegex(AssertionError, message, self.check, parents)
+
+    def test_a_model_built_without_hints(self):
+        weights = np.ones((2, 1), np.float32)  # For `pos` and `s`. Each hint would add a row.
+
+        def predict(task, batch):
+            nodes = np.asarray(cd.supervision.view(batch).nodes)
+            return {"pi": first_neighbour(batch) * (nodes @ weights >= 0)[..., 0]}
+
+        with self.assertRaisesRegex(ValueError, "matmul") as caught:
+            cd.testing.check_model(predict, TASK, jit=False)
+        self.assertIn("pass hints=False", caught.exception.__notes__[0])
+        cd.testing.check_model(predict, TASK, jit=False, hints=False)
+
+    def test_a_leak_is_found_without_hints_too(self):
+        def predict(task, batch):
+            return {"pi": batch.probe("pi")}
+
+        with self.assertRaisesRegex(AssertionError, "depend on the outputs"):
+            cd.testing.check_model(predict, TASK, jit=False, hints=False)
+
+    def test_tensors_are_predictions(self):
+        self.check(lambda batch: Tensor(first_neighbour(batch)))
+        with self.assertRaisesRegex(AssertionError, "hints past the first row"):
+            self.check(lambda batch: Tensor(last_hint(batch)))
 
     def test_running_to_the_batchs_longest_is_found(self):
         def parents(batch):

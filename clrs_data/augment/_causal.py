@@ -2,22 +2,25 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import ArrayLike
 
-from clrs_data.augment._keys import GROWTH, each_sample, problems_program
-from clrs_data.samplers.engine import (
-    Growing,
-    Grown,
-    Machine,
-    SizedProblem,
-    drivers,
+from clrs_data._batches import Frame, where_entries
+from clrs_data.augment._per_sample import (
+    Fields,
+    Purpose,
+    batch_size_of,
+    map_with_random,
+    problems_program,
 )
+from clrs_data.samplers.engine import Growing, Grown, Machine, Probes, SizedProblem, drivers
 from clrs_data.samplers.ops import appended, indices, varying_like
+from clrs_data.samplers.random import Random
 from clrs_data.samplers.runtime import checks, memory
 from clrs_data.samplers.sources import (
     Task,
@@ -27,104 +30,152 @@ from clrs_data.samplers.sources import (
     sample_bytes,
     setup_of,
 )
-from clrs_data.specs import SENDERS, Location, first_nodes
+from clrs_data.specs import Trajectory
 
 _RULES = ("exact", "paper")
 _BYTES_PER_EDGE = 12
 
 
 def contrasted_hints(task: Task) -> tuple[str, ...]:
-    """The task's hints that `causal` keeps equal on the old nodes.
+    """The names of the task's hints that `causal` keeps equal on the old nodes.
 
     A `pred_h` that `pred_as_input` has made an input is not among them, so there may be none.
     """
     algorithm = algorithm_of(task)
-    if not (names := algorithm.augmentation.contrasted_hints):
+    names = algorithm.augmentation.contrasted_hints
+    if not names:
         raise ValueError(f"Hint-ReLIC has no augmentation for {algorithm.name}. Try relabel.")
     spec = task.spec if isinstance(task, Task) else algorithm.spec
     return tuple(name for name in names if name in spec)
 
 
 def causal(
-    task: Task, problems: Mapping[str, Any], key: Array, extra: int = 1, *, rule: str = "exact"
-) -> tuple[dict[str, Array], Array]:
-    """The problems with `extra` more nodes, which come after the old ones, and `rows` `[B]`.
+    task: Task,
+    problems: Mapping[str, ArrayLike],
+    key: Array,
+    extra: int = 1,
+    *,
+    rule: str = "exact",
+) -> tuple[Fields, Array]:
+    """The problems with more nodes, which leave some hints of the old nodes unchanged for a while.
 
-    The larger problems are for the task with each length raised by `extra`. `rows` counts the first
-    rows to contrast, and ends with the shorter of the two trajectories at the latest.
+    The task that runs the larger problems has each length raised by `extra`. For one length or
+    several, that is `task.replace(length=np.add(task.length, extra))`.
 
-    By the `rule` "exact", those are the rows in which the contrasted hints on the old nodes are
-    unchanged. By "paper" they are the whole run, equal or not, or for a depth-first search the rows
-    until it enters the node that the new ones are joined to.
+    Args:
+      task: The task of the problems.
+      problems: As `task.problems` gives them.
+      key: A JAX key.
+      extra: The number of nodes to add. They come after the old ones.
+      rule: Which rows to contrast. By "exact", the rows before the `contrasted_hints` first differ
+        on the old nodes. By "paper", the whole run, equal or not, or for a depth-first search the
+        rows until it enters the node that the new ones are joined to.
+
+    Returns:
+      The larger problems, and `rows` `[B]`: how many of the first rows to contrast. It is at most
+      the length of the shorter trajectory.
     """
     if not isinstance(task, Task):
         raise TypeError(f"task must be a Task from make(), got {type(task).__name__}.")
-    contrasted_hints(task)
+    contrasted_hints(task)  # It refuses an algorithm that has no augmentation.
     if rule not in _RULES:
         raise ValueError(checks.unknown("rule", rule, _RULES))
-    fields, extra = checked_problems(task, problems), checks.integer("extra", extra, 1, 2**31)
-    count, growth = len(next(iter(fields.values()))), (1 + extra / task.num_nodes) ** 2
-    listed = _BYTES_PER_EDGE * extra**2 * (SENDERS in fields)  # Any two new nodes may be joined.
-    needed = count * (int(sample_bytes(task, 0) * growth) + listed)
+    fields = checked_problems(task, problems)
+    extra = checks.integer("extra", extra, 1, 2**31)
+    needed = batch_size_of(fields) * _larger_sample_bytes(task, extra)
     memory.require(needed, f"Adding {extra} nodes", "Add fewer")
     larger, rows = _causal(fields, key, task=task, extra=extra, exact=rule == "exact")
-    return {name: larger[name] for name in fields}, rows
+    return {name: larger[name] for name in fields}, rows  # `jit` has sorted the names.
 
 
-@problems_program
+def _larger_sample_bytes(task: Task, extra: int) -> int:
+    """A bound on the memory that a sample with `extra` more nodes takes."""
+    growth = (1 + extra / task.num_nodes) ** 2
+    new_edges = 0 if task.num_edges is None else extra**2  # Any two new nodes may be joined.
+    return int(sample_bytes(task, 0) * growth) + _BYTES_PER_EDGE * new_edges
+
+
+@problems_program()
 def _causal(
-    fields: dict[str, Array], key: Array, *, task: Task, extra: int, exact: bool
-) -> tuple[dict[str, Array], Array]:
-    machine, posed = setup_of(task).machine, posed_of(task, fields)
-    grow: Any = machine.algorithm.augmentation.grow
+    fields: Fields, key: Array, *, task: Task, extra: int, exact: bool
+) -> tuple[Fields, Array]:
+    problems = posed_of(task, fields)
+    add_nodes = functools.partial(_add_nodes, task, extra)
+    larger, is_last = map_with_random(key, Purpose.GROWTH, add_nodes, fields, problems)
 
-    def grown(random: Any, fields: dict[str, Array], posed: SizedProblem) -> Grown:
-        algorithm = machine.sized(posed)
-        changed, is_last = grow(
-            random, Growing(algorithm, task.options, posed.problem, fields, extra)
-        )
-        if "pos" in fields:
-            last = fields["pos"][algorithm.n - 1]
-            later = last + (1 - last) * jnp.sort(random.uniform((extra,)))
-            changed["pos"] = appended(fields["pos"], algorithm.n, later)
-        if "length" in fields:
-            changed["length"] = fields["length"] + extra
-        return Grown(fields | changed, is_last)
-
-    larger, is_last = each_sample(key, GROWTH, grown, fields, posed)
-    wider = dataclasses.replace(machine, num_nodes=machine.num_nodes + extra)
-    rows = jax.vmap(functools.partial(_rows, machine, wider, exact))
-    return larger, rows(posed, posed_of(task, larger, extra), None if exact else is_last)
+    machine = setup_of(task).machine
+    larger_machine = dataclasses.replace(machine, num_nodes=machine.num_nodes + extra)
+    count_rows = jax.vmap(functools.partial(_count_rows, machine, larger_machine, exact))
+    return larger, count_rows(problems, posed_of(task, larger, extra), None if exact else is_last)
 
 
-def _rows(
+def _add_nodes(
+    task: Task, extra: int, random: Random, fields: Fields, sized: SizedProblem
+) -> Grown:
+    """One problem with `extra` more nodes: all of its fields, with `pos` and `length`."""
+    algorithm = setup_of(task).machine.sized(sized)
+    grow = algorithm.augmentation.grow
+    assert grow is not None
+    changed, is_last = grow(random, Growing(algorithm, task.options, sized.problem, fields, extra))
+    if "pos" in fields:
+        last = fields["pos"][algorithm.n - 1]
+        later = last + (1 - last) * jnp.sort(random.uniform((extra,)))
+        changed["pos"] = appended(fields["pos"], algorithm.n, later)
+    if "length" in fields:
+        changed["length"] = fields["length"] + extra
+    return Grown(fields | changed, is_last)
+
+
+class _PairOfRuns(NamedTuple):
+    """A problem and its larger one, at the same step."""
+
+    state: object
+    larger_state: object
+    rows: Array  # [] the rows to contrast so far
+    goes_on: Array  # []
+
+
+def _count_rows(
     machine: Machine,
-    wider: Machine,
+    larger_machine: Machine,
     exact: bool,
-    old: SizedProblem,
-    new: SizedProblem,
-    is_last: Any,
+    problem: SizedProblem,
+    larger: SizedProblem,
+    is_last: Callable[[Probes], Array] | None,
 ) -> Array:
-    """Runs one pair of problems side by side, until the rule stops it or either ends."""
+    """The rows to contrast for one pair of problems, which run until the rule stops or one ends."""
+    n = machine.num_nodes if problem.n is None else problem.n
+    old_nodes = Frame(indices(machine.num_nodes) < n)
+    names = machine.algorithm.augmentation.contrasted_hints
 
-    def agree(first: Any, second: Any) -> Array:
-        names, capacity = machine.algorithm.augmentation.contrasted_hints, machine.num_nodes
-        real, same = indices(capacity) < (capacity if old.n is None else old.n), jnp.bool_(True)
-        for a, b in zip(machine.hints(old, first), wider.hints(new, second), strict=True):
-            if a.name in names:
-                counted = real[:, None] & real[None, :] if a.location == Location.EDGE else real
-                differs = (a.data != b.data[first_nodes(b, capacity)]).reshape(*counted.shape, -1)
-                same &= ~jnp.any(differs.any(-1) & counted)
-        return same
+    def contrasted(hints: Trajectory) -> Trajectory:
+        return tuple(hint for hint in hints if hint.name in names)
 
-    def advance(carry: tuple[Array, Array, Any, Any]) -> tuple[Array, Array, Any, Any]:
-        rows, _, first, second = carry
-        counts = agree(first, second) if exact else True
-        stops = is_last(machine.compact(old, first)) if is_last else False
-        (first, ended), (second, also) = machine.advance(old, first), wider.advance(new, second)
-        goes_on = counts & ~(stops | ended | also) & (rows < drivers.last_row(machine))
-        return rows + counts, goes_on, first, second
+    def advance(runs: _PairOfRuns) -> _PairOfRuns:
+        row_counts = jnp.asarray(True)
+        if exact:
+            hints = contrasted(machine.hints(problem, runs.state))
+            larger_hints = contrasted(larger_machine.hints(larger, runs.larger_state))
+            row_counts = _agree_on(old_nodes, hints, larger_hints)
+        state, done = machine.advance(problem, runs.state)
+        larger_state, larger_done = larger_machine.advance(larger, runs.larger_state)
+        stops = done | larger_done | (runs.rows >= drivers.last_row(machine))
+        if is_last is not None:
+            stops |= is_last(machine.compact(problem, runs.state))
+        return _PairOfRuns(state, larger_state, runs.rows + row_counts, row_counts & ~stops)
 
-    start = jnp.int32(0), jnp.bool_(True), machine.init(old), wider.init(new)
-    start = varying_like(jax.tree.leaves(old)[0], start)
-    return lax.while_loop(lambda carry: carry[1], advance, start)[0]
+    start = _PairOfRuns(
+        machine.init(problem), larger_machine.init(larger), jnp.int32(0), jnp.asarray(True)
+    )
+    start = varying_like(jax.tree.leaves(problem)[0], start)
+    return lax.while_loop(lambda runs: runs.goes_on, advance, start).rows
+
+
+def _agree_on(old_nodes: Frame, hints: Trajectory, larger_hints: Trajectory) -> Array:
+    """Whether a row of hints and the larger problem's are equal on the old nodes."""
+    agree = jnp.asarray(True)
+    for hint, larger_hint in zip(hints, larger_hints, strict=True):
+        old_part = larger_hint.data[tuple(slice(size) for size in hint.data.shape)]
+        is_equal = where_entries(old_nodes.present(hint.location), hint.data == old_part, True)
+        agree &= is_equal.all()
+    return agree

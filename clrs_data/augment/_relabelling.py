@@ -1,38 +1,35 @@
-"""Renumbering the nodes of problems, and carrying probes back."""
+"""Renumbering the nodes of problems, and carrying probes back to the old numbers."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
-from clrs_data._batches import batch_program, lanes_of, split_as
-from clrs_data.augment._keys import RELABELLING, each_sample, problems_program
+from clrs_data._batches import Batch, batch_program, split_as, where_entries
+from clrs_data.augment._per_sample import Fields, Purpose, map_with_random, problems_program
 from clrs_data.samplers.ops import argsort
+from clrs_data.samplers.random import Random
 from clrs_data.samplers.sources import Task, algorithm_of, checked_problems, sizes_in
-from clrs_data.specs import (
-    NODE_INDEX_TYPES,
-    RECEIVERS,
-    SENDERS,
-    DataPoint,
-    Feedback,
-    Location,
-    Type,
-    count_node_axes,
-    edge_mask_of,
-    is_chunk,
-    node_mask_of,
-    num_nodes_of,
-)
+from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback, Location, Stage, Trajectory, Type
 
 
-def relabel(task: Task, problems: Mapping[str, Any], key: Array) -> tuple[dict[str, Array], Array]:
-    """The same problems under a random renumbering, and `order` `[B, n]`.
+def relabel(task: Task, problems: Mapping[str, ArrayLike], key: Array) -> tuple[Fields, Array]:
+    """The same problems with their nodes renumbered at random.
 
-    New node `i` is old node `order[b, i]`. The padding and `pos` stay where they are. Run the new
-    problems for their answers: the old outputs, permuted, would break ties by the old numbers.
+    The padding and `pos` stay where they are. Run the new problems for their answers: the old
+    outputs, permuted, would break ties by the old numbers.
+
+    Args:
+      task: A task whose nodes have no order of their own.
+      problems: As `task.problems` gives them.
+      key: A JAX key. The numbering of sample `i` depends on it and on `i` alone.
+
+    Returns:
+      The new problems, and `order` `[B, n]`: new node `i` is old node `order[b, i]`.
     """
     if not algorithm_of(task).unordered:
         raise ValueError(
@@ -40,79 +37,102 @@ def relabel(task: Task, problems: Mapping[str, Any], key: Array) -> tuple[dict[s
             "algorithm of your own may set `unordered`."
         )
     fields = checked_problems(task, problems)
-    relabelled, order = _relabelled(fields, key, task=task)
-    return {name: relabelled[name] for name in fields}, order
+    relabelled, order = _relabel(fields, key, task=task)
+    return {name: relabelled[name] for name in fields}, order  # `jit` has sorted the names.
 
 
 def restore(feedback: Feedback, order: Array) -> Feedback:
-    """The batch of relabelled problems, with every probe carried back to the old numbers."""
-    if is_chunk(feedback):
-        raise TypeError("A chunk's problems change from row to row. Restore before chunkify.")
-    if order.shape != (shape := (len(feedback.features.lengths), num_nodes_of(feedback))):
+    """The batch of relabelled problems, with every probe carried back to the old numbers.
+
+    Args:
+      feedback: What `task.run` gives for the problems from `relabel`.
+      order: The `order` `[B, n]` from `relabel`.
+    """
+    batch = Batch.of_whole(feedback, "restore")
+    shape = (*batch.layout.lanes, batch.layout.n)
+    if order.shape != shape:
         raise ValueError(f"order is {order.shape}, and must be {shape}. Pass the one from relabel.")
-    return _restored(feedback, order)
+    return _restore(batch, order)
 
 
-@problems_program
-def _relabelled(
-    fields: dict[str, Array], key: Array, *, task: Task
-) -> tuple[dict[str, Array], Array]:
-    algorithm, spec = algorithm_of(task), task.spec
-
-    def one(random: Any, fields: dict[str, Array], n: Array) -> tuple[dict[str, Array], Array]:
+@problems_program()
+def _relabel(fields: Fields, key: Array, *, task: Task) -> tuple[Fields, Array]:
+    def relabel_sample(random: Random, fields: Fields, n: Array) -> tuple[Fields, Array]:
         order = random.permutation(task.num_nodes, n)
         new_number = argsort(order)
+        relabelled = {}
+        for name, values in fields.items():
+            for axis in range(_count_moving_axes(task, name)):
+                values = values.take(order, axis, mode="clip")
+            relabelled[name] = new_number[values] if _holds_nodes(task, name) else values
+        return relabelled, order
 
-        def moved(name: str, values: Array) -> Array:
-            _, location, type_ = spec.get(name, (None, None, None))
-            axes = algorithm.padded_fields.get(name, 0) * (name != "pos")
-            if not (task.num_edges and (axes == 2 or location == Location.EDGE)):
-                values = _along(values, order, axes)
-            return new_number[values] if type_ in (Type.MASK_ONE, *NODE_INDEX_TYPES) else values
+    return map_with_random(key, Purpose.RELABELLING, relabel_sample, fields, sizes_in(task, fields))
 
-        return {name: moved(name, values) for name, values in fields.items()}, order
 
-    return each_sample(key, RELABELLING, one, fields, sizes_in(task, fields))
+def _count_moving_axes(task: Task, field: str) -> int:
+    """The number of a field's leading axes that follow the nodes to their new places."""
+    count = algorithm_of(task).padded_fields.get(field, 0)
+    _, location, _ = task.spec.get(field, (None, None, None))
+    is_edge_list = task.num_edges is not None and (count == 2 or location == Location.EDGE)
+    return 0 if field == "pos" or is_edge_list else count
+
+
+def _holds_nodes(task: Task, field: str) -> bool:
+    """Whether a field's values are the numbers of nodes. A problem holds a `mask_one` as one."""
+    _, _, type_ = task.spec.get(field, (None, None, None))
+    return type_ == Type.MASK_ONE or type_ in NODE_INDEX_TYPES
 
 
 @batch_program
-def _restored(feedback: Feedback, order: Array) -> Feedback:
-    lanes, timed = lanes_of(feedback), lanes_of(feedback, timed=True)
-    specs: Any = Feedback(feedback.features._make((lanes, timed, lanes)), lanes)  # type: ignore[arg-type]
-    return split_as(specs, _in_old_numbers)(feedback, order)
+def _restore(batch: Batch, order: Array) -> Feedback:
+    def restore_stage(stage: Stage) -> Trajectory:
+        function = split_as(batch.sharding(stage), functools.partial(_restore_stage, stage))
+        return function(batch, order)
+
+    restored = batch.replace(
+        inputs=restore_stage(Stage.INPUT),
+        hints=restore_stage(Stage.HINT),
+        outputs=restore_stage(Stage.OUTPUT),
+    )
+    return restored.feedback
 
 
-def _in_old_numbers(feedback: Feedback, order: Array) -> Feedback:
-    (inputs, hints, lengths), outputs = feedback
-    real, listed = node_mask_of(feedback), edge_mask_of(feedback)
-    real = jnp.ones(order.shape, bool) if real is None else real
-    edge_order = None
-    if listed is not None:
-        ends = (jnp.take_along_axis(order, feedback.probe(x).data, 1) for x in (RECEIVERS, SENDERS))
-        edge_order = jnp.lexsort((*ends, ~listed))
+def _restore_stage(stage: Stage, batch: Batch, order: Array) -> Trajectory:
+    """The probes of one stage, with their entries in the old order and pointing to old numbers."""
+    frame = batch.frame
+    # For each kind of axis, where in the relabelled batch each old node or edge is.
+    places = {"n": jax.vmap(argsort)(order)}
+    if batch.layout.sparse:
+        senders = jnp.take_along_axis(order, frame.senders, axis=1)
+        receivers = jnp.take_along_axis(order, frame.receivers, axis=1)
+        places["E"] = jnp.lexsort((receivers, senders, ~frame.listed))
 
-    def one(probe: DataPoint, live: Array, order: Array, real: Array, edges: Any) -> DataPoint:
-        axes = count_node_axes(probe.location, probe.type_, sparse=listed is not None)
-        data, shown = _along(probe.data, argsort(order), axes), live
-        if edges[0] is not None and probe.location == Location.EDGE:
-            data, shown = data[edges[0]], live & edges[1]
-        elif axes:
-            shown = live & (real if axes == 1 else real[:, None] & real[None, :])
+    def restore_probe(probe: DataPoint) -> DataPoint:
+        axes = batch.layout.axes(stage, probe)
+        data = _reorder(probe.data, axes, places)
         if probe.type_ in NODE_INDEX_TYPES:
-            data = jnp.where(shown, order[data], 0)
+            lane_axis = axes.index("B")
+            data = jax.vmap(_old_numbers, (lane_axis, 0), lane_axis)(data, order)
+            # The zeros of padding and of dead rows are no pointers to node 0, so they stay zeros.
+            data = jnp.where(jnp.broadcast_to(frame.present(probe.location), data.shape), data, 0)
+            if stage == Stage.HINT:
+                data = where_entries(batch.live, data, 0)
         return dataclasses.replace(probe, data=data)
 
-    def row(probes: Any, live: Array) -> Any:
-        return tuple(jax.vmap(one)(p, live, order, real, (edge_order, listed)) for p in probes)
-
-    always = jnp.ones(len(lengths), bool)
-    hints = jax.vmap(row)(hints, feedback.features.live_rows) if hints else ()
-    return Feedback(
-        feedback.features._replace(inputs=row(inputs, always), hints=hints), row(outputs, always)
-    )
+    return tuple(restore_probe(probe) for probe in batch.probes(stage))
 
 
-def _along(values: Array, order: Array, axes: int) -> Array:
-    for axis in range(axes):
-        values = values.take(order, axis, mode="clip")
-    return values
+def _reorder(data: Array, axes: tuple[str, ...], places: Mapping[str, Array]) -> Array:
+    """Indexes each of the axes that `places` names by its indices `[B, size]`."""
+    for position, axis in enumerate(axes):
+        if axis in places:
+            others = [i for i, name in enumerate(axes) if i != position and name != "B"]
+            index = jnp.expand_dims(places[axis], others)
+            data = jnp.take_along_axis(data, index, position, mode="clip")
+    return data
+
+
+def _old_numbers(pointers: Array, order: Array) -> Array:
+    """One sample's pointers in the old numbers. The -1 of a run that was stopped stays -1."""
+    return jnp.where(pointers < 0, pointers, order[pointers])

@@ -1,18 +1,24 @@
 """Many right answers to one problem, by breaking ties at random."""
 
-import functools
 from collections.abc import Mapping
-from typing import Any
 
 import jax
+import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import ArrayLike
 
-from clrs_data.augment._keys import TIES, each_sample, problems_program
+from clrs_data.augment._per_sample import (
+    Fields,
+    Purpose,
+    batch_size_of,
+    map_with_random,
+    problems_program,
+)
 from clrs_data.augment._relabelling import relabel, restore
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.engine import SizedProblem
-from clrs_data.samplers.ops import indices, one_hot
-from clrs_data.samplers.random import threefry
+from clrs_data.samplers.ops import indices, one_hot, select
+from clrs_data.samplers.random import Random, threefry
 from clrs_data.samplers.runtime import checks, memory
 from clrs_data.samplers.sources import (
     Task,
@@ -22,62 +28,93 @@ from clrs_data.samplers.sources import (
     sample_bytes,
     setup_of,
 )
-from clrs_data.specs import DataPoint, Feedback
+from clrs_data.specs import Feedback, Trajectory
 
 
-def solutions(task: Task, problems: Mapping[str, Any], key: Array, k: int) -> dict[str, Array]:
-    """`k` answers to each problem, with ties broken at random: outputs `[k, B, ...]` by name.
+def solutions(
+    task: Task, problems: Mapping[str, ArrayLike], key: Array, k: int
+) -> dict[str, Array]:
+    """Several right answers to each problem, with ties broken at random.
 
-    It takes the tasks that `relabel` does. Ties come from unweighted graphs or `weight_levels`.
+    Ties come from unweighted graphs or `weight_levels`.
+
+    Args:
+      task: Any task that `relabel` takes.
+      problems: As `task.problems` gives them.
+      key: A JAX key.
+      k: The number of answers to each problem.
+
+    Returns:
+      The outputs `[k, B, ...]` by name.
     """
-    fields, k = checked_problems(task, problems), checks.integer("k", k, 1)
-    count = len(next(iter(fields.values())))
-    memory.require(
-        k * count * sample_bytes(task, 0), f"{k} solutions of {count} problems", "Lower k"
-    )
+    fields = checked_problems(task, problems)
+    k = checks.integer("k", k, 1)
+    count = batch_size_of(fields)
+    needed = k * count * sample_bytes(task, 0)
+    memory.require(needed, f"{k} solutions of {count} problems", "Lower k")
     return _solutions(fields, key, task=task, k=k)
 
 
 def parent_frequencies(parents: Array, node_mask: Array | None = None) -> Array:
-    """How often each node has each parent, `[B, n, n]`, among pointers `[k, B, n]`."""
+    """The share of solutions in which each node has each parent.
+
+    Args:
+      parents: Pointers `[k, B, n]`, as from `solutions`.
+      node_mask: `[B, n]`. The rows of the padding are then zero.
+
+    Returns:
+      Shares `[B, n, n]`, by node and then parent. A node that ever has the -1 of a stopped run for
+      its parent has NaN.
+    """
     if parents.ndim != 3 or parents.dtype.kind not in "iu":
         raise TypeError(
             f"parents must be integers [k, B, n], got {parents.dtype}{list(parents.shape)}."
         )
     _, count, n = parents.shape
     memory.require(4 * count * n * n, f"The frequencies on {n} nodes", "Use a smaller batch")
-    shares = one_hot(parents, n).mean(0)
-    return shares if node_mask is None else shares * (node_mask > 0)[..., None]
+    is_void = (parents < 0).any(axis=0)
+    shares = jnp.where(is_void[..., None], jnp.nan, one_hot(parents, n).mean(axis=0))
+    return shares if node_mask is None else jnp.where(node_mask[..., None] > 0, shares, 0)
 
 
-@functools.partial(problems_program, batch_axis=1)
-def _solutions(fields: dict[str, Array], key: Array, *, task: Task, k: int) -> dict[str, Array]:
+@problems_program(batch_axis=1)
+def _solutions(fields: Fields, key: Array, *, task: Task, k: int) -> dict[str, Array]:
     def solution(number: Array) -> dict[str, Array]:
-        own_key = threefry.fold_in(threefry.from_jax_key(key), number)
-        relabelled, order = relabel(task, fields, own_key)
-        batch = _run(task, relabelled, own_key)
-        return {probe.name: probe.data for probe in restore(batch, order).outputs}
+        solution_key = threefry.fold_in(threefry.from_jax_key(key), number)
+        relabelled, order = relabel(task, fields, solution_key)
+        feedback = _run_with_edge_noise(task, relabelled, solution_key)
+        return {probe.name: probe.data for probe in restore(feedback, order).outputs}
 
     return lax.map(solution, indices(k))
 
 
-def _run(task: Task, fields: dict[str, Array], key: Array) -> Feedback:
-    """Renumbering decides every tie between nodes. Those between edges need noise on the edges."""
-    machine, posed = setup_of(task).machine, posed_of(task, fields)
-    *_, noisy_problem, noisy_outputs = machine.algorithm.augmentation
+def _run_with_edge_noise(task: Task, fields: Fields, key: Array) -> Feedback:
+    """Solves problems with ties between edges decided by noise, which renumbering cannot do."""
+    machine = setup_of(task).machine
+    noisy_problem = machine.algorithm.augmentation.noisy_problem
+    noisy_outputs = machine.algorithm.augmentation.noisy_outputs
+    if noisy_problem is None and noisy_outputs is None:
+        return task.run(fields, hints=False)
 
-    def draw(random: Any, posed: SizedProblem) -> Array:
-        return random.uniform(as_graph(posed.problem.A).weights.shape)
+    def draw_noise(random: Random, sized: SizedProblem) -> Array:
+        return random.uniform(as_graph(sized.problem.A).weights.shape)
 
-    def repicked(posed: SizedProblem, outputs: tuple[DataPoint, ...], noise: Array) -> Any:
-        given = {probe.name: probe.data for probe in outputs}
-        chosen = noisy_outputs(posed.problem, given, noise)  # type: ignore[misc]
-        return tuple(machine.probe(posed, name, chosen[name]) for name in given)
+    problems = posed_of(task, fields)
+    noise = map_with_random(key, Purpose.TIES, draw_noise, problems)
+    if noisy_problem is not None:
+        fields = fields | fields_of(jax.vmap(noisy_problem)(problems.problem, noise))
+    feedback = task.run(fields, hints=False)
+    if noisy_outputs is None:
+        return feedback
 
-    noise: Any = each_sample(key, TIES, draw, posed) if noisy_problem or noisy_outputs else None
-    if noisy_problem:
-        fields = fields | fields_of(jax.vmap(noisy_problem)(posed.problem, noise))
-    batch = task.run(fields, hints=False)
-    if noisy_outputs:
-        return batch._replace(outputs=jax.vmap(repicked)(posed, batch.outputs, noise))
-    return batch
+    def choose_again(
+        sized: SizedProblem, outputs: Trajectory, length: Array, noise: Array
+    ) -> Trajectory:
+        values = {probe.name: probe.data for probe in outputs}
+        choices = noisy_outputs(sized.problem, values, noise)
+        chosen = tuple(machine.probe(sized, name, choices[name]) for name in values)
+        was_stopped = length > task.max_steps  # Its outputs are void, and must stay so.
+        return select(was_stopped, outputs, chosen)
+
+    outputs = jax.vmap(choose_again)(problems, feedback.outputs, feedback.features.lengths, noise)
+    return feedback._replace(outputs=outputs)

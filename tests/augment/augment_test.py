@@ -81,7 +81,7 @@ class Checks(parameterized.TestCase):
         task = cd.make(name, (4, 6), random_pos=True, **options)
         problems = task.problems(KEY, 64)
         larger, rows = augment.causal(task, problems, KEY, extra=3)
-        wider = task.replace(length=(7, 9))
+        wider = task.replace(length=np.add(task.length, 3))
         old, new = jax.device_get((cd.to_dense(task.run(problems)), cd.to_dense(wider.run(larger))))
         self.assertLessEqual(new.features.lengths.max(), wider.max_steps)
         joined = []
@@ -166,6 +166,12 @@ class RelabelTest(Checks):
         parents = np.array([[[0, 0, 0]], [[0, 0, 1]], [[0, 0, 1]], [[0, 0, 1]]])
         self.assertEqual(augment.parent_frequencies(parents)[0, 2].tolist(), [0.25, 0.75, 0])
         self.assertFalse(augment.parent_frequencies(parents, np.array([[1, 1, 0]]))[0, 2].any())
+
+    def test_a_void_parent_has_no_frequency(self):
+        shares = augment.parent_frequencies(np.array([[[0, 0, -1]], [[0, -1, -1]]]), np.eye(1, 3))
+        self.assertEqual(shares.tolist(), [[[1, 0, 0], [0, 0, 0], [0, 0, 0]]])
+        shares = augment.parent_frequencies(np.array([[[0, 0]], [[0, -1]]]))
+        np.testing.assert_array_equal(shares, [[[1, 0], [np.nan, np.nan]]])
 
     def test_an_ordered_problem_is_refused(self):
         task = cd.make("binary_search", 3)

@@ -39,6 +39,10 @@ class RestoreTest(absltest.TestCase):
         self.assertEqual(found("Pi"), [[[0, 0, 0, 0], [1, 1, 1, 0], [2, 0, 2, 0], [0, 0, 0, 0]]])
         self.assertEqual(found("top"), [0])
 
+    def test_a_void_pointer_is_not_taken_for_a_node(self):
+        found = restored([], outputs=[probe("pi", "node", "pointer", [[-1, -1, -1, 0]])])
+        self.assertEqual(found("pi"), [[-1, -1, -1, 0]])
+
     def test_an_edge_list_is_put_in_the_old_order(self):
         found = restored(
             [

@@ -3,7 +3,7 @@
 from clrs_data.records._example import parse_example, serialize_example
 from clrs_data.records._fixed_length import FixedLengthRecordDataset
 from clrs_data.records._saved_model import read_signatures, signature_from_proto
-from clrs_data.records._text import TextLineDataset
+from clrs_data.records._text_lines import TextLineDataset
 from clrs_data.records._tfrecord import (
     FRAMING_BYTES as FRAMING_BYTES,
     TFRecordDataset,

@@ -1,11 +1,19 @@
-"""GZIP and ZLIB, which wrap a whole file and not each record."""
+"""GZIP and ZLIB, which wrap a whole file and not each record.
+
+No library does the two jobs here. Python has no file object for ZLIB, and one `Inflater` reads both
+formats. Libraries that tell a file's type go by its first two bytes, and so take text that begins
+"x^", or a TFRecord of some lengths, for compressed data.
+"""
 
 import io
 import zlib
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
 WINDOW_BITS = {"GZIP": 16 + zlib.MAX_WBITS, "ZLIB": zlib.MAX_WBITS}
-HEAD_BYTES = 4096
+HEAD_BYTES = 4096  # How much of a file is looked at to tell its compression.
 _INPUT_BYTES = 1 << 16
 
 
@@ -36,7 +44,8 @@ def apparent_compression(head: bytes) -> str | None:
         except zlib.error:
             continue
         # Text such as "x^2" can decode as the start of a ZLIB stream, but has no zero bytes.
-        if decoder.eof or (len(head) == HEAD_BYTES and b"\0" in head):
+        is_long_and_binary = len(head) == HEAD_BYTES and b"\0" in head
+        if decoder.eof or is_long_and_binary:
             return compression
     return None
 
@@ -47,28 +56,35 @@ class Inflater(io.RawIOBase):
     def __init__(self, file: BinaryIO, compression: str) -> None:
         self._file = file
         self._window_bits = WINDOW_BITS[compression]
-        self._decoder: Any = None  # None between streams, the only place where a file may end.
-        self._pending = b""
+        self._decoder = zlib.decompressobj(self._window_bits)
+        self._in_stream = False  # A file may end only between streams.
+        self._pending = b""  # Read from the file, and not yet decoded.
         self.offset = 0  # Of the first compressed byte that has not been decoded.
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        target = memoryview(buffer)
         data = b""
         while not data:
             compressed = self._pending or self._file.read(_INPUT_BYTES)
-            if self._decoder is None:
-                if not compressed:
-                    return 0
-                self._decoder = zlib.decompressobj(self._window_bits)
-            data = self._decoder.decompress(compressed, len(buffer))
-            if self._decoder.eof:
-                self._pending, self._decoder = self._decoder.unused_data, None
-            elif compressed or data:
-                self._pending = self._decoder.unconsumed_tail
-            else:
-                raise zlib.error("the file is truncated")
-            self.offset += len(compressed) - len(self._pending)
-        buffer[: len(data)] = data
+            if not (compressed or self._in_stream):
+                return 0
+            data = self._decode(compressed, len(target))
+        target[: len(data)] = data
         return len(data)
+
+    def _decode(self, compressed: bytes, max_length: int) -> bytes:
+        """At most `max_length` decoded bytes. The input that is left over becomes pending."""
+        data = self._decoder.decompress(compressed, max_length)
+        self._in_stream = not self._decoder.eof
+        if self._decoder.eof:
+            self._pending = self._decoder.unused_data
+            self._decoder = zlib.decompressobj(self._window_bits)
+        elif compressed or data:
+            self._pending = self._decoder.unconsumed_tail
+        else:
+            raise zlib.error("the file is truncated")
+        self.offset += len(compressed) - len(self._pending)
+        return data

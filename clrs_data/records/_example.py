@@ -1,20 +1,39 @@
 """`tf.train.Example` records to and from NumPy arrays."""
 
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Protocol, TypeAlias
 
 import jax.numpy as jnp
 import numpy as np
 
 from clrs_data._loading import as_column
-from clrs_data.records._messages import new_message, parse_message
+from clrs_data.records._protobuf_messages import new_message, parse_message
 from clrs_data.records._tfrecord import MAX_RECORD_BYTES
 
-_Pieces: TypeAlias = list[bytes | memoryview]  # Joined once, at the end.
+_Pieces: TypeAlias = list[bytes | memoryview]
+"""An encoded message in parts. They are joined once, at the end, so that arrays are copied once."""
+
+# The numbers of the fields that are written, as TensorFlow's example.proto has them.
+_EXAMPLE_FEATURES = 1
+_FEATURES_ENTRY = 1
+_ENTRY_KEY = 1
+_ENTRY_VALUE = 2
+_BYTES_LIST = 1
+_FLOAT_LIST = 2
+_INT64_LIST = 3
+_LIST_VALUE = 1
 
 _WIRE_FLOAT = np.dtype("<f4")
 _ONE_BYTE_LIMIT = 128  # Integers from 0 up to here are their own varint. Most pointers are.
 _SHORT_LIST = 32  # Up to this length, converting value by value is the quicker way.
+
+
+class _ValueList(Protocol):
+    """A `BytesList`, `FloatList` or `Int64List` message."""
+
+    value: Sequence[bytes | float | int]
+
+    def SerializeToString(self) -> bytes: ...
 
 
 def parse_example(record: bytes) -> dict[str, np.ndarray]:
@@ -35,14 +54,15 @@ def parse_example(record: bytes) -> dict[str, np.ndarray]:
         _refuse_feature_lists(b"".join(example.sequences))
     example.DiscardUnknownFields()
     features = {entry.key: entry.value for entry in example.features.entries}
-    return {
-        key: _READERS[kind](getattr(features[key], kind))
-        for key in sorted(features)
-        if (kind := features[key].WhichOneof("kind"))
-    }
+    arrays = {}
+    for key in sorted(features):
+        kind = features[key].WhichOneof("kind")
+        if kind is not None:
+            arrays[key] = _READERS[kind](getattr(features[key], kind))
+    return arrays
 
 
-def serialize_example(features: Mapping[str, Any]) -> bytes:
+def serialize_example(features: Mapping[str, object]) -> bytes:
     """A serialized `tf.train.Example`: the inverse of `parse_example`.
 
     Each value, of any shape, is flattened in C order. Floats are rounded to float32, integers and
@@ -50,9 +70,10 @@ def serialize_example(features: Mapping[str, Any]) -> bytes:
     """
     entries: _Pieces = []
     for key in sorted(features):
-        feature = _feature(as_column(features[key]).reshape(-1), key)
-        entries += _field(1, _field(1, [key.encode()]) + _field(2, feature))
-    return b"".join(_field(1, entries))
+        feature = _encode_feature(as_column(features[key]).reshape(-1), key)
+        entry = _field(_ENTRY_KEY, [key.encode()]) + _field(_ENTRY_VALUE, feature)
+        entries += _field(_FEATURES_ENTRY, entry)
+    return b"".join(_field(_EXAMPLE_FEATURES, entries))
 
 
 def _refuse_feature_lists(field: bytes) -> None:
@@ -65,11 +86,11 @@ def _refuse_feature_lists(field: bytes) -> None:
         )
 
 
-def _read_strings(message: Any) -> np.ndarray:
+def _read_strings(message: _ValueList) -> np.ndarray:
     return np.array(message.value[:], object)
 
 
-def _read_floats(message: Any) -> np.ndarray:
+def _read_floats(message: _ValueList) -> np.ndarray:
     count = len(message.value)
     if count <= _SHORT_LIST:
         return np.array(message.value[:], np.float32)
@@ -79,11 +100,13 @@ def _read_floats(message: Any) -> np.ndarray:
     return np.frombuffer(packed, _WIRE_FLOAT, offset=start).astype(np.float32)
 
 
-def _read_integers(message: Any) -> np.ndarray:
+def _read_integers(message: _ValueList) -> np.ndarray:
     count = len(message.value)
     if count > _SHORT_LIST:
         packed = np.frombuffer(message.SerializeToString(), np.uint8)
-        if len(packed) == len(_prefix(1, count)) + count:  # Every value took one byte.
+        if (
+            len(packed) == len(_field_prefix(_LIST_VALUE, count)) + count
+        ):  # Every value took one byte.
             return packed[-count:].astype(np.int64)
     return np.array(message.value[:], np.int64)
 
@@ -91,37 +114,38 @@ def _read_integers(message: Any) -> np.ndarray:
 _READERS = {"bytes_list": _read_strings, "float_list": _read_floats, "int64_list": _read_integers}
 
 
-def _feature(column: np.ndarray, key: str) -> _Pieces:
+def _encode_feature(column: np.ndarray, key: str) -> _Pieces:
     if column.dtype.kind == "O":
-        return _field(1, _bytes_list(column, key))
+        return _field(_BYTES_LIST, _encode_strings(column, key))
     if column.dtype.kind in "biu":
-        return _field(3, _int64_list(column, key))
+        return _field(_INT64_LIST, _encode_integers(column, key))
     if jnp.issubdtype(column.dtype, jnp.floating):
-        return _field(2, _float_list(column, key))
-    raise _unstorable(key, f"dtype {column.dtype}")
+        return _field(_FLOAT_LIST, _encode_floats(column, key))
+    raise _unstorable_error(key, f"dtype {column.dtype}")
 
 
-def _bytes_list(column: np.ndarray, key: str) -> _Pieces:
+def _encode_strings(column: np.ndarray, key: str) -> _Pieces:
     pieces = []
     for value in column:
         if not isinstance(value, bytes | str):
-            raise _unstorable(key, f"this {type(value).__name__}")
-        pieces += _field(1, [value.encode() if isinstance(value, str) else value])
+            raise _unstorable_error(key, f"this {type(value).__name__}")
+        pieces += _field(_LIST_VALUE, [value.encode() if isinstance(value, str) else value])
     return pieces
 
 
-def _float_list(column: np.ndarray, key: str) -> _Pieces:
+def _encode_floats(column: np.ndarray, key: str) -> _Pieces:
     try:
         with np.errstate(over="raise"):
             return _packed_run(column, _WIRE_FLOAT)
     except FloatingPointError:
-        raise _unstorable(key, "a float this large") from None
+        raise _unstorable_error(key, "a float this large") from None
 
 
-def _int64_list(column: np.ndarray, key: str) -> _Pieces:
-    lowest, highest = int(column.min(initial=0)), int(column.max(initial=0))
+def _encode_integers(column: np.ndarray, key: str) -> _Pieces:
+    lowest = int(column.min(initial=0))
+    highest = int(column.max(initial=0))
     if highest > np.iinfo(np.int64).max:
-        raise _unstorable(key, str(highest))
+        raise _unstorable_error(key, str(highest))
     if lowest >= 0 and highest < _ONE_BYTE_LIMIT:
         return _packed_run(column, np.dtype(np.uint8))
     message = new_message("Int64List")
@@ -130,16 +154,17 @@ def _int64_list(column: np.ndarray, key: str) -> _Pieces:
 
 
 def _packed_run(column: np.ndarray, dtype: np.dtype) -> _Pieces:
+    """A list whose encoded values are just the bytes of the column in this dtype."""
     raw = np.ascontiguousarray(column, dtype).view(np.uint8).data
-    return _field(1, [raw]) if raw else []
+    return _field(_LIST_VALUE, [raw]) if raw else []
 
 
 def _field(number: int, pieces: _Pieces) -> _Pieces:
-    """Frames a field with no copy. Protobuf's encoder is several times slower on large arrays."""
-    return [_prefix(number, sum(map(len, pieces))), *pieces]
+    """A length-delimited field. Protobuf's own encoder is several times slower on large arrays."""
+    return [_field_prefix(number, sum(map(len, pieces))), *pieces]
 
 
-def _prefix(number: int, size: int) -> bytes:
+def _field_prefix(number: int, size: int) -> bytes:
     """The tag of a length-delimited field, then its size, seven bits to a byte."""
     if size > MAX_RECORD_BYTES:
         raise ValueError(f"An Example must be under 2 GiB, got {size} bytes or more. Split it.")
@@ -150,7 +175,7 @@ def _prefix(number: int, size: int) -> bytes:
     return bytes([*prefix, size])
 
 
-def _unstorable(key: str, what: str) -> ValueError:
+def _unstorable_error(key: str, what: str) -> ValueError:
     return ValueError(
         f"Feature {key!r}: an Example cannot hold {what}. Use float32, int64 or bytes."
     )

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from clrs_data._loading import Dataset
-from clrs_data.records._stream import Filenames, Stream, reader
+from clrs_data.records._stream import Filenames, Stream, file_reader
 from clrs_data.samplers.runtime import checks
 
 
@@ -31,43 +31,52 @@ class FixedLengthRecordDataset(Dataset):
         buffer_size: int | None = None,
         compression_type: str | None = None,
     ) -> None:
-        layout = _Layout(
+        sizes = _Sizes(
             checks.integer("record_bytes", record_bytes, 1),
             checks.integer("header_bytes", header_bytes or 0, 0),
             checks.integer("footer_bytes", footer_bytes or 0, 0),
         )
-        super().__init__(reader(layout.split, filenames, compression_type, buffer_size))
+        super().__init__(file_reader(sizes.split_records, filenames, compression_type, buffer_size))
 
 
 @dataclasses.dataclass(frozen=True)
-class _Layout:
+class _Sizes:
+    """The bytes in each part of a file."""
+
     record: int
     header: int
     footer: int
 
-    def split(self, stream: Stream) -> Iterator[bytes]:
+    def split_records(self, stream: Stream) -> Iterator[bytes]:
         stream.refuse_undeclared_compression()
         if not stream.compression and stream.path.is_file():
-            self.check(stream, stream.path.stat().st_size)  # Before any misaligned record is used.
-        size = sum(map(len, stream.pieces(self.header)))
-        held = bytearray(stream.read(self.footer))  # The latest bytes may prove to be the footer.
+            # The size is known, so a misfit is refused before any misaligned record is used.
+            self._require_fit(stream, stream.path.stat().st_size)
+        size = sum(len(piece) for piece in stream.read_pieces(self.header))
+        # The latest bytes are held back, because they may prove to be the footer.
+        held = bytearray(stream.read(self.footer))
         size += len(held)
-        while len(piece := stream.read(self.record)) == self.record:
-            size += self.record
+        while True:
+            piece = stream.read(self.record)
+            size += len(piece)
+            if len(piece) < self.record:
+                break
             held += piece
             yield bytes(held[: self.record])
             del held[: self.record]
-        self.check(stream, size + len(piece))
+        self._require_fit(stream, size)
 
-    def check(self, stream: Stream, size: int) -> None:
-        body = size - self.header - self.footer
+    def _require_fit(self, stream: Stream, file_size: int) -> None:
+        """Refuses a file that is not a header, whole records and a footer."""
+        body = file_size - self.header - self.footer
         remedy = (
             f"check record_bytes={self.record}, header_bytes={self.header} "
             f"and footer_bytes={self.footer}"
         )
         if body < 0:
-            raise stream.damage(size, f"the file is shorter than its header and footer; {remedy}")
-        if extra := body % self.record:
-            raise stream.damage(
-                self.header + body - extra, f"a partial record of {extra} bytes; {remedy}"
-            )
+            problem = f"the file is shorter than its header and footer; {remedy}"
+            raise stream.damage_error(file_size, problem)
+        partial = body % self.record
+        if partial:
+            problem = f"a partial record of {partial} bytes; {remedy}"
+            raise stream.damage_error(self.header + body - partial, problem)

@@ -1,12 +1,15 @@
 """Signatures of TensorFlow models, as `Signature`s."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clrs_data._files import local_path
-from clrs_data.records._messages import parse_message
+from clrs_data.records._protobuf_messages import parse_message
 from clrs_data.records._stream import Filename
 from clrs_data.specs import Signature, TensorInfo
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
 
 # By TensorFlow's DataType number. Quantized types appear as the integers that store them.
 _DTYPES = {
@@ -18,26 +21,32 @@ _DTYPES = {
     30: "uint4", 31: "int2", 32: "uint2", 33: "float4_e2m1fn",
 }  # fmt: skip
 _REFERENCE_OFFSET = 100  # A variable's type is that of its value, plus this.
-_VALUES_COMPONENT = {1: 1, 2: 0, 3: 0}  # Of a sparse tensor, indexed slices, a ragged tensor.
+# Which component of a composite tensor holds its values, by the number of its class.
+_VALUES_COMPONENT = {
+    1: 1,  # A sparse tensor.
+    2: 0,  # Indexed slices.
+    3: 0,  # A ragged tensor.
+}
 
 
-def signature_from_proto(proto: Any) -> Signature | TensorInfo:
+def signature_from_proto(proto: "bytes | Message") -> Signature | TensorInfo:
     """Converts a TensorFlow `SignatureDef`, or a lone `TensorInfo`, given as a message or bytes.
 
     Strings have dtype `object`, and tensors with no NumPy counterpart `void`. A sparse or ragged
     tensor has the name and dtype of its values; a ragged one has unknown rank.
     """
     if isinstance(proto, bytes):
-        name, data = _message_name(proto), proto
+        name = _message_name(proto)
+        data = proto
     else:
         name = type(proto).__name__
-        if name not in _CONVERTERS or not hasattr(proto, "SerializeToString"):
+        if name not in ("SignatureDef", "TensorInfo") or not hasattr(proto, "SerializeToString"):
             raise TypeError(f"Expected a SignatureDef or TensorInfo message, or bytes; got {name}.")
         data = proto.SerializeToString()
     message = parse_message(name, data)
     if message is None:
         raise ValueError(f"These {len(data)} bytes are neither a SignatureDef nor a TensorInfo.")
-    return _CONVERTERS[name](message)
+    return _to_signature(message) if name == "SignatureDef" else _to_tensor_info(message)
 
 
 def read_signatures(
@@ -62,47 +71,49 @@ def read_signatures(
     wanted = [tags] if isinstance(tags, str) else sorted(set(tags))
     if wanted not in available:
         raise ValueError(f"{file} has no graph tagged {wanted}. Pass tags=, one of {available}.")
-    return _by_key(model.meta_graphs[available.index(wanted)].signatures, _signature)
+    graph = model.meta_graphs[available.index(wanted)]
+    entries = sorted(graph.signatures, key=lambda entry: entry.key)
+    return {entry.key: _to_signature(entry.value) for entry in entries}
 
 
 def _message_name(data: bytes) -> str:
-    """Bytes carry no type, but no SignatureDef has a field like a dtype or a composite."""
+    """Whether bytes, which do not name their type, hold a "TensorInfo" or a "SignatureDef".
+
+    No SignatureDef has a field that parses as a tensor's dtype or its composite.
+    """
     tensor = parse_message("TensorInfo", data)
-    is_tensor = tensor is not None and (tensor.dtype or tensor.HasField("composite"))
-    is_signature = not is_tensor and parse_message("SignatureDef", data) is not None
-    return "SignatureDef" if is_signature else "TensorInfo"
+    if tensor is not None and (tensor.dtype or tensor.HasField("composite")):
+        return "TensorInfo"
+    return "TensorInfo" if parse_message("SignatureDef", data) is None else "SignatureDef"
 
 
-def _by_key(entries: Any, convert: Any) -> dict[str, Any]:
-    return {entry.key: convert(entry.value) for entry in sorted(entries, key=lambda e: e.key)}
-
-
-def _signature(message: Any) -> Signature:
+def _to_signature(message: Any) -> Signature:
+    inputs = {entry.key: _to_tensor_info(entry.value) for entry in message.inputs}
+    outputs = {entry.key: _to_tensor_info(entry.value) for entry in message.outputs}
     return Signature(
-        _by_key(message.inputs, _tensor), _by_key(message.outputs, _tensor), message.method_name
+        dict(sorted(inputs.items())), dict(sorted(outputs.items())), message.method_name
     )
 
 
-def _tensor(message: Any) -> TensorInfo:
+def _to_tensor_info(message: Any) -> TensorInfo:
     if message.HasField("composite"):
-        components = dict(enumerate(message.composite.components))
-        values = components.get(_VALUES_COMPONENT.get(message.composite.type_spec.spec_class, -1))
-        if values is None:
+        components = message.composite.components
+        index = _VALUES_COMPONENT.get(message.composite.type_spec.spec_class)
+        if index is None or index >= len(components):
             return TensorInfo("", "void", None)
-        return TensorInfo(values.name, _dtype(values), None)
+        values = components[index]
+        return TensorInfo(values.name, _dtype_name(values.dtype, values.name), None)
+    name = message.name or message.coo_sparse.values_name
+    dtype = _dtype_name(message.dtype, message.name)
+    if message.shape.unknown_rank:
+        return TensorInfo(name, dtype, None)
     shape = [None if dim.size < 0 else dim.size for dim in message.shape.dims]
-    return TensorInfo(
-        message.name or message.coo_sparse.values_name,
-        _dtype(message),
-        None if message.shape.unknown_rank else shape,
-    )
+    return TensorInfo(name, dtype, shape)
 
 
-def _dtype(tensor: Any) -> str:
-    number = tensor.dtype - _REFERENCE_OFFSET if tensor.dtype > _REFERENCE_OFFSET else tensor.dtype
-    if number not in _DTYPES:
-        raise ValueError(f"Tensor {tensor.name!r} has the unknown TensorFlow dtype {tensor.dtype}.")
-    return _DTYPES[number]
-
-
-_CONVERTERS: dict[str, Any] = {"SignatureDef": _signature, "TensorInfo": _tensor}
+def _dtype_name(number: int, tensor_name: str) -> str:
+    """NumPy's name for TensorFlow's DataType of this number."""
+    value_type = number - _REFERENCE_OFFSET if number > _REFERENCE_OFFSET else number
+    if value_type not in _DTYPES:
+        raise ValueError(f"Tensor {tensor_name!r} has the unknown TensorFlow dtype {number}.")
+    return _DTYPES[value_type]

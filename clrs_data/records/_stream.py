@@ -32,15 +32,15 @@ class Stream:
 
     def read(self, size: int) -> bytes:
         """Reads `size` bytes, or fewer at the end of the file."""
-        return self.file.read(size) if size <= _LARGEST_READ else b"".join(self.pieces(size))
+        return self.file.read(size) if size <= _LARGEST_READ else b"".join(self.read_pieces(size))
 
-    def pieces(self, size: int) -> Iterator[bytes]:
-        """The same in pieces, so that memory is spent only on bytes that exist."""
+    def read_pieces(self, size: int) -> Iterator[bytes]:
+        """Reads `size` bytes in pieces, so that memory is spent only on bytes that exist."""
         while piece := self.file.read(min(size, _LARGEST_READ)):
             size -= len(piece)
             yield piece
 
-    def damage(self, offset: int, problem: str) -> ValueError:
+    def damage_error(self, offset: int, problem: str) -> ValueError:
         """The error for a problem at this offset."""
         counted = " of the decompressed data" if self.compression else ""
         return ValueError(f"{self.path}, offset {offset}{counted}: {problem}.")
@@ -48,7 +48,7 @@ class Stream:
     def refuse_undeclared_compression(self) -> None:
         """Raises if a compressed file is being read as a plain one."""
         if not self.compression and _compression.apparent_compression(self.head):
-            raise _wrong_compression(self.path, None, self.head)
+            raise _wrong_compression_error(self.path, None, self.head)
 
 
 @contextlib.contextmanager
@@ -63,7 +63,7 @@ def open_stream(
             yield Stream(path, None, head, file)
             return
         if not _compression.has_header(head, compression):
-            raise _wrong_compression(path, compression, head)
+            raise _wrong_compression_error(path, compression, head)
         inflater = _compression.Inflater(file, compression)
         try:
             yield Stream(path, compression, head, io.BufferedReader(inflater, buffer_size))
@@ -73,13 +73,13 @@ def open_stream(
             ) from None
 
 
-def reader(
+def file_reader(
     split: Callable[[Stream], Iterator[bytes]],
     filenames: Filenames,
     compression_type: str | None,
     buffer_size: int | None,
 ) -> Callable[[], Iterator[bytes]]:
-    """Checks a reader's arguments, and gives the function that starts one pass over its files."""
+    """A function that starts one pass over these files, which `split` cuts into records."""
     if isinstance(filenames, str | bytes | os.PathLike):
         filenames = [filenames]
     paths = [local_path(name) for name in filenames]
@@ -102,7 +102,7 @@ def _read_files(
             yield from split(stream)
 
 
-def _wrong_compression(path: pathlib.Path, given: str | None, head: bytes) -> ValueError:
+def _wrong_compression_error(path: pathlib.Path, given: str | None, head: bytes) -> ValueError:
     return ValueError(
         f"{path}, offset 0: the file does not match compression_type={given!r}. "
         f"Try compression_type={_compression.apparent_compression(head)!r}."

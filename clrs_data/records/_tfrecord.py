@@ -4,14 +4,15 @@ import contextlib
 import struct
 import zlib
 from collections.abc import Iterator
-from typing import Any, BinaryIO, Self
+from types import TracebackType
+from typing import BinaryIO, Self
 
 import numpy as np
 
 from clrs_data._files import local_path, output_file
 from clrs_data._loading import Dataset
 from clrs_data.records._compression import WINDOW_BITS, parse_compression
-from clrs_data.records._stream import Filename, Filenames, Stream, open_stream, reader
+from clrs_data.records._stream import Filename, Filenames, Stream, file_reader, open_stream
 
 MAX_RECORD_BYTES = 2**31 - 1  # The largest protobuf message.
 _LENGTH = struct.Struct("<Q")
@@ -38,7 +39,7 @@ class TFRecordDataset(Dataset):
         compression_type: str | None = None,
         buffer_size: int | None = None,
     ) -> None:
-        super().__init__(reader(_split, filenames, compression_type, buffer_size))
+        super().__init__(file_reader(_split_records, filenames, compression_type, buffer_size))
 
 
 class TFRecordWriter:
@@ -61,8 +62,13 @@ class TFRecordWriter:
         self._writing.__enter__()
         return self
 
-    def __exit__(self, *exception: Any) -> None:
-        self._writing.__exit__(*exception)
+    def __exit__(
+        self,
+        error_type: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._writing.__exit__(error_type, error, traceback)
 
     def write(self, record: bytes) -> None:
         """Appends one record of under 2 GiB."""
@@ -74,25 +80,27 @@ class TFRecordWriter:
             )
         if len(record) > MAX_RECORD_BYTES:
             raise ValueError(f"A record must be under 2 GiB, got {len(record)} bytes. Split it.")
-        length, data = _LENGTH.pack(len(record)), bytes(record)
-        self._begun += 1
+        length = _LENGTH.pack(len(record))
+        data = bytes(record)
+        self._unfinished_writes += 1
         for part in (length + _checksum(length), data, _checksum(data)):
             self._file.write(self._encoder.compress(part) if self._encoder else part)
-        self._finished += 1
+        self._unfinished_writes -= 1
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[None]:
-        self._begun = self._finished = 0
-        self._encoder = (
-            zlib.compressobj(wbits=WINDOW_BITS[self._compression]) if self._compression else None
-        )
+        """The time in which records may be written. The file appears when it ends well."""
+        self._unfinished_writes = 0
+        self._encoder = None
+        if self._compression:
+            self._encoder = zlib.compressobj(wbits=WINDOW_BITS[self._compression])
         with output_file(self._path) as file:
             self._file = file
             try:
                 yield
             finally:
                 self._file = None
-            if self._begun != self._finished:  # The caller caught the error and carried on.
+            if self._unfinished_writes:  # The caller caught the error and carried on.
                 raise OSError(f"{self._path} was not written, because a write to it failed.")
             if self._encoder:
                 file.write(self._encoder.flush())
@@ -100,15 +108,17 @@ class TFRecordWriter:
 
 def record_offsets(path: Filename) -> np.ndarray:
     """Where each record of a plain file starts, as int64 `[records]`. Reads only their headers."""
-    offsets, offset = [], 0
+    offsets = []
+    offset = 0
     with open_stream(path) as stream:
         size = stream.path.stat().st_size
         while offset < size:
             offsets.append(offset)
             stream.file.seek(offset)
-            offset += FRAMING_BYTES + _parse_header(stream, offset, stream.read(_HEADER_BYTES))
+            length = _parse_header(stream, offset, stream.read(_HEADER_BYTES))
+            offset += FRAMING_BYTES + length
         if offset > size:
-            raise stream.damage(offsets[-1], "the record is truncated")
+            raise stream.damage_error(offsets[-1], "the record is truncated")
     return np.array(offsets, np.int64)
 
 
@@ -120,34 +130,37 @@ def read_record_at(path: Filename, offset: int) -> bytes:
         return _read_data(stream, offset, length)
 
 
-def _split(stream: Stream) -> Iterator[bytes]:
+def _split_records(stream: Stream) -> Iterator[bytes]:
     offset = 0
     while header := stream.read(_HEADER_BYTES):
-        record = _read_data(stream, offset, _parse_header(stream, offset, header))
-        yield record
-        offset += FRAMING_BYTES + len(record)
+        length = _parse_header(stream, offset, header)
+        yield _read_data(stream, offset, length)
+        offset += FRAMING_BYTES + length
 
 
 def _parse_header(stream: Stream, offset: int, header: bytes) -> int:
-    """The length of the record's data, once it can be trusted."""
+    """The length of a record's data, from a header that passes its checksum."""
     if header[_LENGTH.size :] != _checksum(header[: _LENGTH.size]):
         if offset == 0:
             stream.refuse_undeclared_compression()
         problem = "is truncated" if len(header) < _HEADER_BYTES else "fails its checksum"
         doubt = "; this may not be a TFRecord file" if offset == 0 else ""
-        raise stream.damage(offset, f"the record's header {problem}{doubt}")
+        raise stream.damage_error(offset, f"the record's header {problem}{doubt}")
     (length,) = _LENGTH.unpack_from(header)
     if length > MAX_RECORD_BYTES:
-        raise stream.damage(offset, f"the record claims {length} bytes, past the limit of 2 GiB")
+        raise stream.damage_error(
+            offset, f"the record claims {length} bytes, past the limit of 2 GiB"
+        )
     return length
 
 
 def _read_data(stream: Stream, offset: int, length: int) -> bytes:
+    """Reads a record's data, and verifies it against the checksum that follows."""
     data = stream.read(length)
     checksum = stream.read(_CHECKSUM.size)
     if checksum != _checksum(data):
         problem = "is truncated" if len(checksum) < _CHECKSUM.size else "fails its checksum"
-        raise stream.damage(offset, f"the record {problem}")
+        raise stream.damage_error(offset, f"the record {problem}")
     return data
 
 
@@ -156,4 +169,5 @@ def _checksum(data: bytes) -> bytes:
     import google_crc32c  # Here, so that generating data does not need it.
 
     crc = google_crc32c.value(data)
-    return _CHECKSUM.pack(((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+    rotated = crc >> 15 | crc << 17
+    return _CHECKSUM.pack((rotated + 0xA282EAD8) & 0xFFFFFFFF)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clrs_data._loading import Dataset
-from clrs_data.records._stream import Filenames, Stream, reader
+from clrs_data.records._stream import Filenames, Stream, file_reader
 
 
 class TextLineDataset(Dataset):
@@ -21,10 +21,10 @@ class TextLineDataset(Dataset):
         compression_type: str | None = None,
         buffer_size: int | None = None,
     ) -> None:
-        super().__init__(reader(_split, filenames, compression_type, buffer_size))
+        super().__init__(file_reader(_split_lines, filenames, compression_type, buffer_size))
 
 
-def _split(stream: Stream) -> Iterator[bytes]:
+def _split_lines(stream: Stream) -> Iterator[bytes]:
     stream.refuse_undeclared_compression()
     for line in stream.file:
         yield line[:-2] if line.endswith(b"\r\n") else line.removesuffix(b"\n")

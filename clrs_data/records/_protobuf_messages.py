@@ -4,7 +4,11 @@ A map is declared as what it is on the wire, a repeated key and value. Fields le
 """
 
 import functools
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pb2 import DescriptorProto
+    from google.protobuf.message import Message
 
 # Message -> field -> (number, "[repeated | oneof] type").
 _SCHEMA = {
@@ -49,7 +53,7 @@ _SCHEMA = {
 
 def new_message(name: str) -> Any:
     """An empty message of the schema."""
-    return _classes()[name]()
+    return _message_classes()[name]()
 
 
 def parse_message(name: str, data: bytes) -> Any:
@@ -57,29 +61,34 @@ def parse_message(name: str, data: bytes) -> Any:
     from google.protobuf.message import DecodeError
 
     try:
-        return _classes()[name].FromString(data)
+        return _message_classes()[name].FromString(data)
     except DecodeError:
         return None
 
 
 @functools.cache
-def _classes() -> dict[str, Any]:
+def _message_classes() -> dict[str, type["Message"]]:
     # Imported here because it is slow, and most programs never read a record.
     from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
     file = descriptor_pb2.FileDescriptorProto(name="records.proto", syntax="proto3")
-    for message_name, fields in _SCHEMA.items():
-        message = file.message_type.add(name=message_name)
-        for name, (number, declaration) in fields.items():
-            modifier, _, type_ = declaration.rpartition(" ")
-            field = message.field.add(name=name, number=number)
-            field.label = field.LABEL_REPEATED if modifier == "repeated" else field.LABEL_OPTIONAL
-            if type_ in _SCHEMA:
-                field.type, field.type_name = field.TYPE_MESSAGE, f".{type_}"
-            else:
-                field.type = field.Type.Value(f"TYPE_{type_.upper()}")
-            if modifier == "oneof":
-                field.oneof_index = 0
-        if any(field.HasField("oneof_index") for field in message.field):
-            message.oneof_decl.add(name="kind")
+    for name, fields in _SCHEMA.items():
+        _declare_fields(file.message_type.add(name=name), fields)
     return message_factory.GetMessages([file], descriptor_pool.DescriptorPool())
+
+
+def _declare_fields(message: "DescriptorProto", fields: dict[str, tuple[int, str]]) -> None:
+    """Adds fields of the schema to a message. All that are "oneof" form the one group "kind"."""
+    for name, (number, declaration) in fields.items():
+        modifier, _, type_ = declaration.rpartition(" ")
+        field = message.field.add(name=name, number=number)
+        field.label = field.LABEL_REPEATED if modifier == "repeated" else field.LABEL_OPTIONAL
+        if type_ in _SCHEMA:
+            field.type = field.TYPE_MESSAGE
+            field.type_name = f".{type_}"
+        else:
+            field.type = field.Type.Value(f"TYPE_{type_.upper()}")
+        if modifier == "oneof":
+            field.oneof_index = 0
+    if any(field.HasField("oneof_index") for field in message.field):
+        message.oneof_decl.add(name="kind")

@@ -47,67 +47,88 @@ The first five equal recorded runs of their authors' code on every probe."""  # 
 
 
 def _section(name: str) -> Iterator[str]:
+    """The lines that describe one algorithm."""
     algorithm = registry.lookup(name)
-    fields = dataclasses.fields(algorithm.distribution)[1:]
+    description = algorithm.description
+    fields = [
+        field for field in dataclasses.fields(algorithm.distribution) if field.name != "length"
+    ]
     options = ", ".join(f"`{field.name}={field.default}`" for field in fields) or "none"
     arguments = ", ".join(f"`{each}`" for each in inspect.signature(algorithm.problem).parameters)
-    bounds = "{} rows at length 16, and {} at 64".format(
-        *(cd.make(name, n).max_steps for n in (16, 64))
-    )
+    rows_at_16 = cd.make(name, 16).max_steps
+    rows_at_64 = cd.make(name, 64).max_steps
+    bounds = f"{rows_at_16} rows at length 16, and {rows_at_64} at 64"
+    remark = "" if name in cd.CLRS_30_ALGS else " Not part of CLRS-30."
+
     yield f"\n### {name}\n"
-    about, meanings = algorithm.description, meanings_of(algorithm.spec, algorithm.description)
-    yield about["task"] + " Not part of CLRS-30." * (name not in cd.CLRS_30_ALGS)
-    yield f"\n**One step:** {about['step']} A run has at most {bounds}.\n"
+    yield description["task"] + remark
+    yield f"\n**One step:** {description['step']} A run has at most {bounds}.\n"
     yield f"![Steps of {name}](images/algorithms/{name}.png)\n"
     yield f"Options: {options}. `trace` takes {arguments}.\n"
     yield "| Probe | Kind | Holds |\n|---|---|---|"
+    meanings = meanings_of(algorithm.spec, description)
     for probe, kind in algorithm.spec.items():
         meaning = meanings[probe].replace("[", "\\[")
         yield f"| `{probe}` | {' '.join(kind)} | {meaning} |"
 
 
 def page() -> str:
+    """The text of docs/algorithms.md."""
     lines = [_INTRODUCTION]
-    for family, members in registry.built_in().items():
+    for family, algorithms in registry.built_in().items():
         lines.append(f"\n## {family.replace('_', ' ').capitalize()}")
-        lines += [line for each in members for line in _section(each.name)]
+        for algorithm in algorithms:
+            lines.extend(_section(algorithm.name))
     return "\n".join(lines) + "\n"
 
 
-def _picture(figure: Figure) -> Image.Image:
-    figure.savefig(drawn := io.BytesIO(), dpi=80)
-    return Image.open(drawn).convert("RGB")
+def _to_image(figure: Figure) -> Image.Image:
+    png = io.BytesIO()
+    figure.savefig(png, dpi=80)
+    return Image.open(png).convert("RGB")
 
 
-def _save(path: str, *pictures: Image.Image) -> None:
-    """One above another, in few colours, which keeps the files small."""
-    width, height = max(x.width for x in pictures), max(x.height for x in pictures)
-    whole = Image.new("RGB", (width, height * len(pictures)), "white")
-    for row, picture in enumerate(pictures):
-        whole.paste(picture, (0, row * height))
+def _save(path: str, *figures: Figure) -> None:
+    """Saves figures one above another, in few colours, which keeps the file small."""
+    images = [_to_image(figure) for figure in figures]
+    width = max(image.width for image in images)
+    height = max(image.height for image in images)
+    stack = Image.new("RGB", (width, height * len(images)), "white")
+    for row, image in enumerate(images):
+        stack.paste(image, (0, row * height))
     (_DOCS / path).parent.mkdir(exist_ok=True)
-    whole.quantize(64).save(_DOCS / path, optimize=True)
+    stack.quantize(64).save(_DOCS / path, optimize=True)
 
 
-def _draw() -> None:
-    for name in cd.algorithm_names():
-        batch = cd.build_sampler(name, 8, 7, seed=0)[0].next()
-        longest = int(batch.features.lengths.argmax())
-        _save(
-            f"images/algorithms/{name}.png", _picture(cd.plot(name, batch, index=longest, steps=3))
-        )
-    task, key = cd.make("topological_sort", 5), jax.random.key(1)
+def _draw_algorithm(name: str) -> None:
+    """Draws three steps of the longest run among eight problems."""
+    sampler, _ = cd.build_sampler(name, num_samples=8, length=7, seed=0)
+    batch = sampler.next()
+    longest = int(batch.features.lengths.argmax())
+    _save(f"images/algorithms/{name}.png", cd.plot(name, batch, index=longest, steps=3))
+
+
+def _draw_causal_augmentation() -> None:
+    """Draws a run above that of its larger problem, up to the step at which they part."""
+    task = cd.make("topological_sort", 5)
+    key = jax.random.key(1)
     problems = task.problems(key, 8)
     larger, rows = cd.augment.causal(task, problems, key, extra=2)
-    index = int(rows.argsort()[4])
-    steps = [1, int(rows[index]) - 1, int(rows[index])]
-    pair = task.run(problems), task.replace(length=7).run(larger)
-    _save(
-        "images/causal.png",
-        *(_picture(cd.plot(task.name, x, index=index, steps=steps)) for x in pair),
-    )
+    median = int(rows.argsort()[4])
+    parting_step = int(rows[median])
+    steps = [1, parting_step - 1, parting_step]
+    above = cd.plot(task, task.run(problems), index=median, steps=steps)
+    below = cd.plot(task, task.replace(length=7).run(larger), index=median, steps=steps)
+    _save("images/causal.png", above, below)
+
+
+def main() -> None:
+    """Writes the page and draws the pictures."""
+    (_DOCS / "algorithms.md").write_text(page(), "utf-8")
+    for name in cd.algorithm_names():
+        _draw_algorithm(name)
+    _draw_causal_augmentation()
 
 
 if __name__ == "__main__":
-    (_DOCS / "algorithms.md").write_text(page(), "utf-8")
-    _draw()
+    main()

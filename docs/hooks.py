@@ -5,69 +5,79 @@ import pathlib
 import re
 import tomllib
 from collections.abc import Iterator
-from typing import Any
+from types import ModuleType
 
+from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
-from mkdocs.structure.files import File
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
 
 import clrs_data
 
-_REPEATS = ("dataset", "samplers", "specs")  # Their names are at the top level too.
-_GROUPS = tomllib.loads(pathlib.Path(__file__).with_name("api.toml").read_text("utf-8"))
+_REPEATING_MODULES = ("dataset", "samplers", "specs")  # Their names are at the top level too.
+_PAGES = tomllib.loads(pathlib.Path(__file__).with_name("api.toml").read_text("utf-8"))
 
 
-def on_config(config: Any) -> None:
-    config.nav.append({"API": ["api.md", *(f"api/{page}.md" for page in _GROUPS)]})
+def on_config(config: MkDocsConfig) -> None:
+    """Adds the API reference to the navigation."""
+    assert config.nav is not None
+    config.nav.append({"API": ["api.md", *(f"api/{page}.md" for page in _PAGES)]})
 
 
-def on_files(files: Any, config: Any) -> None:
+def on_files(files: Files, config: MkDocsConfig) -> None:
+    """Generates a page for each example, and the pages of the API reference."""
     root = pathlib.Path(config.docs_dir).parent
     for path in root.glob("examples/**/[!_]*.py"):
         source = f"# {path.name}\n\n````python\n{path.read_text('utf-8')}````\n"
         page = path.relative_to(root).with_suffix(".md").as_posix()
         files.append(File.generated(config, page, content=source))
     for page, names in _names_by_page().items():
-        parts = [f"# {_GROUPS[page]['title']}", *map(_directive, names)]
+        parts = [f"# {_PAGES[page]['title']}", *map(_directive, names)]
         files.append(File.generated(config, f"api/{page}.md", content="\n\n".join(parts)))
 
 
-def on_page_markdown(markdown: str, page: Any, **others: Any) -> str:
+def on_page_markdown(markdown: str, page: Page, **others: object) -> str:
+    """Lists the API's names on its first page, and points links to examples at their pages."""
     if page.file.src_uri == "api.md":
-        return "\n\n".join([markdown, *_contents()])
+        return "\n\n".join([markdown, *_api_contents()])
     return re.sub(r"\]\(\.\./(examples/[\w/]+)\.py\)", r"](\1.md)", markdown)
 
 
 def _directive(name: str) -> str:
+    """The mkdocstrings block that documents one public name."""
     return f"::: clrs_data.{name}\n    options: {{heading: {name}, toc_label: {name}}}"
 
 
-def _contents() -> Iterator[str]:
+def _api_contents() -> Iterator[str]:
     for page, names in _names_by_page().items():
-        yield f"## [{_GROUPS[page]['title']}](api/{page}.md)"
+        yield f"## [{_PAGES[page]['title']}](api/{page}.md)"
         yield ", ".join(f"[`{name}`][clrs_data.{name}]" for name in names)
 
 
 def _names_by_page() -> dict[str, list[str]]:
-    public = list(_public_names(clrs_data))
-    listed = {name for group in _GROUPS.values() for name in group["names"]}
-    rest = sorted(set(public) - listed, key=str.lower)
+    """The public names on each page. In api.toml a module stands for its names not listed apart."""
+    public = set(_public_names(clrs_data))
+    listed = {name for page in _PAGES.values() for name in page["names"]}
+    unlisted = sorted(public - listed, key=str.lower)
 
-    def expanded(name: str) -> list[str]:
-        return [each for each in rest if each.startswith(f"{name}.")] or [name]
+    def expand(entry: str) -> list[str]:
+        return [name for name in unlisted if name.startswith(f"{entry}.")] or [entry]
 
-    pages = {
-        page: [each for name in group["names"] for each in expanded(name)]
-        for page, group in _GROUPS.items()
+    names_by_page = {
+        path: [name for entry in page["names"] for name in expand(entry)]
+        for path, page in _PAGES.items()
     }
-    if differing := set(public) ^ {name for names in pages.values() for name in names}:
-        raise PluginError(f"docs/api.toml and the package differ on {sorted(differing)}.")
-    return pages
+    documented = {name for names in names_by_page.values() for name in names}
+    if documented != public:
+        raise PluginError(f"docs/api.toml and the package differ on {sorted(documented ^ public)}.")
+    return names_by_page
 
 
-def _public_names(module: Any, prefix: str = "") -> Iterator[str]:
+def _public_names(module: ModuleType, prefix: str = "") -> Iterator[str]:
+    """The dotted names of the public functions and classes of a module and its submodules."""
     for name in module.__all__:
         member = getattr(module, name)
-        if inspect.ismodule(member) and name not in _REPEATS:
+        if inspect.ismodule(member) and name not in _REPEATING_MODULES:
             yield from _public_names(member, f"{name}.")
         elif inspect.isfunction(member) or inspect.isclass(member):
             yield prefix + name

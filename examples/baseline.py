@@ -12,9 +12,9 @@ import clrs_data as cd
 
 def predict(task: cd.Task, batch: cd.Feedback) -> dict[str, Array]:
     """A node's parent is the source if that is itself or a neighbour, else its first neighbour."""
-    others = batch.probe("A").data * (1 - jnp.eye(task.num_nodes)[None])
-    source = batch.probe("adj").data * batch.probe("s").data[:, None]
-    return {"pi": jnp.argmax(others + 2 * source, axis=-1)}
+    is_neighbour = batch.probe("A").data * (1 - jnp.eye(task.num_nodes)[None])
+    is_adjacent_source = batch.probe("adj").data * batch.probe("s").data[:, None]
+    return {"pi": jnp.argmax(is_neighbour + 2 * is_adjacent_source, axis=-1)}
 
 
 config = yaml.safe_load(pathlib.Path(sys.argv[1]).read_bytes())

@@ -7,6 +7,7 @@ It needs transformers and PyTorch. A model with a chat template gets messages, a
 """
 
 import argparse
+import itertools
 import json
 import pathlib
 import statistics
@@ -19,7 +20,8 @@ import transformers
 from clrs_data import clrs_text
 
 
-def main(argv: list[str] | None = None) -> float:
+def parse(argv: list[str] | None) -> argparse.Namespace:
+    """Reads the command line."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model", help="its name on the hub, or its folder")
     parser.add_argument("--algorithms", nargs="+", default=["minimum", "insertion_sort", "bfs"])
@@ -30,24 +32,30 @@ def main(argv: list[str] | None = None) -> float:
     arguments = parser.parse_args(argv)
     if arguments.out.exists():
         parser.error(f"{arguments.out} exists. Choose another name.")
+    return arguments
 
+
+def main(argv: list[str] | None = None) -> float:
+    """Writes the model's completions, prints their scores, and returns the share that are valid."""
+    arguments = parse(argv)
     generate = transformers.pipeline("text-generation", arguments.model, do_sample=False)
     tokenizer: Any = generate.tokenizer
-    form = clrs_text.messages if tokenizer.chat_template else clrs_text.prompt
+    to_prompt = clrs_text.messages if tokenizer.chat_template else clrs_text.prompt
+
     records = []
-    for name in arguments.algorithms:
-        for length in arguments.lengths:
-            shots = list(clrs_text.clrs_generator({name: [length]}, arguments.shots, seed=0))
-            for record in clrs_text.clrs_generator(
-                {name: [length]}, arguments.count, seed=1, exclude=shots
-            ):
-                room = 2 * len(tokenizer.encode(record["answer"])) + 32
-                (said,) = generate(form(record, shots), max_new_tokens=room, return_full_text=False)
-                records.append(record | {"completion": said["generated_text"]})
+    for name, length in itertools.product(arguments.algorithms, arguments.lengths):
+        lengths = {name: [length]}
+        shots = list(clrs_text.clrs_generator(lengths, arguments.shots, seed=0))
+        for record in clrs_text.clrs_generator(lengths, arguments.count, seed=1, exclude=shots):
+            prompt = to_prompt(record, shots)
+            max_tokens = 2 * len(tokenizer.encode(record["answer"])) + 32
+            (reply,) = generate(prompt, max_new_tokens=max_tokens, return_full_text=False)
+            records.append(record | {"completion": reply["generated_text"]})
     arguments.out.write_text("".join(f"{json.dumps(record)}\n" for record in records))
 
-    columns: Any = {field: [record[field] for record in records] for field in records[0]}
-    accuracy = statistics.mean(clrs_text.reward(columns.pop("completion"), **columns))
+    columns: dict[str, Any] = {field: [record[field] for record in records] for field in records[0]}
+    completions = columns.pop("completion")
+    accuracy = statistics.mean(clrs_text.reward(completions, **columns))
     print(f"{accuracy:.3f} of {len(records)} answers are valid.", flush=True)
     subprocess.run([sys.executable, "-m", "clrs_data", "score", arguments.out], check=True)
     return accuracy

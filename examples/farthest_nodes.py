@@ -5,7 +5,7 @@ a batch; import it to use "farthest_nodes" wherever a built-in name works.
 """
 
 import dataclasses
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -18,10 +18,14 @@ from clrs_data.testing import check_algorithm
 
 
 class Graph(NamedTuple):
+    """The problem: an undirected graph."""
+
     A: Array  # [n, n] nonzero on the edges
 
 
 class State(NamedTuple):
+    """What one step hands to the next."""
+
     ball: Array  # [n, n] row i marks the nodes that node i has reached
     radius: Array  # [n] how often the ball has grown
     farthest: Array  # [n] the lowest-numbered node of the ball's newest layer
@@ -39,22 +43,26 @@ class TreesWithShortcuts(cd.Distribution):
             raise ValueError(f"p must be between 0 and 1, got {self.p}.")
 
     def draw(self, random: cd.Random) -> Graph:
-        n, xp = self.length, random.xp  # NumPy for a sampler, jax.numpy for a task.
+        n = self.length
+        xp = random.xp  # NumPy for a sampler, jax.numpy for a task.
         node = xp.arange(n)
         parent = random.integers(xp.maximum(node, 1), (n,))
-        earlier = xp.tril((parent[:, None] == node[None, :]) | random.bernoulli(self.p, (n, n)), -1)
+        in_tree = parent[:, None] == node[None, :]
+        is_shortcut = random.bernoulli(self.p, (n, n))
+        earlier = xp.tril(in_tree | is_shortcut, -1)  # Each edge once, from its later node.
         labels = random.permutation(n)
         return Graph((earlier | earlier.T)[labels][:, labels])
 
 
 def undirected(problem: Graph) -> None:
+    """The precondition that each edge goes both ways."""
     if not np.array_equal(problem.A, problem.A.T):
         raise ValueError("A must be symmetric. Give each edge in both directions.")
 
 
 @cd.register
 class FarthestNodes(cd.Algorithm[Graph, State]):
-    """In a disconnected graph, only a node's own component counts."""
+    """A breadth-first search from every node at once. Only a node's own component counts."""
 
     name = "farthest_nodes"
     problem = Graph
@@ -83,10 +91,10 @@ class FarthestNodes(cd.Algorithm[Graph, State]):
     def done(self, problem: Graph, state: State) -> Array:
         return ~next_layer(problem, state).any()
 
-    def hints(self, problem: Graph, state: State) -> dict[str, Any]:
+    def hints(self, problem: Graph, state: State) -> dict[str, Array]:
         return {"ball": state.ball, "radius": state.radius}
 
-    def outputs(self, problem: Graph, state: State) -> dict[str, Any]:
+    def outputs(self, problem: Graph, state: State) -> dict[str, Array]:
         center = state.radius.argmin()  # A mask_one is given as its node's index.
         return {"distance": state.radius, "farthest": state.farthest, "center": center}
 
@@ -95,6 +103,7 @@ class FarthestNodes(cd.Algorithm[Graph, State]):
 
 
 def next_layer(problem: Graph, state: State) -> Array:
+    """Booleans `[n, n]`: row i marks the nodes that are one edge outside node i's ball."""
     return (state.ball @ (problem.A != 0)) & ~state.ball
 
 

@@ -12,7 +12,6 @@ are in `network/`. It needs optax, and orbax to checkpoint.
 import argparse
 import dataclasses
 import pathlib
-from typing import Any
 
 import jax
 
@@ -20,7 +19,10 @@ import clrs_data as cd
 from network.loop import Settings, train
 from network.processors import PROCESSORS
 
-PAPER = Settings(  # Ibarz et al. (2022), as dm-clrs's run.py has it. Steps are for each algorithm.
+REPORT_FORMATS = (".csv", ".json", ".md", ".tex")
+
+# The settings of Ibarz et al. (2022), as dm-clrs's run.py has them. Steps are for each algorithm.
+PAPER = Settings(
     steps=10_000,
     width=128,
     learning_rate=1e-3,
@@ -32,7 +34,7 @@ PAPER = Settings(  # Ibarz et al. (2022), as dm-clrs's run.py has it. Steps are 
 
 
 def tasks_of(text: str, mixed: bool) -> tuple[cd.Task, ...]:
-    """A name stands for the paper's training data."""
+    """The tasks that an argument names. A bare name stands for the paper's training data."""
     if text.isidentifier():
         return cd.training_tasks(text, mixed=mixed)
     task = cd.Task.from_config(text)
@@ -42,54 +44,57 @@ def tasks_of(text: str, mixed: bool) -> tuple[cd.Task, ...]:
 
 
 def settings_of(arguments: argparse.Namespace) -> Settings:
-    given: dict[str, Any] = {}
+    """The defaults, or under --paper the paper's settings, changed by the flags that are given."""
+    defaults = Settings()
     if arguments.paper:
-        given = {x: getattr(PAPER, x) * len(arguments.tasks) for x in ("steps", "validate_every")}
-    for field in dataclasses.fields(Settings):
-        if (value := getattr(arguments, field.name)) is not None:
-            given[field.name] = value
-    return dataclasses.replace(PAPER if arguments.paper else Settings(), **given)
+        count = len(arguments.tasks)
+        defaults = dataclasses.replace(
+            PAPER, steps=PAPER.steps * count, validate_every=PAPER.validate_every * count
+        )
+    flags = {field.name: getattr(arguments, field.name) for field in dataclasses.fields(Settings)}
+    given = {name: value for name, value in flags.items() if value is not None}
+    return dataclasses.replace(defaults, **given)
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
+    """Reads the command line, which has a flag for each field of `Settings`."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("tasks", metavar="TASK", nargs="*", help="names or texts (default: bfs)")
-    parser.add_argument("--task", action="append", default=[], help="one more, as a flag")
-    parser.add_argument(
-        "--paper", action="store_true", help="take the paper's settings as defaults"
-    )
-    parser.add_argument(
-        "--checkpoint", type=pathlib.Path, help="a folder to save in and resume from"
-    )
-    parser.add_argument("--report", help="a file for the scores: .csv, .json, .md or .tex")
+    add = parser.add_argument
+    add("tasks", metavar="TASK", nargs="*", default=["bfs"], help="names or texts (default: bfs)")
+    add("--paper", action="store_true", help="take the paper's settings as defaults")
+    add("--checkpoint", type=pathlib.Path, help="a folder to save in and resume from")
+    add("--report", type=pathlib.Path, help="a file for the scores: .csv, .json, .md or .tex")
     for field in dataclasses.fields(Settings):
-        kind: dict[str, Any] = {"type": field.type}
-        if field.type is bool:
-            kind = {"action": argparse.BooleanOptionalAction}
+        flag = f"--{field.name.replace('_', '-')}"
         help = f"{field.metadata['help']} (default: {field.default})"
-        parser.add_argument(f"--{field.name.replace('_', '-')}", help=help, **kind)
+        if field.type is bool:
+            add(flag, action=argparse.BooleanOptionalAction, help=help)
+        else:
+            add(flag, type=field.type, help=help)
     arguments = parser.parse_args(argv)
-    arguments.tasks = [*arguments.tasks, *arguments.task] or ["bfs"]
-    if arguments.processor not in (None, *PROCESSORS):
+    if arguments.processor is not None and arguments.processor not in PROCESSORS:
         parser.error(f"--processor must be one of {', '.join(PROCESSORS)}.")
-    if pathlib.Path(arguments.report or "a.md").suffix not in (".csv", ".json", ".md", ".tex"):
+    if arguments.report is not None and arguments.report.suffix not in REPORT_FORMATS:
         parser.error("--report must end in .csv, .json, .md or .tex.")
     return arguments
 
 
 def main(argv: list[str] | None = None) -> cd.suites.Report:
+    """Trains, then prints and returns the scores on the benchmark's validation and test splits."""
     arguments = parse(argv)
     settings = settings_of(arguments)
     groups = [tasks_of(text, settings.mixed) for text in arguments.tasks]
+    largest = [group[-1] for group in groups]
     suite = {
         f"{name} {part}": split
         for part in ("val", "test")
-        for name, split in cd.suites.clrs30([group[-1] for group in groups], part).items()
+        for name, split in cd.suites.clrs30(largest, part).items()
     }
     tasks = list(dict.fromkeys(task for group in groups for task in group))
     params = train(tasks, settings, arguments.checkpoint)
     predict = jax.tree_util.Partial(settings.model.predict, params)
-    print(report := cd.suites.run(predict, suite, batch_size=8))
+    report = cd.suites.run(predict, suite, batch_size=8)
+    print(report)
     if arguments.report:
         report.save(arguments.report)
     return report

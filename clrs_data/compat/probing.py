@@ -204,7 +204,7 @@ def permutation_matrix_to_predecessor_pointers(perm: ArrayLike) -> np.ndarray:
 
 
 def predecessor_to_cyclic_predecessor_and_first(
-    pointers: ArrayLike,
+    pointers: Any,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A list `[..., n]` as a one-hot cycle `[..., n, n]`, and a mask of its first node."""
     cycle, first = our_cycle_and_first(pointers)

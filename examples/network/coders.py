@@ -12,7 +12,12 @@ _POINTERS = (Type.POINTER, Type.SHOULD_BE_PERMUTATION, Type.PERMUTATION_POINTER)
 
 
 def encode(layers: Layers, view: supervision.View) -> Latents:
-    return Latents(*(layers.linear(f"encode {x}", getattr(view, x)) for x in Latents._fields))
+    """The latents of one row: a linear layer of the features at each location."""
+    return Latents(
+        nodes=layers.linear("encode nodes", view.nodes),
+        edges=layers.linear("encode edges", view.edges),
+        graph=layers.linear("encode graph", view.graph),
+    )
 
 
 def decode(
@@ -24,20 +29,21 @@ def decode(
         if stage == Stage.INPUT:
             continue
         if type_ in _POINTERS:
-            logits[name] = _pointers(layers, name, location, latents, view)
+            logits[name] = _decode_pointers(layers, name, location, latents, view)
         elif type_ == Type.CATEGORICAL:
-            logits[name] = _values(layers, name, location, latents, view, task.num_classes[name])
+            classes = task.num_classes[name]
+            logits[name] = _decode_values(layers, name, location, latents, view, classes)
         else:
-            logits[name] = _values(layers, name, location, latents, view, 1)[..., 0]
+            logits[name] = _decode_values(layers, name, location, latents, view, 1)[..., 0]
         if type_ == Type.PERMUTATION_POINTER:
             logits[name] = supervision.sinkhorn(logits[name], view.node_mask, key=view.key)
     return logits
 
 
-def _values(
+def _decode_values(
     layers: Layers, name: str, location: str, latents: Latents, view: supervision.View, width: int
 ) -> Array:
-    """`[B, n, width]`, `[B, n, n, width]` or `[B, width]`."""
+    """`width` numbers for each node, edge or graph: `[B, n, ...]`, `[B, n, n, ...]`, `[B, ...]`."""
 
     def read(part: str, values: Array) -> Array:
         return layers.linear(f"decode {name} {part}", values, width)
@@ -51,13 +57,13 @@ def _values(
     return read("nodes", pooled) + read("graph", graph)
 
 
-def _pointers(
+def _decode_pointers(
     layers: Layers, name: str, location: str, latents: Latents, view: supervision.View
 ) -> Array:
-    """The last axis is the node that is pointed to."""
-    own = _values(layers, name, location, latents, view, layers.width)[..., None, :]
+    """A pointer's logits, whose last axis is the node that is pointed to."""
+    sources = _decode_values(layers, name, location, latents, view, layers.width)[..., None, :]
     targets = layers.linear(f"decode {name} target", latents.nodes)
-    targets = jnp.expand_dims(targets, tuple(range(1, own.ndim - 2)))
+    targets = jnp.expand_dims(targets, tuple(range(1, sources.ndim - 2)))
     if location == Location.NODE:  # That v points to u is read off the edge (u, v).
         targets += layers.linear(f"decode {name} edge", latents.edges).swapaxes(1, 2)
-    return layers.linear(f"decode {name}", jnp.maximum(own, targets), 1)[..., 0]
+    return layers.linear(f"decode {name}", jnp.maximum(sources, targets), 1)[..., 0]

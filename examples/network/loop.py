@@ -5,7 +5,7 @@ import functools
 import pathlib
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypedDict, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -17,19 +17,26 @@ from jax import Array
 import clrs_data as cd
 from clrs_data import supervision
 from network.layers import Params
-from network.model import SHARED, Model
+from network.model import SHARED, Model, ModelParams
 from network.processors import PROCESSORS
 
+Value = TypeVar("Value")
+
 _VALIDATION_SAMPLES = 256
-_ADAM, _CLIP = optax.scale_by_adam(), optax.clip_by_global_norm(1.0)
+_VALIDATION_BATCH_SIZE = 32
+_ADAM = optax.scale_by_adam()
+_CLIP = optax.clip_by_global_norm(1.0)
 
 
-def _setting(default: Any, help: str) -> Any:
+def _setting(default: Value, help: str) -> Value:
+    """A field of `Settings`, with the help for its flag."""
     return dataclasses.field(default=default, metadata={"help": help})
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
+    """The choices that define a run. Each is a flag of train.py."""
+
     steps: int = _setting(2000, "updates, over all algorithms")
     seed: int = _setting(0, "of the parameters and the data")
     processor: str = _setting("triplet_gmpnn", f"one of {', '.join(PROCESSORS)}")
@@ -46,136 +53,194 @@ class Settings:
 
     @property
     def model(self) -> Model:
+        """The network that these settings describe."""
         return Model(PROCESSORS[self.processor], self.width, self.mode)
+
+
+class Part(TypedDict):
+    """The processor's parameters, or one algorithm's, with their moments in Adam.
+
+    Each part has its own moments, so that an algorithm's stay as they are while the others train.
+    """
+
+    params: Params
+    moments: optax.OptState
+
+
+State = TypedDict(
+    "State",
+    {
+        "parts": dict[str, Part],
+        "carries": dict[str, object],  # Of each chunk stream, by its task's number.
+        "best": ModelParams,
+        "best score": float,
+    },
+)
+"""All that a checkpoint holds, apart from the loader's state."""
 
 
 def train(
     tasks: Sequence[cd.Task], settings: Settings, checkpoint: pathlib.Path | None = None
-) -> Params:
-    """The parameters that did best in validation. Each algorithm gets as many steps."""
-    loader, validate = _loader(tasks, settings), _validation(tasks, settings)
-    state, first = initial_state(tasks, settings), 0
-    if checkpoint:
-        from network.checkpoints import Checkpoints
+) -> ModelParams:
+    """Trains on the tasks, and returns the parameters that did best in validation.
 
-        saved = Checkpoints(checkpoint, dataclasses.asdict(settings))
-        first, state = saved.restore(state, loader)
-    rates = optax.cosine_decay_schedule(settings.learning_rate, settings.steps, not settings.decay)
-    compiled, rows, seconds = set(), 0, 0.0
-    for number in (progress := tqdm.trange(first, settings.steps, desc="training", disable=None)):
-        start, (task, batch) = time.perf_counter(), next(loader)
-        parts = {part: state["parts"][part] for part in (SHARED, task.name)}
-        carry = state["carries"].get(stream := str(tasks.index(task)))
-        parts, carry, loss = update(settings, task, parts, carry, batch, number, rates(number))
+    Each algorithm gets as many steps, however many of the tasks are its own. With a `checkpoint`
+    folder, the run is saved there at each validation, and resumes from there.
+    """
+    loader = _make_loader(tasks, settings)
+    validate = _make_validator(tasks, settings)
+    final_share = 0 if settings.decay else 1
+    schedule = optax.cosine_decay_schedule(settings.learning_rate, settings.steps, final_share)
+    state = initial_state(tasks, settings)
+    first_step = 0
+    if checkpoint:
+        from network.checkpoints import Checkpoints  # Only this needs Orbax.
+
+        checkpoints = Checkpoints(checkpoint, dataclasses.asdict(settings))
+        first_step, state = checkpoints.restore(state, loader)
+
+    speed = _Speed()
+    progress = tqdm.trange(first_step, settings.steps, desc="training", disable=None)
+    for step in progress:
+        start = time.perf_counter()
+        task, batch = next(loader)
+        stream = str(tasks.index(task))
+        parts = {name: state["parts"][name] for name in (SHARED, task.name)}
+        carry = state["carries"].get(stream)
+        parts, carry, loss = update(settings, task, parts, carry, batch, step, schedule(step))
         state["parts"] |= parts
         if settings.chunk_length:
             state["carries"][stream] = carry
         if not np.isfinite(loss):
-            raise FloatingPointError(f"Step {number} has the loss {loss}. Lower the learning rate.")
-        if task in compiled:
-            rows, seconds = rows + _live_rows(batch), seconds + time.perf_counter() - start
-        compiled.add(task)
-        if (number + 1) % settings.validate_every == 0 or number + 1 == settings.steps:
+            raise FloatingPointError(f"Step {step} has the loss {loss}. Lower the learning rate.")
+        speed.add(task, batch, time.perf_counter() - start)
+
+        steps_done = step + 1
+        if steps_done % settings.validate_every == 0 or steps_done == settings.steps:
             params = {name: part["params"] for name, part in state["parts"].items()}
-            if (score := validate(params)) >= state["best score"]:
-                state |= {"best": params, "best score": score}
-            speed = f"{rows / seconds:.0f}" if seconds else "no count of"
-            progress.write(f"step {number + 1}: validation {score:.4f}, {speed} live rows a second")
+            score = validate(params)
+            if score >= state["best score"]:
+                state["best"] = params
+                state["best score"] = score
+            progress.write(f"step {steps_done}: validation {score:.4f}, {speed}")
             if checkpoint:
-                saved.save(number + 1, state, loader)
+                checkpoints.save(steps_done, state, loader)
     return state["best"]
+
+
+def initial_state(tasks: Sequence[cd.Task], settings: Settings) -> State:
+    """The state of a run before its first step."""
+    params_key, _ = _root_keys(settings)
+    params = jax.jit(settings.model.init)(params_key, tuple(tasks))
+
+    def blank_carry(task: cd.Task) -> object:
+        """A carry of the right shapes. Its values are never read, as a stream begins anew."""
+
+        def unroll(key: Array) -> tuple[dict[str, Array], object]:
+            return settings.model.unroll(params, task, task.sample(key, settings.batch_size))
+
+        _, shapes = jax.eval_shape(unroll, jax.random.key(0))
+        return jax.tree.map(jnp.zeros_like, shapes)
+
+    parts = {name: Part(params=own, moments=_ADAM.init(own)) for name, own in params.items()}
+    carries = {}
+    if settings.chunk_length:
+        carries = {str(number): blank_carry(task) for number, task in enumerate(tasks)}
+    return {"parts": parts, "carries": carries, "best": params, "best score": -np.inf}
 
 
 @functools.partial(jax.jit, static_argnames="settings")
 def update(
     settings: Settings,
     task: cd.Task,
-    parts: dict[str, Any],
-    carry: Any,
+    parts: dict[str, Part],
+    carry: object,
     batch: cd.Feedback,
-    number: int,
-    rate: float,
-) -> tuple[dict[str, Any], Any, Array]:
-    """Each part has its own moments, so that an algorithm's rest while the others train."""
-    key = jax.random.fold_in(_keys(settings)[1], number)
+    step: int,
+    learning_rate: float,
+) -> tuple[dict[str, Part], object, Array]:
+    """One step of Adam on a batch or a chunk. It returns the new parts, the carry and the loss."""
+    _, noise_key = _root_keys(settings)
+    key = jax.random.fold_in(noise_key, step)
 
-    def loss(params: Params) -> tuple[Array, Any]:
-        logits, after = settings.model.unroll(
-            params, task, batch, carry=carry, teacher_forcing=settings.teacher_forcing, key=key
+    def loss_and_carry(params: ModelParams) -> tuple[Array, object]:
+        logits, next_carry = settings.model.unroll(
+            params, task, batch, carry, settings.teacher_forcing, key
         )
-        return jnp.stack(list(supervision.losses(batch, logits).values())).sum(), after
+        losses = supervision.losses(batch, logits)
+        return jnp.stack(list(losses.values())).sum(), next_carry
 
     params = {name: part["params"] for name, part in parts.items()}
-    (value, carry), gradients = jax.value_and_grad(loss, has_aux=True)(params)
+    (loss, next_carry), gradients = jax.value_and_grad(loss_and_carry, has_aux=True)(params)
+    gradients, _ = _CLIP.update(gradients, _CLIP.init(params))
     updated = {}
-    for name, own in _CLIP.update(gradients, _CLIP.init(params))[0].items():
-        direction, moments = _ADAM.update(own, parts[name]["moments"])
-        moved = jax.tree.map(lambda x, by: x - rate * by, params[name], direction)
-        updated[name] = {"params": moved, "moments": moments}
-    return updated, carry, value
+    for name, gradient in gradients.items():
+        direction, moments = _ADAM.update(gradient, parts[name]["moments"])
+        moved = jax.tree.map(lambda x, change: x - learning_rate * change, params[name], direction)
+        updated[name] = Part(params=moved, moments=moments)
+    return updated, next_carry, loss
 
 
-def _keys(settings: Settings) -> Array:
-    """For the parameters and for noise. The loader folds in the tasks' numbers, from 0."""
-    return jax.random.split(jax.random.fold_in(jax.random.key(settings.seed), 2**31 - 1))
+def _root_keys(settings: Settings) -> tuple[Array, Array]:
+    """The key of the parameters, and that of the noise in training."""
+    # The loader folds the tasks' numbers, from 0, into the same seed. This one is far from those.
+    key = jax.random.fold_in(jax.random.key(settings.seed), 2**31 - 1)
+    params_key, noise_key = jax.random.split(key)
+    return params_key, noise_key
 
 
-def _loader(tasks: Sequence[cd.Task], settings: Settings) -> cd.Loader:
+def _make_loader(tasks: Sequence[cd.Task], settings: Settings) -> cd.Loader:
     names = [task.name for task in tasks]
-    rows = None if settings.chunk_length else [x.estimate_steps(settings.uncut) for x in tasks]
+    weights = [1 / names.count(name) for name in names]
+    rows = None
+    if not settings.chunk_length:
+        rows = [task.estimate_steps(settings.uncut) for task in tasks]
+    chunk_length = settings.chunk_length or None
     return cd.Loader(
-        tasks,
-        settings.batch_size,
-        settings.seed,
-        settings.chunk_length or None,
-        max_steps=rows,
-        weights=[1 / names.count(name) for name in names],
+        tasks, settings.batch_size, settings.seed, chunk_length, max_steps=rows, weights=weights
     )
 
 
-def initial_state(tasks: Sequence[cd.Task], settings: Settings) -> dict[str, Any]:
-    params = jax.jit(settings.model.init)(_keys(settings)[0], tuple(tasks))
-
-    def carry(task: cd.Task) -> Any:
-        """Any values will do, since a stream begins with first rows."""
-        shapes = jax.eval_shape(
-            lambda key: settings.model.unroll(params, task, task.sample(key, settings.batch_size)),
-            jax.random.key(0),
-        )
-        return jax.tree.map(jnp.zeros_like, shapes[1])
-
-    return {
-        "parts": {name: {"params": x, "moments": _ADAM.init(x)} for name, x in params.items()},
-        "carries": {str(i): carry(task) for i, task in enumerate(tasks) if settings.chunk_length},
-        "best": params,
-        "best score": -np.inf,
-    }
-
-
-def _validation(tasks: Sequence[cd.Task], settings: Settings) -> Callable[[Params], float]:
-    """The mean score at each algorithm's largest training size."""
+def _make_validator(tasks: Sequence[cd.Task], settings: Settings) -> Callable[[ModelParams], float]:
+    """A function that gives the mean over algorithms of the score at the largest training size."""
     largest = {task.name: task for task in sorted(tasks, key=lambda task: task.num_nodes)}
     batches = {}
     for task in largest.values():
-        task = task.replace(length=task.length[-1]) if isinstance(task.length, tuple) else task
+        if isinstance(task.length, tuple):
+            task = task.replace(length=max(task.length))
         (split,) = cd.suites.sweep(task, _VALIDATION_SAMPLES, settings.seed).values()
-        batches[task] = list(split.batches(32, max_steps=1))
+        batches[task] = list(split.batches(_VALIDATION_BATCH_SIZE, max_steps=1))
 
     @jax.jit
-    def scores(params: Params, task: cd.Task, batch: cd.Feedback) -> cd.Scores:
+    def score_batch(params: ModelParams, task: cd.Task, batch: cd.Feedback) -> cd.Scores:
         return cd.Scores.of(batch, settings.model.predict(params, task, batch))
 
-    def score(params: Params, task: cd.Task) -> float:
-        total = functools.reduce(
-            cd.Scores.__add__, (scores(params, task, x) for x in batches[task])
-        )
-        is_an_error = any(x.type_ == cd.Type.SCALAR for x in batches[task][0].outputs)
-        return total.result()["score"] * (-1 if is_an_error else 1)
+    def score_task(params: ModelParams, task: cd.Task) -> float:
+        first, *rest = (score_batch(params, task, batch) for batch in batches[task])
+        return sum(rest, first).result()["score"]
 
-    return lambda params: float(np.mean([score(params, task) for task in batches]))
+    return lambda params: float(np.mean([score_task(params, task) for task in batches]))
 
 
-def _live_rows(batch: cd.Feedback) -> int:
-    if isinstance(batch.features, cd.FeaturesChunked):
-        return batch.features.is_first.size
-    return int(np.sum(batch.features.live_rows))
+class _Speed:
+    """A count of live rows a second. It leaves out each task's first step, which compiles."""
+
+    def __init__(self) -> None:
+        self._compiled: set[cd.Task] = set()
+        self._rows = 0
+        self._seconds = 0.0
+
+    def add(self, task: cd.Task, batch: cd.Feedback, seconds: float) -> None:
+        """Counts one step."""
+        if task not in self._compiled:
+            self._compiled.add(task)
+            return
+        self._seconds += seconds
+        if isinstance(batch.features, cd.FeaturesChunked):
+            self._rows += batch.features.is_first.size
+        else:
+            self._rows += int(np.sum(batch.features.live_rows))
+
+    def __str__(self) -> str:
+        rate = f"{self._rows / self._seconds:.0f}" if self._seconds else "no count of"
+        return f"{rate} live rows a second"

@@ -17,39 +17,42 @@ TRIPLET_FEATURES = 8
 
 
 class Latents(NamedTuple):
+    """Vectors of width W at each location."""
+
     nodes: Array  # [B, n, W]
     edges: Array  # [B, n, n, W], by sender and then receiver
     graph: Array  # [B, W]
 
 
 Processor = Callable[[Layers, Latents, Array, View], tuple[Array, Array]]
-"""From the encoded row and the nodes' state, to their next state and what edges' decoders read."""
+"""A function from an encoded row and the nodes' state to their next state and edges' latents."""
 
 
 def mpnn(layers: Layers, encoded: Latents, hidden: Array, view: View) -> tuple[Array, Array]:
-    """Gilmer et al. (2017), with the maximum over incoming messages."""
+    """The network of Gilmer et al. (2017), with the maximum over incoming messages."""
     nodes = jnp.concatenate([encoded.nodes, hidden], -1)
-    received = _received(layers, encoded._replace(nodes=nodes), view)
-    return _updated(layers, nodes, received), encoded.edges
+    received = _receive_messages(layers, encoded._replace(nodes=nodes), view)
+    return _update_nodes(layers, nodes, received), encoded.edges
 
 
 def triplet_gmpnn(
     layers: Layers, encoded: Latents, hidden: Array, view: View
 ) -> tuple[Array, Array]:
-    """Ibarz et al. (2022): a gate on each node's update, and edges that see every third node."""
+    """The network of Ibarz et al. (2022): gated updates, and edges that see every third node."""
     nodes = jnp.concatenate([encoded.nodes, hidden], -1)
     latents = encoded._replace(nodes=nodes)
-    received = _received(layers, latents, view)
+    received = _receive_messages(layers, latents, view)
     gate = layers.linear("gate own", nodes) + layers.linear("gate received", received)
     gate = jax.nn.sigmoid(layers.linear("gate", jax.nn.relu(gate), bias=-3))  # Closed at first.
-    hidden = gate * _updated(layers, nodes, received) + (1 - gate) * hidden
-    return hidden, jnp.concatenate([encoded.edges, _triplets(layers, latents, view)], -1)
+    hidden = gate * _update_nodes(layers, nodes, received) + (1 - gate) * hidden
+    return hidden, jnp.concatenate([encoded.edges, _triplet_latents(layers, latents, view)], -1)
 
 
 PROCESSORS: dict[str, Processor] = {"mpnn": mpnn, "triplet_gmpnn": triplet_gmpnn}
 
 
-def _received(layers: Layers, latents: Latents, view: View) -> Array:
+def _receive_messages(layers: Layers, latents: Latents, view: View) -> Array:
+    """The maximum of the messages to each node, `[B, n, W]`."""
     sent = layers.linear("sender", latents.nodes) + layers.linear("graph", latents.graph)[:, None]
     messages = sent[:, :, None] + layers.linear("receiver", latents.nodes)[:, None]
     messages += layers.linear("edge", latents.edges)
@@ -58,13 +61,16 @@ def _received(layers: Layers, latents: Latents, view: View) -> Array:
     return _max_over_senders(messages, view)
 
 
-def _updated(layers: Layers, nodes: Array, received: Array) -> Array:
+def _update_nodes(layers: Layers, nodes: Array, received: Array) -> Array:
     mixed = layers.linear("own", nodes) + layers.linear("received", received)
     return layers.layer_norm("norm", jax.nn.relu(mixed))
 
 
-def _triplets(layers: Layers, latents: Latents, view: View) -> Array:
-    """For each edge (j, k), the maximum over i. Terms without i are added after it."""
+def _triplet_latents(layers: Layers, latents: Latents, view: View) -> Array:
+    """A latent for each edge (j, k), from the maximum over nodes i of a sum of linear terms.
+
+    The terms without i are added after the maximum, which keeps them out of the arrays of n³.
+    """
 
     def term(name: str, values: Array) -> Array:
         return layers.linear(f"triplet {name}", values, TRIPLET_FEATURES)
@@ -77,5 +83,6 @@ def _triplets(layers: Layers, latents: Latents, view: View) -> Array:
 
 
 def _max_over_senders(values: Array, view: View) -> Array:
+    """The maximum of `values` `[B, n, ...]` over the real nodes of its second axis."""
     real = view.node_mask.reshape(*view.node_mask.shape, *[1] * (values.ndim - 2))
     return jnp.where(real, values, -jnp.inf).max(1)

@@ -66,13 +66,14 @@ class TrainTest(parameterized.TestCase):
 
 
 class ArgumentsTest(absltest.TestCase):
-    def test_those_of_release_0_2_0(self):
+    def test_flags_become_settings(self):
         given = train.parse(["bfs", "dfs", "--steps", "7", "--seed", "3", "--checkpoint", "runs"])
         self.assertEqual(train.settings_of(given), loop.Settings(steps=7, seed=3))
         self.assertEqual((given.tasks, given.checkpoint.name), (["bfs", "dfs"], "runs"))
+        self.assertEqual(train.parse([]).tasks, ["bfs"])
 
     def test_the_papers_steps_are_for_each_algorithm_and_flags_override(self):
-        found = train.settings_of(train.parse(["bfs", "--task", "dfs", "--paper", "--mixed"]))
+        found = train.settings_of(train.parse(["bfs", "dfs", "--paper", "--mixed"]))
         wanted = dataclasses.replace(train.PAPER, steps=20_000, validate_every=100, mixed=True)
         self.assertEqual(found, wanted)
 

@@ -12,7 +12,7 @@ from clrs_data._scoring import checked_predictions
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import checks, own_transfers, to_device, to_host
 from clrs_data.samplers.sources import Task
-from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback, Trajectory, as_array
+from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback, Trajectory
 
 Predict: TypeAlias = Callable[[Task, Feedback], Mapping[str, object]]
 
@@ -149,9 +149,9 @@ class _Check:
 
 def _outputs_by_sample(batch: Batch, predictions: Mapping[str, object]) -> list[Trajectory]:
     """Each sample's predicted outputs, in float64 and with the padding cut off."""
-    arrays = checked_predictions(batch.feedback, predictions, hints=False)
+    arrays = checked_predictions(batch, predictions, hints=False)
     outputs = tuple(
-        dataclasses.replace(probe, data=to_host(as_array(arrays[probe.name])).astype(float))
+        dataclasses.replace(probe, data=to_host(arrays[probe.name]).astype(float))
         for probe in batch.outputs
     )
     predicted = batch.replace(hints=(), outputs=outputs).feedback

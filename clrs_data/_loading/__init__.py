@@ -14,4 +14,4 @@ from clrs_data._loading._salsa import (
     salsa_split,
     salsa_task,
 )
-from clrs_data._loading._split import Reader, Split
+from clrs_data._loading._split import TRAINING_STREAM, Reader, Split

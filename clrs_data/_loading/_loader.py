@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import jax
 import numpy as np
@@ -10,31 +10,36 @@ from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding
 
 from clrs_data._loading import _loader_state
+from clrs_data._loading._loader_state import Progress
+from clrs_data._loading._sketch import Sketch, sketch_of
 from clrs_data._loading._turns import Turns
-from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Lanes, Position, overrun
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import Lock, bucket, checks, own_transfers, program
 from clrs_data.samplers.sources import (
     Task,
-    algorithm_of,
     checked_rows,
     consume_stream,
+    has_own_code,
     setup_of,
     stream_at,
 )
 from clrs_data.specs import Feedback
 
 Steps: TypeAlias = int | str | None
+StreamState: TypeAlias = dict[str, jax.Array]
+Value = TypeVar("Value")
 
 FIT = "fit"
 _FEWEST_ROWS = 8
 
 
-class _Batch(NamedTuple):
+class _Generated(NamedTuple):
+    """A batch or a chunk that has been dispatched, and may not be ready yet."""
+
     feedback: Feedback
-    position: Position | None = None  # After a chunk.
-    overran: jax.Array | None = None
+    position: Position | None = None  # Where the stream stands after a chunk.
+    overran: jax.Array | None = None  # [B] whether a chunk's lane passed the bound on steps.
 
 
 class Loader:
@@ -83,43 +88,38 @@ class Loader:
             raise TypeError(f"tasks must be one or more Tasks from make(), got {tasks!r}.")
         self._lanes = Lanes(batch_size, sharding)
         self._seed = checks.seed(seed)
-        self._chunk_length, self._hints = checks.plain(chunk_length), hints
-        per_task = isinstance(max_steps, Iterable) and not isinstance(
-            checks.plain(max_steps), str | int
-        )
-        self._max_steps = (
-            self._per_task("max_steps", max_steps)
-            if per_task
-            else [checks.plain(max_steps)] * len(self._tasks)
-        )
-        for task, steps in zip(self._tasks, self._max_steps, strict=True):
-            if isinstance(steps, str) and steps != FIT:
-                raise ValueError(f"max_steps must be a number, None or {FIT!r}, got {steps!r}.")
-            checked_rows(task, self._lanes, 1 if steps == FIT else steps, hints, self._chunk_length)
-        if weights is not None:
-            weights = [
-                checks.real("Each weight", w, 0, 1e300) for w in self._per_task("weights", weights)
-            ]
-            if not any(weights):
-                raise ValueError("Every task has weight 0. Give at least one a positive weight.")
-        self._settings = _loader_state.settings(
-            self._tasks,
-            batch_size=self._lanes.count,
-            seed=self._seed,
-            chunk_length=self._chunk_length,
-            max_steps=self._max_steps if per_task else self._max_steps[0],
-            hints=hints,
-            **({} if weights is None else {"weights": weights}),
-        )
-        self._turns = Turns.at(weights or [1.0] * len(self._tasks), 0)
-        self._positions: list[Position | None] = [None] * len(self._tasks)  # As delivered.
-        self._streams: dict[int, Any] = {}  # As generated. One that is lost is found from there.
-        self._recycle, self._spare = recycle, dict[int, Feedback]()
-        self._is_proven = [
-            registry.is_built_in(algorithm_of(task)) and "distribution" not in task.options
-            for task in self._tasks
-        ]
-        self._ahead: _Batch | None = None
+        self._chunk_length = checks.plain(chunk_length)
+        self._hints = checks.flag("hints", hints)
+        self._recycle = checks.flag("recycle", recycle)
+
+        max_steps = checks.plain(max_steps)
+        if isinstance(max_steps, str) or not isinstance(max_steps, Iterable):
+            self._max_steps = [max_steps] * len(self._tasks)
+        else:
+            max_steps = self._per_task("max_steps", max_steps)
+            self._max_steps = max_steps
+        self._require_batches_fit()
+
+        arguments = {
+            "batch_size": self._lanes.count,
+            "seed": self._seed,
+            "chunk_length": self._chunk_length,
+            "max_steps": max_steps,
+            "hints": self._hints,
+        }
+        if weights is None:
+            weights = [1.0] * len(self._tasks)
+        else:
+            weights = _checked_weights(self._per_task("weights", weights))
+            arguments["weights"] = weights
+        self._settings = _loader_state.settings(self._tasks, arguments)
+
+        self._has_own_code = [has_own_code(task) for task in self._tasks]
+        # The progress counts what has been returned. The streams are one batch further on.
+        self._progress = Progress(Turns.at(weights, 0), [None] * len(self._tasks))
+        self._streams: dict[int, StreamState] = {}
+        self._ahead: _Generated | None = None
+        self._recyclable: dict[int, Feedback] = {}  # Each task's last batch.
         self._lock = Lock()
 
     def __iter__(self) -> Self:
@@ -127,17 +127,23 @@ class Loader:
 
     def __next__(self) -> tuple[Task, Feedback]:
         with self._lock, own_transfers():
-            batch = self._ahead = self._ahead or self._generate(self._turns, self._positions)
-            turn, turns, positions = self._turns.task, self._turns.after(), [*self._positions]
-            positions[turn] = batch.position
-            if not self._is_proven[turn]:  # Looking waits for the batch.
-                _require_in_bound(self._tasks[turn], batch)
-            ahead = self._generate(turns, positions)
-            # Only now, so that an interrupted compilation skips no batch.
-            self._turns, self._positions, self._ahead = turns, positions, ahead
+            if self._ahead is None:
+                self._ahead = self._generate(self._progress)
+            current = self._ahead
+            turn = self._progress.turns.task
+            # The check waits for the batch, so built-in code, whose bound is proven, is spared it.
+            if self._has_own_code[turn]:
+                _require_in_bound(self._tasks[turn], current)
+
+            positions = list(self._progress.positions)
+            positions[turn] = current.position
+            progress = Progress(self._progress.turns.after(), positions)
+            # Generating comes before moving on, so that an interrupted compilation skips no batch.
+            self._ahead = self._generate(progress)
+            self._progress = progress
             if self._recycle:
-                self._spare[turn] = batch.feedback
-        return self._tasks[turn], batch.feedback
+                self._recyclable[turn] = current.feedback
+        return self._tasks[turn], current.feedback
 
     def get_state(self) -> dict[str, Any]:
         """Where the loader stands, as a small dict that `json` can store.
@@ -145,8 +151,9 @@ class Loader:
         With chunks on several processes, all must call this together; all get the same state.
         """
         with self._lock, own_transfers():
-            positions = [position and _on_host(position) for position in self._positions]
-            return _loader_state.encode(self._settings, self._sketches, self._turns.step, positions)
+            positions = [_on_host(position) for position in self._progress.positions]
+            progress = self._progress._replace(positions=positions)
+            return _loader_state.encode(progress, self._settings, self._sketches)
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Continues, bit for bit, from a `get_state()`, on any number of devices or processes.
@@ -154,65 +161,105 @@ class Loader:
         Raises:
           ValueError: Naming the settings that differ, or the damage. The loader is unchanged.
         """
-        turns, positions = _loader_state.decode(
-            state, self._settings, self._sketches, self._tasks, self._turns.weights
-        )
+        weights = self._progress.turns.weights
+        progress = _loader_state.decode(state, self._settings, self._sketches, self._tasks, weights)
         with self._lock:
-            self._turns, self._positions, self._streams, self._ahead = turns, positions, {}, None
+            self._progress = progress
+            self._streams = {}
+            self._ahead = None
 
     @functools.cached_property
-    def _sketches(self) -> list[Any]:
-        return [_loader_state.sketch(task) for task in self._tasks]
+    def _sketches(self) -> list[Sketch | None]:
+        return [sketch_of(task) for task in self._tasks]
 
-    def _generate(self, turns: Turns, positions: list[Position | None]) -> _Batch:
-        turn, lanes = turns.task, self._lanes
-        task, steps, into = self._tasks[turn], self._max_steps[turn], self._spare.pop(turn, None)
-        if into and any(leaf.is_deleted() for leaf in jax.tree.leaves(into)):
-            into = None  # Its holder has donated it.
-        if self._chunk_length is not None:
-            stream = self._streams.pop(turn, None) or self._stream_at(turn, positions[turn])
-            self._streams[turn], chunk, position, overran = consume_stream(
-                into, stream, setup=setup_of(task), lanes=lanes, length=self._chunk_length
-            )
-            return _Batch(chunk, position, overran)
-        key = threefry.seed_key(self._seed, turn, turns.taken[turn])
-        sample = functools.partial(task.sample, key, lanes.count, sharding=lanes.sharding)
-        if not self._hints:
-            return _Batch(sample(hints=False, into=into))
-        if steps == FIT:
-            longest = int(_largest(sample(hints=False).features.lengths))
-            steps = min(bucket(longest, _FEWEST_ROWS), task.max_steps)
-            into = into if into and all(len(h.data) == steps for h in into.features.hints) else None
-        return _Batch(sample(max_steps=steps, into=into))
-
-    def _stream_at(self, turn: int, position: Position | None) -> Any:
-        key, position = threefry.seed_key(self._seed, turn), position and _on_host(position)
-        return stream_at(key, position, setup=setup_of(self._tasks[turn]), lanes=self._lanes)
-
-    def _per_task(self, name: str, values: Any) -> list[Any]:
-        listed = (
-            [] if isinstance(values, Mapping) or not isinstance(values, Iterable) else [*values]
-        )
+    def _per_task(self, name: str, values: Iterable[Value]) -> list[Value]:
+        """The values of an argument that must list one for each task."""
+        is_listing = isinstance(values, Iterable) and not isinstance(values, Mapping)
+        listed = [checks.plain(value) for value in values] if is_listing else []
         if len(listed) != len(self._tasks):
             raise ValueError(f"{name} must list a value for each of the {len(self._tasks)} tasks.")
-        return [checks.plain(value) for value in listed]
+        return listed
+
+    def _require_batches_fit(self) -> None:
+        """Checks each task's `max_steps`, and that its batch is within the memory limit."""
+        for task, steps in zip(self._tasks, self._max_steps, strict=True):
+            if isinstance(steps, str):
+                if steps != FIT:
+                    raise ValueError(f"max_steps must be a number, None or {FIT!r}, got {steps!r}.")
+                steps = 1  # The rows are not known before a batch is drawn.
+            checked_rows(task, self._lanes, steps, self._hints, self._chunk_length)
+
+    def _generate(self, progress: Progress) -> _Generated:
+        """Dispatches the batch or the chunk that follows `progress`."""
+        turn = progress.turns.task
+        into = self._recyclable.pop(turn, None)
+        if into is not None and any(leaf.is_deleted() for leaf in jax.tree.leaves(into)):
+            into = None  # The user has donated it to a function of their own.
+        if self._chunk_length is None:
+            return _Generated(self._generate_batch(turn, progress.turns.taken[turn], into))
+        return self._generate_chunk(turn, progress.positions[turn], into)
+
+    def _generate_batch(self, turn: int, number: int, into: Feedback | None) -> Feedback:
+        task = self._tasks[turn]
+        key = threefry.seed_key(self._seed, turn, number)
+        sample = functools.partial(
+            task.sample, key, self._lanes.count, sharding=self._lanes.sharding
+        )
+        if not self._hints:
+            return sample(hints=False, into=into)
+        steps = self._max_steps[turn]
+        if isinstance(steps, str):
+            longest = int(_largest(sample(hints=False).features.lengths))
+            steps = min(bucket(longest, _FEWEST_ROWS), task.max_steps)
+            if into is not None and any(len(hint.data) != steps for hint in into.features.hints):
+                into = None
+        return sample(max_steps=steps, into=into)
+
+    def _generate_chunk(
+        self, turn: int, position: Position | None, into: Feedback | None
+    ) -> _Generated:
+        setup = setup_of(self._tasks[turn])
+        # The call consumes the stream. If it is interrupted, the position gives the stream again.
+        stream = self._streams.pop(turn, None)
+        if stream is None:
+            key = threefry.seed_key(self._seed, turn)
+            stream = stream_at(key, _on_host(position), setup=setup, lanes=self._lanes)
+        stream, chunk, position, overran = consume_stream(
+            into, stream, setup=setup, lanes=self._lanes, length=self._chunk_length
+        )
+        self._streams[turn] = stream
+        return _Generated(chunk, position, overran)
 
 
-def _require_in_bound(task: Task, batch: _Batch) -> None:
-    """Each process looks at its own lanes."""
-    if batch.overran is None:
-        values, bound = batch.feedback.features.lengths, task.max_steps
+def _checked_weights(weights: Sequence[float]) -> list[float]:
+    checked = [checks.real("Each weight", weight, 0, 1e300) for weight in weights]
+    if not any(checked):
+        raise ValueError("Every task has weight 0. Give at least one a positive weight.")
+    return checked
+
+
+def _require_in_bound(task: Task, generated: _Generated) -> None:
+    """Raises if a trajectory passed the task's bound on steps, in this process's own lanes."""
+    if generated.overran is None:
+        is_over = _local_maximum(generated.feedback.features.lengths) > task.max_steps
     else:
-        values, bound = batch.overran, 0
-    local = [values] if values.is_fully_addressable else [s.data for s in values.addressable_shards]
-    if any(np.asarray(part).max() > bound for part in local):
+        is_over = _local_maximum(generated.overran) > 0
+    if is_over:
         raise overrun(setup_of(task).machine)
 
 
-def _on_host(position: Position) -> Position:
-    if not isinstance(position.row, jax.Array) or position.row.is_fully_addressable:
-        return jax.device_get(position)
-    return multihost_utils.process_allgather(position, tiled=True)
+def _local_maximum(values: jax.Array) -> int:
+    """The largest of the values that this process holds."""
+    return max(int(np.asarray(shard.data).max()) for shard in values.addressable_shards)
+
+
+def _on_host(position: Position | None) -> Position | None:
+    """A position in NumPy, with the lanes of all processes."""
+    if position is None:
+        return None
+    if isinstance(position.row, jax.Array) and not position.row.is_fully_addressable:
+        return multihost_utils.process_allgather(position, tiled=True)
+    return jax.device_get(position)
 
 
 @program()

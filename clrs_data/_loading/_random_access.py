@@ -1,22 +1,25 @@
 """Samples by index, for loaders that do their own shuffling and batching: Grain and PyTorch."""
 
 import abc
+import functools
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
 
 import numpy as np
-from jax import Array
+from numpy.typing import ArrayLike
 
 from clrs_data._batches import Flat, flat
+from clrs_data._loading._sketch import sketch_digest, sketch_of
 from clrs_data.samplers.engine import Lanes, overrun
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import bucket, checks, full_blocks, own_transfers
+from clrs_data.samplers.runtime import bucket, checks, own_transfers
 from clrs_data.samplers.sources import Task, checked_rows, numbered_samples, setup_of
-from clrs_data.specs import Feedback, Spec, Stage
+from clrs_data.specs import Feedback, Spec, Stage, names_in
 
 
 class RandomAccess(abc.ABC):
+    """A sequence of samples, each a dict of arrays. A subclass says where they come from."""
+
     spec: Spec
 
     @abc.abstractmethod
@@ -30,10 +33,13 @@ class RandomAccess(abc.ABC):
         return self.__getitems__([index])[0]
 
     def __getitems__(self, indices: Sequence[int]) -> list[dict[str, np.ndarray]]:
+        """These items, made in one call. PyTorch's `DataLoader` calls it."""
+        if not len(indices):
+            return []
         dtypes = self._dtypes()
         return [
             {key: np.array(sample[key], dtype, order="C") for key, dtype in dtypes.items()}
-            for sample in (self._samples(self._numbers(indices)) if len(indices) else ())
+            for sample in self._samples(self._numbers(indices))
         ]
 
     _getitems = __getitems__  # Grain's name for PyTorch's method.
@@ -48,22 +54,24 @@ class RandomAccess(abc.ABC):
             for key, dtype in self._dtypes().items()
         }
 
-    def to_feedback(self, batch: Mapping[str, Any]) -> Feedback:
+    def to_feedback(self, batch: Mapping[str, ArrayLike]) -> Feedback:
         """Stacked items, as arrays or CPU tensors, copied to Feedback with hints `[T, B, ...]`."""
         copies = {key: np.asarray(batch[key]).copy() for key in self._dtypes()}
         if copies[flat.LENGTHS].ndim != 1:
             raise ValueError("to_feedback takes a batch, with lengths [B]. Stack the items first.")
         return flat.unflatten(copies, self.spec)
 
-    def _dtypes(self) -> dict[str, Any]:
-        """PyTorch's losses refuse int32 targets."""
+    def _dtypes(self) -> dict[str, np.dtype]:
+        """The dtype of each key. Integers are int64, since PyTorch's losses refuse int32."""
         return {
-            key: np.int64 if dtype.kind == "i" else dtype
+            key: np.dtype(np.int64) if dtype.kind == "i" else dtype
             for key, dtype in flat.dtypes_of(self.spec).items()
         }
 
     def _numbers(self, indices: Sequence[int]) -> list[int]:
-        size, numbers = len(self), list(map(operator.index, indices))
+        """The samples that the indices stand for. A negative index counts from the end."""
+        size = len(self)
+        numbers = [operator.index(index) for index in indices]
         for number in numbers:
             if not -size <= number < size:
                 raise IndexError(f"Index {number} is out of range for {size} samples.")
@@ -104,30 +112,39 @@ class TaskSource(RandomAccess):
         self._size = checks.integer("size", size, 1, 2**31 - 1)
         self._seed = checks.seed(seed)
         self._rows = checked_rows(task, Lanes(1, None), max_steps, hints)
-        self.spec = {
-            name: kind for name, kind in task.spec.items() if hints or kind[0] != Stage.HINT
-        }
+        left_out = () if hints else names_in(task.spec, Stage.HINT)
+        self.spec = {name: kind for name, kind in task.spec.items() if name not in left_out}
 
     def __len__(self) -> int:
         return self._size
 
     def __repr__(self) -> str:
-        rows = f"max_steps={self._rows}" if self._rows else "hints=False"
-        return f"TaskSource({self._task}, size={self._size}, seed={self._seed}, {rows})"
+        return self._description
+
+    @functools.cached_property
+    def _description(self) -> str:
+        """Text that differs between sources of different data. Grain's checkpoints compare it."""
+        parts = [repr(self._task), f"size={self._size}", f"seed={self._seed}"]
+        parts.append(f"max_steps={self._rows}" if self._rows else "hints=False")
+        sketch = sketch_of(self._task)
+        if sketch is not None:
+            parts.append(f"draws={sketch_digest(sketch)}")
+        return f"TaskSource({', '.join(parts)})"
 
     def _samples(self, numbers: list[int]) -> list[Flat]:
-        task, rows = self._task, self._rows
-        ((padded, _),) = full_blocks(np.array(numbers, np.int32), bucket(len(numbers), fine=True))
-        checked_rows(task, Lanes(len(padded), None), rows, bool(rows))
-        batch = flat.flatten(samples_at(task, self._seed, rows, padded))
-        return list(flat.unstack(batch))[: len(numbers)]
+        # Rounding the count up leaves few shapes to compile.
+        lanes = bucket(len(numbers), fine=True)
+        checked_rows(self._task, Lanes(lanes, None), self._rows, hints=bool(self._rows))
+        key = threefry.seed_key(self._seed)
+        batch = samples_at(self._task, key, self._rows, np.resize(numbers, lanes))
+        return list(flat.unstack(flat.flatten(batch)))[: len(numbers)]
 
 
-def samples_at(task: Task, seed: int, rows: int | None, numbers: np.ndarray) -> Feedback:
-    """The samples with these numbers, `[B]`."""
-    setup, indices = setup_of(task), cast(Array, numbers.astype(np.int32))
+def samples_at(task: Task, key: np.ndarray, rows: int | None, numbers: np.ndarray) -> Feedback:
+    """The samples of `task.sample(key, ...)` that have these numbers, `[B]`."""
+    setup = setup_of(task)
     with own_transfers():
-        batch = numbered_samples(threefry.seed_key(seed), indices, setup=setup, rows=rows)
+        batch = numbered_samples(key, numbers.astype(np.int32), setup=setup, rows=rows)
         if np.asarray(batch.features.lengths).max() > task.max_steps:
             raise overrun(setup.machine)
     return batch

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from clrs_data._loading._split import Split
+from clrs_data._loading._split import TRAINING_STREAM, Split
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import Uniform
 from clrs_data.samplers.runtime import checks
@@ -14,7 +14,8 @@ from clrs_data.specs import Feedback
 SALSA_ALGORITHMS = ("bfs", "dfs", "dijkstra", "mst_prim", "fast_mis", "eccentricity")
 
 
-def _erdos_renyi(n: int) -> dict[str, Any]:
+def _erdos_renyi(n: int) -> dict[str, object]:
+    """The options for `p` from one to three times the threshold of connectedness, log(n) / n."""
     return {"graph": "sparse_erdos_renyi", "p": Uniform(math.log(n) / n, 3 * math.log(n) / n)}
 
 
@@ -36,12 +37,10 @@ def salsa_task(name: str, split: str) -> Task:
       name: "bfs", "dfs", "dijkstra", "mst_prim", "fast_mis" or "eccentricity".
       split: "train", "val", or "er_N", "ws_N" or "delaunay_N" for an N of 16, 80, 160, 800 or 1600.
     """
-    for what, given, known in (
-        ("algorithm", name, SALSA_ALGORITHMS),
-        ("split", split, SALSA_SPLITS),
-    ):
-        if given not in list(known):
-            raise ValueError(checks.unknown(f"SALSA-CLRS {what}", given, known))
+    if name not in SALSA_ALGORITHMS:
+        raise ValueError(checks.unknown("SALSA-CLRS algorithm", name, SALSA_ALGORITHMS))
+    if not isinstance(split, str) or split not in SALSA_SPLITS:
+        raise ValueError(checks.unknown("SALSA-CLRS split", split, SALSA_SPLITS))
     if not registry.is_built_in(registry.lookup(name)):
         raise ValueError(f"This process has registered its own {name}. Give that another name.")
     return make(name, directed=False, sparse=True, **SALSA_SPLITS[split])
@@ -57,6 +56,9 @@ def salsa_batches(name: str, split: str, batch_size: int) -> Iterator[Feedback]:
 
 
 def salsa_split(name: str, split: str) -> Split:
-    task, seed = salsa_task(name, split), list(SALSA_SPLITS).index(split) + 1
+    """One of SALSA-CLRS's splits. It draws from its seed's own key, as a `TaskSource` does."""
+    task = salsa_task(name, split)
+    num_samples = 10_000 if split == "train" else 1000
+    seed = list(SALSA_SPLITS).index(split) + 1
     columns = {"length": task.length, "graph": SALSA_SPLITS[split]["graph"]}
-    return Split(task, split, 10_000 if split == "train" else 1000, seed, columns)
+    return Split(task, split, num_samples, seed, columns, stream=TRAINING_STREAM)

@@ -1,52 +1,66 @@
-"""A fixed, finite set of a task's samples."""
+"""A fixed, finite set of a task's samples, and the stream of random numbers that it draws from."""
 
 import collections
 import dataclasses
 import functools
 import hashlib
+import json
+import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, TypeAlias, cast
+from typing import ClassVar, TypeAlias
 
-import jax
 import numpy as np
 
-from clrs_data._batches import LENGTHS, Flat, flat
+from clrs_data._batches import LENGTHS, Batch, Flat, flat
 from clrs_data._loading._dataset import Dataset, sized_dataset
 from clrs_data._loading._random_access import samples_at
 from clrs_data.samplers.engine import Lanes
-from clrs_data.samplers.runtime import checks, full_blocks, own_transfers, uses_x64
+from clrs_data.samplers.random import threefry
+from clrs_data.samplers.runtime import checks, memory, own_transfers, uses_x64
 from clrs_data.samplers.sources import Task, as_json, checked_rows, resolved_options, sample_bytes
-from clrs_data.specs import Features, Feedback, Spec, Type
+from clrs_data.specs import Feedback, Type
 
-Reader: TypeAlias = Callable[[np.ndarray], Feedback]  # From samples' numbers to their batch.
+Reader: TypeAlias = Callable[[np.ndarray], Feedback]
+"""A function from the numbers of some samples, `[B]`, to their batch."""
+
+TRAINING_STREAM = "train"
 
 _FINGERPRINT_BYTES = 2**24
 
 
 @dataclasses.dataclass(frozen=True)
 class Split:
-    """A fixed test set. Its samples depend on its task, its size and its seed alone.
+    """A fixed set of samples, which depend on its task, its size, its seed and its stream alone.
 
     Attributes:
-      task: What its batches are like.
-      label: What `save_dataset` stores it as.
-      num_samples: How many it has.
-      seed: Sample `i` is item `i` of a `TaskSource` with this seed. The benchmark's splits are
-        drawn as `build_sampler` draws.
+      task: The task that its batches are of.
+      label: The name that `save_dataset` stores it under.
+      num_samples: How many samples it has.
+      seed: Chooses the samples within the stream.
       columns: What sets it apart in a report, such as its `length` and `graph`.
+      stream: The name of its random numbers, by default its first label. "train" is
+        `jax.random.key(seed)`, as in a `TaskSource`. Every other name is held out: it shares
+        nothing with training, with another name or with another length.
     """
 
     task: Task
     label: str
     num_samples: int
     seed: int
-    columns: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
+    columns: Mapping[str, object] = dataclasses.field(default_factory=dict, compare=False)
+    stream: str = dataclasses.field(default="", kw_only=True)
 
     in_order: ClassVar[bool] = True  # Whether a folder gives sample `i` back as the `i`th.
 
     def __post_init__(self) -> None:
-        count = checks.integer("num_samples", self.num_samples, 1)
-        vars(self).update(num_samples=count, seed=checks.seed(self.seed))
+        object.__setattr__(self, "num_samples", checks.integer("num_samples", self.num_samples, 1))
+        object.__setattr__(self, "seed", checks.seed(self.seed))
+        object.__setattr__(self, "stream", self.stream or self.label)
+
+    @property
+    def is_held_out(self) -> bool:
+        """Whether it draws from a stream that no source of training data reaches."""
+        return self.stream != TRAINING_STREAM
 
     def batches(
         self, batch_size: int = 32, *, hints: bool = True, max_steps: int | None = None
@@ -57,8 +71,8 @@ class Split:
         """
         size = min(checks.integer("batch_size", batch_size, 1), self.num_samples)
         read = self.reader(size, checks.flag("hints", hints), max_steps)
-        start = functools.partial(_batches, read, self.num_samples, size)
-        return sized_dataset(start, -(-self.num_samples // size))
+        start = functools.partial(self._read_all, read, size)
+        return sized_dataset(start, math.ceil(self.num_samples / size))
 
     def fingerprint(self) -> str:
         """Sixteen hex digits to quote: a hash of every sample's inputs, outputs and length.
@@ -66,58 +80,83 @@ class Split:
         Processors differ in a float's last bit, so a scalar probe counts only by the sign of each
         entry and by four digits of their total size.
         """
-        hashes: dict[str, Any] = {}
+        spec = self.task.spec
+        scalars = {key for key, name in flat.keys_of(spec).items() if Type.SCALAR in spec[name]}
+        size = memory.samples_within(_FINGERPRINT_BYTES, sample_bytes(self.task, 0))
+        hashes = {}
         totals = collections.defaultdict[str, float](float)
-        spec, size = self.task.spec, max(_FINGERPRINT_BYTES // sample_bytes(self.task, 0), 1)
-        scalars = {key for key, name in flat.keys_of(spec).items() if spec[name][2] == Type.SCALAR}
-        for batch in map(flat.flatten, self.batches(size, hints=False)):
-            for key, column in batch.items():
+        for batch in self.batches(size, hints=False):
+            for key, column in flat.flatten(batch).items():
                 if key in scalars:
                     totals[key] += np.abs(column).sum(dtype=np.float64)
                     column = (column > 0).astype(np.int8) - (column < 0)
-                head = f"{key} {column.shape[1:]}".encode()
-                hashes.setdefault(key, hashlib.sha256(head)).update(column.astype("<i4").tobytes())
-        parts = (f"{hashes[key].hexdigest()} {totals[key]:.3e} " for key in sorted(hashes))
-        return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
+                if key not in hashes:
+                    hashes[key] = hashlib.sha256(f"{key} {column.shape[1:]}".encode())
+                hashes[key].update(column.astype("<i4").tobytes())
+        summary = "".join(f"{hashes[key].hexdigest()} {totals[key]:.3e} " for key in sorted(hashes))
+        return hashlib.sha256(summary.encode()).hexdigest()[:16]
 
     def reader(self, batch_size: int, hints: bool, max_steps: int | None) -> Reader:
+        """The function that makes its batches, once they are known to fit in memory."""
         checks.integer("num_samples", self.num_samples, 1, 2**31 - 1)
         rows = checked_rows(self.task, Lanes(batch_size, None), max_steps, hints)
-        return functools.partial(samples_at, self.task, self.seed, rows)
+        return functools.partial(samples_at, self.task, self._key(), rows)
+
+    def blocks(self, size: int) -> Iterator[tuple[np.ndarray, int]]:
+        """Its samples' numbers, `size` at a time, each block with how many of them are new.
+
+        Repeats fill up the last block, so that one compiled program serves them all.
+        """
+        for start in range(0, self.num_samples, size):
+            numbers = np.arange(start, min(start + size, self.num_samples))
+            yield np.resize(numbers, size), len(numbers)
 
     @property
-    def settings(self) -> dict[str, Any]:
-        # What a folder records, to tell whether it holds this split.
-        options = self._options()
-        own = {"algorithm": self.task.name, "split": self.label}
-        return as_json(options | own | {"num_samples": self.num_samples, "seed": self.seed})
-
-    @property
-    def stored_spec(self) -> Spec:
-        return self.task.spec
+    def settings(self) -> dict[str, object]:
+        """What a folder records, to tell whether it holds this split."""
+        identity = {
+            "algorithm": self.task.name,
+            "split": self.label,
+            "num_samples": self.num_samples,
+            "seed": self.seed,
+        }
+        return as_json(self._options() | identity)
 
     def stored_samples(self, block_bytes: int) -> Iterator[Flat]:
-        def blocks(rows: int) -> Iterator[Flat]:
-            size = max(block_bytes // sample_bytes(self.task, rows), 1)
-            return map(flat.flatten, self.batches(size, hints=rows > 0, max_steps=rows or None))
+        """The samples in a folder's order, with hints as long as the longest trajectory."""
+        size = memory.samples_within(block_bytes, sample_bytes(self.task, 0))
+        hintless = map(flat.flatten, self.batches(size, hints=False))
+        longest = max(int(batch[LENGTHS].max()) for batch in hintless)
 
-        for block in blocks(max(int(block[LENGTHS].max()) for block in blocks(0))):
-            yield from flat.unstack(block)
+        size = memory.samples_within(block_bytes, sample_bytes(self.task, longest))
+        for batch in self.batches(size, max_steps=longest):
+            yield from flat.unstack(flat.flatten(batch))
 
-    def _options(self) -> dict[str, Any]:
+    def _options(self) -> dict[str, object]:
+        """The settings that say how the problems are drawn."""
         options = resolved_options(self.task) | {"source": "task", "x64": uses_x64()}
         del options["name"]
+        if self.is_held_out:
+            options["stream"] = self.stream
         return options
 
+    def _key(self) -> np.ndarray:
+        """The key whose sample `i` is this split's.
 
-def _batches(read: Reader, num_samples: int, size: int) -> Iterator[Feedback]:
-    for block, count in full_blocks(cast(np.ndarray, range(num_samples)), size):
-        yield read(block) if count == size else _first(read(block), count)
+        A held-out key is a hash, and not a `fold_in` of the seed's key, because users, loaders and
+        tasks may fold any number into that. The lengths are hashed too, or else a long problem
+        would begin with the numbers of a short one.
+        """
+        if not self.is_held_out:
+            return threefry.seed_key(self.seed)
+        name = json.dumps([self.stream, self.seed, self.task.options["length"]], default=int)
+        digest = hashlib.sha256(name.encode()).digest()
+        return np.frombuffer(digest, ">u4", count=2).astype(np.uint32)
 
-
-def _first(batch: Feedback, count: int) -> Feedback:
-    (inputs, hints, lengths), outputs = batch
-    with own_transfers():
-        inputs, lengths, outputs = jax.tree.map(lambda x: x[:count], (inputs, lengths, outputs))
-        hints = jax.tree.map(lambda x: x[:, :count], hints)
-    return Feedback(Features(inputs, hints, lengths), outputs)
+    def _read_all(self, read: Reader, size: int) -> Iterator[Feedback]:
+        for numbers, count in self.blocks(size):
+            batch = read(numbers)
+            if count < size:
+                with own_transfers():
+                    batch = Batch.of(batch).take(B=slice(count)).feedback
+            yield batch

@@ -3,46 +3,49 @@
 import dataclasses
 import functools
 import itertools
+import math
 import sys
-import warnings
 from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 
-from clrs_data._batches import Flat, flat
-from clrs_data._loading import Dataset, Reader, Split, training_options
+from clrs_data._batches import Batch, Flat, flat
+from clrs_data._loading import TRAINING_STREAM, Dataset, Reader, Split, training_options
 from clrs_data._storage import _order
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.random import option_names
-from clrs_data.samplers.runtime import checks, full_blocks, to_host
+from clrs_data.samplers.runtime import checks, full_blocks, memory, to_device, to_host
 from clrs_data.samplers.sources import (
     Sampler,
     Task,
-    algorithm_of,
     arguments_of,
     build_sampler,
     make,
-    pool_bytes,
     pool_samples,
+    sample_bytes,
     setup_of,
 )
-from clrs_data.specs import CLRS30, Feedback, Spec
+from clrs_data.specs import CLRS30, Feedback
+
+# The flags of `make` that give a problem's probes another form, and leave the problem alone.
+_FORM_FLAGS = ("pred_as_input", "permutations", "reverse_pointers", "sparse")
 
 
 def benchmark_split(name: str | Task, split: str, *, hints: bool = True) -> Feedback:
     """A whole CLRS-30 split, in sampler order. Nothing is downloaded or stored.
 
     Args:
-      name: The algorithm. A `Task` stands for its algorithm and its `transform`; the problems are
-        still the benchmark's, and a warning names its family or values if they would differ.
+      name: The algorithm. A `Task` stands for its algorithm and its `transform`. One with a family
+        or values of its own is refused, since the problems are always the benchmark's.
       split: "train", "val" or "test".
       hints: If false, `hints` is empty.
 
     Returns:
       Inputs and outputs `[N, ...]`, hints `[T, N, ...]` padded to the longest, lengths `[N]`.
     """
-    return next(iter(SeededSplit.of_benchmark(name, split).batches(sys.maxsize, hints=hints)))
+    (whole,) = benchmark_batches(name, split, sys.maxsize, hints=hints)
+    return whole
 
 
 def benchmark_batches(
@@ -58,16 +61,19 @@ def benchmark_batches(
     Every batch has the split's `T`, and the last may be smaller than `batch_size`. With
     `max_steps`, that is `T`, as in `Task.sample`.
     """
-    return SeededSplit.of_benchmark(name, split).batches(
-        batch_size, hints=hints, max_steps=max_steps
-    )
+    chosen = SeededSplit.of_benchmark(name, split)
+    return chosen.batches(batch_size, hints=hints, max_steps=max_steps)
 
 
 @dataclasses.dataclass(frozen=True)
 class SeededSplit(Split):
-    """A pool of `build_sampler`'s, with the probes of `task`. A folder holds them untransformed."""
+    """A split whose problems are a pool of `build_sampler`'s, with the probes of `task`.
 
-    options: dict[str, Any] = dataclasses.field(kw_only=True, hash=False)  # With the defaults.
+    Attributes:
+      options: The arguments of `build_sampler`, defaults included.
+    """
+
+    options: dict[str, Any] = dataclasses.field(kw_only=True, hash=False)
 
     in_order = False
 
@@ -84,85 +90,135 @@ class SeededSplit(Split):
         truncate_decimals: int | None = None,
         **options: Any,
     ) -> Self:
-        """Checks the settings, and takes the benchmark's for those left out."""
+        """The split called `name`, with the benchmark's settings for any that are left out."""
         declared = registry.lookup(algorithm)
-        count, seed = size_and_seed(algorithm, name, num_samples, seed)
+        num_samples, seed = size_and_seed(algorithm, name, num_samples, seed)
         if length is None:
             length = declared.split_lengths.get(name, CLRS30[name]["length"])
         known = option_names(declared.distribution)
-        for option in options.keys() - known:
-            raise TypeError(checks.unknown(f"{algorithm} option", option, known))
-        checked = declared.distribution(length, **options)
-        filled = {option: getattr(checked, option) for option in known}
-        filled["truncate_decimals"] = checks.plain(truncate_decimals)
+        unknown = sorted(options.keys() - known)
+        if unknown:
+            raise TypeError(checks.unknown(f"{algorithm} option", unknown[0], known))
+        distribution = declared.distribution(length, **options)
+        resolved = {option: getattr(distribution, option) for option in known}
+        resolved["truncate_decimals"] = checks.plain(truncate_decimals)
         task = make(algorithm, length, **options)
-        return cls(task, name, count, seed, {"length": task.length}, options=filled)
+        columns = {"length": task.length}
+        # As in dm-clrs, the seed alone sets these splits apart from training.
+        return cls(task, name, num_samples, seed, columns, stream=TRAINING_STREAM, options=resolved)
 
     @classmethod
     def of_benchmark(cls, given: str | Task, name: str) -> Self:
-        """A task lends its transforms, and nothing else."""
+        """One of the benchmark's splits, for an algorithm's name or with the probes of a task."""
         if not isinstance(given, Task):
             return cls.of(given, name)
-        split, setup = cls.of(given.name, name), setup_of(given)
-        forms: dict[str, Any] = dataclasses.asdict(setup.transforms) | {"random_pos": False}
-        forms |= {"sparse": True} if setup.is_sparse else {}
-        length = (split.task.length,) if forms.pop("node_mask") else split.task.length
-        task = make(given.name, length, **forms)
-        # The recipe's options are for training on, ahead of a test on these very splits.
-        recipe = training_options(setup.algorithm, [part.length for part in setup.parts])
-        if ignored := [
-            option
-            for option, value in arguments_of(setup).items()
-            if option not in ("length", *forms) and value != recipe.get(option)
-        ]:
-            warnings.warn(
-                f"The benchmark's {name!r} split has its own problems, so this {given.name} task's "
-                f"{', '.join(ignored)} is ignored. For the task's problems, use suites.sweep.",
-                stacklevel=3,
-            )
-        return dataclasses.replace(split, task=task)
+        split = cls.of(given.name, name)
+        _require_benchmark_problems(given, split)
+        length = split.task.length
+        if setup_of(given).transforms.node_mask:
+            length = (length,)
+        return dataclasses.replace(split, task=make(given.name, length, **_form_flags(given)))
 
     def reader(self, batch_size: int, hints: bool, max_steps: int | None) -> Reader:
-        rows = max_steps if max_steps is None else checks.integer("max_steps", max_steps, 1)
-        return functools.partial(_samples_at, self.task, self._sampler(), rows if hints else 0)
-
-    @property
-    def stored_spec(self) -> Spec:
-        return algorithm_of(self.task).spec
+        if max_steps is not None:
+            max_steps = checks.integer("max_steps", max_steps, 1)
+        rows = max_steps if hints else 0
+        return functools.partial(_pool_batch, self.task, self._sampler(), rows)
 
     def stored_samples(self, block_bytes: int) -> Iterator[Flat]:
-        """In the order that dm-clrs stores them."""
+        """The samples in the order in which dm-clrs stores them."""
         sampler = self._sampler()
-        blocks = -(-self.num_samples * pool_bytes(sampler) // block_bytes)
-        numbers = _order.stored_order(self.label, self.num_samples)
-        for block, count in full_blocks(numbers, -(-self.num_samples // blocks)):
-            batch = flat.flatten(pool_samples(sampler, block))
+        most = memory.samples_within(block_bytes, sample_bytes(self.task, sampler.max_steps))
+        num_blocks = math.ceil(self.num_samples / most)
+        size = math.ceil(self.num_samples / num_blocks)  # Even blocks need the fewest repeats.
+        order = _order.stored_order(self.label, self.num_samples)
+        for numbers, count in full_blocks(order, size):
+            batch = flat.flatten(_pool_batch(self.task, sampler, None, numbers))
             yield from itertools.islice(flat.unstack(batch), count)
 
-    def _options(self) -> dict[str, Any]:
-        return self.options
+    def _options(self) -> dict[str, object]:
+        options = self.options | _form_flags(self.task)
+        if setup_of(self.task).transforms.node_mask:
+            options["node_mask"] = True
+        return options
 
     def _sampler(self) -> Sampler:
-        return build_sampler(self.task.name, self.num_samples, seed=self.seed, **self.options)[0]
+        sampler, _ = build_sampler(self.task.name, self.num_samples, seed=self.seed, **self.options)
+        return sampler
 
 
 def size_and_seed(
     algorithm: str, split: str, num_samples: int | None, seed: int | None
 ) -> tuple[int, int]:
-    """As given, or else the benchmark's."""
+    """A split's number of samples and its seed. One that is None becomes the benchmark's."""
     benchmark = CLRS30[checked_name(split)]
-    multiplier = 1 if split == "train" else registry.lookup(algorithm).split_multiplier
-    return (
-        benchmark["num_samples"] * multiplier if num_samples is None else num_samples,
-        benchmark["seed"] if seed is None else seed,
-    )
+    if num_samples is None:
+        multiplier = 1 if split == "train" else registry.lookup(algorithm).split_multiplier
+        num_samples = benchmark["num_samples"] * multiplier
+    if seed is None:
+        seed = benchmark["seed"]
+    return num_samples, seed
 
 
 def checked_name(split: str) -> str:
+    """Returns `split`, if it is one of the benchmark's three names."""
     if not isinstance(split, str) or split not in CLRS30:
         raise ValueError(checks.unknown("split", split, CLRS30))
     return split
 
 
-def _samples_at(task: Task, sampler: Sampler, rows: int | None, numbers: np.ndarray) -> Feedback:
-    return task.transform(to_host(pool_samples(sampler, numbers, rows=rows)))
+def _form_flags(task: Task) -> dict[str, Any]:
+    """The flags among `_FORM_FLAGS` that the task has turned on."""
+    setup = setup_of(task)
+    flags = dataclasses.asdict(setup.transforms) | {"sparse": setup.is_sparse}
+    return {flag: True for flag in _FORM_FLAGS if flags[flag]}
+
+
+def _require_benchmark_problems(task: Task, split: SeededSplit) -> None:
+    """Refuses a task that asks for other problems than the benchmark's.
+
+    Tasks that are made to train for the benchmark pass. They may have any lengths, the options of
+    `training_tasks`, and several values of an option if the benchmark's is among them.
+    """
+    setup = setup_of(task)
+    recipe = training_options(setup.algorithm, [part.length for part in setup.parts])
+    conflicts = [
+        option
+        for option, value in arguments_of(setup).items()
+        if option not in ("length", "random_pos", *_FORM_FLAGS)
+        and value != recipe.get(option)
+        and not _includes(value, split.options.get(option))
+    ]
+    if conflicts:
+        flags = "".join(f", {flag}=True" for flag in _form_flags(task))
+        raise ValueError(
+            f"The benchmark's {split.label!r} split has its own problems, so it cannot follow this "
+            f"task's {', '.join(conflicts)}. For the task's problems, use suites.sweep(task). For "
+            f"the benchmark's, pass make({task.name!r}, {task.length}{flags})."
+        )
+
+
+def _includes(choices: object, usual: object) -> bool:
+    """Whether an option is a tuple of choices that has all of the usual ones."""
+    if not isinstance(choices, tuple) or not isinstance(usual, tuple):
+        return False
+    return all(choice in choices for choice in usual)
+
+
+def _pool_batch(task: Task, sampler: Sampler, rows: int | None, numbers: np.ndarray) -> Feedback:
+    """The pool's samples with these numbers, with the probes and the shapes of `task`."""
+    batch = task.transform(to_host(pool_samples(sampler, numbers, rows=rows)))
+    if task.num_edges is None:
+        return batch
+    return _cut_spare_edges(batch, task.num_edges)
+
+
+def _cut_spare_edges(feedback: Feedback, num_edges: int) -> Feedback:
+    """A sparse batch with `E = num_edges`. Its real edges must come before its spare ones."""
+    batch = Batch.of(to_host(feedback))
+    if np.asarray(batch.listed_edges)[:, num_edges:].any():
+        raise ValueError(
+            f"A graph of this split has more than the {num_edges} edges that its sparse task has "
+            "room for. Use a dense task."
+        )
+    return to_device(batch.take(E=slice(num_edges)).feedback)

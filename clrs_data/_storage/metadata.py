@@ -169,39 +169,52 @@ def _read(folder: pathlib.Path) -> Stored:
     return stored
 
 
-def write(folder: pathlib.Path, sample: Flat, shards: Sequence[Shard], contents: Split) -> None:
-    """Describes the shards in `folder`, whose records are all shaped like `sample`."""
-    own: dict[str, Any] = {"format_version": 1, "settings": contents.settings}
-    if contents.stored_spec != algorithm_of(contents.task).spec:
-        own |= {
-            "format_version": 2,
-            "spec": [[name, *kind] for name, kind in contents.stored_spec.items()],
-        }
-    split = {
-        "name": tfds_split(contents.label),
-        "filepathTemplate": _TEMPLATE,
-        "numBytes": str(_record_bytes(shards)),
-        "shardLengths": [str(shard.length) for shard in shards],
-    }
+def write(folder: pathlib.Path, sample: Flat, shards: Sequence[Shard], split: Split) -> None:
+    """Writes the JSON files for the shards in `folder`, whose records are shaped like `sample`."""
     documents = {
-        INFO_FILE: {
-            "name": DATASET,
-            "version": VERSION,
-            "configName": f"{contents.task.name}_{tfds_split(contents.label)}",
-            "fileFormat": "tfrecord",
-            "splits": [split],
-            **({"disableShuffling": True} if contents.in_order else {}),
-        },
-        _FEATURES_FILE: {
-            "pythonClassName": f"{_FEATURE_CLASSES}.features_dict.FeaturesDict",
-            "featuresDict": {"features": {key: _feature(data) for key, data in sample.items()}},
-        },
+        INFO_FILE: _info_document(split, shards),
+        _FEATURES_FILE: _features_document(sample),
         # A file of its own, since TFDS refuses unknown keys in the others.
-        _SETTINGS_FILE: own,
+        _SETTINGS_FILE: _settings_document(split),
     }
     for name, document in documents.items():
         with output_file(folder / name) as file:
             file.write(f"{json.dumps(document, indent=2, sort_keys=True)}\n".encode())
+
+
+def _info_document(split: Split, shards: Sequence[Shard]) -> dict[str, object]:
+    name = tfds_split(split.label)
+    split_info = {
+        "name": name,
+        "filepathTemplate": _TEMPLATE,
+        "numBytes": str(_record_bytes(shards)),
+        "shardLengths": [str(shard.length) for shard in shards],
+    }
+    document: dict[str, object] = {
+        "name": DATASET,
+        "version": VERSION,
+        "configName": f"{split.task.name}_{name}",
+        "fileFormat": "tfrecord",
+        "splits": [split_info],
+    }
+    if split.in_order:
+        document["disableShuffling"] = True
+    return document
+
+
+def _features_document(sample: Flat) -> dict[str, object]:
+    return {
+        "pythonClassName": f"{_FEATURE_CLASSES}.features_dict.FeaturesDict",
+        "featuresDict": {"features": {key: _feature(data) for key, data in sample.items()}},
+    }
+
+
+def _settings_document(split: Split) -> dict[str, object]:
+    spec = split.task.spec
+    if spec == algorithm_of(split.task).spec:
+        return {"format_version": 1, "settings": split.settings}
+    probes = [[name, *kind] for name, kind in spec.items()]
+    return {"format_version": FORMAT_VERSION, "settings": split.settings, "spec": probes}
 
 
 def _feature(data: Any) -> dict[str, Any]:

@@ -40,13 +40,14 @@ def save_dataset(
 
     Args:
       folder: The root, which holds any number of splits.
-      name: The algorithm, for its seeded samples. Or a `Task`, for the items of its `TaskSource`.
-        Or a split of a suite, which settles all that follows but `overwrite`.
+      name: The algorithm, for its seeded samples. Or a `Task`, whose "train" is the items of its
+        `TaskSource`, and whose "val" and "test" each have a stream of their own. Or a split of a
+        suite, which settles all that follows but `overwrite`.
       split: "train", "val" or "test". It gives the defaults of the next three. A suite's split
         goes under its own label, or under this one.
       length: The size of a problem.
       num_samples: How many samples to store.
-      seed: For `build_sampler` or `TaskSource`.
+      seed: Chooses the samples.
       overwrite: Whether to replace an existing split, once the new one is complete.
       **options: `truncate_decimals` and the distribution's options. An unknown one is an error.
         With a `Task`, these and `length` go to its `replace`.
@@ -58,15 +59,17 @@ def save_dataset(
     if isinstance(name, Split):
         if options or (length, num_samples, seed) != (None, None, None):
             raise TypeError("A split has its own options, size and seed. Set them in its suite.")
-        chosen = name if split is None else dataclasses.replace(name, label=split)
+        chosen = name if split is None else _relabelled(name, split)
     elif isinstance(name, dict):
         raise TypeError("save_dataset stores one split. Call it for each of the suite's values.")
     elif split is None:
         raise TypeError('save_dataset needs a split: "train", "val" or "test".')
     elif isinstance(name, Task):
-        changes = options if length is None else options | {"length": length}
-        task = name.replace(**changes) if changes else name
-        chosen = Split(task, split, *size_and_seed(task.name, split, num_samples, seed))
+        if length is not None:
+            options["length"] = length
+        task = name.replace(**options) if options else name
+        num_samples, seed = size_and_seed(task.name, split, num_samples, seed)
+        chosen = Split(task, split, num_samples, seed)
     else:
         chosen = SeededSplit.of(
             name, split, length=length, num_samples=num_samples, seed=seed, **options
@@ -82,80 +85,104 @@ def build(
     overwrite: bool,
     progress: Callable[[], object] = lambda: None,
 ) -> None:
-    """As `save_dataset`, calling `progress` for each sample written."""
+    """Stores a split in its own folder, calling `progress` for each sample written."""
     # A finished split is left without locking it, which would need write access.
-    if overwrite or _publishing.has_leftovers(folder) or not is_done(folder, split):
-        with _publishing.exclusive(folder):
-            if overwrite or not is_done(folder, split):
-                _write(folder, split, overwrite, progress)
+    if not overwrite and not _publishing.has_leftovers(folder) and is_done(folder, split):
+        return
+    with _publishing.exclusive(folder):
+        if overwrite or not is_done(folder, split):
+            _write(folder, split, overwrite, progress)
 
 
 def build_if_missing(folder: pathlib.Path, algorithm: str, split: str) -> None:
-    """Keeps whatever is there, whoever built it and however."""
-    if not metadata.is_built(folder):
-        with _publishing.exclusive(folder):
-            if not metadata.is_built(folder):
-                _write(
-                    folder, SeededSplit.of(algorithm, split), overwrite=False, progress=lambda: None
-                )
+    """Stores one of the benchmark's splits, unless the folder holds any split already."""
+    if metadata.is_built(folder):
+        return
+    with _publishing.exclusive(folder):
+        if not metadata.is_built(folder):
+            _write(folder, SeededSplit.of(algorithm, split), overwrite=False, progress=lambda: None)
 
 
 def is_done(folder: pathlib.Path, split: Split) -> bool:
-    """Whether `folder` holds this split. If it holds anything else, that is an error."""
+    """Whether `folder` holds this split. If it holds anything else, that is a FileExistsError."""
     if not metadata.is_built(folder):
         return False
-    stored = metadata.read(folder)
+    conflict = _conflict(metadata.read(folder), split)
+    if conflict:
+        raise FileExistsError(
+            f"{folder} was built {conflict}. Use another folder, or replace it with overwrite."
+        )
+    return True
+
+
+def _relabelled(split: Split, label: str) -> Split:
+    """The same samples under another label. Test samples may not pass for "train" or "val"."""
+    if split.is_held_out and label in ("train", "val") and label != split.stream:
+        raise ValueError(
+            f"The split {split.label!r} is a test set, so as {label!r} it would share its samples "
+            f"with every sweep of its seed. Use save_dataset(folder, split.task, {label!r})."
+        )
+    return dataclasses.replace(split, label=label)
+
+
+def _conflict(stored: metadata.Stored, split: Split) -> str | None:
+    """How a stored split differs from this one, in words that follow "was built"."""
     if stored.settings is None:
-        conflict = "by another program, with unknown settings"
-    elif changed := settings_differences(stored.settings, split.settings):
-        conflict = f"with other settings: {changed}"
-    elif has_own_code(split.task) and not _holds(stored, split):
-        conflict = "with a function or class that has the same name but gives other data"
-    else:
-        return True
-    raise FileExistsError(
-        f"{folder} was built {conflict}. Use another folder, or replace it with overwrite."
-    )
+        return "by another program, with unknown settings"
+    is_from_training = stored.settings.get("source") == "task" and "stream" not in stored.settings
+    if split.is_held_out and is_from_training:
+        return (
+            "from the stream that training draws from, as every task's split was up to clrs-data "
+            f"0.3.0. It still opens, but this {split.label!r} is held out and has other samples"
+        )
+    differences = settings_differences(stored.settings, split.settings)
+    if differences:
+        return f"with other settings: {differences}"
+    if has_own_code(split.task) and not _has_same_samples(stored, split):
+        return "with a function or class that has the same name but gives other data"
+    return None
 
 
-def _holds(stored: metadata.Stored, split: Split) -> bool:
-    """Compares every sample, but for another machine's rounding."""
+def _has_same_samples(stored: metadata.Stored, split: Split) -> bool:
+    """Whether every stored sample equals the split's, but for another machine's rounding."""
     found = (sample for shard in stored.shards for sample in reading.shard_samples(stored, shard))
-    return all(
-        {key: data.shape for key, data in new.items()} == stored.shapes
-        and all(np.allclose(old[key], new[key], atol=1e-6, equal_nan=True) for key in new)
-        for old, new in zip(found, split.stored_samples(BLOCK_BYTES), strict=True)
-    )
+    for old, new in zip(found, split.stored_samples(BLOCK_BYTES), strict=True):
+        if {key: data.shape for key, data in new.items()} != stored.shapes:
+            return False
+        if not all(np.allclose(old[key], new[key], atol=1e-6, equal_nan=True) for key in new):
+            return False
+    return True
 
 
 def _write(
     folder: pathlib.Path, split: Split, overwrite: bool, progress: Callable[[], object]
 ) -> None:
-    samples: Iterator[Flat] = (
-        {key: _as_stored(key, data) for key, data in sample.items()}
-        for sample in split.stored_samples(BLOCK_BYTES)
-    )
+    """Writes the shards and the metadata beside `folder`, and then puts them in its place."""
+    samples: Iterator[Flat] = map(_in_stored_dtypes, split.stored_samples(BLOCK_BYTES))
     first = next(samples)
-    num_bytes = split.num_samples * (FRAMING_BYTES + len(serialize_example(first)))
-    lengths = _order.shard_lengths(split.num_samples, num_bytes)
     samples = itertools.chain([first], samples)
+    record_bytes = FRAMING_BYTES + len(serialize_example(first))
+    lengths = _order.shard_lengths(split.num_samples, split.num_samples * record_bytes)
     with _publishing.staged(folder, overwrite) as scratch:
         shards = [
             metadata.Shard(scratch / metadata.shard_name(split.label, number, len(lengths)), count)
             for number, count in enumerate(lengths)
         ]
-        for path, count in shards:
-            with TFRecordWriter(path) as writer:
-                for sample in itertools.islice(samples, count):
+        for shard in shards:
+            with TFRecordWriter(shard.path) as writer:
+                for sample in itertools.islice(samples, shard.length):
                     writer.write(serialize_example(sample))
                     progress()
         metadata.write(scratch, first, shards, split)
 
 
-def _as_stored(key: str, data: np.ndarray) -> np.ndarray:
-    """Floats, but for pointers on nodes outside the hints.
+def _in_stored_dtypes(sample: Flat) -> Flat:
+    """A sample in float32, but for the pointers on nodes among its inputs and outputs.
 
     dm-clrs stores them so. Records of the same size make the same shards, and so the same order.
     """
-    stays = key.startswith((Stage.INPUT, Stage.OUTPUT)) and data.ndim == 1
-    return data if stays else data.astype(np.float32, copy=False)
+    stored = {}
+    for key, data in sample.items():
+        keeps_dtype = key.startswith((Stage.INPUT, Stage.OUTPUT)) and data.ndim == 1
+        stored[key] = data if keeps_dtype else data.astype(np.float32, copy=False)
+    return stored

@@ -2,56 +2,101 @@
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from clrs_data._scoring import BySample
 
-_Z = 1.959963984540054
+_Z = 1.959963984540054  # The normal distribution's 97.5th percentile.
+_RELATIVE_STEP = 1e-6  # Of the central differences that give the score's gradient.
+
+
+class Interval(NamedTuple):
+    """The ends of a 95% interval."""
+
+    low: float
+    high: float
 
 
 class Spread:
-    """How the samples' counts vary together.
+    """The sums from which the variance of a score follows, added up a batch at a time.
 
-    An output's score is a ratio of sums over samples, `above / below`, and the entries of one
-    sample are not independent. So the error is that of the score's linear part, the delta method.
+    Sample `i` adds a vector `x_i` to the outputs' sums `above` and `below`, and the score is a
+    function `f` of the total. The entries of one sample are not independent, but samples are. So,
+    by the delta method, with `g` the gradient of `f` and `N` samples:
+
+        variance = N / (N - 1) * sum_i (g . x_i)^2
+
+    No mean is subtracted, because `f` depends on ratios alone, which makes `sum_i g . x_i` zero.
     """
 
+    _example: BySample  # Any batch's. It names the outputs, and its `score` is the function `f`.
+
     def __init__(self) -> None:
-        self._products: np.ndarray | float = 0.0  # Of the vectors (1, above..., below...).
+        self._count = 0
+        self._total = np.zeros(1)  # sum_i x_i, once the first batch has given it its size
+        self._products = np.zeros((1, 1))  # sum_i x_i x_i^T
 
     def add(self, each: BySample, count: int) -> None:
-        columns = [*each.above.values(), *(each.below[name] for name in each.above)]
-        vectors = np.array([np.ones(count), *(x[:count] for x in columns)], np.float64)
+        """Adds the first `count` samples of a batch."""
+        columns = [side[name][:count] for side in (each.above, each.below) for name in each.above]
+        vectors = np.array(columns, np.float64)
+        self._example = each
+        self._count += count
         with np.errstate(all="ignore"):  # A scalar's error may be NaN or infinite.
+            self._total = self._total + vectors.sum(axis=1)
             self._products = self._products + vectors @ vectors.T
 
-    def intervals(
-        self, result: Mapping[str, float], is_share: bool
-    ) -> dict[str, tuple[float, float]]:
-        """Of "score", "exact" and "valid". With a scalar output, the score is no share."""
+    def intervals(self, result: Mapping[str, float]) -> dict[str, Interval]:
+        """The intervals of "score", "exact" and "valid", whose values are in `result`."""
+        return {
+            "score": self._score_interval(result["score"]),
+            "exact": _wilson(result["exact"], _Z**2 / self._count),
+            "valid": _wilson(result["valid"], _Z**2 / self._count),
+        }
+
+    def _score_interval(self, score: float) -> Interval:
+        """Wilson's interval, at the size of the binomial sample that would vary as much."""
         from scipy import special
 
-        products = np.asarray(self._products)
-        count, (above, below) = products[0, 0], products[0, 1:].reshape(2, -1)
-        score, t = result["score"], float(special.stdtrit(count - 1, 0.975))
+        if score in (0, 1):  # No sample differs yet, but the next one may, entirely.
+            return _wilson(score, _Z**2 / self._count)
+        variance = self._variance() if self._count > 1 else math.nan
+        if not math.isfinite(variance):
+            return Interval(0.0, 1.0)
+        t = float(special.stdtrit(self._count - 1, 0.975))
+        return _wilson(score, t**2 * variance / (score * (1 - score)))
+
+    def _variance(self) -> float:
         with np.errstate(all="ignore"):
-            slopes = np.where(below > 0, [1 / below, -above / below**2], 0).ravel() / len(above)
-            variance = float(
-                np.maximum(slopes @ products[1:, 1:] @ slopes, 0) * count / (count - 1)
-            )
-        if not is_share:
-            bounds = max(score - t * variance**0.5, 0), score + t * variance**0.5
-        elif score in (0, 1):  # No sample differs yet, but the next one may, entirely.
-            bounds = _wilson(score, _Z**2 / count)
-        else:  # With the size of the binomial sample that would vary as much.
-            bounds = _wilson(score, t**2 * variance / (score * (1 - score)))
-        shares = {name: _wilson(result[name], _Z**2 / count) for name in ("exact", "valid")}
-        return {"score": bounds} | shares
+            gradient = self._gradient()
+            squares = np.maximum(gradient @ self._products @ gradient, 0)
+        return float(squares) * self._count / (self._count - 1)
+
+    def _gradient(self) -> np.ndarray:
+        """The score's slope in each sum. A sum of zero has no spread, and its slope stays 0."""
+        gradient = np.zeros_like(self._total)
+        for place in np.flatnonzero(self._total):
+            step = np.zeros_like(self._total)
+            step[place] = _RELATIVE_STEP * self._total[place]
+            rise = self._score_at(self._total + step) - self._score_at(self._total - step)
+            gradient[place] = rise / (2 * step[place])
+        return gradient
+
+    def _score_at(self, total: np.ndarray) -> float:
+        names = self._example.above
+        above, below = (dict(zip(names, side, strict=True)) for side in total.reshape(2, -1))
+        return float(self._example.score(above, below))
 
 
-def _wilson(share: float, width: float) -> tuple[float, float]:
-    """Wilson's interval, which stays within 0 and 1. `width` is z² / n."""
-    centre, half = share + width / 2, math.sqrt(width * share * (1 - share) + width**2 / 4)
-    low, high = (float(x / (1 + width)) for x in (centre - half, centre + half))
-    return (0.0 if share == 0 else low), (1.0 if share == 1 else high)
+def _wilson(share: float, width: float) -> Interval:
+    """Wilson's interval for a share `p` of `n` trials, which stays within 0 and 1.
+
+    With `width` as `w = z^2 / n`, its ends are `(p + w/2 ± sqrt(w p (1 - p) + w^2/4)) / (1 + w)`.
+    """
+    centre = (share + width / 2) / (1 + width)
+    half = math.sqrt(width * share * (1 - share) + width**2 / 4) / (1 + width)
+    low = 0.0 if share == 0 else centre - half  # Rounding would miss the exact ends.
+    high = 1.0 if share == 1 else centre + half
+    return Interval(low, high)

@@ -1,7 +1,8 @@
 """Scores a model on every split of a suite."""
 
+import contextlib
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -10,17 +11,20 @@ from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding, PartitionSpec
 from jax.tree_util import Partial
 
+from clrs_data._batches import Batch
 from clrs_data._loading import Split
 from clrs_data._scoring import Scores, scores_by_sample
 from clrs_data.samplers.engine import Lanes
-from clrs_data.samplers.runtime import full_blocks, own_transfers
+from clrs_data.samplers.runtime import checks, own_transfers
 from clrs_data.samplers.sources import Task, checked_rows
-from clrs_data.specs import Features, Feedback, Stage, Type
+from clrs_data.specs import AnyArray, Feedback
 from clrs_data.suites._intervals import Spread
-from clrs_data.suites._report import MEASURES, Report
-from clrs_data.suites._suites import cell
+from clrs_data.suites._report import MEASURED_COLUMNS, Report
+from clrs_data.suites._suites import Cell, as_cell
 
-Predict = Callable[[Task, Feedback], Mapping[str, Any]]
+Predictions: TypeAlias = Mapping[str, object]
+Predict: TypeAlias = Callable[[Task, Feedback], Predictions]
+Model: TypeAlias = Callable[[Feedback], Predictions]
 
 
 def run(
@@ -28,6 +32,7 @@ def run(
     suite: Mapping[str, Split],
     batch_size: int = 32,
     *,
+    hints: bool = True,
     sharding: NamedSharding | None = None,
     jit: bool = True,
     progress: bool = True,
@@ -40,90 +45,138 @@ def run(
         `jax.tree_util.Partial`, its parameters are arguments of the program and not constants.
       suite: Splits by label.
       batch_size: `B`, of every batch. Repeats fill up the last, and are not scored.
+      hints: If false, batches have no hints, for a model that was built on such batches.
       sharding: As in `Task.sample`.
       jit: Whether to compile `predict`, once for each split. Turn it off for NumPy or PyTorch.
       progress: Whether to show a progress bar on standard error.
     """
     import tqdm
 
-    if not (
-        isinstance(suite, Mapping) and suite and all(isinstance(x, Split) for x in suite.values())
-    ):
+    splits = list(suite.values()) if isinstance(suite, Mapping) else []
+    if not splits or not all(isinstance(split, Split) for split in splits):
         raise TypeError("suite must be a dict of one or more splits by label, as sweep gives.")
-    lanes, rows, scores = Lanes(batch_size, sharding), [], {}
-    heads = {label: _head(label, split) for label, split in suite.items()}
-    for split in suite.values():  # A split that is too large is refused now, and not in an hour.
-        checked_rows(split.task, Lanes(lanes.count, None), 1)
-    total = sum(split.num_samples for split in suite.values())
+    hints = checks.flag("hints", hints)
+    jit = checks.flag("jit", jit)
+    progress = checks.flag("progress", progress)
+    lanes = Lanes(batch_size, sharding)
+    # A split that cannot be run or reported is refused now, and not in an hour.
+    rows = {label: describe_split(label, split) for label, split in suite.items()}
+    for split in splits:
+        checked_rows(split.task, Lanes(lanes.count, None), 1, hints)
+
+    scores = {}
+    total = sum(split.num_samples for split in splits)
     with tqdm.tqdm(total=total, unit=" samples", disable=not progress, leave=False) as bar:
         for label, split in suite.items():
             bar.set_description(str(label))
-            ask = _asking(predict, split.task, jit)
-            scores[label], spread = _scored(ask, split, lanes, bar.update)
-            rows.append(heads[label] | _measures(split.task, scores[label], spread))
-    return Report(rows, scores)
+            model = _model_for(predict, split.task, jit)
+            scores[label], spread = _score_split(model, split, lanes, hints, bar.update)
+            rows[label] |= _measured_cells(scores[label], spread)
+    return Report(list(rows.values()), scores)
 
 
-def _scored(
-    ask: Callable[[Feedback], Any], split: Split, lanes: Lanes, progress: Callable[[int], object]
+def describe_split(label: str, split: Split) -> dict[str, Cell]:
+    """The first cells of a split's row, which say what it is."""
+    taken = sorted(split.columns.keys() & {"label", "algorithm", "samples", *MEASURED_COLUMNS})
+    if taken:
+        raise ValueError(f"A report has a column {taken[0]!r} of its own. Rename that option.")
+    options = split.task.options
+    columns = {name: options[name] for name in ("length", "graph") if name in options}
+    columns.update(split.columns)
+    return {
+        "label": str(label),
+        "algorithm": split.task.name,
+        **{name: as_cell(value) for name, value in columns.items()},
+        "samples": split.num_samples,
+    }
+
+
+def _model_for(predict: Predict, task: Task, jit: bool) -> Model:
+    """`predict` as a function of one task's batches, from which the outputs are blanked."""
+
+    def without_answers(predict: Predict, batch: Feedback) -> Predictions:
+        with own_transfers():
+            blank = jax.tree.map(jnp.zeros_like, batch.outputs)
+        return predict(task, batch._replace(outputs=blank))
+
+    # A `Partial` is a pytree, so `jit` takes it as an argument. The lambda makes any callable
+    # hashable, as a `Partial`'s function must be.
+    as_pytree = predict if isinstance(predict, Partial) else Partial(lambda *args: predict(*args))
+    if not jit:
+        return Partial(without_answers, as_pytree)
+    # The arguments tell the program its devices, even where a baseline reads none of them.
+    return Partial(jax.jit(without_answers, keep_unused=True), as_pytree)
+
+
+def _score_split(
+    model: Model, split: Split, lanes: Lanes, hints: bool, progress: Callable[[int], object]
 ) -> tuple[Scores, Spread]:
-    read, spread = split.reader(lanes.count, True, 1), Spread()
-    total: Any = 0
-    for numbers, count in full_blocks(range(split.num_samples), lanes.count):  # type: ignore[arg-type]
-        batch = _placed(read(numbers), lanes.sharding)
+    """A model's scores on a whole split, and how they vary between its samples."""
+    read = split.reader(lanes.count, hints, 1)
+    total = None
+    spread = Spread()
+    for numbers, count in split.blocks(lanes.count):
+        batch = _split_over_devices(Batch.of(read(numbers)), lanes.sharding)
         scores, each = scores_by_sample(
-            batch._replace(features=batch.features._replace(hints=())),
-            ask(batch),
+            batch.replace(hints=()).feedback,
+            _predictions(model, batch),
             algorithm=split.task,
             keep=np.arange(lanes.count) < count,
         )
-        total += scores
+        total = scores if total is None else total + scores
         with own_transfers():
             spread.add(jax.tree.map(_on_host, each), count)
         progress(count)
+    assert total is not None  # A split has at least one sample.
     return total, spread
 
 
-def _head(label: Any, split: Split) -> dict[str, Any]:
-    """The columns that say which split a row is of."""
-    own = {"label": str(label), "algorithm": split.task.name}
-    for name in split.columns.keys() & {*own, "samples", *MEASURES}:
-        raise ValueError(f"A report has a column {name!r} of its own. Rename that option.")
-    options = split.task.options
-    usual = {name: options[name] for name in ("length", "graph") if name in options}
-    columns = {name: cell(value) for name, value in (usual | dict(split.columns)).items()}
-    return own | columns | {"samples": split.num_samples}
+def _predictions(model: Model, batch: Batch) -> Predictions:
+    """Calls the model. If it fails because the batch has hints, its error gains the remedy."""
+    try:
+        return model(batch.feedback)
+    except Exception as error:
+        if batch.hints:
+            with contextlib.suppress(Exception):  # If it fails again, the hints were not the cause.
+                model(batch.replace(hints=()).feedback)
+                error.add_note(
+                    "The model runs on a batch without hints, and this batch has their first row. "
+                    "If it was built on hints=False batches, pass hints=False to suites.run."
+                )
+        raise
 
 
-def _asking(predict: Predict, task: Task, jit: bool) -> Callable[[Feedback], Any]:
-    def ask(model: Predict, batch: Feedback) -> Any:
-        with own_transfers():
-            blank = jax.tree.map(jnp.zeros_like, batch.outputs)
-        return model(task, batch._replace(outputs=blank))
-
-    model = predict if isinstance(predict, Partial) else Partial(lambda *given: predict(*given))
-    # The arguments tell the program its devices, even where a baseline reads none of them.
-    return Partial(jax.jit(ask, keep_unused=True) if jit else ask, model)
-
-
-def _placed(batch: Feedback, sharding: NamedSharding | None) -> Feedback:
+def _split_over_devices(batch: Batch, sharding: NamedSharding | None) -> Batch:
+    """The batch with its axis "B" split as the first entry of `sharding` says."""
     if sharding is None:
         return batch
-    timed = NamedSharding(sharding.mesh, PartitionSpec(None, *tuple(sharding.spec)[:1]))
-    whole: Any = NamedSharding(sharding.mesh, PartitionSpec(*tuple(sharding.spec)[:1]))
+    lane_split = tuple(sharding.spec)[:1]
+
+    def put(values: AnyArray, lane_axis: int) -> jax.Array:
+        unsplit = (None,) * lane_axis
+        spec = PartitionSpec(*unsplit, *lane_split)
+        return jax.device_put(values, NamedSharding(sharding.mesh, spec))
+
     with own_transfers():
-        return jax.device_put(batch, Feedback(Features(whole, timed, whole), whole))  # type: ignore[arg-type]
+        return batch.map(
+            lambda probe, axes: put(probe.data, axes.index("B")),
+            markers=lambda lengths: put(lengths, 0),
+        )
 
 
-def _on_host(values: Any) -> np.ndarray:
-    if getattr(values, "is_fully_addressable", True):
+def _on_host(values: jax.Array) -> np.ndarray:
+    """An array in NumPy, with the lanes of all processes."""
+    if values.is_fully_addressable:
         return np.asarray(values)
     return multihost_utils.process_allgather(values, tiled=True)
 
 
-def _measures(task: Task, scores: Scores, spread: Spread) -> dict[str, float]:
-    result, measures = scores.result(), dict[str, float]()
-    is_share = all(kind[::2] != (Stage.OUTPUT, Type.SCALAR) for kind in task.spec.values())
-    for name, (low, high) in spread.intervals(result, is_share).items():
-        measures |= {name: result[name], f"{name}_low": low, f"{name}_high": high}
-    return measures
+def _measured_cells(scores: Scores, spread: Spread) -> dict[str, float]:
+    """The last cells of a split's row: each measure, and the ends of its interval."""
+    result = scores.result()
+    cells = {}
+    for name, interval in spread.intervals(result).items():
+        cells[name] = result[name]
+        cells[f"{name}_low"] = interval.low
+        cells[f"{name}_high"] = interval.high
+    return cells

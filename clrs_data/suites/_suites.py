@@ -3,10 +3,9 @@
 import dataclasses
 import itertools
 import math
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -18,30 +17,51 @@ from clrs_data.samplers.sources import Task, argument, format_option, is_mapping
 from clrs_data.specs import CLRS_30_ALGS
 from clrs_data.suites import _published
 
+Cell: TypeAlias = int | float | str
+"""What a report holds for one split in one column."""
+
 _MOST_SPLITS = 4096
+_SWEEP_STREAM = "sweep"
 
 
 class _Suite(dict[str, Split]):
-    """A dict whose `|` loses no split. Two algorithms' sweeps have the same labels."""
+    """A dict whose `|` refuses to drop a split, as it would for two sweeps with the same labels."""
 
-    def __or__(self, other: Any) -> Any:
-        return _Suite(self).__ior__(other)
+    def __or__(self, other: Mapping[str, Split]) -> "_Suite":  # type: ignore[override]
+        joined = _Suite(self)
+        joined |= other
+        return joined
 
-    def __ror__(self, other: Any) -> Any:
-        return _Suite(other).__ior__(self)
+    def __ror__(self, other: Mapping[str, Split]) -> "_Suite":  # type: ignore[override]
+        return _Suite(other) | self
 
-    def __ior__(self, other: Any) -> Any:
-        for label, split in dict(other).items():
-            if self.get(label, split) != split:
+    def __ior__(self, other: Mapping[str, Split]) -> Self:  # type: ignore[override]
+        added = dict(other)
+        for label, split in added.items():
+            if label in self and self[label] != split:
                 raise ValueError(
                     f"Both suites have a split {label!r}. Sweep name=[...] too, or relabel one, "
                     'as in {f"other {label}": split for label, split in suite.items()}.'
                 )
-        return super().__ior__(other)
+        self.update(added)
+        return self
 
 
-def sweep(task: Any, num_samples: int = 256, seed: int = 0, **choices: Any) -> dict[str, Split]:
+class _Choice(NamedTuple):
+    """One value of a swept option."""
+
+    option: str
+    label: Cell
+    value: object
+
+
+def sweep(
+    task: Task | str | Mapping[str, object], num_samples: int = 256, seed: int = 0, **choices: Any
+) -> dict[str, Split]:
     """A split for each combination of the choices, labelled as in "length=16,graph=tree".
+
+    Sweeps have a stream of random numbers to themselves. Whatever the seeds, they draw nothing that
+    training or a task's stored splits draw, and each length draws apart from the others.
 
     Args:
       task: A `Task`, its config or its text.
@@ -54,25 +74,22 @@ def sweep(task: Any, num_samples: int = 256, seed: int = 0, **choices: Any) -> d
       >>> list(cd.suites.sweep("bfs(length=16)", length=[16, 64], graph=["tree"]))
       ['length=16,graph=tree', 'length=64,graph=tree']
     """
-    task = task if isinstance(task, Task) else Task.from_config(task)
-    axes = [_labelled(option, values) for option, values in choices.items()]
+    if not isinstance(task, Task):
+        task = Task.from_config(task)
+    axes = [_choices_of(option, values) for option, values in choices.items()]
     if not 1 <= math.prod(map(len, axes)) <= _MOST_SPLITS:
         raise ValueError(f"A sweep must have from 1 to {_MOST_SPLITS} splits. Change the choices.")
     suite = _Suite()
     for combination in itertools.product(*axes):
-        cells, changes = (
-            dict(zip(choices, (x[i] for x in combination), strict=True)) for i in (0, 1)
-        )
-        label = ",".join(f"{option}={cell}" for option, cell in cells.items()) or task.name
+        label = ",".join(f"{choice.option}={choice.label}" for choice in combination) or task.name
         if label in suite:
             raise ValueError(f"Two splits would be {label!r}. Drop one, or label them with a dict.")
         try:
-            own = task.replace(**changes)
+            changed = task.replace(**{choice.option: choice.value for choice in combination})
         except (TypeError, ValueError) as error:
             raise type(error)(f"There is no split {label!r}: {error}") from None
-        suite[label] = Split(
-            own, label, num_samples, seed, {k: cells[k] for k in cells if k != "name"}
-        )
+        columns = {choice.option: choice.label for choice in combination if choice.option != "name"}
+        suite[label] = Split(changed, label, num_samples, seed, columns, stream=_SWEEP_STREAM)
     return suite
 
 
@@ -85,16 +102,17 @@ def clrs30(
       tasks: Names, or tasks that lend their transforms as in `benchmark_batches`.
       split: "train", "val" or "test". A report on "test" has the published scores too.
     """
-    categories = {x.name: family for family, own in registry.built_in().items() for x in own}
+    if isinstance(tasks, str | Task):
+        tasks = [tasks]
     suite = _Suite()
-    for given in [tasks] if isinstance(tasks, str | Task) else tasks:
+    for given in tasks:
         chosen = SeededSplit.of_benchmark(given, split)
-        name, columns = chosen.task.name, dict(chosen.columns)
-        if split == "test" and name in _published.TRIPLET_GMPNN:
-            columns["category"] = categories[name]
-            columns[_published.COLUMN] = _published.TRIPLET_GMPNN[name]
-        if suite.setdefault(name, dataclasses.replace(chosen, columns=columns)) != chosen:
+        name = chosen.task.name
+        if name in suite and suite[name] != chosen:
             raise ValueError(f"Two tasks of {name} have different transforms. Keep one.")
+        if split == "test" and name in _published.TRIPLET_GMPNN:
+            chosen = _with_published_score(chosen)
+        suite[name] = chosen
     return suite
 
 
@@ -111,26 +129,61 @@ def salsa(name: str, splits: str | Iterable[str] | None = None) -> dict[str, Spl
     return _Suite({label: salsa_split(name, label) for label in labels})
 
 
-def cell(value: Any) -> Any:
+def as_cell(value: object) -> Cell:
     """A value as a report shows it: a number, or else text."""
     value = value.item() if isinstance(value, np.generic) else checks.plain(value)
     return value if isinstance(value, int | float | str) else format_option(value)
 
 
-def _labelled(option: str, values: Any) -> list[tuple[Any, Any]]:
-    values = argument(None, values) if is_mapping(values) else values  # It may be a range.
+def _with_published_score(split: SeededSplit) -> SeededSplit:
+    name = split.task.name
+    categories = {
+        algorithm.name: category
+        for category, algorithms in registry.built_in().items()
+        for algorithm in algorithms
+    }
+    published = {"category": categories[name], _published.COLUMN: _published.TRIPLET_GMPNN[name]}
+    return dataclasses.replace(split, columns={**split.columns, **published})
+
+
+def _choices_of(option: str, values: Any) -> list[_Choice]:
+    """The choices in a list of an option's values, or in a dict of them by label."""
     if is_mapping(values):
-        for label, value in values.items():
-            is_number = re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", str(label))  # JSON's keys are text.
-            if is_number and isinstance(value, Real) and float(label) != value:
-                raise ValueError(
-                    f"A dict labels the choices, so {option}={value} would be reported as {label}. "
-                    f"For one choice that is a dict, write {option}=[{values}]."
-                )
-        return [(cell(label), argument(option, value)) for label, value in values.items()]
+        values = argument(None, values)  # A config writes a range as a dict.
+    if is_mapping(values):
+        return _labelled_choices(option, values)
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"{option} must list the values to sweep, such as {option}=[{values!r}].")
-    listed = itertools.islice(values, _MOST_SPLITS + 1)
-    return [
-        (cell(x), x) for x in (x if isinstance(x, range) else argument(option, x) for x in listed)
-    ]
+    choices = []
+    for value in itertools.islice(values, _MOST_SPLITS + 1):
+        if not isinstance(value, range):
+            value = argument(option, value)
+        choices.append(_Choice(option, as_cell(value), value))
+    return choices
+
+
+def _labelled_choices(option: str, values: Mapping[object, object]) -> list[_Choice]:
+    choices = []
+    for label, given in values.items():
+        value = argument(option, given)
+        if _passes_for_another_value(label, value):
+            raise ValueError(
+                f"A dict labels the choices, so {option}={value} would be reported as {label}. "
+                f"For one choice that is a dict, write {option}=[{values}]."
+            )
+        choices.append(_Choice(option, as_cell(label), value))
+    return choices
+
+
+def _passes_for_another_value(label: object, value: object) -> bool:
+    """Whether the value is a number or a flag, and its label reads as a different one."""
+    value = as_cell(value)
+    if not isinstance(value, Real):
+        return False
+    text = str(label).strip().lower()  # JSON's keys are text, so a label counts as it prints.
+    if text in ("true", "false"):
+        return value != (text == "true")
+    try:
+        return float(text) != float(value)
+    except ValueError:
+        return False

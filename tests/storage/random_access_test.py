@@ -9,6 +9,7 @@ from clrs_data import FolderSource, TaskSource, compare_trees, make
 from clrs_data._storage import _order
 from clrs_data.dataset import create_dataset
 from tests import temporary
+from tests.samplers.sources.arguments_test import band
 from tests.storage import small
 
 TASK = make("insertion_sort", 4, random_pos=True)
@@ -82,6 +83,11 @@ class RandomAccessTest(parameterized.TestCase):
             TaskSource(make("insertion_sort", 4), 4),
         ]
         self.assertLen(set(map(repr, sources)), len(sources))
+
+    def test_repr_tells_two_closures_of_one_name_apart(self):
+        one, again, other = (repr(TaskSource(make("bfs", 5, graph=band(x)), 4)) for x in (1, 1, 2))
+        self.assertEqual(one, again)
+        self.assertNotEqual(one, other)
 
     @parameterized.parameters("task", "folder")
     def test_bad_indices(self, kind):

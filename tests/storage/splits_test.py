@@ -1,12 +1,24 @@
 import pickle
-import warnings
 
 import jax
 import numpy as np
 from absl.testing import parameterized
 
-from clrs_data import build_sampler, compare_trees, distributions, make, training_tasks
+from clrs_data import (
+    build_sampler,
+    compare_trees,
+    create_dataset,
+    distributions,
+    make,
+    save_dataset,
+    suites,
+    to_dense,
+    training_tasks,
+)
+from clrs_data._storage import _order
 from clrs_data._storage._splits import SeededSplit, benchmark_batches, benchmark_split
+from tests import temporary
+from tests.storage import small
 
 
 class SplitsTest(parameterized.TestCase):
@@ -47,19 +59,41 @@ class SplitsTest(parameterized.TestCase):
     @parameterized.parameters(
         ("bfs", {"graph": "tree"}, "graph"),
         ("bfs", {"p": 0.1, "sparse": True}, "p"),
+        ("bfs", {"p": (0.1, 0.2)}, "p"),
         ("dijkstra", {"weight_scale": 2}, "weight_scale"),
         ("minimum", {"high": 9}, "high"),
         ("minimum", {"distribution": distributions.RandomKeys}, "distribution"),
     )
-    def test_what_is_ignored_is_named(self, name, options, ignored):
-        with self.assertWarnsRegex(UserWarning, f"task's {ignored} is ignored"):
-            SeededSplit.of_benchmark(make(name, 128, **options), "test")
+    def test_a_task_with_other_problems_is_refused(self, name, options, conflict):
+        task = make(name, 128, **options)
+        for function in (benchmark_batches, benchmark_split, suites.clrs30):
+            with self.assertRaisesRegex(ValueError, f"task's {conflict}. .*suites.sweep"):
+                function(task, "test")
 
-    @parameterized.parameters("bfs", "bridges", "kmp_matcher", "insertion_sort")
-    def test_sizes_transforms_and_the_recipe_raise_no_warning(self, name):
-        with warnings.catch_warnings(action="error"):
-            for task in (make(name, 9, random_pos=True), *training_tasks(name, mixed=True)):
-                SeededSplit.of_benchmark(task, "test")
+    @parameterized.parameters(
+        ("bfs", {"p": (0.3, 0.5, 0.7)}), ("bridges", {}), ("kmp_matcher", {}), ("heapsort", {})
+    )
+    def test_tasks_that_train_for_the_benchmark_get_its_problems(self, name, options):
+        usual = SeededSplit.of(name, "test")
+        for task in (make(name, 9, random_pos=True, **options), *training_tasks(name, mixed=True)):
+            self.assertEqual(SeededSplit.of_benchmark(task, "test").options, usual.options)
+
+    def test_a_sparse_split_has_the_shapes_of_its_task(self):
+        split = suites.clrs30(make("bfs", 4, sparse=True), "val")["bfs"]
+        (batch,) = split.batches(32)
+        self.assertEqual(batch.probe("senders").data.shape, (32, split.task.num_edges))
+        compare_trees(to_dense(batch, "bfs").probe("A"), benchmark_split("bfs", "val").probe("A"))
+
+    def test_a_split_is_stored_with_its_transforms(self):
+        root = temporary.folder(self)
+        split = suites.clrs30(make("bfs", (4, 5), reverse_pointers=True), "val")["bfs"]
+        save_dataset(root, split)
+        dataset, _, spec = create_dataset(root, "bfs", "val", 32)
+        self.assertEqual(spec, split.task.spec)
+        (whole,) = split.batches(32)
+        compare_trees(next(iter(dataset)), small.picked(whole, _order.stored_order("val", 32)))
+        with self.assertRaisesRegex(FileExistsError, "reverse_pointers was True"):
+            save_dataset(root, "bfs", "val")
 
     @parameterized.parameters(2, 9)
     def test_max_steps_cuts_or_pads_the_hints_alone(self, rows):

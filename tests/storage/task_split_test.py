@@ -20,12 +20,13 @@ TREES = cd.make("bfs", 6, graph="tree")
 STORED = small.STORED.with_name("folder_v2")
 
 
-def first_batch(root, task, count):
-    dataset, stored, spec = cd.create_dataset(root, task.name, "val", count)
+def first_batch(root, task, split, count):
+    dataset, stored, spec = cd.create_dataset(root, task.name, split, count)
     return task.transform(next(iter(dataset))), stored, spec
 
 
 def expected(task, count):
+    """The training stream of seed 2."""
     whole = task.sample(jax.random.key(2), count)
     hints = jax.tree.map(
         lambda x: np.asarray(x)[: np.max(whole.features.lengths)], whole.features.hints
@@ -38,12 +39,12 @@ class TaskSplitTest(parameterized.TestCase):
     def test_the_samples_come_back_in_order(self, task, version):
         root = temporary.folder(self)
         with mock.patch.object(_order, "shard_lengths", return_value=[20, 20]):
-            folder = cd.save_dataset(root, task, "val", num_samples=40)
-        cd.compare_trees(first_batch(root, task, 40), expected(task, 40))
+            folder = cd.save_dataset(root, task, "train", num_samples=40, seed=2)
+        cd.compare_trees(first_batch(root, task, "train", 40), expected(task, 40))
         self.assertEqual(
             json.loads((folder / "clrs_data.json").read_text())["format_version"], version
         )
-        self.assertEqual(cd.FolderSource(root, task.name, "val").spec, task.spec)
+        self.assertEqual(cd.FolderSource(root, task.name, "train").spec, task.spec)
 
     @pytest.mark.slow
     def test_blocks_do_not_change_the_files(self):
@@ -74,8 +75,20 @@ class TaskSplitTest(parameterized.TestCase):
         self.assertRaisesRegex(FileExistsError, "same name but gives other data", save, 2)
 
     def test_format_version_2(self):
-        batch, *rest = first_batch(STORED, MIXED, 4)
+        batch, *rest = first_batch(STORED, MIXED, "val", 4)
         cd.compare_trees((batch, *rest), expected(MIXED, 4))
+
+    def test_a_val_from_the_training_stream_is_not_taken_for_the_held_out_one(self):
+        root = shutil.copytree(STORED, temporary.folder(self) / "root")
+        folder = root / "clrs_dataset/insertion_sort_val/1.0.0"
+        before = small.contents(folder)
+        with self.assertRaisesRegex(FileExistsError, "sort_val.* training draws.*overwrite"):
+            cd.save_dataset(root, MIXED, "val", num_samples=4)
+        self.assertEqual(small.contents(folder), before)
+        cd.save_dataset(root, MIXED, "val", num_samples=4, overwrite=True)
+        self.assertEqual(cd.save_dataset(root, MIXED, "val", num_samples=4), folder)
+        old, new = (cd.FolderSource(x, MIXED.name, "val")[0]["input_key"] for x in (STORED, root))
+        self.assertNoCommonElements(old[:2], new[:2])
 
     def test_a_damaged_spec_is_named(self):
         root = temporary.folder(self)

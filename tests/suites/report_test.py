@@ -22,7 +22,7 @@ def report_of(suite, score=lambda split: 0.5):
             for x in ("score", "exact", "valid")
             for end, by in ends.items()
         }
-        return _running._head(label, split) | measures
+        return _running.describe_split(label, split) | measures
 
     return suites.Report([row(*item) for item in suite.items()], {})
 
@@ -45,12 +45,24 @@ class ReportTest(parameterized.TestCase):
         self.assertEqual((row["label"], row["score"]), (ODD, None))
         (row,) = csv.DictReader(self.saved(report, "a.csv").splitlines(keepends=True))
         self.assertEqual((row["label"], row["length"]), (f"'{ODD}", "16"))
-        self.assertIn(r"| =\_a\|b \& \<i\>\$x\$\\n50% \\é | bfs |", self.saved(report, "a.md"))
+        self.assertIn(r"| =\_a\|b \& \<i\>\$x\$\\n50% \\é | bfs ", self.saved(report, "a.md"))
         self.assertIn(
             r"=\_a\textbar{}b \& \textless{}i\textgreater{}\$x\$\textbackslash{}n50\% ",
             self.saved(report, "a.TEX"),
         )
         self.assertLen(str(report).splitlines(), 3)
+
+    def test_a_label_is_not_read_as_a_number_or_as_a_rows_argument(self):
+        (split,) = suites.sweep("bfs(4)").values()
+        report = report_of({"1e3": split, "007": split})
+        for text in (str(report), self.saved(report, "a.md"), self.saved(report, "a.tex")):
+            self.assertRegex(text, r"1e3 .*\n.*007 ")
+        self.assertIn("{}[1cm]", self.saved(report_of({"[1cm]": split}), "a.tex"))
+
+    def test_the_json(self):
+        document = json.loads(self.saved(report := report_of(suites.clrs30("bfs")), "a.json"))
+        self.assertEqual(document["format_version"], 2)
+        self.assertEqual((document["rows"], document["means"]), (report.rows, report.means))
 
     def test_other_endings_are_refused(self):
         report, folder = report_of(suites.sweep("bfs(4)")), temporary.folder(self)

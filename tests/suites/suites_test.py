@@ -57,6 +57,12 @@ class SplitTest(parameterized.TestCase):
         ({"length": [4, 4]}, "Two splits"),
         ({"length": {4: 3, 8: 1}}, "length=3 would be reported as 4"),
         ({"length": {"4": 3, "8": 1}}, "length=3 would be reported as 4"),
+        *(
+            ({"p": {label: 0.5}}, "p=0.5 would be reported as")
+            for label in (1e16, "1e16", "1E3", "+5", "1_000", "inf", "nan", " 1.", "true")
+        ),
+        ({"p": {"0.5": "1e-3"}}, "p=0.001 would be reported as 0.5"),
+        ({"random_pos": {True: False}}, "would be reported as True"),
         ({"p": {"Uniform": [0.1, 0.2]}}, "must list the values"),
         ({"random_pos": ["false"]}, "True or False"),
         ({"num_samples": 0}, "at least 1"),
@@ -70,6 +76,10 @@ class SplitTest(parameterized.TestCase):
         self.assertEqual(written, suites.sweep(TASK, length=[4, 5, 6], p=[0.001, uniform]))
         (split,) = suites.sweep(TASK, length=[[[4, 3], [8, 1]]]).values()
         self.assertEqual(split.task, cd.make("bfs", {4: 3, 8: 1}))
+
+    def test_a_label_may_be_its_own_value_or_a_word(self):
+        suite = suites.sweep(TASK, p={"5E-1": 0.5, "low": 0.1})
+        self.assertEqual(list(suite), ["p=5E-1", "p=low"])
 
     def test_a_new_name_decides_whether_a_family_is_taken(self):
         (split,) = suites.sweep("quicksort(8)", name=["bfs"], graph=["tree"]).values()
@@ -86,7 +96,7 @@ class SplitTest(parameterized.TestCase):
     def test_each_sample_comes_once(self):
         batches = SPLIT.batches(4, max_steps=1)
         self.assertEqual([len(x.features.lengths) for x in batches], [4, 4, 2])
-        expected = TASK.sample(jax.random.key(3), 10, max_steps=1)
+        (expected,) = SPLIT.batches(10, max_steps=1)
         cd.compare_trees(cd.concatenate(batches), expected, rtol=0, atol=0)
 
     @parameterized.parameters("sweep", "clrs30", "salsa", "weights")
@@ -145,6 +155,8 @@ class SplitTest(parameterized.TestCase):
         with self.assertRaisesRegex(FileExistsError, "seed was 3"):
             cd.save_dataset(root, dataclasses.replace(SPLIT, seed=4))
         self.assertRaisesRegex(TypeError, "its own", cd.save_dataset, root, SPLIT, seed=4)
+        for label in ("train", "val"):
+            self.assertRaisesRegex(ValueError, "is a test set", cd.save_dataset, root, SPLIT, label)
 
 
 class RunTest(parameterized.TestCase):
@@ -153,7 +165,8 @@ class RunTest(parameterized.TestCase):
         (whole,) = jax.device_get(list(split.batches(split.num_samples, max_steps=1)))
         blank = whole._replace(outputs=jax.tree.map(np.zeros_like, whole.outputs))
         predictions = predict(split.task, blank)
-        (row,), expected = report.rows, cd.evaluate(whole, predictions)["score"]
+        outputs = {probe.name: predictions[probe.name] for probe in whole.outputs}
+        (row,), expected = report.rows, cd.Scores.of(whole, outputs).result()["score"]
         self.assertAlmostEqual(row["score"], expected, 6)
         self.assertAlmostEqual(row["valid"], np.mean(cd.is_valid(split.task, whole, predictions)))
         self.assertBetween(row["score"], row["score_low"], row["score_high"])
@@ -171,6 +184,42 @@ class RunTest(parameterized.TestCase):
         self.assertEqual(list(row.values())[:4], ["a", "bfs", 5, 10])
         whole = suites.run(first_neighbours, {"a": SPLIT}, 10, progress=False)
         cd.compare_trees(list(whole.rows[0].values())[4:], list(row.values())[4:])
+
+    def test_a_model_that_was_built_without_hints(self):
+        def predict(task, batch):
+            if batch.features.hints:
+                raise TypeError("dot_general requires contracting dimensions to agree.")
+            return first_neighbours(task, batch)
+
+        def run(predict, **options):
+            return suites.run(predict, {"a": SPLIT}, 4, progress=False, **options).rows
+
+        self.assertEqual(run(predict, hints=False), run(first_neighbours))
+        with self.assertRaisesRegex(TypeError, "dot_general") as caught:
+            run(predict)
+        self.assertIn("pass hints=False to suites.run", "".join(caught.exception.__notes__))
+        with self.assertRaises(KeyError) as caught:
+            run(lambda task, batch: batch.probe("absent"))
+        self.assertNotIn("hints=False", "".join(getattr(caught.exception, "__notes__", ())))
+
+    def test_a_smaller_error_in_a_scalar_scores_higher(self):
+        (split,) = suites.sweep("eccentricity(4, graph=path)", 12).values()
+        (whole,) = split.batches(12, hints=False)
+        truth = np.asarray(whole.probe("eccentricity").data)
+        for guess in (2.0, 9.0):
+            (row,) = suites.run(
+                lambda task, batch, guess=guess: {"eccentricity": np.full(12, guess, np.float32)},
+                {"a": split},
+                12,
+                hints=False,
+                jit=False,
+                progress=False,
+            ).rows
+            errors = (truth - guess) ** 2
+            self.assertAlmostEqual(row["score"], 1 / (1 + errors.mean()), 6)
+            # The slope of 1 / (1 + x) is minus its square.
+            width = 2 * stats.t.ppf(0.975, 11) * stats.sem(errors) * row["score"] ** 2
+            self.assertAlmostEqual((row["score_high"] - row["score_low"]) / width, 1, delta=0.1)
 
     def test_the_model_gets_no_answers(self):
         seen = []
@@ -262,14 +311,15 @@ class RunTest(parameterized.TestCase):
 
 
 class IntervalTest(absltest.TestCase):
-    def intervals(self, above, below, is_share=True):
+    def intervals(self, above, below, scalars=()):
         """For outputs `[K, N]`, added in two batches, the second with a filler."""
-        spread, score = Spread(), np.mean(above.sum(1) / below.sum(1))
+        spread = Spread()
         for part, count in ((np.s_[:3], 3), (np.r_[3 : above.shape[1], 0], above.shape[1] - 3)):
-            spread.add(
-                BySample(*(dict(enumerate(x[:, part])) for x in (above, below)), {}, 0, 0), count
-            )
-        return spread.intervals({"score": score, "exact": 0.25, "valid": 1.0}, is_share)
+            sides = (dict(enumerate(x[:, part])) for x in (above, below))
+            each = BySample(*sides, None, None, frozenset(), frozenset(scalars))
+            spread.add(each, count)
+        score = float(each.score(*(dict(enumerate(x.sum(1))) for x in (above, below))))
+        return spread.intervals({"score": score, "exact": 0.25, "valid": 1.0})
 
     def test_shares_have_wilsons_interval(self):
         found = self.intervals(np.ones((1, 20)), np.ones((1, 20)))
@@ -278,12 +328,18 @@ class IntervalTest(absltest.TestCase):
                 found[name], stats.binomtest(right, 20).proportion_ci(method="wilson")
             )
 
-    def test_a_squared_error_has_students(self):
-        errors = np.array([[3.0, 5, 4, 9, 6]])
-        expected = stats.ttest_1samp(errors[0], 0).confidence_interval()
-        np.testing.assert_allclose(
-            self.intervals(errors, np.ones((1, 5)), False)["score"], expected
-        )
+    def test_they_cover_the_truth_with_a_scalar_output(self):
+        rng, covered = np.random.default_rng(0), 0
+        for _ in range(1000):
+            above = np.stack([rng.normal(0, 2, 200) ** 2, rng.binomial(1, 0.7, 200)])
+            low, high = self.intervals(above, np.ones((2, 200)), scalars=[0])["score"]
+            covered += low < (1 / (1 + 4) + 0.7) / 2 < high
+        self.assertBetween(covered, 930, 970)
+
+    def test_an_error_that_is_not_finite_stays_within_0_and_1(self):
+        for error in (np.nan, np.inf):
+            above = np.array([[1, 2, 3, error], [1, 0, 1, 1]])
+            self.assertEqual(self.intervals(above, np.ones((2, 4)), [0])["score"], (0, 1))
 
     def test_they_cover_the_truth_though_a_samples_entries_go_together(self):
         rng, covered = np.random.default_rng(0), 0

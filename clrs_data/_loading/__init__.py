@@ -1,7 +1,7 @@
 """Streams of batches: the `Loader`, chunks, and the small `Dataset`."""
 
+from clrs_data._loading._batching import as_column
 from clrs_data._loading._chunkify import chunkify, chunks_of
-from clrs_data._loading._columns import as_column
 from clrs_data._loading._config_file import read_config
 from clrs_data._loading._dataset import Dataset, known_size, sized_dataset
 from clrs_data._loading._loader import Loader

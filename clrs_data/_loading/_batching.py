@@ -1,31 +1,42 @@
 """Stacks a list of elements into one batch, padding where asked."""
 
+import math
 import numbers
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from clrs_data._batches import concatenate
-from clrs_data._loading._columns import as_column
-from clrs_data.specs import Feedback, is_chunk
+from clrs_data._batches import Batch, concatenate
+from clrs_data.specs import Feedback
+
+PaddedShape: TypeAlias = Sequence[int | None] | None
+"""The shape to pad to. A size of None, or no shape at all, means the batch's longest."""
 
 
 class Padding(NamedTuple):
-    """How to pad one column. A size of None, or no shape at all, means the batch's longest."""
+    """The shape that one column is padded to, and the value that it is padded with."""
 
-    shape: tuple[int | None, ...] | None
-    value: Any
+    shape: PaddedShape
+    value: object
 
 
-def parse_paddings(pad: Mapping[Any, Any]) -> dict[Hashable, Padding]:
-    """Checks the `pad` argument of `Dataset.batch`."""
+def as_column(value: object) -> np.ndarray:
+    """A value as an array. Strings are held as objects, since NumPy's drop trailing zero bytes."""
+    if isinstance(value, bytes | str):
+        return np.array(value, object)
+    array = np.asarray(value)
+    return np.array(value, object) if array.dtype.kind in "SU" else array
+
+
+def parse_paddings(pad: Mapping[Any, tuple[PaddedShape, object]]) -> dict[Hashable, Padding]:
+    """The `pad` argument of `Dataset.batch`, checked, and with None for a size of -1."""
     paddings = {}
     for column, entry in pad.items():
         match entry:
-            case (None, value) if np.ndim(value) == 0:
+            case (None, value) if as_column(value).ndim == 0:
                 paddings[column] = Padding(None, value)
-            case ([*sizes], value) if np.ndim(value) == 0 and all(map(_is_size, sizes)):
+            case ([*sizes], value) if as_column(value).ndim == 0 and all(map(_is_size, sizes)):
                 paddings[column] = Padding(tuple(None if n == -1 else n for n in sizes), value)
             case _:
                 raise ValueError(
@@ -34,10 +45,11 @@ def parse_paddings(pad: Mapping[Any, Any]) -> dict[Hashable, Padding]:
     return paddings
 
 
-def stack(elements: Sequence[Any], paddings: Mapping[Hashable, Padding]) -> Any:
+def stack(elements: Sequence[object], paddings: Mapping[Hashable, Padding]) -> object:
     """One batch of the same structure as each element. `paddings` names top-level columns."""
-    columns = _columns(elements[0])
-    if unknown := [column for column in paddings if column not in columns]:
+    columns = _column_names(elements[0])
+    unknown = [column for column in paddings if column not in columns]
+    if unknown:
         raise ValueError(
             f"Cannot pad {unknown}: pad names the keys of a dict or the positions of a tuple, "
             f"and these elements have {columns or 'none'}."
@@ -45,15 +57,17 @@ def stack(elements: Sequence[Any], paddings: Mapping[Hashable, Padding]) -> Any:
     return _stack(elements, "element", paddings)
 
 
-def _is_size(size: Any) -> bool:
+def _is_size(size: object) -> bool:
     return size is None or (isinstance(size, numbers.Integral) and int(size) >= -1)
 
 
-def _is_feedback(element: Any) -> bool:
-    return getattr(element, "_fields", None) == Feedback._fields  # dm-clrs's counts too.
+def _is_feedback(element: object) -> bool:
+    """Whether it is our `Feedback` or dm-clrs's."""
+    return getattr(element, "_fields", None) == Feedback._fields
 
 
-def _columns(element: Any) -> list[Any]:
+def _column_names(element: object) -> list[Hashable]:
+    """The keys of a dict or the positions of a tuple. Anything else has no columns."""
     if isinstance(element, Mapping):
         return list(element)
     if isinstance(element, tuple) and not _is_feedback(element):
@@ -61,10 +75,13 @@ def _columns(element: Any) -> list[Any]:
     return []
 
 
-def _stack(elements: Sequence[Any], path: str, paddings: Mapping[Hashable, Padding]) -> Any:
-    first, columns = elements[0], _columns(elements[0])
+def _stack(elements: Sequence[Any], path: str, paddings: Mapping[Hashable, Padding]) -> object:
+    """Stacks the elements column by column. `path` says where they are, for errors."""
+    first = elements[0]
+    columns = _column_names(first)
     for element in elements:
-        if differing := set(_columns(element)).symmetric_difference(columns):
+        differing = set(_column_names(element)) ^ set(columns)
+        if differing:
             raise ValueError(
                 f"Cannot batch {path}: only some have the columns {sorted(differing, key=str)}. "
                 "Add or drop them with map."
@@ -72,48 +89,69 @@ def _stack(elements: Sequence[Any], path: str, paddings: Mapping[Hashable, Paddi
     if _is_feedback(first):
         return _stack_feedback(elements)
     if not isinstance(first, Mapping | tuple):
-        return _stack_arrays(elements, path, padding=None)
+        return _stack_arrays(elements, path)
 
-    stacked = {}
+    stacked: dict[Hashable, object] = {}
     for column in columns:
-        values, subpath = [element[column] for element in elements], f"{path}[{column!r}]"
+        values = [element[column] for element in elements]
+        subpath = f"{path}[{column!r}]"
         if column in paddings:
-            stacked[column] = _stack_arrays(values, subpath, paddings[column])
+            stacked[column] = _stack_padded(values, subpath, paddings[column])
         else:
             stacked[column] = _stack(values, subpath, {})
     if isinstance(first, Mapping):
         return stacked
-    return getattr(first, "_make", tuple)(stacked.values())  # A named tuple keeps its class.
+    if hasattr(first, "_make"):  # A named tuple keeps its class.
+        return first._make(stacked.values())
+    return tuple(stacked.values())
 
 
-def _stack_arrays(values: Sequence[Any], path: str, padding: Padding | None) -> np.ndarray:
+def _stack_feedback(samples: Sequence[Feedback]) -> Feedback:
+    for sample in samples:
+        layout = Batch.of(sample).layout
+        if layout.chunked or math.prod(layout.lanes) != 1:
+            raise ValueError(
+                "Cannot batch Feedback that is already a batch or a chunk: each element must be "
+                "one sample, or a batch of one. To join batches, use concatenate."
+            )
+    return concatenate(samples)
+
+
+def _stack_arrays(values: Sequence[object], path: str) -> np.ndarray:
     arrays = [as_column(value) for value in values]
-    # An empty list has no dtype of its own to defend.
-    dtype, *others = {array.dtype for array in arrays if array.size} or {arrays[0].dtype}
-    if others:
-        names = sorted(map(str, [dtype, *others]))
-        raise ValueError(f"Cannot batch {path}: dtypes {names} differ. Cast them with map.")
-    if padding is None:
-        _require_one_shape([array.shape for array in arrays], path, "Pad them with pad=.")
-        return np.stack(arrays, dtype=dtype, casting="unsafe")
+    dtype = _common_dtype(arrays, path)
+    shapes = list(dict.fromkeys(array.shape for array in arrays))
+    if len(shapes) > 1:
+        raise ValueError(
+            f"Cannot batch {path}: shapes {shapes[0]} and {shapes[1]}. Pad them with pad=."
+        )
+    return np.stack(arrays, dtype=dtype, casting="unsafe")
 
+
+def _stack_padded(values: Sequence[object], path: str, padding: Padding) -> np.ndarray:
+    arrays = [as_column(value) for value in values]
+    dtype = _common_dtype(arrays, path)
     shape = _padded_shape([array.shape for array in arrays], padding.shape, path)
     batch = np.full((len(arrays), *shape), _cast_exactly(padding.value, dtype, path))
     for row, array in enumerate(arrays):
-        corner: tuple[Any, ...] = (row, *map(slice, array.shape), ...)
-        batch[corner] = array
+        corner = tuple(slice(size) for size in array.shape)
+        batch[(slice(row, row + 1), *corner)] = array
     return batch
 
 
-def _require_one_shape(shapes: Sequence[tuple[int, ...]], path: str, remedy: str) -> None:
-    for shape in shapes:
-        if shape != shapes[0]:
-            raise ValueError(f"Cannot batch {path}: shapes {shapes[0]} and {shape}. {remedy}")
+def _common_dtype(arrays: Sequence[np.ndarray], path: str) -> np.dtype:
+    """The one dtype of the arrays. Empty ones do not count, since NumPy guesses a list's."""
+    dtypes = {array.dtype for array in arrays if array.size}
+    if len(dtypes) > 1:
+        names = sorted(map(str, dtypes))
+        raise ValueError(f"Cannot batch {path}: dtypes {names} differ. Cast them with map.")
+    return dtypes.pop() if dtypes else arrays[0].dtype
 
 
 def _padded_shape(
-    shapes: Sequence[tuple[int, ...]], wanted: tuple[int | None, ...] | None, path: str
+    shapes: Sequence[tuple[int, ...]], wanted: PaddedShape, path: str
 ) -> tuple[int, ...]:
+    """The wanted shape, with the longest size in place of each None. All shapes must fit in it."""
     if wanted is None:
         wanted = (None,) * len(shapes[0])
     for shape in shapes:
@@ -128,24 +166,16 @@ def _padded_shape(
     return tuple(n if size is None else size for n, size in zip(longest, wanted, strict=True))
 
 
-def _cast_exactly(value: Any, dtype: np.dtype, path: str) -> np.ndarray:
+def _cast_exactly(value: object, dtype: np.dtype, path: str) -> np.ndarray:
+    """The padding value in a column's dtype. One that the cast would change is refused."""
     given = as_column(value)
     if given.dtype == dtype:
         return given
     if "O" not in (given.dtype.kind, dtype.kind):
         with np.errstate(invalid="ignore", over="ignore"):
             cast = given.astype(dtype)
-        # The second test lets through NaN, and 0.1, which float32 can only write as 0.1.
+        # Comparing the text lets through NaN, and 0.1, whose nearest float32 also prints as 0.1.
         if cast.item() == given.item() or str(cast) == str(given):
             return cast
     held = "strings" if dtype.kind == "O" else dtype
     raise ValueError(f"Cannot pad {path} with {value!r}: give a value that fits {held} exactly.")
-
-
-def _stack_feedback(samples: Sequence[Any]) -> Feedback:
-    if any(is_chunk(sample) or np.size(sample.features.lengths) != 1 for sample in samples):
-        raise ValueError(
-            "Cannot batch Feedback that is already a batch or a chunk: each element must be one "
-            "sample, or a batch of one. To join batches, use concatenate."
-        )
-    return concatenate(samples)

@@ -6,19 +6,29 @@ The backlog is kept on the host as packed rows, so batches of any padding cause 
 import dataclasses
 import math
 import weakref
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 import jax
-import jax.numpy as jnp
 import numpy as np
+from numpy.typing import DTypeLike
 
-from clrs_data._batches import require_pointers_fit
+from clrs_data._batches import Batch
 from clrs_data._loading._queues import Queues
 from clrs_data.samplers.runtime import checks, memory, own_transfers, program, require_unforked
-from clrs_data.specs import DataPoint, FeaturesChunked, Feedback, Trajectory, dtype_of, is_chunk
+from clrs_data.specs import (
+    AnyArray,
+    DataPoint,
+    FeaturesChunked,
+    Feedback,
+    Stage,
+    Trajectory,
+    dtype_of,
+)
 
-_IS_FIRST, _IS_LAST = -2, -1  # The last two columns of a packed row.
+# A packed row holds one step's hints, and then these two columns.
+_IS_FIRST = -2
+_IS_LAST = -1
 
 
 def chunkify(dataset: Iterable[Feedback], chunk_length: int) -> Iterator[Feedback]:
@@ -42,8 +52,10 @@ def chunkify(dataset: Iterable[Feedback], chunk_length: int) -> Iterator[Feedbac
     return chunks_of(dataset, chunk_length, np.float32)
 
 
-def chunks_of(dataset: Iterable[Feedback], chunk_length: int, dtype: Any) -> Iterator[Feedback]:
-    """With float64, the chunks stay on the host, and every probe has that dtype."""
+def chunks_of(
+    dataset: Iterable[Feedback], chunk_length: int, dtype: DTypeLike
+) -> Iterator[Feedback]:
+    """`chunkify`, packing in `dtype`. With float64, probes keep that dtype and stay on the host."""
     if isinstance(dataset, Feedback):
         raise TypeError("chunkify takes an iterable of Feedback. Put this batch in a list.")
     return _chunks(iter(dataset), checks.integer("chunk_length", chunk_length, 1), np.dtype(dtype))
@@ -53,131 +65,153 @@ def _chunks(batches: Iterator[Feedback], length: int, dtype: np.dtype) -> Iterat
     first = next(batches, None)
     if first is None:
         return
-    backlog = _Backlog(first, length, dtype)
-    del first
+    backlog = _Backlog(_read(first), length, dtype)
+    del first  # Or this generator would keep the batch's memory for good.
     while True:
-        while backlog.rows.sizes.min() < length and (batch := next(batches, None)) is not None:
-            backlog.add(batch)
-        if not backlog.rows.sizes.any():
+        while backlog.is_short():
+            feedback = next(batches, None)
+            if feedback is None:
+                break
+            backlog.add(_read(feedback))
+        if backlog.is_empty():
             return
-        with own_transfers():
-            chunk = backlog.take()
-        yield chunk
+        yield backlog.take_chunk()
 
 
-class _Probe(NamedTuple):
+def _read(feedback: Feedback) -> Batch:
+    batch = Batch.of_whole(feedback, "chunkify")
+    if len(batch.layout.lanes) != 1:
+        raise ValueError("chunkify takes batches, with lengths [B]. Batch the samples first.")
+    return batch
+
+
+class _PackedProbe(NamedTuple):
+    """What it takes to rebuild a probe from its columns of a packed row."""
+
     name: str
     location: str
     type_: str
     shape: tuple[int, ...]  # Of one sample at one step.
 
 
-class _Layout(NamedTuple):
-    inputs: tuple[_Probe, ...]
-    hints: tuple[_Probe, ...]
-    outputs: tuple[_Probe, ...]
+class _Packing(NamedTuple):
+    """The probes of each stage, in the order of their columns."""
+
+    inputs: tuple[_PackedProbe, ...]
+    hints: tuple[_PackedProbe, ...]
+    outputs: tuple[_PackedProbe, ...]
 
     @classmethod
-    def of(cls, batch: Feedback) -> "_Layout":
-        if is_chunk(batch):
-            raise TypeError("chunkify takes whole trajectories, but an item is already a chunk.")
-        if np.ndim(batch.features.lengths) != 1:
-            raise ValueError("chunkify takes batches, with lengths [B]. Batch the samples first.")
-
-        def probes(points: Trajectory, leading: int) -> tuple[_Probe, ...]:
+    def of(cls, batch: Batch) -> Self:
+        def packed(stage: Stage) -> tuple[_PackedProbe, ...]:
+            leading = len(batch.layout.leading_axes(stage))
             return tuple(
-                _Probe(p.name, p.location, p.type_, p.data.shape[leading:]) for p in points
+                _PackedProbe(probe.name, probe.location, probe.type_, probe.data.shape[leading:])
+                for probe in batch.probes(stage)
             )
 
-        inputs, hints, _ = batch.features
-        return cls(probes(inputs, 1), probes(hints, 2), probes(batch.outputs, 1))
+        return cls(packed(Stage.INPUT), packed(Stage.HINT), packed(Stage.OUTPUT))
+
+    def probes(self) -> set[_PackedProbe]:
+        return {*self.inputs, *self.hints, *self.outputs}
 
 
 class _Backlog:
-    """What has been read and not yet delivered. Node indices are exact in float32."""
+    """What has been read and not yet delivered.
 
-    def __init__(self, first: Feedback, length: int, dtype: np.dtype) -> None:
-        self._layout, self._length = _Layout.of(first), length
-        lanes = len(first.features.lengths)
-        inputs, hints, outputs = (sum(math.prod(p.shape) for p in part) for part in self._layout)
-        memory.require(
-            dtype.itemsize * length * lanes * (inputs + hints + outputs),
-            "A chunk",
-            "Use a shorter one",
-        )
-        self.rows = Queues(lanes, hints + 2, dtype)
-        self._samples = Queues(lanes, inputs + outputs, dtype)
-        self._latest_arrays: list[weakref.ref[jax.Array]] = []
-        self._latest_parts: list[np.ndarray] = []
+    Each lane queues a row for every step, and another for every sample's inputs and outputs. Rows
+    are floats throughout, in which node indices are exact.
+    """
+
+    def __init__(self, first: Batch, length: int, dtype: np.dtype) -> None:
+        self._packing = _Packing.of(first)
+        self._length = length
+        (self._lanes,) = first.layout.lanes
+        step_width = _width(self._packing.hints)
+        sample_width = _width(self._packing.inputs + self._packing.outputs)
+        chunk_bytes = dtype.itemsize * length * self._lanes * (step_width + sample_width)
+        memory.require(chunk_bytes, "A chunk", "Use a shorter one")
+        self._steps = Queues(self._lanes, step_width + 2, dtype)
+        self._samples = Queues(self._lanes, sample_width, dtype)
+        # The last batch, by identity and by value. One that repeats it shares its rows.
+        self._last_arrays: list[weakref.ref[jax.Array]] = []
+        self._last_values: list[np.ndarray] = []
         self.add(first)
 
-    def add(self, batch: Feedback) -> None:
+    def is_short(self) -> bool:
+        """Whether some lane has too few steps for a chunk."""
+        return bool(self._steps.sizes.min() < self._length)
+
+    def is_empty(self) -> bool:
+        return not self._steps.sizes.any()
+
+    def add(self, batch: Batch) -> None:
+        """Queues each of a batch's trajectories in its lane."""
         require_unforked()
-        with own_transfers():
-            self._add(batch)
-
-    def _add(self, batch: Feedback) -> None:
-        self._check_layout(batch)
-        inputs, hints, lengths = batch.features
-        arrays = [lengths, *(probe.data for probe in (*inputs, *hints, *batch.outputs))]
-        if _same_objects(arrays, self._latest_arrays):
-            self._repeat()
+        self._require_same_probes(batch)
+        arrays = [batch.lengths, *(probe.data for _, probe in batch.staged_probes())]
+        if _same_objects(arrays, self._last_arrays):
+            self._repeat_last()
             return
-        self._pack(batch)
+        with own_transfers():
+            self._pack(batch)
         # NumPy arrays may be changed by their owner, so only JAX's are known by their identity.
-        self._latest_arrays = [weakref.ref(each) for each in arrays if isinstance(each, jax.Array)]
+        self._last_arrays = [weakref.ref(array) for array in arrays if isinstance(array, jax.Array)]
 
-    def _pack(self, batch: Feedback) -> None:
-        require_pointers_fit(batch)
+    def take_chunk(self) -> Feedback:
+        """Removes the next chunk. A lane that runs out is filled with zeros."""
+        steps = self._steps.peek(np.arange(self._length)[:, None])
+        is_last = steps[..., _IS_LAST].astype(np.int64)
+        ended = is_last.cumsum(axis=0)  # [T, B] how many samples have ended, this step included
+        samples = self._samples.peek(ended - is_last)
+        self._steps.drop(np.minimum(self._steps.sizes, self._length))
+        self._samples.drop(ended[-1])
+        if steps.dtype == np.float64:
+            return _unpack(steps, samples, self._packing)
+        with own_transfers():
+            return _unpack_on_device(steps, samples, packing=self._packing)
+
+    def _pack(self, batch: Batch) -> None:
         lengths = self._checked_lengths(batch)
-        inputs, hints, _ = batch.features
         lane, step = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
         places = step * len(lengths) + lane
-        live = [_merged(hint.data).take(places, axis=0) for hint in hints]
-        samples = [np.asarray(probe.data).copy() for probe in (*inputs, *batch.outputs)]
-        parts = [lengths, *samples, *live]
-        if _same_bits(parts, self._latest_parts):
-            self._repeat()
+        hints = [_merge_rows_and_lanes(hint.data).take(places, axis=0) for hint in batch.hints]
+        samples = [np.asarray(probe.data).copy() for probe in (*batch.inputs, *batch.outputs)]
+        values = [lengths, *samples, *hints]
+        if _same_bits(values, self._last_values):
+            self._repeat_last()
             return
-        self._latest_parts = parts
-        self.rows.extend(lane, step, [*live, step == 0, step == lengths[lane] - 1])
+        self._last_values = values
+        is_first = step == 0
+        is_last = step == lengths[lane] - 1
+        self._steps.extend(lane, step, [*hints, is_first, is_last])
         self._samples.extend(np.arange(len(lengths)), np.zeros_like(lengths), samples)
 
-    def _repeat(self) -> None:
-        self.rows.repeat()
+    def _repeat_last(self) -> None:
+        self._steps.repeat()
         self._samples.repeat()
 
-    def take(self) -> Feedback:
-        rows = self.rows.peek(np.arange(self._length)[:, None])
-        is_last = rows[..., _IS_LAST].astype(np.int64)
-        ended = is_last.cumsum(axis=0)
-        samples = self._samples.peek(ended - is_last)
-        self.rows.drop(np.minimum(self.rows.sizes, self._length))
-        self._samples.drop(ended[-1])
-        if rows.dtype == np.float64:
-            return _split(rows, samples, self._layout, np)
-        return _unpacked(rows, samples, layout=self._layout)
-
-    def _check_layout(self, batch: Feedback) -> None:
-        layout = _Layout.of(batch)
-        if layout != self._layout:
-            changed = {*sum(layout, ())} ^ {*sum(self._layout, ())}
+    def _require_same_probes(self, batch: Batch) -> None:
+        packing = _Packing.of(batch)
+        if packing != self._packing:
+            changed = packing.probes() ^ self._packing.probes()
             raise ValueError(
                 "A batch's probes differ from the first batch's in their order or in "
-                f"{sorted((p.name, p.shape) for p in changed)}. "
+                f"{sorted((probe.name, probe.shape) for probe in changed)}. "
                 "Chunkify each algorithm apart, and give all sizes one shape with pad()."
             )
 
-    def _checked_lengths(self, batch: Feedback) -> np.ndarray:
-        lengths = np.asarray(batch.features.lengths).astype(np.int64)
-        if len(lengths) > len(self.rows.sizes):
+    def _checked_lengths(self, batch: Batch) -> np.ndarray:
+        """The batch's lengths, once each trajectory is known to have a lane and all its rows."""
+        lengths = np.asarray(batch.lengths).astype(np.int64)
+        if len(lengths) > self._lanes:
             raise ValueError(
-                f"A batch of {len(lengths)} follows a first batch of {len(self.rows.sizes)}, which "
-                "set the number of lanes. Keep the batch size."
+                f"A batch of {len(lengths)} follows a first batch of {self._lanes}, which set the "
+                "number of lanes. Keep the batch size."
             )
         if lengths.min() < 1:
             raise ValueError(f"A trajectory has length {lengths.min()}. Leave that sample out.")
-        for hint in batch.features.hints:
+        for hint in batch.hints:
             if lengths.max() > len(hint.data):
                 raise ValueError(
                     f"A trajectory of {lengths.max()} steps has only {len(hint.data)} rows of "
@@ -186,46 +220,62 @@ class _Backlog:
         return lengths
 
 
-def _same_objects(arrays: list[Any], earlier: list[weakref.ref[jax.Array]]) -> bool:
+def _width(probes: Iterable[_PackedProbe]) -> int:
+    """How many columns of a packed row these probes take."""
+    return sum(math.prod(probe.shape) for probe in probes)
+
+
+def _same_objects(arrays: Sequence[AnyArray], earlier: Sequence[weakref.ref[jax.Array]]) -> bool:
     return len(arrays) == len(earlier) and all(
         array is reference() for array, reference in zip(arrays, earlier, strict=True)
     )
 
 
-def _same_bits(parts: list[np.ndarray], earlier: list[np.ndarray]) -> bool:
-    return len(parts) == len(earlier) and all(
-        a.dtype == b.dtype and a.tobytes() == b.tobytes()
-        for a, b in zip(parts, earlier, strict=True)
+def _same_bits(arrays: Sequence[np.ndarray], earlier: Sequence[np.ndarray]) -> bool:
+    return len(arrays) == len(earlier) and all(
+        new.dtype == old.dtype and new.tobytes() == old.tobytes()
+        for new, old in zip(arrays, earlier, strict=True)
     )
 
 
-def _merged(hint: Any) -> np.ndarray:
+def _merge_rows_and_lanes(hint: AnyArray) -> np.ndarray:
     """`[T, B, ...]` as `[T * B, ...]`."""
     rows, lanes, *shape = hint.shape
     return np.asarray(hint).reshape(rows * lanes, *shape)
 
 
 @program()
-def _unpacked(rows: Any, samples: Any, *, layout: _Layout) -> Feedback:
-    def typed(probe: DataPoint) -> DataPoint:
-        return dataclasses.replace(probe, data=probe.data.astype(dtype_of(probe.type_)))
+def _unpack_on_device(steps: AnyArray, samples: AnyArray, *, packing: _Packing) -> Feedback:
+    """`_unpack` as one program, which also gives each probe the dtype of its type."""
 
-    (inputs, hints, *markers), outputs = _split(rows, samples, layout, jnp)
-    inputs, hints, outputs = (tuple(map(typed, probes)) for probes in (inputs, hints, outputs))
-    return Feedback(FeaturesChunked(inputs, hints, *markers), outputs)
-
-
-def _split(rows: Any, samples: Any, layout: _Layout, xp: Any) -> Feedback:
-    def split(packed: Any, probes: tuple[_Probe, ...]) -> Trajectory:
-        ends = np.cumsum([math.prod(probe.shape) for probe in probes], dtype=int)
-        parts = xp.split(packed, ends, axis=-1)[:-1]
+    def cast(probes: Trajectory) -> Trajectory:
         return tuple(
-            DataPoint(name, location, type_, part.reshape(*part.shape[:2], *shape))
-            for (name, location, type_, shape), part in zip(probes, parts, strict=True)
+            dataclasses.replace(probe, data=probe.data.astype(dtype_of(probe.type_)))
+            for probe in probes
         )
 
-    both, count = split(samples, layout.inputs + layout.outputs), len(layout.inputs)
-    is_first, is_last = (rows[..., marker].astype(jnp.int32) for marker in (_IS_FIRST, _IS_LAST))
-    return Feedback(
-        FeaturesChunked(both[:count], split(rows, layout.hints), is_first, is_last), both[count:]
+    features, outputs = _unpack(steps, samples, packing)
+    features = features._replace(inputs=cast(features.inputs), hints=cast(features.hints))
+    return Feedback(features, cast(outputs))
+
+
+def _unpack(steps: AnyArray, samples: AnyArray, packing: _Packing) -> Feedback:
+    """The chunk in packed rows `[T, B, width]`, of each step and of the sample that it is in."""
+    features = FeaturesChunked(
+        inputs=_unpack_probes(samples, packing.inputs),
+        hints=_unpack_probes(steps, packing.hints),
+        is_first=steps[..., _IS_FIRST].astype(np.int32),
+        is_last=steps[..., _IS_LAST].astype(np.int32),
     )
+    return Feedback(features, _unpack_probes(samples, packing.outputs, _width(packing.inputs)))
+
+
+def _unpack_probes(rows: AnyArray, probes: Iterable[_PackedProbe], start: int = 0) -> Trajectory:
+    """The probes in consecutive columns of packed rows, from column `start` on."""
+    unpacked = []
+    for probe in probes:
+        end = start + math.prod(probe.shape)
+        data = rows[..., start:end].reshape(*rows.shape[:-1], *probe.shape)
+        unpacked.append(DataPoint(probe.name, probe.location, probe.type_, data))
+        start = end
+    return tuple(unpacked)

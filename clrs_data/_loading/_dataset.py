@@ -3,8 +3,8 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import Any, Generic, TypeVar
 
 import jax
 import numpy as np
@@ -14,10 +14,13 @@ from clrs_data._loading._chunkify import chunkify
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import Feedback
 
+Element = TypeVar("Element")
+Result = TypeVar("Result")
+
 _ENDLESS = math.inf
 
 
-class Dataset:
+class Dataset(Generic[Element]):
     """A lazy sequence of elements: bytes, arrays, dicts or tuples of these, or `Feedback`.
 
     Each method returns a new dataset, and each iteration starts from the beginning. `len()` gives
@@ -28,7 +31,7 @@ class Dataset:
             arguments that returns a fresh iterator.
     """
 
-    def __init__(self, source: Iterable[Any] | Callable[[], Iterable[Any]]) -> None:
+    def __init__(self, source: Iterable[Element] | Callable[[], Iterable[Element]]) -> None:
         if isinstance(source, Iterator):
             raise TypeError(
                 f"A {type(source).__name__} can be iterated only once. Pass a list, or a function "
@@ -36,16 +39,17 @@ class Dataset:
             )
         if isinstance(source, str | bytes | Mapping | Feedback):
             raise TypeError(f"A {type(source).__name__} is one element. Pass a list of elements.")
-        self._start: Callable[[], Iterable[Any]]
+        self._start: Callable[[], Iterable[Element]]
         self._size: float | None = None  # A count, _ENDLESS, or None if unknown.
         if isinstance(source, Iterable):
-            self._start, self._size = functools.partial(iter, source), known_size(source)
+            self._start = functools.partial(iter, source)
+            self._size = known_size(source)
         elif callable(source):
             self._start = source
         else:
             raise TypeError(f"Expected an iterable or a function, got {type(source).__name__}.")
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Element]:
         return iter(self._start())
 
     def __len__(self) -> int:
@@ -58,33 +62,34 @@ class Dataset:
     def __bool__(self) -> bool:
         return self._size != 0
 
-    def map(self, function: Callable[[Any], Any]) -> "Dataset":
+    def map(self, function: Callable[[Element], Result]) -> "Dataset[Result]":
         """Applies `function` to each element, which it gets as one argument."""
         if not callable(function):
             raise TypeError(f"map needs a function, got {type(function).__name__}.")
         return sized_dataset(functools.partial(_map, self, function), self._size)
 
-    def take(self, count: int) -> "Dataset":
+    def take(self, count: int) -> "Dataset[Element]":
         """The first `count` elements, or all of them if there are fewer."""
         count = checks.integer("count", count, 0)
         size = None if self._size is None else min(self._size, count)
         return sized_dataset(functools.partial(itertools.islice, self, count), size)
 
-    def repeat(self, count: int | None = None) -> "Dataset":
+    def repeat(self, count: int | None = None) -> "Dataset[Element]":
         """The elements `count` times over, or without end. An empty dataset stays empty."""
         passes = _ENDLESS if count is None else checks.integer("count", count, 0)
-        if 0 in (passes, self._size):
-            size: float | None = 0
-        else:
-            size = None if self._size is None else self._size * passes
+        size: float | None = None
+        if passes == 0 or self._size == 0:
+            size = 0
+        elif self._size is not None:
+            size = self._size * passes
         return sized_dataset(functools.partial(_repeat, self, passes), size)
 
     def batch(
         self,
         size: int,
         drop_remainder: bool = False,
-        pad: Mapping[Any, tuple[Sequence[int | None] | None, Any]] | None = None,
-    ) -> "Dataset":
+        pad: Mapping[Any, tuple[_batching.PaddedShape, object]] | None = None,
+    ) -> "Dataset[Any]":
         """Stacks consecutive elements.
 
         Columns `[...]` become NumPy arrays `[size, ...]`, with bytes held as objects. `Feedback` of
@@ -100,24 +105,28 @@ class Dataset:
         """
         size = checks.integer("size", size, 1)
         paddings = _batching.parse_paddings(pad or {})
-        batches = self._size
-        if batches is not None and batches != _ENDLESS:
-            batches = (batches if drop_remainder else batches + size - 1) // size
+        drop_remainder = checks.flag("drop_remainder", drop_remainder)
+        if self._size is None or self._size == _ENDLESS:
+            num_batches = self._size
+        elif drop_remainder:
+            num_batches = self._size // size
+        else:
+            num_batches = (self._size + size - 1) // size
         start = functools.partial(_batch, self, size, drop_remainder, paddings)
-        return sized_dataset(start, batches)
+        return sized_dataset(start, num_batches)
 
-    def chunkify(self, chunk_length: int) -> "Dataset":
+    def chunkify(self: "Dataset[Feedback]", chunk_length: int) -> "Dataset[Feedback]":
         """Cuts batches of `Feedback` into chunks `[chunk_length, B, ...]`, as `chunkify` does."""
         chunk_length = checks.integer("chunk_length", chunk_length, 1)
         size = _ENDLESS if self._size == _ENDLESS else None
         return sized_dataset(functools.partial(chunkify, self, chunk_length), size)
 
-    def as_numpy_iterator(self) -> Iterator[Any]:
+    def as_numpy_iterator(self) -> Iterator[Element]:
         """Iterates with each `jax.Array` turned into a read-only NumPy array."""
         return (jax.tree.map(_to_numpy, element) for element in self)
 
 
-def sized_dataset(start: Callable[[], Iterable[Any]], size: float | None) -> Dataset:
+def sized_dataset(start: Callable[[], Iterable[Element]], size: float | None) -> Dataset[Element]:
     """`Dataset(start)`, for a caller who knows its size: a count, `math.inf`, or None."""
     dataset = Dataset(start)
     dataset._size = size
@@ -132,12 +141,12 @@ def known_size(stream: Any) -> int | None:
         return None
 
 
-def _map(dataset: Dataset, function: Callable[[Any], Any]) -> Iterator[Any]:
+def _map(dataset: Dataset[Element], function: Callable[[Element], Result]) -> Iterator[Result]:
     # The built-in `map` would take a StopIteration from `function` for the end of the data.
     return (function(element) for element in dataset)
 
 
-def _repeat(dataset: Dataset, passes: float) -> Iterator[Any]:
+def _repeat(dataset: Dataset[Element], passes: float) -> Iterator[Element]:
     done = 0
     while done < passes:
         empty = True
@@ -154,16 +163,16 @@ def _repeat(dataset: Dataset, passes: float) -> Iterator[Any]:
 
 
 def _batch(
-    dataset: Dataset,
+    dataset: Dataset[Element],
     size: int,
     drop_remainder: bool,
     paddings: Mapping[Hashable, _batching.Padding],
-) -> Iterator[Any]:
+) -> Iterator[object]:
     elements = iter(dataset)
     while group := list(itertools.islice(elements, size)):
         if len(group) == size or not drop_remainder:
             yield _batching.stack(group, paddings)
 
 
-def _to_numpy(leaf: Any) -> Any:
+def _to_numpy(leaf: object) -> object:
     return np.asarray(leaf) if isinstance(leaf, jax.Array) else leaf

@@ -144,7 +144,8 @@ def samples_at(task: Task, key: np.ndarray, rows: int | None, numbers: np.ndarra
     """The samples of `task.sample(key, ...)` that have these numbers, `[B]`."""
     setup = setup_of(task)
     with own_transfers():
-        batch = numbered_samples(key, numbers.astype(np.int32), setup=setup, rows=rows)
+        indices = numbers.astype(np.int32)
+        batch = numbered_samples(key, indices, setup=setup, rows=rows)  # type: ignore[arg-type]
         if np.asarray(batch.features.lengths).max() > task.max_steps:
             raise overrun(setup.machine)
     return batch

@@ -5,6 +5,7 @@ from typing import Any
 
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Algorithm
+from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources import Task, is_mapping, make, reorders, setup_of
 
 
@@ -23,25 +24,32 @@ def training_tasks(
       mixed: Whether to give one task of mixed lengths, in place of a task for each.
     """
     algorithm = registry.lookup(name)
-    given = None if lengths is None else _checked(lengths)
-    options = training_options(algorithm, given)
-    usual = options.pop("length")
-    chosen = given or _checked(usual)
-    tasks = [make(name, length, **options) for length in ([chosen] if mixed else chosen)]
+    if lengths is not None:
+        lengths = _checked_lengths(lengths)
+    options = training_options(algorithm, lengths)
+    usual_lengths = options.pop("length")
+    if lengths is None:
+        lengths = _checked_lengths(usual_lengths)
+    if checks.flag("mixed", mixed):
+        tasks = [make(name, lengths, **options)]
+    else:
+        tasks = [make(name, length, **options) for length in lengths]
     if "pred_as_input" in options or reorders(algorithm, setup_of(tasks[-1]).distribution):
         return tuple(tasks)
     return tuple(task.replace(pred_as_input=True) for task in tasks)
 
 
-def training_options(algorithm: Algorithm, lengths: Any = None) -> dict[str, Any]:
+def training_options(algorithm: Algorithm, lengths: Iterable[int] | None = None) -> dict[str, Any]:
     """The script's arguments of `make`: its usual ones, the distribution's and the algorithm's."""
     usual = {"length": (4, 7, 11, 13, 16), "random_pos": True, "permutations": True}
-    of_distribution = algorithm.distribution.training_options(lengths and list(lengths))
+    listed = None if lengths is None else list(lengths)
+    of_distribution = algorithm.distribution.training_options(listed)
     return usual | of_distribution | dict(algorithm.training_options)
 
 
-def _checked(lengths: Any) -> Any:
-    """As a tuple, or as a dict of weights."""
-    if not isinstance(lengths, Iterable) or not (listed := tuple(lengths)):
+def _checked_lengths(lengths: Any) -> Iterable[int]:
+    """At least one length, as a tuple, or as a dict if they have weights."""
+    listed = tuple(lengths) if isinstance(lengths, Iterable) else ()
+    if not listed:
         raise ValueError(f"lengths must list at least one length, such as (4, 8), got {lengths!r}.")
-    return dict(lengths.items()) if is_mapping(lengths) else listed  # type: ignore[attr-defined]
+    return dict(lengths.items()) if is_mapping(lengths) else listed

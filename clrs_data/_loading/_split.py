@@ -64,7 +64,7 @@ class Split:
 
     def batches(
         self, batch_size: int = 32, *, hints: bool = True, max_steps: int | None = None
-    ) -> Dataset:
+    ) -> Dataset[Feedback]:
         """Each sample once, in order, made a batch at a time. The last batch may be smaller.
 
         `hints` and `max_steps` are as in `Task.sample`.

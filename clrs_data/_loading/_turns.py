@@ -7,32 +7,40 @@ import numpy as np
 
 
 class Turns(NamedTuple):
-    """A task's turn k is due at (k + 1/2) / weight, so equal weights take the tasks in order."""
+    """A place in the schedule of tasks.
+
+    A task's turn `k` is due at `(k + 1/2) / weight`, and the earliest that is due comes next. So
+    turns are evenly spread, and equal weights take the tasks in order.
+    """
 
     weights: tuple[float, ...]
     taken: tuple[int, ...]  # How many turns each task has had.
 
     @classmethod
     def at(cls, weights: Sequence[float], step: int) -> Self:
-        """After `step` turns. It starts a little short for every task, and takes the rest."""
+        """The place after `step` turns, found in a time that does not grow with `step`."""
         shares = np.array(weights) / sum(weights)
-        short = np.maximum((step - len(weights)) * shares - 1, 0)
-        turns = cls(tuple(weights), tuple(map(int, short)))
+        # Each task has had at least so many turns. The few that remain are taken one by one.
+        at_least = np.maximum((step - len(weights)) * shares - 1, 0)
+        turns = cls(tuple(weights), tuple(map(int, at_least)))
         for _ in range(step - turns.step):
             turns = turns.after()
         return turns
 
     @property
     def step(self) -> int:
+        """How many turns have been taken in all."""
         return sum(self.taken)
 
     @property
     def task(self) -> int:
+        """The number of the task whose turn is next."""
         pairs = zip(self.taken, self.weights, strict=True)
         due = [(taken + 0.5) / weight if weight else np.inf for taken, weight in pairs]
         return due.index(min(due))
 
     def after(self) -> Self:
-        taken = [*self.taken]
+        """The place one turn later."""
+        taken = list(self.taken)
         taken[self.task] += 1
         return self._replace(taken=tuple(taken))

@@ -31,18 +31,10 @@ class FolderSource(RandomAccess):
         path = metadata.known_folder(folder, algorithm, split)
         if not metadata.is_built(path):
             raise FileNotFoundError(f"{path} is missing. Build it with save_dataset.")
-        self._arguments = os.fspath(folder), algorithm, split
+        self._arguments = (os.fspath(folder), algorithm, split)
         self._stored = metadata.read(path)
         self.spec = reading.by_name(reading.spec_of(self._stored, algorithm))
-        places = []
-        for number, shard in enumerate(self._stored.shards):
-            with metadata.unchanged(self._stored, shard):
-                offsets = record_offsets(shard.path)
-            if len(offsets) != shard.length:
-                raise reading.miscounted(shard)
-            places.append(np.stack(np.broadcast_arrays(number, offsets), axis=1))
-        ordered = reading.in_reading_order(self._stored, places)
-        self._places = np.fromiter(ordered, (np.int64, 2))  # [N, 2] shard and offset
+        self._places = _locate_records(self._stored)
 
     def __len__(self) -> int:
         return len(self._places)
@@ -52,12 +44,25 @@ class FolderSource(RandomAccess):
 
     def _samples(self, numbers: list[int]) -> list[Flat]:
         reading.require_batch(self._stored, len(numbers))
-        stored, places = self._stored, self._places[numbers].tolist()
+        places = self._places[numbers].tolist()
+        shards = self._stored.shards
+        samples = []
         with contextlib.ExitStack() as checks_at_exit:
             for number in {number for number, _ in places}:
-                checks_at_exit.enter_context(metadata.unchanged(stored, stored.shards[number]))
-            shards = ((stored.shards[number], offset) for number, offset in places)
-            return [
-                reading.decode(stored, shard, read_record_at(shard.path, offset))
-                for shard, offset in shards
-            ]
+                checks_at_exit.enter_context(metadata.unchanged(self._stored, shards[number]))
+            for number, offset in places:
+                record = read_record_at(shards[number].path, offset)
+                samples.append(reading.decode(self._stored, shards[number], record))
+        return samples
+
+
+def _locate_records(stored: metadata.Stored) -> np.ndarray:
+    """For each sample in reading order, its shard's number and its offset there, `[N, 2]`."""
+    by_shard = []
+    for number, shard in enumerate(stored.shards):
+        with metadata.unchanged(stored, shard):
+            offsets = record_offsets(shard.path)
+        if len(offsets) != shard.length:
+            raise reading.miscounted(shard)
+        by_shard.append(np.column_stack([np.full(len(offsets), number), offsets]))
+    return np.fromiter(reading.in_reading_order(stored, by_shard), (np.int64, 2))

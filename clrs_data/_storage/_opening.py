@@ -11,7 +11,7 @@ from clrs_data.specs import Feedback, Spec
 
 def create_dataset(
     folder: str | os.PathLike[str], algorithm: str, split: str, batch_size: int
-) -> tuple[Dataset, int, Spec]:
+) -> tuple[Dataset[Feedback], int, Spec]:
     """Opens a stored split, ours or dm-clrs's. A missing one is first generated and stored.
 
     Args:

@@ -12,7 +12,8 @@ Item = TypeVar("Item")
 
 SHARD_BYTES = 2**26  # No shard is smaller, unless it is the only one.
 _MOST_SHARDS = 1024
-_OPEN_SHARDS, _RUN = 16, 16
+_OPEN_SHARDS = 16
+_RUN_LENGTH = 16  # How many records are read from a shard at each turn.
 
 
 def stored_order(split: str, count: int) -> np.ndarray:
@@ -33,12 +34,19 @@ def shard_lengths(count: int, num_bytes: int) -> list[int]:
 
 
 def interleave(shards: Iterable[Iterable[Item]]) -> Iterator[Item]:
-    """A run from each open shard in turn. One that ends gives its place to the next."""
-    waiting = map(iter, shards)
-    turns = collections.deque(itertools.islice(waiting, _OPEN_SHARDS))
+    """The shards' items, in a run from each open shard in turn.
+
+    A shard that ends gives its place to the next that has not been opened.
+    """
+    unopened = map(iter, shards)
+    turns = collections.deque(itertools.islice(unopened, _OPEN_SHARDS))
     while turns:
-        shard, taken = turns.popleft(), 0
-        for item in itertools.islice(shard, _RUN):
+        shard = turns.popleft()
+        taken = 0
+        for item in itertools.islice(shard, _RUN_LENGTH):
             taken += 1
             yield item
-        turns.extend([shard] if taken == _RUN else itertools.islice(waiting, 1))
+        if taken == _RUN_LENGTH:
+            turns.append(shard)
+        else:
+            turns.extend(itertools.islice(unopened, 1))

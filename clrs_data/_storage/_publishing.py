@@ -1,4 +1,9 @@
-"""Puts a finished folder in place, whatever earlier or concurrent builds did."""
+"""Puts a finished folder in place, whatever earlier or concurrent builds did.
+
+`filelock` does the locking. The swap is our own: libraries for atomic writes replace single files,
+and no portable call replaces a folder that has files in it. So it takes two renames, and the next
+build finishes or undoes a swap that was killed between them.
+"""
 
 import contextlib
 import os
@@ -9,7 +14,10 @@ from collections.abc import Iterator
 
 from clrs_data._files import copy_permissions, sync_folder
 
-_LOCK, _REPLACED, _SCRATCH = ".lock", ".replaced", ".scratch-"
+# Names beside the folder.
+_LOCK = ".lock"
+_REPLACED = ".replaced"  # The old folder, during a swap.
+_SCRATCH = ".scratch-"  # A prefix, for folders that are being written or deleted.
 
 
 @contextlib.contextmanager
@@ -21,8 +29,8 @@ def exclusive(folder: pathlib.Path) -> Iterator[None]:
     folder.parent.mkdir(parents=True, exist_ok=True)
     for created in missing:
         sync_folder(created.parent)
-    with filelock.FileLock(folder.with_name(_LOCK)):  # It ends with the process that holds it.
-        _settle(folder)
+    with filelock.FileLock(folder.with_name(_LOCK)):  # A killed process releases it.
+        _settle_swap(folder)
         for leftover in list(folder.parent.glob(f"{_SCRATCH}*")):
             _discard(leftover)
         yield
@@ -44,26 +52,28 @@ def staged(folder: pathlib.Path, overwrite: bool) -> Iterator[pathlib.Path]:
         if overwrite and os.path.lexists(folder):
             folder.rename(folder.with_name(_REPLACED))  # A rename cannot replace a full folder.
         scratch.replace(folder)
-        sync_folder(folder.parent)  # Before the old one is deleted.
+        sync_folder(folder.parent)  # The swap must be on the disk before the old folder goes.
     finally:
-        _settle(folder)
+        _settle_swap(folder)
         _discard(scratch)
 
 
 def has_leftovers(folder: pathlib.Path) -> bool:
+    """Whether a build of `folder` is under way, or was killed and left files behind."""
     return os.path.lexists(folder.with_name(_REPLACED)) or any(folder.parent.glob(f"{_SCRATCH}*"))
 
 
 def _inherit_permissions(old: pathlib.Path, new: pathlib.Path) -> None:
-    """Files are matched by stem, which all shards share however many there are."""
-    models = {path.stem: path for path in sorted(old.iterdir()) if path.is_file()}
+    """Gives the new folder and its files the permissions of the old ones."""
+    # Files are matched by stem, which all shards share however many there are.
+    old_files = {path.stem: path for path in sorted(old.iterdir()) if path.is_file()}
     for path in new.iterdir():
-        if path.stem in models:
-            copy_permissions(models[path.stem], path)
+        if path.stem in old_files:
+            copy_permissions(old_files[path.stem], path)
     copy_permissions(old, new)
 
 
-def _settle(folder: pathlib.Path) -> None:
+def _settle_swap(folder: pathlib.Path) -> None:
     """Drops a replaced folder, or brings it back if its successor never arrived."""
     replaced = folder.with_name(_REPLACED)
     if os.path.lexists(replaced) and not os.path.lexists(folder):
@@ -72,18 +82,20 @@ def _settle(folder: pathlib.Path) -> None:
 
 
 def _discard(path: pathlib.Path) -> None:
-    """Renames before deleting, so that a half-deleted folder can never be put in place.
+    """Deletes a folder, a file or a link, if it exists.
 
-    On a file system whose locks do not reach other machines, `path` may be a live build's.
+    Where locks do not reach other machines, `path` may be a live build's. So it is renamed first,
+    and that build fails in place of publishing a half-deleted folder.
     """
-    if os.path.lexists(path):
-        doomed = path.rename(_scratch_beside(path))
-        if doomed.is_dir() and not doomed.is_symlink():
-            if not os.access(doomed, os.W_OK):
-                doomed.chmod(0o700)
-            shutil.rmtree(doomed)
-        else:
-            doomed.unlink()
+    if not os.path.lexists(path):
+        return
+    doomed = path.rename(_scratch_beside(path))
+    if doomed.is_symlink() or not doomed.is_dir():
+        doomed.unlink()
+        return
+    if not os.access(doomed, os.W_OK):
+        doomed.chmod(0o700)
+    shutil.rmtree(doomed)
 
 
 def _scratch_beside(path: pathlib.Path) -> pathlib.Path:

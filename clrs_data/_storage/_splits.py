@@ -55,7 +55,7 @@ def benchmark_batches(
     *,
     hints: bool = True,
     max_steps: int | None = None,
-) -> Dataset:
+) -> Dataset[Feedback]:
     """`benchmark_split` in batches, made one at a time: each sample once, in the same order.
 
     Every batch has the split's `T`, and the last may be smaller than `batch_size`. With

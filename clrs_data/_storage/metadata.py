@@ -13,6 +13,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
+import numpy as np
+
 from clrs_data._batches import Flat, is_hint
 from clrs_data._files import local_path, output_file
 from clrs_data._loading import Split
@@ -23,10 +25,14 @@ from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources import algorithm_of
 from clrs_data.specs import CLRS30, Location, Spec, Stage, Type
 
-DATASET, VERSION = "clrs_dataset", "1.0.0"  # dm-clrs opens no others.
-FORMAT_VERSION = 2  # It adds a spec. A folder that needs none is written as version 1.
+# dm-clrs opens no other name and no other version.
+DATASET = "clrs_dataset"
+VERSION = "1.0.0"
+FORMAT_VERSION = 2  # Our own. Version 2 adds a spec. A folder that needs none is written as 1.
 
-INFO_FILE, _FEATURES_FILE, _SETTINGS_FILE = "dataset_info.json", "features.json", "clrs_data.json"
+INFO_FILE = "dataset_info.json"
+_FEATURES_FILE = "features.json"
+_SETTINGS_FILE = "clrs_data.json"
 _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 _FEATURE_CLASSES = "tensorflow_datasets.core.features"
 _LARGEST_JSON = 2**22
@@ -36,6 +42,8 @@ _LONGEST_LABEL = 200
 
 
 class Shard(NamedTuple):
+    """One file of a split, and the number of its records."""
+
     path: pathlib.Path
     length: int
 
@@ -47,8 +55,8 @@ class Stored:
     folder: pathlib.Path
     shapes: dict[str, tuple[int, ...]]  # Of one sample, sorted by key.
     shards: tuple[Shard, ...]
-    interleaved: bool
-    settings: dict[str, Any] | None  # None if another program built it.
+    interleaved: bool  # Whether the shards are read in turns, or one after another.
+    settings: dict[str, object] | None  # None if another program built it.
     spec: Spec | None  # None if the probes are the algorithm's own.
     fingerprints: dict[pathlib.Path, bytes | None]  # Of each shard, when the split was opened.
 
@@ -62,8 +70,9 @@ class Stored:
 
 
 def split_folder(root: str | os.PathLike[str], algorithm: str, split: str) -> pathlib.Path:
-    """Any label stays one folder's name, since it is quoted as in a URL."""
-    if not isinstance(split, str) or not 0 < len(quoted := quote(split, "=,")) <= _LONGEST_LABEL:
+    """A split's own folder. Its label is quoted as in a URL, so it cannot name another path."""
+    quoted = quote(split, safe="=,") if isinstance(split, str) else ""
+    if not 0 < len(quoted) <= _LONGEST_LABEL:
         raise ValueError(
             f"A split's label must be text of 1 to {_LONGEST_LABEL} letters, got "
             f"{reprlib.repr(split)}. Give it a short one."
@@ -73,7 +82,7 @@ def split_folder(root: str | os.PathLike[str], algorithm: str, split: str) -> pa
 
 
 def known_folder(root: str | os.PathLike[str], algorithm: str, split: str) -> pathlib.Path:
-    """Of one of the benchmark's splits, or of one that is stored."""
+    """`split_folder`, for a label that is one of the benchmark's three or that is stored."""
     folder = split_folder(root, algorithm, split)
     if split not in CLRS30 and not is_built(folder):
         stored = filter(is_built, folder.parents[1].glob(f"{algorithm}_*/{VERSION}"))
@@ -83,23 +92,26 @@ def known_folder(root: str | os.PathLike[str], algorithm: str, split: str) -> pa
 
 
 def tfds_split(label: str) -> str:
-    """What the files inside a folder call it. TFDS allows few characters there."""
+    """A split's name inside its files. Other labels are "test", as TFDS allows few characters."""
     return label if label in CLRS30 else "test"
 
 
 def is_built(folder: pathlib.Path) -> bool:
+    """Whether the folder holds anything."""
     return folder.exists() and any(folder.iterdir())
 
 
 def shard_name(split: str, number: int, count: int) -> str:
+    """The file name of shard `number` of `count`."""
     return f"{DATASET}-{tfds_split(split)}.tfrecord-{number:05}-of-{count:05}"
 
 
 def read(folder: pathlib.Path) -> Stored:
-    before = _identity(folder)
+    """The checked metadata of the split in `folder`."""
+    before = _inode(folder)
     stored = _read(folder)
-    if _identity(folder) != before:  # It could be one split's metadata and another's shards.
-        raise _replaced(folder)
+    if _inode(folder) != before:  # It could be one split's metadata and another's shards.
+        raise _replaced_error(folder)
     return stored
 
 
@@ -110,15 +122,15 @@ def unchanged(stored: Stored, shard: Shard) -> Iterator[None]:
         yield
     finally:
         if _fingerprint(shard.path) != stored.fingerprints[shard.path]:
-            raise _replaced(stored.folder)
+            raise _replaced_error(stored.folder)
 
 
-def _identity(folder: pathlib.Path) -> int | None:
+def _inode(folder: pathlib.Path) -> int | None:
     return folder.stat().st_ino if folder.exists() else None
 
 
 def _fingerprint(shard: pathlib.Path) -> bytes | None:
-    """Of the settings, the size and the last record's checksum. None if the shard is gone.
+    """A hash of the settings, a shard's size and its last checksum. None if the shard is gone.
 
     It goes by content, so that a copy on another machine or an identical rebuild still counts.
     """
@@ -134,31 +146,31 @@ def _fingerprint(shard: pathlib.Path) -> bytes | None:
     return sha.digest()
 
 
-def _replaced(folder: pathlib.Path) -> ValueError:
+def _replaced_error(folder: pathlib.Path) -> ValueError:
     return ValueError(
         f"{folder} was replaced, changed or removed after it was opened. Open it again."
     )
 
 
 def _read(folder: pathlib.Path) -> Stored:
-    settings, spec = _read_settings(folder) if (folder / _SETTINGS_FILE).exists() else (None, None)
-    with _json(folder / _FEATURES_FILE) as document:
+    settings, spec = _read_settings(folder)
+    with _json_document(folder / _FEATURES_FILE) as document:
         features = document["featuresDict"]["features"]
-        shapes = {key: _shape(key, features[key]["tensor"]) for key in sorted(features)}
-    with _json(folder / INFO_FILE) as info:
-        _require("the number of splits", len(info["splits"]), 1)
+        shapes = {key: _tensor_shape(key, features[key]["tensor"]) for key in sorted(features)}
+    with _json_document(folder / INFO_FILE) as info:
+        _require_equal("the number of splits", len(info["splits"]), 1)
         (split,) = info["splits"]
         # File names are made from constants, so that nothing here can point out of the folder.
-        _require("name", info["name"], DATASET)
-        _require("fileFormat", info.get("fileFormat", "tfrecord"), "tfrecord")
-        _require("filepathTemplate", split.get("filepathTemplate", _TEMPLATE), _TEMPLATE)
+        _require_equal("name", info["name"], DATASET)
+        _require_equal("fileFormat", info.get("fileFormat", "tfrecord"), "tfrecord")
+        _require_equal("filepathTemplate", split.get("filepathTemplate", _TEMPLATE), _TEMPLATE)
         name = checked_name(split["name"])
-        lengths = _counts("shardLengths", split["shardLengths"], least=0)
+        lengths = _integers("shardLengths", split["shardLengths"], least=0)
         checks.integer("the number of samples", sum(lengths), 1)
         # Only our own count of the bytes is known to be exact. TFDS never checks it.
         num_bytes = None if settings is None else int(split["numBytes"])
     shards = tuple(
-        Shard(_own_file(folder / shard_name(name, number, len(lengths))), length)
+        Shard(_checked_file(folder / shard_name(name, number, len(lengths))), length)
         for number, length in enumerate(lengths)
         if length
     )
@@ -217,7 +229,8 @@ def _settings_document(split: Split) -> dict[str, object]:
     return {"format_version": FORMAT_VERSION, "settings": split.settings, "spec": probes}
 
 
-def _feature(data: Any) -> dict[str, Any]:
+def _feature(data: np.ndarray) -> dict[str, object]:
+    """TFDS's description of one key. Like dm-clrs, it declares 64 bits whatever is stored."""
     return {
         "pythonClassName": f"{_FEATURE_CLASSES}.tensor_feature.Tensor",
         "tensor": {
@@ -228,8 +241,11 @@ def _feature(data: Any) -> dict[str, Any]:
     }
 
 
-def _read_settings(folder: pathlib.Path) -> tuple[dict[str, Any], Spec | None]:
-    with _json(folder / _SETTINGS_FILE) as document:
+def _read_settings(folder: pathlib.Path) -> tuple[dict[str, object] | None, Spec | None]:
+    """The settings and the spec in our own file. Each is None if the folder does not record it."""
+    if not (folder / _SETTINGS_FILE).exists():
+        return None, None
+    with _json_document(folder / _SETTINGS_FILE) as document:
         version = checks.integer("format_version", document["format_version"], 1)
         if version == 1:
             return dict(document["settings"]), None
@@ -245,46 +261,51 @@ def _read_settings(folder: pathlib.Path) -> tuple[dict[str, Any], Spec | None]:
     )
 
 
-def _shape(key: str, tensor: dict[str, Any]) -> tuple[int, ...]:
-    _require(f"the encoding of {key!r}", tensor.get("encoding", "none"), "none")
+def _tensor_shape(key: str, tensor: dict[str, Any]) -> tuple[int, ...]:
+    """The shape in TFDS's description of one key, which must be of plain numbers."""
+    _require_equal(f"the encoding of {key!r}", tensor.get("encoding", "none"), "none")
     if not re.fullmatch(r"(float|u?int)\d+|bool", tensor["dtype"]):
         raise ValueError(f"{key!r} holds {reprlib.repr(tensor['dtype'])}, not numbers")
-    shape = _counts(f"the shape of {key!r}", tensor["shape"].get("dimensions", []), least=1)
-    checks.integer(f"the rank of {key!r}", len(shape), int(is_hint(key)), _HIGHEST_RANK)
+    shape = _integers(f"the shape of {key!r}", tensor["shape"].get("dimensions", []), least=1)
+    least_rank = 1 if is_hint(key) else 0
+    checks.integer(f"the rank of {key!r}", len(shape), least_rank, _HIGHEST_RANK)
     return shape
 
 
-def _counts(what: str, values: Any, least: int) -> tuple[int, ...]:
-    """Protobuf's JSON writes a 64-bit integer as a string, and accepts a number too."""
-    _require(f"the type of {what}", type(values).__name__, "list")
+def _integers(what: str, values: list[int | str], least: int) -> tuple[int, ...]:
+    """A checked list of 64-bit integers, which protobuf's JSON holds as strings or as numbers."""
+    _require_equal(f"the type of {what}", type(values).__name__, "list")
     numbers = (int(value) if isinstance(value, str) else value for value in values)
     return tuple(checks.integer(what, number, least, 2**63) for number in numbers)
 
 
-def _require(what: str, value: Any, expected: Any) -> None:
+def _require_equal(what: str, value: object, expected: object) -> None:
     if value != expected:
         raise ValueError(f"{what} is {reprlib.repr(value)}, not {expected!r}")
 
 
 def _check_sizes(stored: Stored, num_bytes: int | None) -> None:
+    """Refuses files too small for their declared samples, or of another size than `num_bytes`."""
     for path, length in stored.shards:
         # A value takes a byte at the least.
         if length * (FRAMING_BYTES + stored.values_per_sample) > path.stat().st_size:
             raise damaged(
                 path, f"it is too small for {length} samples of {stored.values_per_sample} values"
             )
-    if num_bytes not in (None, found := _record_bytes(stored.shards)):
+    found = _record_bytes(stored.shards)
+    if num_bytes is not None and found != num_bytes:
         raise damaged(stored.folder, f"its records take {found} bytes, not {num_bytes}")
 
 
 def _record_bytes(shards: Sequence[Shard]) -> int:
+    """The size of the shards' records, without their framing."""
     return sum(path.stat().st_size - length * FRAMING_BYTES for path, length in shards)
 
 
 @contextlib.contextmanager
-def _json(path: pathlib.Path) -> Iterator[Any]:
-    """A file's document. Whatever goes wrong in taking it apart is reported as damage."""
-    if _own_file(path).stat().st_size > _LARGEST_JSON:
+def _json_document(path: pathlib.Path) -> Iterator[Any]:
+    """Yields a file's JSON. Whatever goes wrong in taking it apart is reported as damage."""
+    if _checked_file(path).stat().st_size > _LARGEST_JSON:
         raise damaged(path, f"it is larger than {_LARGEST_JSON >> 20} MiB")
     try:
         yield json.loads(path.read_bytes())
@@ -294,7 +315,8 @@ def _json(path: pathlib.Path) -> Iterator[Any]:
         raise damaged(path, str(error).rstrip(".")) from None
 
 
-def _own_file(path: pathlib.Path) -> pathlib.Path:
+def _checked_file(path: pathlib.Path) -> pathlib.Path:
+    """Returns `path`, if it is a file that lies in its own folder."""
     if not path.is_file():
         raise damaged(path, "there is no such file")
     if path.resolve().parent != path.parent.resolve():
@@ -303,6 +325,7 @@ def _own_file(path: pathlib.Path) -> pathlib.Path:
 
 
 def damaged(path: pathlib.Path, problem: str) -> ValueError:
+    """The error for a file or a folder that cannot be read."""
     return ValueError(
         f"Cannot read {path}: {problem}. Copy the split again, or rebuild it with overwrite."
     )

@@ -15,7 +15,7 @@ from clrs_data._storage.metadata import Shard, Stored, damaged, unchanged
 from clrs_data.records import TFRecordDataset, parse_example
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import aligned, memory
-from clrs_data.specs import Feedback, Spec, Stage
+from clrs_data.specs import Feedback, Spec
 
 Item = TypeVar("Item")
 
@@ -27,10 +27,12 @@ def spec_of(stored: Stored, algorithm: str) -> Spec:
     """The probes that are stored, in spec order. An older folder may lack hints."""
     spec = stored.spec or registry.lookup(algorithm).spec
     keys = flat.keys_of(spec)
-    if unknown := stored.shapes.keys() - {*keys, LENGTHS}:
+    unknown = stored.shapes.keys() - {*keys, LENGTHS}
+    if unknown:
         raise damaged(stored.folder, f"{algorithm} has no probes {sorted(unknown)}")
-    needed = {key for key, name in keys.items() if spec[name][0] != Stage.HINT} | {LENGTHS}
-    if missing := needed - stored.shapes.keys():
+    needed = {key for key in keys if not flat.is_hint(key)} | {LENGTHS}
+    missing = needed - stored.shapes.keys()
+    if missing:
         raise damaged(stored.folder, f"it lacks {sorted(missing)}")
     if stored.shapes[LENGTHS]:
         raise damaged(stored.folder, f"{LENGTHS!r} is not a scalar")
@@ -40,27 +42,35 @@ def spec_of(stored: Stored, algorithm: str) -> Spec:
 
 
 def by_name(spec: Spec) -> Spec:
-    """The order in which dm-clrs delivers stored probes."""
+    """The spec sorted by name, which is the order in which dm-clrs delivers stored probes."""
     return dict(sorted(spec.items()))
 
 
 def in_reading_order(stored: Stored, shards: Iterable[Iterable[Item]]) -> Iterator[Item]:
-    return (_order.interleave if stored.interleaved else itertools.chain.from_iterable)(shards)
+    """The items of all shards, in the order in which TFDS reads this split."""
+    if stored.interleaved:
+        return _order.interleave(shards)
+    return itertools.chain.from_iterable(shards)
 
 
 def shard_samples(stored: Stored, shard: Shard) -> Iterator[Flat]:
+    """A shard's samples, which must be as many as the metadata declares."""
     records = iter(TFRecordDataset(shard.path))
-    with unchanged(stored, shard):  # Once the file is open, a rename no longer affects it.
-        records = itertools.chain(list(itertools.islice(records, 1)), records)
-    for number in range(shard.length):
+    with unchanged(stored, shard):  # Once the file is open, a rename does not affect it.
         record = next(records, None)
-        # Looking past the last record first, since a reader may stop as soon as it has that one.
-        if record is None or (number == shard.length - 1 and next(records, None) is not None):
+    for number in range(shard.length):
+        if number > 0:
+            record = next(records, None)
+        if record is None:
+            raise miscounted(shard)
+        # A reader may stop as soon as it has the last sample, so look for a surplus before that.
+        if number == shard.length - 1 and next(records, None) is not None:
             raise miscounted(shard)
         yield decode(stored, shard, record)
 
 
 def miscounted(shard: Shard) -> ValueError:
+    """The error for a shard with too few or too many records."""
     return damaged(shard.path, f"it does not hold the {shard.length} records that are declared")
 
 
@@ -78,6 +88,7 @@ def decode(stored: Stored, shard: Shard, record: bytes) -> Flat:
 
 
 def require_batch(stored: Stored, batch_size: int) -> None:
+    """Refuses a batch that would pass the memory limit."""
     memory.require(
         batch_size * stored.values_per_sample * _VALUE_BYTES,
         f"A batch of {batch_size} from {stored.folder}",
@@ -85,36 +96,40 @@ def require_batch(stored: Stored, batch_size: int) -> None:
     )
 
 
-def endless_batches(stored: Stored, spec: Spec, batch_size: int) -> Dataset:
+def endless_batches(stored: Stored, spec: Spec, batch_size: int) -> Dataset[Feedback]:
     """The samples again and again, in batches that wrap round."""
     require_batch(stored, batch_size)
     fits = stored.num_samples * stored.values_per_sample * _VALUE_BYTES <= CACHE_BYTES
-    batches = _from_memory if fits else _from_disk
+    batches = _batches_from_memory if fits else _batches_from_disk
     return sized_dataset(functools.partial(batches, stored, by_name(spec), batch_size), math.inf)
 
 
-def _from_disk(stored: Stored, spec: Spec, batch_size: int) -> Iterator[Feedback]:
+def _batches_from_disk(stored: Stored, spec: Spec, batch_size: int) -> Iterator[Feedback]:
     samples = itertools.chain.from_iterable(map(_one_pass, itertools.repeat(stored)))
     while True:
         yield flat.unflatten(_stack(stored, spec, samples, batch_size), spec)
 
 
-def _from_memory(stored: Stored, spec: Spec, batch_size: int) -> Iterator[Feedback]:
+def _batches_from_memory(stored: Stored, spec: Spec, batch_size: int) -> Iterator[Feedback]:
     whole = _stack(stored, spec, _one_pass(stored), stored.num_samples)
     for start in itertools.count(0, batch_size):
         numbers = np.arange(start, start + batch_size) % stored.num_samples
         batch = _empty_batch(stored, spec, batch_size)
         for key, column in batch.items():
-            axis = int(flat.is_hint(key))  # Swapped back, both arrays are contiguous.
-            whole[key].swapaxes(0, axis).take(numbers, axis, column.swapaxes(0, axis), "clip")
+            # Hints are time-major in memory. Seen that way, both arrays are contiguous.
+            axis = 1 if flat.is_hint(key) else 0
+            source = whole[key].swapaxes(0, axis)
+            source.take(numbers, axis, out=column.swapaxes(0, axis), mode="clip")
         yield flat.unflatten(batch, spec)
 
 
 def _one_pass(stored: Stored) -> Iterator[Flat]:
+    """Each sample of the split once, in reading order."""
     return in_reading_order(stored, (shard_samples(stored, shard) for shard in stored.shards))
 
 
 def _stack(stored: Stored, spec: Spec, samples: Iterator[Flat], count: int) -> Flat:
+    """The next `count` samples as one batch."""
     batch = _empty_batch(stored, spec, count)
     for lane, sample in enumerate(itertools.islice(samples, count)):
         for key, column in batch.items():

@@ -81,8 +81,8 @@ def describe_split(label: str, split: Split) -> dict[str, Cell]:
     if taken:
         raise ValueError(f"A report has a column {taken[0]!r} of its own. Rename that option.")
     options = split.task.options
-    columns = {name: options[name] for name in ("length", "graph") if name in options}
-    columns.update(split.columns)
+    usual = {name: options[name] for name in ("length", "graph") if name in options}
+    columns = {**usual, **split.columns}
     return {
         "label": str(label),
         "algorithm": split.task.name,

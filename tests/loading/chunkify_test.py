@@ -139,7 +139,7 @@ class ChunkifyTest(parameterized.TestCase):
         ("nodes", lambda: batch(1, [2, 2], nodes=3), r"\('sample', \(3,\)\)"),
         ("lanes", lambda: batch(1, [2, 2, 2]), "Keep the batch size"),
         ("cut", lambda: batch(1, [2, 5], padding=-1), "Raise max_steps"),
-        ("chunk", lambda: next(cd.chunkify([batch(1, [2, 2])], 4)), "already a chunk"),
+        ("chunk", lambda: next(cd.chunkify([batch(1, [2, 2])], 4)), "this is a chunk"),
     )
     def test_a_batch_that_does_not_fit(self, second, message):
         with self.assertRaisesRegex((TypeError, ValueError), message):

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -28,20 +29,9 @@ _COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one subcommand. The exit status is 2 for bad input, and otherwise the subcommand's."""
-    parser = argparse.ArgumentParser(prog="clrs-data", description="CLRS data, made with JAX.")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, module in _COMMANDS.items():
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.add_arguments(command)
-        command.add_argument(
-            "--memory-limit", type=float, metavar="GIB", help="for one request (default: 8)"
-        )
-        command.add_argument(
-            "--no-cache",
-            action="store_true",
-            help="neither read nor save compiled programs on disk",
-        )
-    arguments = parser.parse_args(argv)
+    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe's encoding may lack a letter.
     try:
         with _memory_limit(arguments.memory_limit), persistent_cache(not arguments.no_cache):
             status = _COMMANDS[arguments.command].run(arguments) or 0
@@ -58,10 +48,29 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="clrs-data", description="CLRS data, made with JAX.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.add_argument(
+            "--memory-limit", type=float, metavar="GIB", help="for one request (default: 8)"
+        )
+        command.add_argument(
+            "--no-cache",
+            action="store_true",
+            help="neither read nor save compiled programs on disk",
+        )
+    return parser
+
+
 @contextlib.contextmanager
 def _memory_limit(gibibytes: float | None) -> Iterator[None]:
+    """Sets the memory limit for the length of the block, if one is given."""
     with contextlib.ExitStack() as restore:
         if gibibytes is not None:
             limit = int(checks.real("--memory-limit", gibibytes, 2**-20, 2**30) * 2**30)
-            restore.callback(set_memory_limit, set_memory_limit(limit))
+            previous = set_memory_limit(limit)
+            restore.callback(set_memory_limit, previous)
         yield

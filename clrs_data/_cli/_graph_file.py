@@ -1,99 +1,147 @@
-"""The options of the subcommands that read a graph from a file."""
+"""The flags of the subcommands that read a graph file, and the problem that they make of it."""
 
 import argparse
 import inspect
+import itertools
 import sys
 from typing import Any, NamedTuple
 
-from clrs_data._graph_files import FORMATS, Choices, Needs, read_graph
+import numpy as np
+
+from clrs_data._batches import Batch
+from clrs_data._graph_files import FORMATS, Choices, Label, Needs, read_graph
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import WeightedGraphs
 from clrs_data.samplers.sources import trace
-from clrs_data.specs import Feedback, Location, Stage, Type
+from clrs_data.specs import RECEIVERS, SENDERS, Location, Type
 
-_NODES = {"s": "source", "t": "sink"}  # A problem's field, and its option.
+_FLAG_OF_FIELD = {"s": "source", "t": "sink"}
 
 
 class GraphProblem(NamedTuple):
+    """An algorithm's problem, as a graph file gives it."""
+
     name: str
     file: str
-    labels: list[Any]
-    fields: dict[str, Any]
+    labels: list[Label]
+    fields: dict[str, Any]  # The arguments of `trace`.
+    doubled: dict[tuple[int, int], str]  # Edges with a twin that no weight tells from them.
 
-    def traced(self, **options: Any) -> Feedback:
+    def solve(self, sparse: bool = False, hints: bool = True) -> Batch:
+        """Runs the algorithm, and refuses an answer that depends on merging parallel edges."""
         try:
-            return trace(self.name, **self.fields, **options)
+            batch = Batch.of(trace(self.name, **self.fields, sparse=sparse, hints=hints))
         except ValueError as error:
             raise ValueError(
                 f"{self.file}, with nodes counted from 0 in ascending order: {error}"
             ) from None
+        for probe in batch.outputs:
+            if self.doubled and probe.location == Location.EDGE and probe.type_ == Type.MASK:
+                marked = itertools.compress(edge_ends(batch), np.ravel(probe.data) > 0)
+                twin = next((self.doubled[ends] for ends in marked if ends in self.doubled), None)
+                if twin is not None:
+                    raise ValueError(
+                        f"{self.file}: The {twin} has a twin, and {probe.name} marks it only if "
+                        "the two are one edge. If they are, list it once, or list every edge both "
+                        "ways in place of --undirected. If not, put a node in the middle of one."
+                    )
+        return batch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds a flag for each field of `Choices`."""
     add = parser.add_argument_group("for a graph file").add_argument
-    for option in _NODES.values():
-        add(f"--{option}", metavar="NODE", help="as the file names it")
+    for flag in _FLAG_OF_FIELD.values():
+        add(f"--{flag}", metavar="NODE", help="as the file names it")
     add("--undirected", action="store_true", default=None, help="its edges run both ways")
-    add("--format", type=str.lower, choices=FORMATS, help="(default: by its header or its name)")
+    add("--format", type=str.lower, choices=FORMATS, help="(default: by its start or its name)")
     add("--columns", type=columns, metavar="FROM,TO", help="the ends, by name or place from 1")
     add("--weight", metavar="NAME", help="the column or attribute of the weights, or none")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is no edge")
+    add("--exact-labels", action="store_true", default=None, help="NA, #a, a and A are all nodes")
 
 
 def columns(text: str) -> tuple[str, str]:
+    """Parses `--columns`. argparse puts this function's name in its errors."""
     tail, head = text.split(",")
     return tail, head
 
 
 def require_unused(arguments: argparse.Namespace, remedy: str = "Give one") -> None:
-    for option in Choices._fields:
-        if getattr(arguments, option) is not None:
-            raise ValueError(f"--{option} is for a graph file. {remedy}, or leave it out.")
+    """Refuses the flags of a graph file, where the command reads none."""
+    given = [name for name in Choices._fields if getattr(arguments, name) is not None]
+    if given:
+        flag = given[0].replace("_", "-")
+        raise ValueError(f"--{flag} is for a graph file. {remedy}, or leave it out.")
 
 
 def takes_graph(name: str) -> bool:
-    return "A" in _fields(name)
+    """Whether the algorithm's problem has an adjacency matrix."""
+    return "A" in _problem_fields(name)
 
 
 def problem_of(arguments: argparse.Namespace, text: str) -> GraphProblem:
-    """Also says on standard error what was read."""
-    name, file, algorithm = arguments.name, arguments.file, registry.lookup(arguments.name)
-    if not takes_graph(name):
+    """The problem in the text of `arguments.file`. Standard error is told what was read."""
+    name = arguments.name
+    file = arguments.file
+    choices = Choices(*(getattr(arguments, field) for field in Choices._fields))
+    _require_graph_alone(name, file, choices)
+    algorithm = registry.lookup(name)
+    needs = Needs(
+        weights=issubclass(algorithm.distribution, WeightedGraphs),
+        capacities=getattr(algorithm.distribution, "has_capacities", False),
+    )
+    graph = read_graph(file, text, choices, needs)
+    if not needs.weights and choices.weight is not None and choices.weight.casefold() != "none":
+        raise ValueError(f"{name} has no weights. Leave out --weight.")
+    for note in graph.notes:
+        print(f"{file}: {note}", file=sys.stderr)
+    if algorithm.undirected_only and (graph.matrix != graph.matrix.T).nnz:
+        raise ValueError(
+            f"{name} needs an undirected graph, and {file} is directed. Add --undirected."
+        )
+
+    fields = {"A": graph.matrix}
+    for field in sorted(_problem_fields(name) & _FLAG_OF_FIELD.keys()):
+        flag = _FLAG_OF_FIELD[field]
+        asked = getattr(choices, flag)
+        node = graph.terminals.get(field)
+        if node is None:
+            absent = "" if asked is None else f" There is no {asked!r}."
+            raise ValueError(
+                f"{name} needs --{flag}, a node of {file}, from {graph.labels[0]!r} to "
+                f"{graph.labels[-1]!r}.{absent}"
+            )
+        if asked is None:
+            print(f"{file}: Its {flag} is {graph.labels[node]!r}.", file=sys.stderr)
+        fields[field] = node
+    return GraphProblem(name, file, graph.labels, fields, {} if needs.weights else graph.doubled)
+
+
+def edge_ends(batch: Batch) -> list[tuple[int, int]]:
+    """The two nodes of each entry of an edge probe, flattened, in a batch of one sample."""
+    if not batch.layout.sparse:
+        return list(itertools.product(range(batch.layout.n), range(batch.layout.n)))
+    senders = np.ravel(batch.feedback.probe(SENDERS).data).tolist()
+    receivers = np.ravel(batch.feedback.probe(RECEIVERS).data).tolist()
+    return list(zip(senders, receivers, strict=True))
+
+
+def _require_graph_alone(name: str, file: str, choices: Choices) -> None:
+    """Refuses an algorithm that needs more than a graph, and a source or a sink that it lacks."""
+    fields = _problem_fields(name)
+    if "A" not in fields:
         raise ValueError(f"{name} does not run on a graph, so it cannot read {file}.")
-    if others := sorted(_fields(name) - {"A", *_NODES}):
+    others = sorted(fields - {"A", *_FLAG_OF_FIELD})
+    if others:
         raise ValueError(
             f"{name} needs {', '.join(others)} beside the graph, which a graph file such as {file} "
             "does not give. Trace a problem in JSON, or call trace() in Python."
         )
-    choices = Choices(*(getattr(arguments, option) for option in Choices._fields))
-    for field, option in _NODES.items():
-        if getattr(choices, option) is not None and field not in _fields(name):
-            raise ValueError(f"{name} has no {option}. Leave out --{option}.")
-    weighted = issubclass(algorithm.distribution, WeightedGraphs)
-    needs = Needs(weighted, getattr(algorithm.distribution, "has_capacities", False))
-    labels, matrix, terminals, repeats, notes = read_graph(file, text, choices, needs)
-    for probe, kind in algorithm.spec.items():
-        if repeats and not weighted and kind == (Stage.OUTPUT, Location.EDGE, Type.MASK):
-            notes.append(f"So {probe} may mark a doubled edge, which it would not if both counted.")
-    for note in notes:
-        print(f"{file}: {note}", file=sys.stderr)
-    if algorithm.undirected_only and (matrix != matrix.T).nnz:
-        raise ValueError(
-            f"{name} needs an undirected graph, and {file} is directed. Add --undirected."
-        )
-    fields = {"A": matrix}
-    for field in sorted(_fields(name) & _NODES.keys()):
-        node, number = getattr(choices, option := _NODES[field]), terminals.get(field)
-        if number is None:
-            raise ValueError(
-                f"{name} needs --{option}, a node of {file}, from {labels[0]!r} to "
-                f"{labels[-1]!r}" + ("." if node is None else f". There is no {node!r}.")
-            )
-        if node is None:
-            print(f"{file}: Its {option} is {labels[number]!r}.", file=sys.stderr)
-        fields[field] = number
-    return GraphProblem(name, file, labels, fields)
+    for field, flag in _FLAG_OF_FIELD.items():
+        if getattr(choices, flag) is not None and field not in fields:
+            raise ValueError(f"{name} has no {flag}. Leave out --{flag}.")
 
 
-def _fields(name: str) -> set[str]:
+def _problem_fields(name: str) -> set[str]:
     return set(inspect.signature(registry.lookup(name).problem).parameters)

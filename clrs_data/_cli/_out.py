@@ -10,6 +10,7 @@ from clrs_data._files import descriptor_named, local_path, output_file
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    """Adds `--overwrite`, which `checked` reads beside the subcommand's own `--out`."""
     parser.add_argument("--overwrite", action="store_true", help="replace --out if it exists")
 
 
@@ -26,13 +27,14 @@ def checked(arguments: argparse.Namespace) -> pathlib.Path | None:
 
 
 def write_lines(out: pathlib.Path | None, lines: Iterable[str]) -> None:
+    """Writes to standard output for None, or else to a file, gzipped if its name ends in .gz."""
     if out is None:
         sys.stdout.writelines(lines)
         return
     with output_file(out) as file:
         if out.suffix.lower() == ".gz":
             # With no name or time in the header, the same arguments give the same bytes.
-            with gzip.GzipFile("", "wb", 6, file, mtime=0) as compressed:
+            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
                 compressed.writelines(map(str.encode, lines))
         else:
             file.writelines(map(str.encode, lines))

@@ -1,50 +1,32 @@
-"""What the subcommands print."""
+"""The tables that the subcommands print."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from tabulate import tabulate
 
-from clrs_data.specs import Feedback, Stage, is_chunk
+from clrs_data._batches import Batch
+
+_MARKERS = np.array([[".", "]"], ["[", "|"]])  # By `is_first`, and then by `is_last`.
 
 
 def print_table(*rows: Sequence[object]) -> None:
+    """Prints the rows in columns that are aligned on the left."""
     cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(tabulate(cells, tablefmt="plain", disable_numparse=True))
 
 
-def print_summary(feedback: Feedback) -> None:
-    """The probes' shapes and dtypes, then the lengths or each lane's markers."""
-    features = feedback.features
-    stages = {
-        Stage.INPUT: features.inputs,
-        Stage.HINT: features.hints,
-        Stage.OUTPUT: feedback.outputs,
-    }
-    print_table(
-        ("stage", "probe", "location", "type", "shape", "dtype"),
-        *(
-            (
-                stage,
-                probe.name,
-                probe.location,
-                probe.type_,
-                list(probe.data.shape),
-                probe.data.dtype,
-            )
-            for stage, probes in stages.items()
-            for probe in probes
-        ),
-    )
-    if not is_chunk(feedback):
-        print("\nlengths:", *features.lengths.tolist())
+def print_summary(batch: Batch) -> None:
+    """Prints the probes' shapes and dtypes, and then the lengths or each lane's markers."""
+    rows = [
+        (stage, probe.name, probe.location, probe.type_, list(probe.data.shape), probe.data.dtype)
+        for stage, probe in batch.staged_probes()
+    ]
+    print_table(("stage", "probe", "location", "type", "shape", "dtype"), *rows)
+    if not batch.layout.chunked:
+        print("\nlengths:", *batch.lengths.tolist())
         return
     print("\nmarkers: [ is_first, ] is_last, | both")
-    kinds = np.asarray(features.is_first) + 2 * np.asarray(features.is_last)
-    print_table(
-        *(
-            (f"lane {lane}", "".join(".[]|"[kind] for kind in row))
-            for lane, row in enumerate(kinds.T)
-        )
-    )
+    features = batch.feedback.features
+    markers = _MARKERS[np.asarray(features.is_first, int), np.asarray(features.is_last, int)]
+    print_table(*((f"lane {lane}", "".join(row)) for lane, row in enumerate(markers.T)))

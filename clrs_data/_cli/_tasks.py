@@ -2,7 +2,7 @@
 
 import argparse
 import itertools
-from typing import Any
+from collections.abc import Sequence
 
 from clrs_data._loading import chunkify, read_config
 from clrs_data.samplers.random import threefry
@@ -14,27 +14,28 @@ HELP = "an algorithm, a task such as 'bfs(length=[4, 8], graph=tree)', or a task
 
 
 def is_name(argument: str) -> bool:
-    """A bare name gives dm-clrs's seeded data, and a task its own."""
+    """Whether it is an algorithm's bare name, which stands for dm-clrs's seeded data."""
     return argument.isidentifier()
 
 
-def task_of(argument: str, length: Any, usual: Any) -> Task:
-    """`length` overrides the task's own, and `usual` serves where there is neither."""
-    given = {} if length is None else {"length": length}
-    return Task.from_config({"length": usual} | read_config(argument) | given)
+def task_of(argument: str, length: int | Sequence[int] | None, usual: int | Sequence[int]) -> Task:
+    """The task in the argument. `length` overrides its own, and `usual` serves if it has none."""
+    config = {"length": usual} | read_config(argument)
+    if length is not None:
+        config["length"] = length
+    return Task.from_config(config)
 
 
-def first_batch(arguments: argparse.Namespace, task: Task, batch_size: int) -> Feedback:
-    """Or the first chunk, with `--chunk-length`."""
+def first_batch(arguments: argparse.Namespace, task: Task, seed: int, batch_size: int) -> Feedback:
+    """The first batch that a seed gives, or with `--chunk-length` the first chunk."""
     rows = arguments.chunk_length
-    if not is_name(arguments.name):
-        key = threefry.seed_key(checks.seed(arguments.seed))
-        if rows is not None:
-            return task.next_chunk(task.init_chunks(key, batch_size), rows)[1]
-        longest = task.sample(key, batch_size, hints=False).features.lengths.max()
-        return task.sample(key, batch_size, max_steps=int(longest))
-    sampler, _ = build_sampler(
-        task.name, -1, task.length, seed=arguments.seed, track_max_steps=False
-    )
-    batches = map(sampler.next, itertools.repeat(batch_size))
-    return next(batches if rows is None else chunkify(batches, rows))
+    if is_name(arguments.name):
+        sampler, _ = build_sampler(task.name, -1, task.length, seed=seed, track_max_steps=False)
+        batches = map(sampler.next, itertools.repeat(batch_size))
+        return next(batches if rows is None else chunkify(batches, rows))
+    key = threefry.seed_key(checks.seed(seed))
+    if rows is not None:
+        _, chunk = task.next_chunk(task.init_chunks(key, batch_size), rows)
+        return chunk
+    longest = task.sample(key, batch_size, hints=False).features.lengths.max()
+    return task.sample(key, batch_size, max_steps=int(longest))

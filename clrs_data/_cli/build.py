@@ -11,16 +11,17 @@ from clrs_data.specs import CLRS30, CLRS_30_ALGS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the arguments of `clrs-data build`."""
     parser.add_argument("folder", metavar="FOLDER", help="the root, created if need be")
     parser.add_argument(
         "--algorithms",
         nargs="+",
-        default=CLRS_30_ALGS,
+        action="extend",
         metavar="NAME",
         help=f"each {_tasks.HELP} (default: CLRS-30)",
     )
     parser.add_argument(
-        "--splits", nargs="+", default=list(CLRS30), choices=list(CLRS30), help="(default: all)"
+        "--splits", nargs="+", action="extend", choices=list(CLRS30), help="(default: all)"
     )
     parser.add_argument("--length", type=int, help="the problem size (default: the split's)")
     parser.add_argument("--num-samples", type=int, help="in each split (default: the split's)")
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Builds this share's splits, apart from those that are already there."""
     import tqdm
 
     splits = {
@@ -52,36 +54,42 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _requested(arguments: argparse.Namespace) -> list[Split]:
-    """In one order on every machine, and with the costly test splits together to be dealt out."""
-    names = [name for name in CLRS30 if name in arguments.splits]
-    if arguments.seed is not None and len(names) > 1:
+    """The splits to build, in an order that is the same on every machine.
+
+    The costly test splits stand together, so that `--share` deals them out evenly.
+    """
+    labels = [label for label in CLRS30 if label in (arguments.splits or CLRS30)]
+    if arguments.seed is not None and len(labels) > 1:
         raise ValueError(
             "With one --seed the splits would share samples. Choose one with --splits."
         )
-    given = sorted(set(arguments.algorithms))
-    splits = [_split(arguments, each, name) for name in names for each in given]
-    for (algorithm, _), count in collections.Counter(
-        (x.task.name, x.label) for x in splits
-    ).items():
-        if count > 1:
-            raise ValueError(
-                f"A folder holds one {algorithm} of each split. Build the other apart."
-            )
+    algorithms = sorted(set(arguments.algorithms or CLRS_30_ALGS))
+    splits = [_split(arguments, algorithm, label) for label in labels for algorithm in algorithms]
+    counts = collections.Counter((split.task.name, split.label) for split in splits)
+    repeated = [name for (name, _), count in counts.items() if count > 1]
+    if repeated:
+        raise ValueError(f"A folder holds one {repeated[0]} of each split. Build the other apart.")
     return splits
 
 
-def _split(arguments: argparse.Namespace, given: str, name: str) -> Split:
-    length, count, seed = arguments.length, arguments.num_samples, arguments.seed
-    if _tasks.is_name(given):
-        return SeededSplit.of(given, name, length=length, num_samples=count, seed=seed)
-    if (algorithm := read_config(given).get("name")) is None:
-        raise ValueError(f"{given} has no name. Give the algorithm's.")
-    usual = SeededSplit.of(algorithm, name, num_samples=count, seed=seed)
-    task = _tasks.task_of(given, length, usual.task.length)
-    return Split(task, name, usual.num_samples, usual.seed)
+def _split(arguments: argparse.Namespace, algorithm: str, label: str) -> Split:
+    """The benchmark's split of an algorithm's name, or a task's split of the same size."""
+    count = arguments.num_samples
+    seed = arguments.seed
+    if _tasks.is_name(algorithm):
+        return SeededSplit.of(
+            algorithm, label, length=arguments.length, num_samples=count, seed=seed
+        )
+    name = read_config(algorithm).get("name")
+    if name is None:
+        raise ValueError(f"{algorithm} has no name. Give the algorithm's.")
+    usual = SeededSplit.of(name, label, num_samples=count, seed=seed)
+    task = _tasks.task_of(algorithm, arguments.length, usual.task.length)
+    return Split(task, label, usual.num_samples, usual.seed)
 
 
 def _share(text: str) -> slice:
+    """Parses `--share I/N` as every Nth split from the Ith."""
     match = re.fullmatch(r"(\d+)/(\d+)", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise ValueError(f"--share must be I/N with I from 1 to N, such as 2/4, got {text!r}.")

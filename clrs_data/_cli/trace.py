@@ -3,21 +3,23 @@
 import argparse
 import itertools
 import json
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from clrs_data._batches import Batch
 from clrs_data._cli import _graph_file, _out
 from clrs_data._cli._tables import print_summary
-from clrs_data._files import read_problems, read_text
-from clrs_data._graph_files import is_graph
+from clrs_data._files import read_problems
+from clrs_data._graph_files import Label, is_graph, read_graph_text
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.sources import trace
-from clrs_data.specs import RECEIVERS, SENDERS, Feedback, Location, Type, is_sparse
+from clrs_data.specs import DataPoint, Location, Stage, Type
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the arguments of `clrs-data trace`."""
     parser.add_argument("name", metavar="NAME", help="the algorithm")
     parser.add_argument(
         "file",
@@ -36,84 +38,100 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 class _Result(NamedTuple):
-    feedback: Feedback
-    labels: list[Any] | None = None  # A graph file's.
+    """The run on one problem, and its nodes' labels if it came from a graph file."""
+
+    batch: Batch
+    labels: list[Label] | None = None
 
 
 def run(arguments: argparse.Namespace) -> None:
-    registry.lookup(arguments.name)
-    if arguments.out is None:
-        for number, (feedback, labels) in enumerate(list(_traced(arguments))):
-            print(end="\n" if number else "")
-            print_summary(feedback)
-            print(*_outputs(feedback) if labels is None else _labelled(feedback, labels), sep="\n")
-    else:
-        out = _out.checked(arguments)
-        _out.write_lines(out, _json_lines(_traced(arguments)))
+    """Prints each problem's shapes and outputs, or with `--out` saves all its probes."""
+    registry.lookup(arguments.name)  # An unknown name is refused before the file is read.
+    if arguments.out is not None:
+        _out.write_lines(_out.checked(arguments), _json_lines(_results(arguments)))
+        return
+    if arguments.overwrite:
+        raise ValueError("--overwrite replaces the file that --out names. Add --out.")
+    results = list(_results(arguments))  # Nothing is printed unless every problem succeeds.
+    for number, (batch, labels) in enumerate(results):
+        if number:
+            print()
+        print_summary(batch)
+        for probe in batch.outputs:
+            values = _samples(probe) if labels is None else [_by_label(probe, batch, labels)]
+            for value in values:
+                print(f"{probe.name}: {value}")
 
 
-def _traced(arguments: argparse.Namespace) -> Iterator[_Result]:
-    """One result per problem, so that their sizes may differ."""
-    name, text = arguments.name, read_text(arguments.file)
-    options: dict[str, Any] = {"hints": False} if arguments.no_hints else {}
+def _results(arguments: argparse.Namespace) -> Iterator[_Result]:
+    """One result for each problem in the file, so that their sizes may differ."""
+    name = arguments.name
+    text = read_graph_text(arguments.file)
     if arguments.format or (_graph_file.takes_graph(name) and is_graph(arguments.file, text)):
         graph = _graph_file.problem_of(arguments, text)
         sparse = registry.lookup(name).takes_edge_list and not arguments.dense
-        yield _Result(graph.traced(sparse=sparse, **options), graph.labels)
+        yield _Result(graph.solve(sparse, hints=not arguments.no_hints), graph.labels)
         return
     problems = read_problems(arguments.file, text)
     _graph_file.require_unused(arguments, 'Give JSON with "nodes" and "links"')
+    if arguments.dense:
+        raise ValueError("--dense is for a graph file. Problems in JSON are dense: leave it out.")
     for where, problem in problems:
+        if arguments.no_hints:
+            problem["hints"] = False
         try:
-            yield _Result(trace(name, **problem | options))
+            yield _Result(Batch.of(trace(name, **problem)))
         except (TypeError, ValueError) as error:
             raise ValueError(f"{where}: {error}") from None
 
 
-def _outputs(feedback: Feedback) -> Iterator[str]:
-    for probe in feedback.outputs:
-        for values in np.asarray(probe.data):
-            shown = f"node {values.argmax()}" if probe.type_ == Type.MASK_ONE else _plain(values)
-            yield f"{probe.name}: {shown}"
+def _samples(output: DataPoint) -> list[object]:
+    """An output's value in each sample, with a one-hot mask as the number of its node."""
+    samples = np.asarray(output.data)
+    if output.type_ == Type.MASK_ONE:
+        return [f"node {values.argmax()}" for values in samples]
+    return [_shortest_digits(values).tolist() for values in samples]
 
 
-def _labelled(feedback: Feedback, labels: list[Any]) -> Iterator[str]:
-    """A mask as the nodes or edges that it marks, and other probes as a value for each."""
-    for probe in feedback.outputs:
-        values, places = np.asarray(probe.data)[0], labels
-        if probe.location == Location.EDGE and is_sparse(feedback):
-            ends = (np.asarray(feedback.probe(name).data)[0] for name in (SENDERS, RECEIVERS))
-            places = [(labels[u], labels[v]) for u, v in zip(*ends, strict=True)]
-        elif probe.location == Location.EDGE:
-            places = list(itertools.product(labels, labels))
+def _by_label(output: DataPoint, batch: Batch, labels: list[Label]) -> object:
+    """A graph's output: a mask as the nodes or edges that it marks, or else a value for each."""
+    values = np.asarray(output.data)[0]
+    if output.type_ == Type.MASK_ONE:
+        return f"node {labels[values.argmax()]!r}"
+    places: Sequence[object] = labels
+    if output.location == Location.EDGE:
+        places = [(labels[tail], labels[head]) for tail, head in _graph_file.edge_ends(batch)]
+        if not batch.layout.sparse:
             values = values.reshape(len(places), *values.shape[2:])
-        shown = (
-            [labels[node] for node in values.flat]
-            if probe.type_ == Type.POINTER
-            else _plain(values)
-        )
-        if probe.type_ == Type.MASK_ONE:
-            shown = f"node {labels[values.argmax()]!r}"
-        elif probe.location != Location.GRAPH and probe.type_ == Type.MASK:
-            shown = list(itertools.compress(places, values > 0))
-        elif probe.location != Location.GRAPH:
-            shown = dict(zip(places, shown, strict=True))
-        yield f"{probe.name}: {shown}"
+    if output.type_ == Type.POINTER:
+        entries = [labels[node] for node in values.flat]
+    else:
+        entries = _shortest_digits(values).tolist()
+    if output.location == Location.GRAPH:
+        return entries
+    if output.type_ == Type.MASK:
+        return list(itertools.compress(places, values > 0))
+    return dict(zip(places, entries, strict=True))
 
 
 def _json_lines(results: Iterator[_Result]) -> Iterator[str]:
-    for ((inputs, hints, lengths), outputs), labels in results:
-        for lane, length in enumerate(lengths.tolist()):
-            record = {
-                "length": length,
-                **({} if labels is None else {"labels": labels}),
-                "inputs": {p.name: _plain(np.asarray(p.data)[lane]) for p in inputs},
-                "hints": {p.name: _plain(np.asarray(p.data)[:length, lane]) for p in hints},
-                "outputs": {p.name: _plain(np.asarray(p.data)[lane]) for p in outputs},
-            }
+    """A line for each sample, with its hints cut to its length."""
+    for batch, labels in results:
+        on_host = batch.map(lambda probe, axes: np.asarray(probe.data))
+        for lane, length in enumerate(batch.lengths.tolist()):
+            sample = on_host.take(T=slice(length), B=slice(lane, lane + 1))
+            record = {"length": length}
+            if labels is not None:
+                record["labels"] = labels
+            for stage in (Stage.INPUT, Stage.HINT, Stage.OUTPUT):
+                lane_axis = sample.layout.leading_axes(stage).index("B")
+                record[f"{stage}s"] = {
+                    probe.name: _shortest_digits(np.squeeze(probe.data, lane_axis)).tolist()
+                    for probe in sample.probes(stage)
+                }
             yield json.dumps(record) + "\n"
 
 
-def _plain(values: np.ndarray) -> Any:
-    """Nested lists. A float32 keeps its shortest digits: 0.1, not 0.10000000149."""
-    return (values.astype(str).astype(float) if values.dtype.kind == "f" else values).tolist()
+def _shortest_digits(values: np.ndarray) -> np.ndarray:
+    """Widens a float32 by its shortest digits, so that it prints as 0.1 and not 0.10000000149."""
+    return values.astype(str).astype(float) if values.dtype.kind == "f" else values

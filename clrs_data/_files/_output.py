@@ -19,14 +19,15 @@ def output_file(path: pathlib.Path) -> contextlib.AbstractContextManager[BinaryI
     someone else has opened, so it is continued and never replaced.
     """
     descriptor = descriptor_named(path)
-    if isinstance(descriptor, int):
-        return _continuing(path, descriptor)
-    return _replacing(path) if descriptor is None else descriptor.open("ab")
+    if descriptor is None:
+        return _replacement(path)
+    return _open_stream(path, descriptor)
 
 
 def copy_permissions(old: pathlib.Path, new: pathlib.Path) -> None:
     """Gives `new` the mode of `old`, and its group and owner as far as this user may."""
-    wanted, found = old.stat(), new.stat()
+    wanted = old.stat()
+    found = new.stat()
     if (wanted.st_uid, wanted.st_gid) != (found.st_uid, found.st_gid):
         with contextlib.suppress(OSError):
             os.chown(new, -1, wanted.st_gid)
@@ -36,7 +37,7 @@ def copy_permissions(old: pathlib.Path, new: pathlib.Path) -> None:
 
 
 def sync_folder(folder: pathlib.Path) -> None:
-    """Puts the names in a folder on the disk."""
+    """Flushes a folder's list of names to the disk, so that a rename in it survives a crash."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -49,17 +50,22 @@ def sync_folder(folder: pathlib.Path) -> None:
             raise
 
 
-def _continuing(path: pathlib.Path, descriptor: int) -> BinaryIO:
-    """Opening the name again would lose the position that the stream's other writers share."""
+def _open_stream(path: pathlib.Path, descriptor: int) -> BinaryIO:
+    """A writer on an open descriptor, which keeps the position that its other writers share."""
     try:
         os.write(descriptor, b"")
-    except (OSError, OverflowError):
+    except OSError:
         raise OSError(f"Cannot write {path}: it is not open for writing. Name a file.") from None
     return os.fdopen(descriptor, "wb", closefd=False)
 
 
 @contextlib.contextmanager
-def _replacing(path: pathlib.Path) -> Iterator[BinaryIO]:
+def _replacement(path: pathlib.Path) -> Iterator[BinaryIO]:
+    """A temporary file beside `path`, which is synced and renamed to it if the block succeeds."""
+    # No library does this whole: `safer` never syncs, and boltons' `atomic_save` neither syncs the
+    # folder nor keeps the owner, and leaves its temporary file behind when the disk is full.
+    if os.path.realpath(path.parent).startswith("/proc/"):
+        raise ValueError(f"Cannot write {path}, a process's open file: name a file or /dev/fd/N.")
     final = pathlib.Path(os.path.realpath(path))  # Write through a link; do not replace it.
     if not final.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: create the folder {final.parent}.")

@@ -1,13 +1,13 @@
 """What a path that a user gives stands for."""
 
+import contextlib
 import os
 import pathlib
 import re
 
 # One slash will do, since pathlib turns gs:// into gs:/. One letter is a Windows drive.
 _URL = re.compile(r"[a-z][a-z0-9+.-]+(::[a-z0-9+.-]+)*:[/\\]", re.IGNORECASE)
-_DESCRIPTOR = re.compile(r"(/dev|/proc/(?P<process>\d+)(/task/\d+)?)/fd/(?P<number>\d+)")
-_MOST_LINKS = 40  # As Linux allows.
+_DESCRIPTOR = re.compile(r"/(dev|proc/(self|thread-self))/fd/(?P<number>[0-9]{1,9})")
 
 
 def local_path(name: str | bytes | os.PathLike[str]) -> pathlib.Path:
@@ -21,13 +21,13 @@ def local_path(name: str | bytes | os.PathLike[str]) -> pathlib.Path:
     return pathlib.Path(text)
 
 
-def descriptor_named(path: pathlib.Path) -> int | pathlib.Path | None:
-    """The open file behind a name such as /dev/stdout: our number for it, or its owner's path."""
-    for _ in range(_MOST_LINKS):  # One at a time, since the last link leads on to the file itself.
-        path = pathlib.Path(os.path.realpath(path.parent), path.name)
-        if match := _DESCRIPTOR.fullmatch(str(path)):
-            return int(match["number"]) if match["process"] in (None, str(os.getpid())) else path
-        if not path.is_symlink():
-            break
-        path = path.parent / path.readlink()
+def descriptor_named(path: pathlib.Path) -> int | None:
+    """The number of the open file that /dev/fd/N names, or a link such as /dev/stdout leads to."""
+    match = _DESCRIPTOR.fullmatch(str(path))
+    if match:
+        return int(match["number"])
+    for standard in (1, 2, 0):
+        with contextlib.suppress(OSError):  # The link leads nowhere, or the stream is closed.
+            if path.is_symlink() and os.path.samestat(path.stat(), os.fstat(standard)):
+                return standard
     return None

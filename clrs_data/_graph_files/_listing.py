@@ -1,22 +1,16 @@
-"""What every reader of graphs takes and gives."""
+"""What the reader of each format takes and gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from clrs_data.samplers.adjacency import EdgeTable, words_of
+from clrs_data.samplers.adjacency import EdgeTable
+from clrs_data.samplers.runtime import memory
 
-MISSING = {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "None", "#N/A", "#REF!", "#VALUE!", "#DIV/0!"}
-# The first in each that a file has. They may go on with `node`, `id` or the like.
-_SOURCES = ("source", "from", "src", "origin", "sender", "tail", "node1", "id1", "start", "u")
-_TARGETS = (
-    *("target", "to", "dst", "dest", "destination", "receiver", "head"),
-    *("node2", "id2", "end", "v"),
-)
-_ENDINGS = ("", "id", "node", "nodeid", "vertex", "vertexid", "name", "nodename", "label")
+Label = int | str
 
 
 class Choices(NamedTuple):
-    """The command's flags. What is None is left to the rules."""
+    """The command's flags for a graph file. None stands for a flag that was not given."""
 
     source: str | None = None
     sink: str | None = None
@@ -25,49 +19,48 @@ class Choices(NamedTuple):
     columns: Sequence[str] | None = None
     weight: str | None = None
     undirected: bool | None = None
+    exact_labels: bool | None = None
 
 
 class Needs(NamedTuple):
-    """What the algorithm makes of an edge's number."""
+    """Whether the algorithm reads a number on each edge, and whether that is a capacity."""
 
     weights: bool = True
     capacities: bool = False
 
 
 class Listing(NamedTuple):
-    """A graph as its file has it. Nodes are text."""
+    """A graph as its file lists it, with text for nodes."""
 
     edges: EdgeTable
-    nodes: Sequence[str] = ()  # Those that the file declares, if it does.
-    other_names: Sequence[str | None] = ()  # Of each, such as a label beside an id.
-    terminals: Mapping[str, str] = {}  # The source and the sink, if the file has them.
-    ends: Sequence[str] = ()  # The columns that were taken for the ends.
-    notes: Sequence[str] = ()
+    nodes: Sequence[str] = ()  # The ids, if the format declares its nodes.
+    other_names: Sequence[str | None] = ()  # Each node's label, if it has one beside its id.
+    terminals: Mapping[str, str] = {}  # The nodes "s" and "t", if the file marks them.
+    ends: Sequence[str] = ()  # The header's names for the two ends.
+    third: str | None = None  # The last of three columns, if it has no name and is no end.
+    no_weights: Collection[str] = ()  # Columns that the format declares to be something else.
+    doubled: Sequence[int] = ()  # Edges that stand for several parallel ones.
 
-    def renamed(self) -> Self | None:
-        """With its nodes under their other names, if each has its own."""
+    def renamed(self) -> Self:
+        """The listing with its nodes under their other names, if each has one of its own."""
         names = [name for name in self.other_names if name]
-        if not len(self.nodes) == len(set(names)) > 0:
-            return None
-        new = dict(zip(self.nodes, names, strict=True))
-        tails, heads = ([new.get(x, x) for x in ends] for ends in self.edges[:2])
-        edges = self.edges._replace(tails=tails, heads=heads)
+        if not names or len(set(names)) != len(self.nodes):
+            return self
+        new_name = dict(zip(self.nodes, names, strict=True))
+        edges = self.edges._replace(
+            tails=[new_name.get(node, node) for node in self.edges.tails],
+            heads=[new_name.get(node, node) for node in self.edges.heads],
+        )
         return self._replace(edges=edges, nodes=names, other_names=self.nodes)
 
 
-def named_ends(names: Sequence[str], asked: Sequence[str] | None = None) -> list[int] | None:
-    """The places of the two ends among the names of columns or attributes, if both are there."""
-    places = {words_of(name).replace(" ", ""): i for i, name in reversed(list(enumerate(names)))}
-    wanted = (
-        [[words_of(name).replace(" ", "")] for name in asked]
-        if asked
-        else [[word + end for word in words for end in _ENDINGS] for words in (_SOURCES, _TARGETS)]
-    )
-    found = [next((places[name] for name in each if name in places), -1) for each in wanted]
-    if -1 not in found:
-        return found
-    # The first two may go on in any way that they share, as `to_city` and `from_city` do.
-    halves = [words_of(name).partition(" ") for name in names[:2]]
-    if not asked and len(halves) == 2 and halves[0][2] == halves[1][2] != "":
-        return named_ends([word for word, _, _ in halves])
-    return None
+def numbered_nodes(count: int) -> list[str]:
+    """The nodes from 1 to `count`, for a format that gives only their number."""
+    memory.require(512 * count, f"A graph of {count} nodes", "Check the count in its header")
+    return [str(node + 1) for node in range(count)]
+
+
+def label_among(attributes: Mapping[str, object]) -> str | None:
+    """A node's attribute `label` or `name`, in any letter case."""
+    texts = {key.casefold(): str(value) for key, value in attributes.items()}
+    return texts.get("label", texts.get("name"))

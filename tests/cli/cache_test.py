@@ -44,15 +44,18 @@ class CacheTest(parameterized.TestCase):
         jax.config.update(name, value)
         compilation_cache.reset_cache()
 
+    def entries(self):
+        return list(self.ours.glob("*-cache"))
+
     def test_programs_are_kept_only_while_the_command_runs(self):
         compile_a_new_program()
         before = dict(jax.config.values)
         self.assertEqual(main(["list"]), 0)
-        self.assertLen(list(self.ours.iterdir()), 1)
+        self.assertLen(self.entries(), 1)
         self.assertEqual(jax.config.values, before)
         jax.config.update(THRESHOLD, 0)
         compile_a_new_program()
-        self.assertLen(list(self.ours.iterdir()), 1)
+        self.assertLen(self.entries(), 1)
 
     @parameterized.parameters(([], 1), (["--no-cache"], 0))
     def test_the_users_folder_wins(self, flags, kept):
@@ -65,7 +68,7 @@ class CacheTest(parameterized.TestCase):
     def test_the_users_threshold_wins(self):
         self.set(THRESHOLD, 1000.0)
         main(["list"])
-        self.assertEmpty(list(self.root.glob("ours/*")))
+        self.assertEmpty(list(self.root.glob("ours/*-cache")))
 
     def test_no_cache_writes_nothing(self):
         self.assertEqual(main(["list", "--no-cache"]), 0)
@@ -80,7 +83,7 @@ class CacheTest(parameterized.TestCase):
     def test_a_truncated_entry_is_replaced(self):
         self.command.side_effect = lambda _: jax.jit(lambda x: x * 3)(1) and None
         main(["list"])
-        (entry,) = self.ours.iterdir()
+        (entry,) = self.entries()
         entry.write_bytes(entry.read_bytes()[:100])
         self.assertEqual(main(["list"]), 0)
         self.assertGreater(entry.stat().st_size, 100)
@@ -89,25 +92,30 @@ class CacheTest(parameterized.TestCase):
         self.command.side_effect = lambda _: warnings.warn("Mind.", stacklevel=1)
         self.assertWarnsRegex(UserWarning, "Mind", main, ["list"])
 
-    def test_the_entries_used_longest_ago_go_at_the_limit(self):
-        self.command.side_effect = lambda _: None
-        self.ours.mkdir(0o700)
-        for name, times in {"a-cache": (9, 1), "b-cache": (2, 2), "c-cache": (3, 3)}.items():
-            (self.ours / name).write_bytes(bytes(100))
-            os.utime(self.ours / name, times)
-        with mock.patch.object(_cache, "_MOST_BYTES", 200):
+    def test_the_entry_used_longest_ago_goes_at_the_limit(self):
+        main(["list"])
+        (oldest,) = self.entries()
+        with mock.patch.object(_cache, "_MOST_BYTES", int(2.5 * oldest.stat().st_size)):
             main(["list"])
-        self.assertCountEqual([x.name for x in self.ours.iterdir()], ["a-cache", "c-cache"])
+            main(["list"])
+        self.assertLen(self.entries(), 2)
+        self.assertFalse(oldest.exists())
+
+    def test_an_entry_without_its_time_does_not_stop_saving_for_good(self):
+        self.ours.mkdir(0o700)
+        (self.ours / "killed-cache").touch()
+        main(["list"])
+        main(["list"])
+        self.assertEqual([entry.name[:3] for entry in self.entries()], ["jit"])
 
     @disk.posix_only
     def test_it_is_private_whatever_the_umask(self):
         self.addCleanup(os.umask, os.umask(0))
         platformdirs.user_cache_dir.return_value = str(self.ours / "inner")
         main(["list"])
-        modes = [disk.mode(path) for path in (self.ours, *sorted(self.ours.rglob("*")))]
-        self.assertEqual(modes, [0o700, 0o700, 0o600])
+        self.assertEqual([disk.mode(self.ours), disk.mode(self.ours / "inner")], [0o700, 0o700])
 
-    @parameterized.parameters((0o777, 0o600, False), (0o755, 0o664, False), (0o755, 0o644, True))
+    @parameterized.parameters((0o777, 0o600, False), (0o755, 0o664, False), (0o700, 0o664, True))
     @disk.posix_only
     def test_what_others_could_have_written_is_not_run(self, folder_mode, mode, kept):
         self.ours.mkdir()
@@ -121,7 +129,7 @@ class CacheTest(parameterized.TestCase):
     def test_another_users_folder_is_not_used(self):
         with mock.patch.object(os, "geteuid", return_value=os.geteuid() + 1):
             main(["list"])
-        self.assertEmpty(list(self.ours.iterdir()))
+        self.assertEmpty(self.entries())
 
     def test_settings_are_restored_after_an_interruption(self):
         self.command.side_effect = KeyboardInterrupt

@@ -53,11 +53,17 @@ class CommandTest(parameterized.TestCase):
         ("sample bfs --batch-size 0", "--batch-size must be at least 1"),
         ("sample bfs --seed -1", "seed must be between"),
         ("trace bfs absent.json", "absent.json"),
+        ("trace bfs absent.json --overwrite", "Add --out"),
     )
     def test_bad_input_is_one_line(self, command, message):
         status, printed, errors = run(*command.split())
         self.assertEqual((status, printed, errors.count("\n")), (2, "", 1))
         self.assertIn(message, errors)
+
+    def test_a_repeated_flag_adds_to_the_first(self):
+        flags = "--algorithms minimum --algorithms minimum(length=3) --splits val --splits test"
+        errors = run("build", temporary.folder(self), *flags.split())[2]
+        self.assertIn("A folder holds one minimum", errors)
 
 
 class TraceCommandTest(parameterized.TestCase):
@@ -101,7 +107,7 @@ class TraceCommandTest(parameterized.TestCase):
         self.assertIn("--overwrite", run("trace", "minimum", path, "--out", out)[2])
 
     @parameterized.parameters(
-        ("", "expected an object"),
+        ("", "is empty"),
         ("[3, 1]", "item 0: expected an object"),
         ('{"key": [3, 1]}\n{"key": [3, 1', "line 2"),
         ('{"key": [3, 1]}\n\n{"key": [3, NaN]}', "line 3: minimum: key[1] is nan"),

@@ -14,8 +14,8 @@ from absl.testing import absltest, parameterized
 from scipy import io
 from scipy.sparse import csgraph
 
-from clrs_data._cli import _graph_file, trace
-from clrs_data._files import read_text
+from clrs_data._cli import _graph_file, main, trace
+from clrs_data._graph_files import read_graph_text
 from tests import shared_data, temporary
 from tests.cli.cli_test import run
 
@@ -40,7 +40,7 @@ class FileTestCase(parameterized.TestCase):
         trace.add_arguments(parser := argparse.ArgumentParser())
         arguments = parser.parse_args([name, str(path), *flags])
         with contextlib.redirect_stderr(streams.StringIO()) as said:
-            return _graph_file.problem_of(arguments, read_text(str(path))), said.getvalue()
+            return _graph_file.problem_of(arguments, read_graph_text(str(path))), said.getvalue()
 
 
 class CasesTest(FileTestCase):
@@ -49,8 +49,15 @@ class CasesTest(FileTestCase):
         name, *flags = case["arguments"]
         try:
             problem, _ = self.problem(name, self.file(case["text"], case["file"]), *flags)
+            if "bridges" in case:
+                (is_bridge,) = problem.solve(hints=False).outputs
         except ValueError as error:
             self.assertIn(case.get("refusal_names") or case["or_refusal_names"], str(error))
+            return
+        self.assertNotIn("refusal_names", case)
+        self.assertLen(problem.labels, case.get("nodes", len(problem.labels)))
+        if "bridges" in case:
+            self.assertEqual((is_bridge.data == 1).sum(), 2 * case["bridges"])
             return
         matrix, source = problem.fields["A"], problem.fields["s"]
         if "flow" in case:
@@ -71,6 +78,8 @@ class CasesTest(FileTestCase):
             with self.subTest(file):
                 if status:
                     self.assertIn(case.get("refusal_names") or case["or_refusal_names"], said)
+                elif "bridges" in case:
+                    self.assertLen(output(printed), 2 * case["bridges"])
                 elif "flow" in case:
                     leaving = (flow for (u, _), flow in output(printed, "f").items() if u == 1)
                     self.assertEqual(sum(leaving), case["flow"])
@@ -101,11 +110,37 @@ class CommandTest(FileTestCase):
         self.assertEqual(run("show", "bfs", path, "--source", 2, "--steps", 1, "--out", out)[0], 0)
         self.assertStartsWith(out.read_bytes(), b"\x89PNG")
 
-    def test_a_doubled_edge_is_no_bridge_without_a_note(self):
-        said = self.problem("bridges", self.file("1 2\n2 1\n2 3"), "--undirected")[1]
-        self.assertRegex(said, "'2' to '1' on line 2.*\n.*is_bridge may mark a doubled edge")
-        said = self.problem("bridges", self.file("1 2\n2 3"), "--undirected")[1]
-        self.assertNotIn("doubled", said)
+    @parameterized.parameters("1 2\n2 1\n2 3", "2 3\n2 3\n1 2", "% sym positive\n1 2 2\n2 3 1")
+    def test_a_doubled_edge_is_never_called_a_bridge(self, text):
+        status, _, said = run("trace", "bridges", self.file(text), "--undirected", "--no-hints")
+        self.assertEqual(status, 2)
+        self.assertRegex(said, "on line 2 has a twin")
+
+    @parameterized.parameters(("1 2\n2 1\n2 3\n3 2", 4), ("1 2\n1 2\n2 3\n1 3", 0))
+    def test_repeats_that_change_no_bridge_are_read(self, text, marked):
+        printed = run("trace", "bridges", self.file(text), "--undirected", "--no-hints")[1]
+        self.assertLen(output(printed), marked)
+
+    def test_a_label_that_the_pipe_cannot_encode_is_escaped(self):
+        path = self.file("from,to\nŁódź,b\nb,c")
+        with contextlib.redirect_stdout(streams.TextIOWrapper(streams.BytesIO(), "cp1252")) as pipe:
+            self.assertEqual(main(["trace", "dijkstra", str(path), "--source", "Łódź"]), 0)
+        self.assertEqual(output(pipe.buffer.getvalue().decode("cp1252"))["b"], "Łódź")
+
+    @parameterized.parameters(
+        ("ISO-8859-2", "iso-8859-2"), ("UTF-8", "utf-16"), ("utf-16", "utf-8")
+    )
+    def test_xml_is_read_in_its_encoding(self, declared, encoding):
+        text = f'<?xml version="1.0" encoding="{declared}"?><graphml><graph><node id="Łódź"/>'
+        path = self.file(text + "</graph></graphml>", encoding=encoding)
+        self.assertEqual(self.problem("dfs", path)[0].labels, ["Łódź"])
+
+    @parameterized.parameters("--seed", "--length", "--chunk-length", "--batch-size")
+    def test_show_refuses_the_flags_of_random_problems(self, flag):
+        path = self.file()
+        errors = run("show", "dfs", path, flag, 4, "--out", path.with_suffix(".png"))[2]
+        self.assertIn(f"{flag} is for random problems", errors)
+        self.assertEqual(list(path.parent.iterdir()), [path])
 
     def test_flags_override_a_files_source_and_sink(self):
         path = self.file("p max 3 2\nn 1 s\nn 3 t\na 1 2 5\na 2 3 4")
@@ -128,6 +163,10 @@ class CommandTest(FileTestCase):
         ("fast_mis", TABS, [], "needs randomness beside the graph"),
         ("quicksort", TABS, ["--format", "csv"], "does not run on a graph"),
         ("dfs", "p sp 1 0", ["--columns", "2,1"], "has no columns"),
+        ("dfs", "p sp 1 0", ["--header"], "has no header"),
+        ("dfs", TABS, ["--weight", "3"], "has no weights"),
+        ("dfs", '{"A": [[0]]}', ["--dense"], "--dense is for a graph file"),
+        ("edmonds_karp", "p max 2 0\nn 1 s\nn 2 t", ["--source", ""], "There is no ''"),
         ("bfs", " \n", ["--source", 1], "is empty"),
         ("bfs", '{"nodes": [{"id": 1}', ["--source", 1], "not valid JSON"),
         ("bfs", '{"A": [[0', ["--source", 1], "not valid JSON"),

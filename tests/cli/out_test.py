@@ -38,14 +38,15 @@ class OutTest(parameterized.TestCase):
         self.assertIn("cannot go to standard output", run(*SHOW.split(), "--out", "-")[2])
 
     @disk.posix_only
-    @parameterized.product(line=[TEXT, TRACE], flags=[[], ["--overwrite"]])
+    @parameterized.product(line=[TEXT, TRACE], flags=["/dev/stdout", "link --overwrite"])
     def test_dev_stdout_is_appended_to(self, line, flags):
+        pathlib.Path("link").symlink_to("/dev/stdout")
         self.out.write_text("earlier\n")
         with self.out.open("a") as file, contextlib.ExitStack() as restore:
             restore.callback(os.close, original := os.dup(1))
             restore.callback(os.dup2, original, 1)
             os.dup2(file.fileno(), 1)
-            status, _, errors = run(*line.split(), "--out", "/dev/stdout", *flags)
+            status, _, errors = run(*line.split(), "--out", *flags.split())
         self.assertEqual(status, 0, errors)
         self.assertEqual(self.out.read_text(), "earlier\n" + self.written_by(line))
 

@@ -109,14 +109,15 @@ class StreamTest(FileTestCase):
         self.assertEqual(self.path.read_text(), "before new after")
 
     @absltest.skipUnless(sys.platform == "linux", "It needs /proc.")
-    def test_another_processs_file_is_appended_to(self):
+    def test_another_processs_file_is_left_alone(self):
         self.path.write_text("before ")
         with (
             self.path.open("ab") as file,
             subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file) as process,
+            self.assertRaisesRegex(ValueError, "a process's open file"),
         ):
             write(f"/proc/{process.pid}/fd/1")
-        self.assertEqual(self.path.read_text(), "before new")
+        self.assertEqual(self.path.read_text(), "before ")
 
     def test_a_file_that_is_being_read_is_left_alone(self):
         self.path.write_text("old")

@@ -23,35 +23,44 @@ LISTS = {
     "edges": json.dumps(nx.node_link_data(GRAPH, edges="edges")),
     "gml": "\n".join(nx.generate_gml(GRAPH)),
     "commented header": "# Roads\n# dst src km\n2 10 1.5\n3 2 1\n3 10 4",
-    "commented edge": "#from,to,km\n10,2,1.5 # new\n#7,8,9\n2,3,1\n10,3,4",
+    "commented edge": "#from,to,km\n10,2,1.5 # new\n# 7,8,9\n2,3,1\n10,3,4",
     "titles": "sep=;\nRoads, 2024\n\nFrom Node;To Node;KM\n10;2;1.5\n2;3;1\n10;3;4",
     "title and no ends": "Roads,,\na,b,km\n10,2,1.5\n2,3,1\n10,3,4",
     "joined": "u|v|w\n10|2|1.5\nu|v|w\n2|3|1\n10|3|4",
     "indented": "\t10\t2\t1.5\r\t2\t3\t1\r\t10\t3\t4",
     "pandas twice": ",Unnamed: 0,u,v,key,km\n0,0,10,2,0,1.5\n1,1,2,3,0,1\n2,2,10,3,0,4",
     "pandas bare": ",0,1,2\n0,10,2,1.5\n1,2,3,1\n2,10,3,4",
-    "times": "src,dst,EdgeID,time,km\n10,2,7,1700000000,1.5\n2,3,8,5,1\n10,3,9,6,4",
     "duration": "src,dst,created_at,travel_time\n10,2,1,1.5\n2,3,2,1\n10,3,3,4",
     "route 66": "from,to,road,km\n10,2,A1,1.5\n2,3,66,1\n10,3,B2,4",
     "shared ending": "to_city,from_city,km,road\n2,10,1.5,A\n3,2,1,B\n3,10,4,C",
-    "prose": "# edges from to\n10 2 1.5\n2 3 1\n10 3 4",
     "numbered": "#\tfrom\tto\tkm\n1\t10\t2\t1.5\n2\t2\t3\t1\n3\t10\t3\t4",
     "tight comments": "#a b\n%c d\n//e f\n#g h\n10,2,1.5\n2,3,1\n10,3,4",
-    "write.table": '"a" "b" "w"\n"1" 10 2 1.5\n"2" 2 3 1\n"3" 10 3 4',
-    "to_string": "  source target weight\n0 10 2 1.5\n1 2 3 1\n2 10 3 4",
-    "write.csv twice": '"","X","from","to","w"\n"1",1,10,2,1.5\n"2",2,2,3,1\n"3",3,10,3,4',
     "weight first": "weight,a,b\n1.5,10,2\n1,2,3\n4,10,3",
     "weight third": "a,b,weight,note\n10,2,1.5,x\n2,3,1,y\n10,3,4,z",
     "time first": "timestamp,a,b,w\n5,10,2,1.5\n6,2,3,1\n7,10,3,4",
-    "time last": "10,2,1.5,1289241911.7\n2,3,1,1289241941.5\n10,3,4,1289243140.3",
-    "dates": "u,v,on,day,w\n10,2,20240105,1,1.5\n2,3,20241231,2,1\n10,3,19990101,3,4",
-    "rate": "u,v,trips_per_year\n10,2,1.5\n2,3,1\n10,3,4",
     "numpy scalars": "10 2 {'w': np.float64(1.5), 'x': np.True_}\n2 3 {'w': 1}\n10 3 {'w': 4}",
     "cytoscape": json.dumps(nx.cytoscape_data(GRAPH)),
+    "times": "src,dst,EdgeID,date,km\n10,2,7,20240105,1.5\n2,3,8,5,1\n10,3,9,6,4",
+    "provenance": "from,to,source,km\n10,2,map,1.5\n2,3,map,1\n10,3,gps,4",
+    "counted konect": "% asym posweighted\n% 3 3 3\n10 2 1.5\n2 3 1\n10 3 4",
+    "graphology": json.dumps(
+        {
+            "nodes": [{"key": node, "attributes": {"id": "x"}} for node in GRAPH],
+            "edges": [
+                {"source": u, "target": v, "attributes": x} for u, v, x in GRAPH.edges.data()
+            ],
+        }
+    ),
+    "graph-tool": "\n".join(nx.generate_gml(GRAPH)).replace("label", '_pos "1, 2" label'),
     "konect": "% asym posweighted\n10 2\t1.5 1\n2 3\t1 2\n10 3\t4 3",
 }
 MTX = "%%MatrixMarket matrix coordinate real general\n"
+EXACT = {"exact_labels": True}
 GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{}</graphml>'
+TYPED = GRAPHML.format(
+    '<key id="k" for="edge" attr.name="{}" attr.type="{}"/><graph edgedefault="directed">'
+    '<node id="1"/><node id="2"/><edge source="1" target="2"><data key="k">{}</data></edge></graph>'
+)
 
 
 def read(text, file="g", capacities=False, weights=True, **choices):
@@ -110,12 +119,15 @@ class ReadingTest(parameterized.TestCase):
     @parameterized.parameters(
         ("New York,Rome\nRome,Oslo", ["New York", "Oslo", "Rome"]),
         ("from to\nb a", ["a", "b"]),
-        ("u v\nv w", ["u", "v", "w"]),
+        ("s u\nu v\nv w", ["s", "u", "v", "w"]),
+        ("u v 1\nv w 2", ["u", "v", "w"]),
+        ("from,to\nfrom,a", ["a", "from"]),
+        ("1 2\n1.0 3", [1, 2, 3]),
+        ("% sym unweighted\n% 1 3 3\n1 2", [1, 2, 3]),
+        ('{"nodes": [{"name": "b"}, {"name": "a"}], "links": [{"u": "a", "v": "b"}]}', ["a", "b"]),
         ("a b\nb 1", ["1", "a", "b"]),
         ("1 01\n1 +1", ["+1", "01", "1"]),
         ('"a # b" c#\nc# d', ["a # b", "c#", "d"]),
-        ("from,to\n#a,#b\n# c,d", ["#a", "#b"]),
-        ("from,to\n%a,b\n//c,b", ["%a", "//c", "b"]),
         ('from,to\n"a\n# b",c', ["a\n# b", "c"]),
         ("a Caf\u00e9\nCafe\u0301 a", ["Caf\u00e9", "a"]),
         ('{"nodes": [{"id": [0, 1]}], "links": []}', ["(0, 1)"]),
@@ -143,23 +155,28 @@ class ReadingTest(parameterized.TestCase):
         ("from,to,weight,unit_cost\n1,2,3,4", {"weight": "Unit Cost"}, 4),
         ("from,to,weight\n1,2,x", {"weight": "none"}, 1),
         ("from,to,km,toll\n1,2,3,4", {"weights": False}, 1),
-        ("1 2 3 4", {"weight": "4"}, 4),
-        ("5 2 1", {"columns": ("3", "2")}, 5),
+        ("1 2 3 4", {"weight": "4", "columns": ("1", "2")}, 4),
+        ("5 2 1", {"columns": ("3", "2"), "weight": "1"}, 5),
         ("km,child,parent\n5,2,1", {"columns": ("Parent", "child")}, 5),
-        ("1 2 1082040961", {}, 1),
-        ("1 2 1082040961", {"weight": "3"}, 1082040961),
+        ("1 2 1082040961", {}, 1082040961),
+        ("from,to,bytes\n1,2,600000001", {"weight": "bytes"}, 600000001),
+        ("% asym positive\n1 2 7", {}, 1),
+        ("% asym positive\n1 2 7", {"capacities": True}, 7),
+        ("% asym positive\n% 7 2 2\n1 2 7", {"weight": "count"}, 7),
+        (MTX + "2 2 1\n1 2 +5.0", {}, 5),
+        (TYPED.format("lanes", "string", 3), {}, 1),
+        (TYPED.format("toll", "boolean", 0), {}, 1),
+        (TYPED.format("length", "string", 3), {}, 3),
+        (TYPED.format("source", "string", "map").replace("<edge", '<edge weight="4"'), {}, 4),
         ("1 2 1000000000", {}, 1e9),
         ("% asym unweighted\n1 2 7 5", {}, 1),
         ("2 1\n1 2 5", {"header": True}, 5),
         ("parent,child\n1,2", {}, 1),
         ("1 2 3\n1 2 4\n2 1 0", {"capacities": True}, 7),
         ("from,to,distance\n1,2,1082040961", {}, 1082040961),
-        ("from,to,when\n1,2,05.01.2024", {}, 1),
         ("from,to,_weight,weight\n1,2,3,4", {}, 4),
-        ("from,to,t\n1,2,1700000000123456789", {}, 1),
         ("# id u v\n7 1 2", {}, 1),
         ("# weight u v\n7 1 2", {}, 7),
-        ("id,u,v\n#DIV/0!,1,2", {}, 1),
         ("p sp 2 1\na 01 002 05", {}, 5),
         ("#write.py\n# GMT Mon\n# \n1 2\n2", {}, 1),
         ("1: 2\n2:", {"format": "adjlist"}, 1),
@@ -168,8 +185,57 @@ class ReadingTest(parameterized.TestCase):
         self.assertEqual(arcs(text, **options), {(1, 2): weight})
 
     def test_gephis_type_is_of_each_edge(self):
-        text = "Source,Target,Type\n1,2,Directed\n2,3,Undirected"
-        self.assertEqual(arcs(text).keys(), {(1, 2), (2, 3), (3, 2)})
+        text = "Source,Target,Type\n1,2,Directed\n2,3,Undirected\n3,4,Mixed"
+        self.assertEqual(arcs(text).keys(), {(1, 2), (2, 3), (3, 2), (3, 4)})
+
+    def test_a_symmetric_matrix_keeps_its_diagonal_and_counts_each_edge_once(self):
+        text = MTX.replace("general", "symmetric") + "2 2 2\n1 1 7\n2 1 5"
+        self.assertEqual(arcs(text, capacities=True), {(1, 1): 7, (1, 2): 5, (2, 1): 5})
+
+    def test_undirected_does_not_double_edges_that_are_listed_both_ways(self):
+        found = arcs("1 2 5\n2 1 5", capacities=True, undirected=True)
+        self.assertEqual(found, {(1, 2): 5, (2, 1): 5})
+
+    @parameterized.parameters(None, "none", "mins", "SEG")
+    def test_weight_does_not_choose_the_ends(self, weight):
+        for text in ("SEG,P,Q,mins\n0,1,2,9\n1,2,3,1", "SEG,P,Q\n0,1,2\n1,2,3", "7 2 1 9\n8 2 3 1"):
+            self.assertRaisesRegex(ValueError, "--columns", read, text, weight=weight)
+
+    @parameterized.parameters(
+        ("parent,child\na,b", "line 1.* --header", {"header": True}, "a b"),
+        ("parent,child\na,b", "line 1.* --no-header", {"header": False}, "a b child parent"),
+        ("p,q,2019\na,b,5", "line 1.* --header", {"header": True, "weights": False}, "a b"),
+        ("u v\nv w", "line 1.* --no-header", {"header": False}, "u v w"),
+        ("4 3\n0 1\n1 2\n2 3", "line 1.* number of nodes.* --header", {"header": True}, "0 1 2 3"),
+        ("3 4\n0 1\n1 2\n0 2", "line 1.* number of nodes", {"header": True}, "0 1 2"),
+        ("3 2\n0 1 5\n1 2 5", "line 1.* number of nodes.* --header", {"header": True}, "0 1 2"),
+        ("3\n2\n0 1 5\n1 2 5", "line 1.* number of nodes.* --header", {"header": True}, "0 1 2"),
+        ("#a\n# GMT \n2\n0 1\n1", "line 3.* number of nodes.* --header", {"header": True}, "0 1"),
+        ("0,1,2\n5,6,7", "line 1.* pandas.* --header", {"header": True}, "5 6"),
+        ("0,1\na,b", "line 1.* --header", {"header": True}, "a b"),
+        ("Roads, 2024\nfrom,to\na,b", "line 1.* title.* --header", {"header": True}, "a b"),
+        ("# edges from to\n1 2 5", "line 1.* --no-header", {"header": False}, "1 2"),
+        ("# SEG from to\n7 1 2", "line 1.* --columns", {"columns": "23", "weight": "none"}, "1 2"),
+        ("from,to,u,v\na,b,c,d", "Two pairs.* --columns", {"columns": "uv"}, "c d"),
+        ("from,to\n#a,#b\n# c,d", "line 2.* comment.* --exact-labels", EXACT, "#a #b"),
+        ("from,to\na,NA", "line 2.* missing value.* --exact-labels", EXACT, "NA a"),
+        ("Oslo a\na OSLO", "line 1.* 'OSLO'.* --exact-labels", EXACT, "OSLO Oslo a"),
+        ("#a\n# GMT \n1 2,9", "line 3, '2,9'.* --exact-labels", EXACT, "1 2 9"),
+        ("n,u,v\n0,a,b\n1,b,c", "'n'.* --weight", {"weight": "none"}, "a b c"),
+        ("u,v,t\na,b,1700000000", "'t'.* --weight", {"weight": "t"}, "a b"),
+    )
+    def test_a_doubt_is_refused_until_a_flag_settles_it(self, text, message, flags, labels):
+        self.assertRaisesRegex(ValueError, message, read, text)
+        self.assertEqual(" ".join(map(str, read(text, **flags).labels)), labels)
+
+    @parameterized.parameters("2,9 3,1", "2:9 3:1", "(2, 9) (3, 1)", "2(9)", "2 9, 3 1", "2;0.5")
+    def test_an_adjacency_list_has_no_weights(self, neighbours):
+        with self.assertRaisesRegex(ValueError, "line 2.* with a weight"):
+            read(f"0 1\n1 {neighbours}", format="adjlist")
+
+    @parameterized.parameters("1 2 3 4", "1: 2, 3, 4", "1,2,3,4", "1\t2,3,4", "1;2;3;4 # 5,6")
+    def test_an_adjacency_lists_separators(self, text):
+        self.assertEqual(arcs(text, format="adjlist").keys(), {(1, 2), (1, 3), (1, 4)})
 
     def test_snaps_comment_and_graphologys_type_give_directions(self):
         self.assertEqual(arcs("# Undirected graph: g.txt\n1\t2").keys(), {(1, 2), (2, 1)})
@@ -195,19 +261,6 @@ class ReadingTest(parameterized.TestCase):
         ("% sym unweighted\n1 2", "KONECT: 2 nodes, 1 edges, undirected; every weight is 1."),
         ("from,to,date\n1,2,3", "['date'] passed over"),
         ("1 2 {'weight': 2}\n2 3 {}", "or 1 for the 1 without it"),
-        ("parent,child\na,b", "may be a header. --header skips it"),
-        ("3 2\n1 2\n2 3", "may be a count of nodes and edges. --header skips it"),
-        ("from,to\nfrom,a", "taken for a header. If it is an edge, add --no-header"),
-        ("Roads\nfrom,to\n1,2", "Rows skipped, above the header on line 2"),
-        ("Oslo a\na OSLO", "'OSLO' and 'Oslo' are two nodes"),
-        ("1 2\n1.0 3", "'1' and '1.0' are one node"),
-        ("0,1,2\n5,6,7", "as pandas numbers its columns. --header"),
-        ("1,2\n#3,4", "line 2 are taken for comments"),
-        ("1,2\n#N/A,4", "'#N/A' is taken for a node"),
-        ("u v w\n1 a b 5", "the first column is taken for an index"),
-        ("from,to\na,NA", "'NA' is taken for a node"),
-        ("n,u,v\n0,a,b\n1,b,c\n2,c,a", "'n' numbers the rows"),
-        ("a,b\n#a,b", "line 2 are taken for edges"),
     )
     def test_notes(self, text, note):
         self.assertIn(note, " ".join(read(text).notes))
@@ -215,6 +268,10 @@ class ReadingTest(parameterized.TestCase):
     @parameterized.parameters(
         ("a,b\nb,c", None, 2),
         ("1 2\n2 3\n1 3", None, 3),
+        ("2 1\n3 2", None, 2),
+        ("3 1\n1 2\n2 3", None, 3),
+        ("0 1 2\n1 2 5", None, 2),
+        ("1 2\n3 4", None, 2),
         ("parent,child\na,b", True, 1),
         ("parent,child\na,b", False, 2),
         ("from,to\na,b", False, 2),
@@ -226,7 +283,18 @@ class ReadingTest(parameterized.TestCase):
 
     @parameterized.parameters(
         ("1 2 3\n1 2", "fields on line 2"),
-        ("3 2\n1 2 5\n2 3 5", "may be a count"),
+        ("from,to,km\nint,int,km\n1,2,4", "line 2.* units"),
+        ("from,to,km\n(city),(town),1000 m\na,b,4", "line 2.* units"),
+        ("from,to\nstr,str\na,b", "line 2.* units"),
+        ('"a" "b" "w"\n"1" 10 2 1.5', "fields on line 1"),
+        ("u v w\n1 a b 5", "fields on line 2"),
+        ("% sym unweighted\n% 3 3 3\n1 2\n2 3", "count on line 2"),
+        ("% sym unweighted\n% 2 2 2\n1 2\n2 3", "line 4.* 2 nodes"),
+        ("<NUMBER OF ZONES> 3", "is TNTP"),
+        (MTX + "2 1 5\n1 2 5", "size line missing"),
+        (MTX + "2 2 5\n1 2 5", "size line missing"),
+        (TYPED.format("lanes", "int", 3), "'lanes'.* --weight"),
+        (TYPED.format("weight", "int", 3).replace("<edge", '<edge weight="4"'), "Keep one"),
         ("1 2 3 4", "--columns"),
         ("id,a,b\n0,1,2", "--columns"),
         ("1;2;0,5", "line 1 has '0,5'"),
@@ -239,15 +307,15 @@ class ReadingTest(parameterized.TestCase):
         ("from,to,km,toll\n1,2,3,4", r"\['km', 'toll'\].* --weight NAME"),
         ("from,to,Weight,weight\n1,2,3,4", "2 columns are called 'weight'"),
         ("from,to,type\n1,2,Directed\n2,3,Both", "Directed or Undirected"),
-        ("a,b\nsource,target\nc,d", "edges above it"),
+        ("a,b\nsource,target\nc,d", "line 1 reads as a title"),
         ("from,to\n1,2\n,3", "line 3 has a node that is blank"),
-        ("id,from,to\n0,1,2\nTotal,1,2", "looks like a 'Total'"),
+        ("id,from,to\n0,1,2\nTotal,1,2", "line 3 reads as a row of totals"),
         ("a,b,km\n,x,1\n,y,2", "blank"),
-        ("miles,a,b\n1,x,y", "add --columns"),
+        ("trips,a,b\n1,x,y", "add --columns"),
         ("from,to,km\n1,2,far", "line 2 has 'far'"),
-        ("from,to,trip\n1,2,9 minutes", "line 2 has '9 minutes'"),
-        ("a,b,NA\nc,d,4", "line 1 has 'NA'"),
-        ("1,2,\n2,3,4\n3,4,5", "fields on line 1"),
+        ("from,to,trip\n1,2,9 minutes", "'trip'.* --weight"),
+        ("a,b,NA\nc,d,4", "line 1.* --header"),
+        ("1,2,\n2,3,4\n3,4,5", "short row on line 1"),
         ("n,a,b,weight\n7,1,2,3", "--columns"),
         ("0,9,1\n0,0,0\n0,2,0", "adjacency matrix"),
         ("1 1 0\n0 0 1\n0 1 0", "adjacency matrix"),
@@ -267,7 +335,7 @@ class ReadingTest(parameterized.TestCase):
         ("p sp 2 1\na 1 3 1", "line 2"),
         ("p min 2 1\na 1 2 0 4 1", "line 1"),
         ("p sp 99999999999 0", "memory limit"),
-        (MTX + "2 3 0", "2 by 3"),
+        (MTX + "2 3 0", "square matrix"),
         (MTX + "2 2 9999999999", "cut short"),
         (MTX + "2 2 1\n1 5 1", "Line 3"),
         (MTX + f"2 2 1\n1 {10**15} 1", "Line 3.*too large"),
@@ -280,8 +348,8 @@ class ReadingTest(parameterized.TestCase):
         (GRAPHML.format('<graph><node id="1"/><node id="1"/></graph>'), "Several nodes"),
         ("graph [ node [", "not valid GML"),
         ('{"nodes": [], "links": [{}]}', "--columns"),
-        ('{"nodes": [1, 2], "links": [{"source": 0, "target": 1}]}', "may be places"),
-        ('{"nodes": ["a"], "links": [{"source": "a", "target": "b"}]}', "not among its nodes"),
+        ('{"nodes": [1, 2], "links": [{"source": 0, "target": 1}]}', "read as places"),
+        ('{"nodes": ["a"], "links": [{"source": "a", "target": "b"}]}', "not among the 1 nodes"),
         ('{"nodes": [], "links": [], "directed": "false"}', "true or false"),
         ('<?xml version="1.0"?>\n<gexf>', "is GEXF"),
         ("% A net\n*vertices 3", "is Pajek"),

@@ -1,5 +1,6 @@
 """Files of CLRS-Text records."""
 
+import codecs
 import itertools
 import json
 import pathlib
@@ -12,28 +13,46 @@ from clrs_data.records import TextLineDataset
 
 
 def read_records(file: str, fields: Mapping[str, type]) -> Iterator[dict[str, Any]]:
-    """From JSON Lines, gzipped if the name ends in .gz. Each record must have these fields."""
-    return (record for _, record in numbered_records(file, fields))
+    """From JSON Lines or one JSON array, gzipped if the name ends in .gz. Each has these fields."""
+    return (record for _, record in placed_records(file, fields))
 
 
-def numbered_records(file: str, fields: Mapping[str, type]) -> Iterator[tuple[int, dict[str, Any]]]:
-    lines = enumerate(TextLineDataset(file, "GZIP" if file.endswith(".gz") else ""), 1)
-    number = 0
-    for number, line in ((number, line) for number, line in lines if line.strip()):
-        try:
-            record = json.loads(line)
-        except (RecursionError, ValueError) as error:
-            raise ValueError(
-                f"{file}, line {number}, is not JSON: {error}. Give a record a line."
-            ) from None
+def placed_records(file: str, fields: Mapping[str, type]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """As `read_records`, with each record's place for messages, such as "a.jsonl, line 3"."""
+    place = None
+    for place, record in _json_values(file):
         for name, kind in fields.items():
             if not (isinstance(record, dict) and name in record and isinstance(record[name], kind)):
-                raise ValueError(
-                    f"{file}, line {number}, lacks a proper {name!r}. Each needs {list(fields)}."
-                )
-        yield number, record
-    if not number:
-        raise ValueError(f"{file} has no records. Give one on each line.")
+                raise ValueError(f"{place}, lacks a proper {name!r}. Each needs {list(fields)}.")
+        yield place, record
+    if place is None:
+        raise ValueError(f"{file} has no records. Give one on each line, or an array of them.")
+
+
+def _json_values(file: str) -> Iterator[tuple[str, object]]:
+    """The value on each line, or the items of the array that the file starts with."""
+    # Lines are streamed, since a training set need not fit in memory.
+    lines = iter(TextLineDataset(file, "GZIP" if file.endswith(".gz") else ""))
+    is_first = True
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        place = f"{file}, line {number}"
+        if is_first and line.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"["):
+            array = _decoded(b"\n".join([line, *lines]), place)
+            yield from ((f"{file}, item {at}", item) for at, item in enumerate(array, 1))
+        else:
+            yield place, _decoded(line, place)
+        is_first = False
+
+
+def _decoded(text: bytes, place: str) -> Any:
+    try:
+        return json.loads(text)
+    except (RecursionError, ValueError) as error:
+        raise ValueError(
+            f"{place}, is not JSON: {error}. Give a record a line, or one array of them."
+        ) from None
 
 
 def write_like_dm_clrs(folder: pathlib.Path, records: Iterable[dict[str, Any]]) -> None:
@@ -44,6 +63,7 @@ def write_like_dm_clrs(folder: pathlib.Path, records: Iterable[dict[str, Any]]) 
 
 
 def _document(name: str, records: Iterable[dict[str, Any]]) -> Iterator[str]:
+    """The lines of one algorithm's file, made a record at a time."""
     yield f'{{\n  "name": "clrs_text_{name}",\n  "examples": ['
     for number, record in enumerate(records):
         auxiliary = {field: record[field] for field in ("length", "seed", "use_hints")}
@@ -52,5 +72,6 @@ def _document(name: str, records: Iterable[dict[str, Any]]) -> Iterator[str]:
             "prompt": record["question"],
             "references": [record["answer"]],
         }
-        yield f"{',' if number else ''}\n{textwrap.indent(json.dumps(example, indent=2), ' ' * 4)}"
+        separator = ",\n" if number else "\n"
+        yield separator + textwrap.indent(json.dumps(example, indent=2), "    ")
     yield "\n  ]\n}"

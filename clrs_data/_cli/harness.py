@@ -6,7 +6,7 @@ from clrs_data._harnesses import LM_EVAL_FOLDER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
+    """The command takes no arguments."""
 
 
 def run(arguments: argparse.Namespace) -> None:

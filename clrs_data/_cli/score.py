@@ -6,18 +6,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from clrs_data._cli import _out
-from clrs_data._cli._records import numbered_records
+from clrs_data._cli._records import placed_records
 from clrs_data._cli._tables import print_table
 from clrs_data._files import output_file
 from clrs_data._plot import accuracy_figure, require_matplotlib
-from clrs_data.clrs_text import report, text_of
+from clrs_data.clrs_text import Result, report, text_of
 
 _FIELDS = {"question": str, "answer": str, "algo_name": str, "length": int, "completion": object}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", metavar="FILE", help="records as JSON Lines, each with a `completion`"
+        "file",
+        metavar="FILE",
+        help="JSON Lines or a JSON array of records, each with a `completion`",
     )
     parser.add_argument("--out", metavar="FILE", help="also plot it, as .png, .svg or .pdf")
     parser.add_argument(
@@ -33,21 +35,27 @@ def run(arguments: argparse.Namespace) -> None:
         if out is None or out.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise ValueError(f"Cannot write {arguments.out}. End its name in .png, .svg or .pdf.")
     results = report(_completed(arguments.file), arguments.reasoning)
-    rows = ((*result[:3], *(f"{share:.3f}" for share in result[3:])) for result in results)
+    rows = map(_row, results)
     print_table(("algorithm", "length", "records", "exact", "valid", "best constant"), *rows)
     if out is not None:
         with output_file(out) as file:
             accuracy_figure(results).savefig(file, format=out.suffix[1:].lower(), dpi=130)
 
 
+def _row(result: Result) -> tuple[object, ...]:
+    shares = (f"{share:.3f}" for share in (result.exact, result.valid, result.constant))
+    return result.algo_name, result.length, result.records, *shares
+
+
 def _completed(file: str) -> Iterator[dict[str, Any]]:
+    """The file's records, of which each has a completion that is text, messages or null."""
     missing = 0
-    for number, record in numbered_records(file, _FIELDS):
+    for place, record in placed_records(file, _FIELDS):
         completion = record["completion"]
         missing += completion is None
         if completion is not None and text_of(completion) is None:
             raise ValueError(
-                f"{file}, line {number}, has the completion {completion!r:.60}. Give one string, "
+                f"{place}, has the completion {completion!r:.60}. Give one string, "
                 "or chat messages of which one is the assistant's."
             )
         yield record

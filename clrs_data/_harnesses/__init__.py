@@ -1,4 +1,4 @@
-"""CLRS-Text in lm-eval and Inspect. Each imports its own module here, and we import neither."""
+"""CLRS-Text in lm-eval and Inspect. Each harness imports its own module from this folder."""
 
 import pathlib
 

@@ -1,54 +1,109 @@
-"""The task that clrs_text.yaml names."""
+"""The task of lm-eval that clrs_text.yaml names."""
 
-import copy
+import collections
+import inspect
+import logging
+import statistics
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import datasets
 from lm_eval.api.task import ConfigurableTask
 
-from clrs_data._harnesses._exam import marks, next_question, questions
+from clrs_data._harnesses._exam import MARKS, ends_on_a_value, marks, questions, room_within
 
-_SETTINGS = {
-    "task": "clrs_text",
-    "output_type": "generate_until",
-    "test_split": "test",
-    "doc_to_text": "prompt",
-    "doc_to_target": "answer",
-    "num_fewshot": 0,  # lm-eval's own examples would be of any algorithm and length.
-    "generation_kwargs": {"until": [], "do_sample": False},
-    "metric_list": [
-        {"metric": name, "aggregation": "mean", "higher_is_better": True}
-        for name in ("exact", "valid")
-    ],
-}
+_NAME = "clrs_text"
+_ROOM_SETTINGS = {"max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens"}
+
+
+class _Mark(float):
+    """A question's mark, which carries its algorithm to the headline."""
+
+    algo_name: str
 
 
 class ClrsText(ConfigurableTask):
-    def __init__(self, config: dict[str, Any]) -> None:
-        metadata = config.get("metadata") or {}
-        if "clrs_text" not in metadata:  # The model's arguments are in there too.
+    """CLRS-Text, with the options that the metadata gives under "clrs_text"."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        metadata = config.get("metadata") or {}  # The model's arguments are in there too.
+        if _NAME not in metadata:
             raise ValueError(
                 "Say what to ask, as in --metadata "
                 """'{"clrs_text": {"algorithms": ["bfs"], "lengths": [4, 8]}}'."""
             )
-        options = dict(metadata["clrs_text"])
-        self._reasoning = options.pop("reasoning", False)
-        asked = datasets.DatasetDict(test=datasets.Dataset.from_list(questions(**options)))
-        own = {
-            "custom_dataset": lambda **_: asked,
+        asked = questions(**metadata[_NAME])
+        self._reasoning = bool(metadata[_NAME].get("reasoning"))
+        self._strips_reasoning = metadata.get("think_end_token") is not None
+        splits = datasets.DatasetDict(test=datasets.Dataset.from_list(asked))
+        groups = dict.fromkeys(each[field] for each in asked for field in ("algo_name", "group"))
+        aggregations: dict[str, object] = dict.fromkeys(MARKS, _mean_over_algorithms)
+        aggregations |= {f"{group} {mark}": "mean" for group in groups for mark in MARKS}
+        settings = {
+            "task": _NAME,
+            "custom_dataset": lambda **_: splits,
+            "test_split": "test",
+            "doc_to_text": "prompt",
+            "doc_to_target": "answer",
+            "num_fewshot": 0,  # lm-eval's own examples would be of any algorithm and length.
+            "output_type": "generate_until",
+            # A stop would apply inside reasoning too. Marking ignores any further question.
+            "generation_kwargs": {"until": [], "do_sample": False},
             "process_results": self._marks,
-            "metadata": metadata | {"version": 1},
+            "metric_list": [
+                {"metric": name, "aggregation": aggregation, "higher_is_better": True}
+                for name, aggregation in aggregations.items()
+            ],
+            "metadata": metadata | {"version": 2},
         }
-        super().__init__(config=copy.deepcopy(_SETTINGS) | own)
+        super().__init__(config=settings)
+        logging.getLogger("lm_eval.evaluator_utils").addFilter(_is_not_about_group_sizes)
 
-    def construct_requests(self, doc: dict[str, Any], ctx: Any, **options: Any) -> Any:
-        request = super().construct_requests(doc, ctx, **options)
-        settings = request.arguments[1]
-        settings["until"] = [*settings["until"], next_question(doc)]
-        if "max_new_tokens" not in settings:
-            settings.setdefault("max_gen_toks", doc["room"])
-        return request
+    def build_all_requests(self, **options: object) -> None:
+        """Builds the requests afresh, and gives each the room that the model's context allows."""
+        # lm-eval keys its cache by the task's name, which runs with other questions share.
+        super().build_all_requests(**options | {"cache_requests": False})
+        # lm-eval shows a task nothing of the model, except as a variable of this method's caller.
+        model = inspect.stack(0)[1].frame.f_locals.get("lm")
+        self._strips_reasoning |= getattr(model, "think_end_token", None) is not None
+        context = getattr(model, "max_length", None)
+        encode = getattr(model, "tok_encode", list)
+        # A group has one room, since lm-eval batches only requests with equal settings.
+        longest = collections.defaultdict[str, int](int)
+        for request in self.instances:
+            text, _ = request.arguments
+            tokens = len(encode(text if isinstance(text, str) else request.doc["prompt"]))
+            longest[request.doc["group"]] = max(longest[request.doc["group"]], tokens)
+        for request in self.instances:
+            _, settings = request.arguments
+            if isinstance(settings["until"], str):
+                settings["until"] = [settings["until"]]
+            if not _ROOM_SETTINGS & settings.keys():
+                doc = request.doc
+                settings["max_gen_toks"] = room_within(doc["room"], context, longest[doc["group"]])
 
-    def _marks(self, doc: dict[str, Any], results: list[str]) -> dict[str, float]:
-        found = marks(doc, results[0], self._reasoning)
-        return found | {f"{doc['group']} {name}": mark for name, mark in found.items()}
+    def _marks(self, doc: Mapping[str, Any], results: list[str]) -> dict[str, float]:
+        """A question's marks, for the headline, for its algorithm and for its group."""
+        completion = results[0]
+        is_stripped = self._strips_reasoning or ends_on_a_value(completion)
+        found: dict[str, float] = {}
+        for name, value in marks(doc, completion, self._reasoning and not is_stripped).items():
+            mark = _Mark(value)
+            mark.algo_name = doc["algo_name"]
+            found[name] = mark
+            found[f"{doc['algo_name']} {name}"] = value
+            found[f"{doc['group']} {name}"] = value
+        return found
+
+
+def _mean_over_algorithms(all_marks: Iterable[_Mark]) -> float:
+    """The mean of the algorithms' own means, however many questions each has."""
+    by_algorithm = collections.defaultdict[str, list[float]](list)
+    for mark in all_marks:
+        by_algorithm[mark.algo_name].append(mark)
+    return statistics.fmean(map(statistics.fmean, by_algorithm.values()))
+
+
+def _is_not_about_group_sizes(record: logging.LogRecord) -> bool:
+    """lm-eval warns, listing every group, that a group's mark covers only its own questions."""
+    return not record.getMessage().startswith(f"[{_NAME}] Metrics were not scored on the same")

@@ -1,96 +1,185 @@
-"""The pieces of a text that are marked as its answer."""
+"""The one answer that a text commits to, found in time that is linear in its length.
+
+The first of these that the text has decides, and all of that kind must agree: a box or tag; the
+first value after a label; a value that is set apart; any value of the answer's shape. At most one
+candidate is ever marked, so no wording can raise a completion's expected reward.
+"""
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from clrs_data.clrs_text._marking._items import DECORATION, NUMBER
+from clrs_data.clrs_text._marking._items import Item, items_in
+from clrs_data.clrs_text._marking._passage import (
+    DOUBT,
+    VALUE,
+    Passage,
+    Written,
+    of_kind,
+    rows_of,
+    written,
+)
+from clrs_data.clrs_text._marking._question import AnswerForm
 
-DOUBT = re.compile(
-    r"\b(?:no|not|never|n?either|n?or|cannot|but|except|unless|if|whether|than|maybe|perhaps"
-    r"|possibly|might|could|suppose|assume|try|example|doubt|unlikely|wait|wrong|incorrect"
-    r"|false)\b|n['\u2019]t\b|\?",
-    re.IGNORECASE,
-)
-REASON = r"\b(?:because|since|where|which)\b"
-_NAMING = "the|final|answer|is|and|at|index|node|position|vertex|list|array|matrix|[a-z](?= *+[:=])"
-_DENIED = re.compile(
-    r"(?:\b(?:not|never|if|whether|wrong|incorrect|doubt|deny|reject|suppose|opposite|reverse)"
-    r"|n['\u2019]t)(?: (?:think|sure|be|that|of|the|final))*[ $*\\(]*\Z",
-    re.IGNORECASE,
-)
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s?\{|[{}]")
 _TAG = re.compile(r"<((?:final_)?answer)>(.*?)(?=</?\1>|\Z)", re.IGNORECASE | re.DOTALL)
-_LABELS = (
-    r"(?<![a-z])(?:answer|答案)[ *_\"}]{0,4}[:=]|^[#* ]{0,8}(?:final )?answer[* ]{0,4}$",
-    r"\banswer[ *]{1,4}is\b",
-)
-_SENTENCE_END = re.compile(rf"[.!] ++(?=[A-Z])|![*\s]*+\Z|{REASON}")
+_DENIAL = re.compile(rf"{DOUBT}(?: be)?[ $*\\(]*\Z", re.IGNORECASE)
+_EMPHASIS = re.compile(r"\*\*.+?\*\*(:?)|```[^`]*+```")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}+(?:(?:\\?,|\{,\}|\u202f)\d{3})++(?!\d)")
 
-
-def filler(names: Iterable[str]) -> re.Pattern[str]:
-    """What may stand beside the values in a whole answer: punctuation, and words that name them."""
-    words = "|".join([*map(re.escape, names), _NAMING])
-    return re.compile(rf"(?:[\s,;:=()]|\\?\b(?:{words})\b)*+", re.IGNORECASE)
-
-
-def undecorated(text: str) -> str:
-    return DECORATION.sub(" ", text)
-
-
-def marked(text: str, naming: re.Pattern[str]) -> list[list[str]]:
-    """By kind, the most explicit first: boxes, tags, labels and "answer is". Each has a digit."""
-    tagged = ((tag.start(), tag[2]) for tag in _TAG.finditer(text))
-    labelled = (
-        [(at, text[piece]) for at, piece in _labelled(text, label, naming)] for label in _LABELS
+# The labels, the most explicit first. Each match runs as far as its label reaches.
+_ANSWER = r"(?:(?<![a-z])answer|答案) *+(?:\([^)\n]{0,30}\) *+)?[:=]|^[# ]*+(?:final )?answer *+$"
+_AT_ONCE = rf"[\s:(]*+(?:{VALUE}|[ ,()]|\n(?!\n))++"
+_LABELS = [
+    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    for pattern in (
+        rf"(?:{_ANSWER})(?:(?!{_ANSWER})[\s\S])*+",
+        r"\banswer ++is\b[\s:]*+(?:[^.\n:]|:\s*+)*+",
+        rf"^[# ]*+(?:final )?(?:result|output|solution|A) *+:{_AT_ONCE}|^####{_AT_ONCE}$",
     )
-    return [
-        [
-            f"not {piece}" if _DENIED.search(text[max(at - 40, 0) : at]) else piece
-            for at, piece in kind
-            if re.search(r"\d", piece)
-        ]
-        for kind in (_boxed(text), tagged, *labelled)
-    ]
+]
+_RESTATED = re.compile(rf"\banswer *+(?::|is\b){_AT_ONCE}", re.IGNORECASE)
 
 
-def set_apart(text: str, heading: str, naming: re.Pattern[str]) -> list[tuple[int, slice]]:
-    """Code fences and lesser labels. Scratch work has those too, so they must end the text."""
-    label = (
-        rf"^[#* ]{{0,8}}(?:final )?(?:A|result|output|solution|{re.escape(heading)})\**+:|^####"
-        r"|^```\w*+$"
-    )
-    pieces = [each for each in _labelled(text, label, naming) if re.search(r"\d", text[each[1]])]
-    return [] if not pieces or re.search(r"\d", text[pieces[-1][1].stop :]) else pieces
+class Answer(NamedTuple):
+    """A final answer."""
+
+    numbers: Written
+    spelling: str
 
 
-def _boxed(text: str) -> Iterator[tuple[int, str]]:
-    depth = at = start = 0
+class _Enclosure(NamedTuple):
+    """A box or a tag."""
+
+    content: str
+    end: int
+    is_void: bool  # Whether it is denied, or is a box that never closes.
+
+
+def find_answer(text: str, form: AnswerForm) -> Answer | None:
+    """The answer that the text commits to, or None if it commits to none or to several."""
+    if not form.step and [part.shape for part in form.parts] == [()]:  # No comma can split it.
+        text = _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), text)
+    enclosures = _enclosures(text)
+    if not enclosures:
+        return _unenclosed(Passage(text, form), form)
+    if any(each.is_void for each in enclosures):
+        return None
+    answers = [_unenclosed(Passage(each.content, form), form) for each in enclosures]
+    rest = Passage(text[max(each.end for each in enclosures) :], form)
+    restated = [_read(rest, group, form) for group in _labelled(rest, _RESTATED)]
+    return _agreed([*answers, *restated])
+
+
+def find_steps(text: str, form: AnswerForm) -> list[Written | None]:
+    """The steps before the bar, or those of a trace that is cut off. None is a malformed one."""
+    if not form.step:
+        return []
+    passage = Passage(text, form)
+    if passage.trace is not None:
+        items = list(items_in(passage.trace))
+    elif re.search("[A-Za-z]", passage.outline) and find_answer(text, form):
+        return []  # An answer in words, and not a lone first step.
+    else:
+        items = passage.items()
+    if all(part.shape for part in form.step):
+        items = [item for item in items if item.rows]
+    items = of_kind(items, form.step)
+    size = len(form.step)
+    return [written(items[at : at + size], form.step) for at in range(0, len(items), size)]
+
+
+def _enclosures(text: str) -> list[_Enclosure]:
+    """The boxes, and the tags that hold no box."""
+    tags = [(tag.start(), *tag.span(2)) for tag in _TAG.finditer(text) if not any(_boxes(tag[2]))]
+    found = []
+    for opening, start, end in [*_boxes(text), *tags]:
+        is_denied = bool(_DENIAL.search(text[max(opening - 40, 0) : opening]))
+        found.append(_Enclosure(text[start:end], end, is_void=is_denied or end > len(text)))
+    # An empty one, or one of words beside one of numbers, only repeats the instruction.
+    with_digits = [each for each in found if re.search(r"\d", each.content)]
+    return with_digits or [each for each in found if re.match(r"\s*+[\\A-Za-z]", each.content)]
+
+
+def _boxes(text: str) -> Iterator[tuple[int, int, int]]:
+    """Where each outermost box opens, and where its content starts and ends."""
+    depth = opening = start = 0
     for mark in _BOX.finditer(text):
-        if not depth and len(mark[0]) > 1:
-            (at, start), depth = mark.span(), 1
-        elif depth:
+        if depth:
             depth += -1 if mark[0] == "}" else 1
             if not depth:
-                yield at, text[start : mark.start()]
+                yield opening, start, mark.start()
+        elif mark[0] not in "{}":
+            opening, start = mark.span()
+            depth = 1
     if depth:
-        yield at, f"{text[start:]} (cut off)"
+        yield opening, start, len(text) + 1
 
 
-def _labelled(text: str, label: str, naming: re.Pattern[str]) -> Iterator[tuple[int, slice]]:
-    """A label marks the rest of its sentence, and the lines after it that hold only values."""
-    labels = re.finditer(label, text, re.IGNORECASE | re.MULTILINE)
-    spans = [*(each.span() for each in labels), (len(text), len(text))]
-    for (at, start), (limit, _) in itertools.pairwise(spans):
-        end = reached = start
-        for line in text[start:limit].splitlines(keepends=True):
-            rest, count = NUMBER.subn(" ", line)
-            rest = re.sub(r"[][|&.]|\\\\|\\(?:begin|end) \w++", " ", undecorated(rest))
-            if not naming.fullmatch(rest):
-                if end == start:
-                    stop = None if DOUBT.search(line) else _SENTENCE_END.search(line)
-                    end = reached + (stop.start() if stop else len(line))
-                break
-            reached += len(line)
-            end = reached if count or "]" in line or r"\end" in line else end
-        yield at, slice(start, end)
+def _unenclosed(passage: Passage, form: AnswerForm) -> Answer | None:
+    """The answer of a passage that has no box or tag."""
+    labelled = (_labelled(passage, label) for label in _LABELS)
+    unlabelled = (
+        [group for group in passage.candidates(items) if _has_shape(group, form)]
+        for items in (_set_apart(passage, form), passage.items())
+    )
+    chosen = next(filter(None, itertools.chain(labelled, unlabelled)), None)
+    if chosen is None:
+        return None
+    restated = _labelled(passage, _RESTATED, start=chosen[-1][-1].end)
+    return _agreed(_read(passage, group, form) for group in [*chosen, *restated])
+
+
+def _labelled(passage: Passage, label: re.Pattern[str], start: int = 0) -> list[list[Item]]:
+    """The first candidate within the reach of each label."""
+    reaches = label.finditer(passage.outline, start)
+    found = (passage.candidates(passage.items(*reach.span())) for reach in reaches)
+    return [candidates[0] for candidates in found if candidates]
+
+
+def _set_apart(passage: Passage, form: AnswerForm) -> list[Item]:
+    """The items that have a line to themselves and their names, or end a bold span or a fence."""
+    names = "".join(rf"|\\?\b{re.escape(name)}\b" for name in form.names)
+    lines = re.finditer(rf"(?im)^(?:{VALUE}|[ \t,;:=().!#]{names})++$", passage.outline)
+    items = [item for line in lines for item in passage.items(*line.span())]
+    for span in _EMPHASIS.finditer(passage.text):
+        is_heading = bool(span[1])
+        last = passage.outline[span.start() : span.end()].rstrip(" \n.)")[-1:]
+        if not is_heading and re.match(VALUE, last):
+            items += passage.items(*span.span())
+    by_place = {item.start: item for item in items}
+    return [by_place[start] for start in sorted(by_place)]
+
+
+def _has_shape(group: Sequence[Item], form: AnswerForm) -> bool:
+    """Whether a candidate is more than lists of other lengths. A broken list may have any."""
+    shapes = [rows_of(part) for part in form.parts]
+    has_a_part = any(item.rows in shapes or not item.values for item in group)
+    return has_a_part or written(group, form.parts) is not None
+
+
+def _read(passage: Passage, group: Sequence[Item], form: AnswerForm) -> Answer | None:
+    """A candidate as an answer, if it is well formed. Parts with names may come in any order."""
+    start = group[0].start
+    end = group[-1].end
+    spelling = passage.text[start:end]
+    if len(group) > 1 and re.match(r" ?\)", passage.outline[end : end + 2]):
+        spelling = f"({spelling})"
+    names = [part.name.lower() for part in form.parts]
+    named = {}
+    for before, item in zip([max(start - 40, 0), *(x.end for x in group)], group, strict=False):
+        words = re.findall(r"\w+", passage.outline[before : item.start].lower())
+        named[next((word for word in reversed(words) if word in names), None)] = item
+    if len(group) == len(names) and named.keys() == set(names):
+        group = [named[name] for name in names]
+    numbers = written(group, form.parts)
+    return None if numbers is None else Answer(numbers, spelling)
+
+
+def _agreed(answers: Iterable[Answer | None]) -> Answer | None:
+    """The first answer, if all are well formed and have the same numbers."""
+    first, *others = answers
+    if first and all(other and other.numbers == first.numbers for other in others):
+        return first
+    return None

@@ -1,12 +1,13 @@
-"""The numbers and the bracketed arrays in a text. It reads each character once."""
+"""The numbers and the bracketed lists in a text, found in one pass."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-# Markdown, LaTeX and JSON that change how a value looks, and not what it is.
+# Markdown, LaTeX, HTML and JSON that change how a value looks, and not what it is.
 DECORATION = re.compile(
-    r"```\w*+(?=\n)|(?m:^ {0,8}[-•] (?=[A-Za-z*`]))|[*$`\"'{}]|\\[][(){},;:! ]"
+    r"```\w*+(?=\n)|(?m:^ {0,8}[-•] (?!\d))|[*$`\"{}]|(?<![a-z])'|'(?![a-z])|\\[][(){},;:! ]|</?\w++>"
     r"|\\(?:boxed|fbox|(?:text|math)(?:bf|it|rm|sf|tt)?|left|right|displaystyle|q?quad)\b"
 )
 NUMBER = re.compile(
@@ -15,10 +16,10 @@ NUMBER = re.compile(
     r"|(?P<digits>\d++(?:\.\d++|\.(?=[eE][-+]?\d))?+|\.\d++)"
     r"(?:[eE](?P<exponent>[-+]?\d++)|/(?P<divisor>\d++)"
     r"| ?(?:\\times|\\cdot|[x*\u00d7]) ?10\^\{?(?P<power>[-+]?\d++)\}?)?+)"
-    r"(?!\w|\.\d| ?\*\*? ?\d)"
+    r"(?!\w|\.\d)"
 )
 _TOKEN = re.compile(
-    r"(?P<label>\b[A-Za-z_]\w*+)[ *`\"}$]{0,3}[:=]"
+    r"(?P<name>\b[A-Za-z_]\w*+)[ *`\"}$]{0,3}[:=]"
     f"|(?P<number>{NUMBER.pattern})"
     r"|(?P<opens>\[|\\begin\{(?:[bp]?matrix|array\}\{[lcr]++)\})"
     r"|(?P<closes>\]|\\end\{(?:[bp]?matrix|array)\})|(?P<row>\\\\|;)"
@@ -27,53 +28,62 @@ _TOKEN = re.compile(
 
 
 class Item(NamedTuple):
-    values: list[float]
-    rows: list[int] | None  # How many each inner list has, or the one list. None for a bare number.
-    label: str | None  # The `name:` before it.
+    """A number, or a list or matrix of numbers, and its place in a text."""
+
+    values: list[float]  # Empty for a list that is never closed, or that holds anything else.
+    rows: list[int] | None  # The length of each row, or of the one list. None for a bare number.
+    name: str | None  # The `name:` or `name =` before it.
     start: int
     end: int
 
 
 def items_in(text: str) -> Iterator[Item]:
-    """A list that is never closed, or holds anything but numbers, has no values."""
-    depth, start, label = 0, 0, None
-    values: list[float] = []
-    ends: list[int] = []
-    for token in _TOKEN.finditer(text):
-        kind = token.lastgroup
-        value = _value(token) if kind == "number" else None
-        if kind == "opens":
-            start, depth = start if depth else token.start(), depth + 1
-        elif not depth:
-            if value is not None:
-                yield Item([value], None, label, *token.span())
-            label = label if kind == "blank" else token["label"]
-        elif value is not None:
-            values.append(value)
-        elif kind in ("closes", "row"):
-            depth -= kind == "closes"
-            if len(values) > (ends[-1] if ends else 0):
-                ends.append(len(values))
-            if not depth:
-                rows = [end - first for first, end in zip([0, *ends], ends, strict=False)]
-                if values:  # A column is a list.
-                    yield Item(
-                        values, rows if max(rows) > 1 else [len(rows)], label, start, token.end()
-                    )
-                values, ends, label = [], [], None
-        elif kind != "blank":
-            if values:
-                yield Item([], [], label, start, token.start())
-            depth, values, ends, label = 0, [], [], None
-    if values:
-        yield Item([], [], label, start, len(text))
+    """The text's items, in order."""
+    tokens = _TOKEN.finditer(text)
+    name = None
+    for token in tokens:
+        value = _value(token)
+        if value is not None:
+            yield Item([value], None, name, *token.span())
+        elif token["opens"]:
+            values, rows, end = _rest_of_list(tokens, len(text))
+            if any(rows):
+                yield Item(values, rows, name, token.start(), end)
+        if not token["blank"]:
+            name = token["name"]
 
 
-def _value(number: re.Match[str]) -> float | None:
-    power = number["exponent"] or number["power"] or 0
-    value = float(f"{number['above'] or number['digits']}e{power}")
-    if not (divisor := float(number["below"] or number["divisor"] or 1)):
+def _rest_of_list(tokens: Iterator[re.Match[str]], size: int) -> tuple[list[float], list[int], int]:
+    """The values, the rows' lengths and the end of a list whose opening bracket has been read."""
+    rows: list[list[float]] = [[]]
+    depth = 1
+    for token in tokens:
+        value = _value(token)
+        if value is not None:
+            rows[-1].append(value)
+        elif token["opens"]:
+            depth += 1
+        elif token["closes"] or token["row"]:
+            rows.append([])
+            depth -= bool(token["closes"])
+        elif not token["blank"]:
+            return [], list(map(len, rows)), token.start()
+        if not depth:
+            values = list(itertools.chain.from_iterable(rows))
+            lengths = [len(row) for row in rows if row]
+            is_column = len(lengths) == len(values)
+            return values, [len(values)] if is_column else lengths, token.end()
+    return [], list(map(len, rows)), size
+
+
+def _value(token: re.Match[str]) -> float | None:
+    """The number that a token spells, if it spells one."""
+    if not token["number"]:
         return None
-    if number["divisor"] and (value / divisor).is_integer():  # "0/1" offers a choice.
-        return None
-    return value / divisor * (1 if number["sign"] in (None, "+") else -1)
+    power = token["exponent"] or token["power"] or 0
+    value = float(f"{token['above'] or token['digits']}e{power}")
+    divisor = float(token["below"] or token["divisor"] or 1)
+    if divisor == 0 or (token["divisor"] and (value / divisor).is_integer()):
+        return None  # "0/1" offers a choice between two answers.
+    sign = 1 if token["sign"] in (None, "+") else -1
+    return sign * value / divisor

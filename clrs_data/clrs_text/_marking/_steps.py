@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from clrs_data.clrs_text._marking._finding import find_steps
 from clrs_data.clrs_text._marking._question import read_question
-from clrs_data.clrs_text._marking._reading import Reader
-from clrs_data.clrs_text._marking._reward import reward
+from clrs_data.clrs_text._marking._reward import reward_of
 from clrs_data.clrs_text._marking._turn import spoken
 from clrs_data.clrs_text._printing import BAR
 
@@ -25,20 +25,24 @@ def steps(record: Mapping[str, Any]) -> list[str]:
     layout = read_question(record["algo_name"], record["question"]).layout
     trace, _, final = record["answer"].rpartition(BAR)
     pattern = "".join(re.escape(x) if isinstance(x, str) else _VALUE for x in layout.one_step)
-    return [*(re.findall(pattern, trace) if layout.trace else ()), final.strip()]
+    working = re.findall(pattern, trace) if layout.trace else []
+    return [*working, final.strip()]
 
 
 def right_steps(
-    completion: Any, record: Mapping[str, Any], *, reasoning: bool = False
+    completion: object, record: Mapping[str, Any], *, reasoning: bool = False
 ) -> list[bool]:
     """For each of the record's `steps`, whether the completion has it in that place.
 
     Each step beyond the record's adds a False before the last entry, which says whether the final
     answer earns a `reward`. A completion that is cut off keeps the steps that it has.
     """
-    reader = Reader(read_question(record["algo_name"], record["question"]))
-    given, expected = (reader.steps(x) for x in (spoken(completion, reasoning), record["answer"]))
-    columns: Any = {name: [record[name]] for name in ("question", "answer", "algo_name")}
-    (final,) = reward([completion], **columns, reasoning=reasoning)
+    asked = read_question(record["algo_name"], record["question"])
+    said = spoken(completion, reasoning, record["question"])
+    given = find_steps(said, asked.form)
+    expected = find_steps(record["answer"], asked.form)
     pairs = itertools.zip_longest(given, expected, fillvalue=())
-    return [*(theirs == ours for theirs, ours in pairs), final == 1]
+    return [
+        *(theirs == ours for theirs, ours in pairs),
+        reward_of(said, asked, record["answer"]) == 1,
+    ]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
@@ -12,34 +11,50 @@ _REASONING = {  # What opens it, and what closes it.
     **{f"<{tag}>": f"</{tag}>" for tag in _TAGS},
     r"\[THINK\]": r"\[/THINK\]",
     "◁think▷": "◁/think▷",
+    r"<\|im_start\|>think": r"<\|im_start\|>answer",
     r"<\|(?:begin_of_thought|START_THINKING)\|>": r"<\|(?:end_of_thought|END_THINKING)\|>",
     r"<\|channel>thought": r"<channel\|>",
     r"<\|channel\|>(?:analysis|commentary)": r"<\|channel\|>final",
     r"\Aanalysis(?=\w)": "assistantfinal",  # The same, decoded without its special tokens.
 }
+_OPENS = "|".join(_REASONING)
 _DELIMITER = re.compile(
-    f"(?P<opens>{'|'.join(_REASONING)})|(?P<closes>{'|'.join(_REASONING.values())})"
+    f"(?P<opens>{_OPENS})|(?P<closes>{'|'.join(_REASONING.values())})"
     r"|\n\n(?P<question>\w++):(?=\n|\Z)|(?P<digit>\d++)",
     re.IGNORECASE,
 )
 _END_OF_TURN = re.compile(
-    r"<\|(?:im_end|endoftext|end_of_text|eot_id|return|user|END_OF_TURN_TOKEN)\|>"
-    r"|<\|end\|>(?!\s*+<\|start\|>assistant)"  # Channels end so too, within a turn.
+    r"<\|(?:endoftext|end_of_text|eot_id|return|user|END_OF_TURN_TOKEN)\|>"
+    # These two also end the reasoning within a turn.
+    r"|<\|end\|>(?!\s*+<\|start\|>assistant)|<\|im_end\|>(?!\s*+<\|im_start\|>answer)"
     r"|</s>|<eos>|<pad>|<end_of_turn>|<turn\|>|<\uff5cend▁of▁sentence\uff5c>"
 )
+_SPELLINGS = {
+    "<|begin_of_box|>": r"\boxed{",
+    "<|end_of_box|>": "}",
+    r"\_": "_",
+    r"\mid": "|",
+    r"\|": "|",
+    "\uff0c": ",",
+    "\uff1a": ":",
+}
 _SPECIAL_TOKEN = re.compile(r"<\|\w++\|>")
 _REASONING_FIELDS = "reasoning_content", "reasoning", "thinking"
 
 
-def text_of(completion: Any) -> str | None:
-    """A string, or the last assistant message's. Anything else has none."""
+def text_of(completion: object) -> str | None:
+    """A string itself, or the text of the last assistant message. Anything else has none.
+
+    The text of a message that keeps its reasoning apart starts with a closing tag.
+    """
     if isinstance(completion, list | tuple):
-        own = (x for x in completion if isinstance(x, Mapping))
-        own = (x for x in own if x.get("role", "assistant") == "assistant")
-        completion = [None, *own][-1]
+        messages = [x for x in completion if isinstance(x, Mapping)]
+        own = [x for x in messages if x.get("role", "assistant") == "assistant"]
+        completion = own[-1] if own else None
     if not isinstance(completion, Mapping):
         return completion if isinstance(completion, str) else None
-    content, has_reasoned = completion.get("content"), any(map(completion.get, _REASONING_FIELDS))
+    content = completion.get("content")
+    has_reasoned = any(map(completion.get, _REASONING_FIELDS))
     if isinstance(content, list):
         parts = [part for part in content if isinstance(part, Mapping)]
         has_reasoned |= any(part.get("type") in _REASONING_FIELDS for part in parts)
@@ -47,30 +62,54 @@ def text_of(completion: Any) -> str | None:
         content = "".join(text for text in texts if isinstance(text, str)) if parts else None
     if completion.get("channel") == "analysis" or (content is None and "role" in completion):
         return ""
-    return "</think>" * has_reasoned + content if isinstance(content, str) else None
+    if not isinstance(content, str):
+        return None
+    return f"</think>{content}" if has_reasoned else content
 
 
-def spoken(completion: Any, reasoning: bool = False) -> str:
-    """What follows the last reasoning. With `reasoning`, the completion begins inside some."""
+def opens_reasoning(prompt: object) -> bool:
+    """Whether a prompt ends in an open `<think>` or its like. Messages must end on the model's."""
+    text = text_of(prompt[-1:] if isinstance(prompt, list | tuple) else prompt) or ""
+    return bool(re.search(rf"(?:{_OPENS})(?:<\|message\|>)?\Z", text.rstrip()[-40:], re.IGNORECASE))
+
+
+def spoken(completion: object, reasoning: bool = False, question: str | None = None) -> str:
+    """The text after the last reasoning, up to the end of the turn or the next question.
+
+    Args:
+      completion: Text, or chat messages.
+      reasoning: Whether the completion begins inside reasoning.
+      question: The one that was asked. Quoting it does not begin another.
+    """
     text = _END_OF_TURN.split(text_of(completion) or "", maxsplit=1)[0].replace("\r\n", "\n")
     kinds = (mark.lastgroup for mark in _DELIMITER.finditer(text))
-    first = next((x for x in kinds if x in ("opens", "closes")), None)
-    inside = checks.flag("reasoning", reasoning) or first == "closes"
-    start, end, has_answered = 0, 0 if inside else len(text), False
-    closer = ""  # Any will do for what the prompt opened.
+    first = next((kind for kind in kinds if kind in ("opens", "closes")), None)
+    is_inside = checks.flag("reasoning", reasoning) or first == "closes"
+    start = 0
+    end = 0 if is_inside else len(text)
+    has_answered = False
+    closer = ""  # Any closer ends the reasoning that a prompt opened.
     for mark in _DELIMITER.finditer(text):
         if mark["closes"] and re.match(closer, mark[0], re.IGNORECASE):
-            start, end, inside, has_answered, closer = mark.end(), len(text), False, False, ""
-        elif inside:
+            start = mark.end()
+            end = len(text)
+            is_inside = has_answered = False
+            closer = ""
+        elif is_inside:
             continue
         elif mark["opens"]:
-            end, inside = mark.start(), True
-            closer = next(
-                y for x, y in _REASONING.items() if re.match(x, text[end : end + 40], re.I)
-            )
+            end = mark.start()
+            is_inside = True
+            opening = text[end : end + 40]
+            closer = next(y for x, y in _REASONING.items() if re.match(x, opening, re.IGNORECASE))
         elif mark["digit"]:
             has_answered = True
         elif has_answered and mark["question"] in registry.algorithm_names():
-            end = mark.start()  # A base model goes on.
-            break
-    return _SPECIAL_TOKEN.sub(" ", text[start:end])
+            is_quoted = question and text.startswith(question.rstrip(), mark.start("question"))
+            if not is_quoted:
+                end = mark.start()  # A base model goes on to a question of its own.
+                break
+    said = text[start:end]
+    for other, plain in _SPELLINGS.items():
+        said = said.replace(other, plain)
+    return _SPECIAL_TOKEN.sub(" ", said)

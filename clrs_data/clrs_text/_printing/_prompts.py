@@ -8,44 +8,47 @@ from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import description_of, meanings_of
 from clrs_data.specs import NODE_AXES, Type
 
-_FORMS = (
+_Record = Mapping[str, Any]
+
+_SHAPES = (  # By the number of axes.
     "a number",
     "a list with a number for each node, as [a b c]",
-    "a matrix, as [[a b], [c d]]",
+    "a matrix with a row and a column for each node, as [[a b], [c d]]",
 )
+_BOX = r"Reply with that alone, or show your working first and end with it in \boxed{}."
 
 
 def instruction(algo_name: str, use_hints: bool = False) -> str:
-    """A plain statement of an algorithm's task, of its inputs, and of its answer's form."""
+    """A plain statement of an algorithm's task, of its inputs, and of its answer's form.
+
+    With `use_hints` it also states the rule of each step, which settles the whole trace.
+    """
     algorithm = registry.lookup(algo_name)
-    layout, description = text_form_of(algorithm, use_hints), description_of(algorithm)
-    meanings = meanings_of(layout.spec, description)
+    form = text_form_of(algorithm, use_hints)
+    description = description_of(algorithm)
+    meanings = meanings_of(form.spec, description)
+    task = description.get("task", f"Run {algo_name}.")
+    inputs = [f"- {name}: {meanings.get(name, _shape(form, name))}" for name in form.inputs]
+    lines = [f"{task} Indices count from 0.", "The inputs:", *inputs]
+    if not (form.trace and form.ends_on_trace):
+        outputs = [_entry(form, meanings, name, name) for name in form.outputs]
+        lines += ["The answer has these, in order, and separated by commas:", *outputs]
+    if not form.trace:
+        return "\n".join([*lines, _BOX])
+    rule = description.get("trace", description.get("step", ""))
+    lines.append(f"Run {algo_name}, and record its steps. {rule}".rstrip())
+    lines.append(f"Each step is written as {form.step.format(', '.join(form.trace))}:")
+    lines += [_entry(form, meanings, hint, like) for hint, like in form.trace.items()]
+    final = "the last step, which is the answer" if form.ends_on_trace else "the answer"
+    lines.append(
+        f"The first step is given as {FIRST_STEP}. Write every other step except the last, "
+        "separated by commas, even one that equals the step before it. There may be none. Then "
+        f"write | and {final}. Only the answer is marked."
+    )
+    return "\n".join([*lines, _BOX])
 
-    def entry(name: str, like: str) -> str:
-        if layout.spec[like][2] == Type.SHOULD_BE_PERMUTATION and "key" in layout.inputs:
-            order = "ascending" if name == like else "their current"
-            return f"- {name}: the keys in {order} order, as [a b c]"
-        return f"- {name}: {'; '.join(filter(None, [meanings.get(name), _form(layout, like)]))}"
 
-    lines = [f"{description.get('task', f'Run {algo_name}.')} Indices count from 0.", "The inputs:"]
-    lines += [f"- {name}: {meanings.get(name, _form(layout, name))}" for name in layout.inputs]
-    answer = [entry(name, name) for name in layout.outputs]
-    if not layout.trace:
-        return "\n".join(
-            [*lines, "Answer with these alone, in order, and separated by commas:", *answer]
-        )
-    lines.append(f"Run {algo_name}, and show its steps. {description.get('step', '')}".rstrip())
-    lines.append(f"Each step is written as {layout.step.format(', '.join(layout.trace))}:")
-    lines += [entry(*each) for each in layout.trace.items()]
-    lines.append(f"List the steps after {FIRST_STEP} but for the last, separated by commas.")
-    if layout.ends_on_trace:
-        return "\n".join([*lines, "Then write | and the last step."])
-    return "\n".join([*lines, "Then write | and these, in order:", *answer])
-
-
-def messages(
-    record: Mapping[str, Any], examples: Iterable[Mapping[str, Any]] = ()
-) -> list[dict[str, str]]:
+def messages(record: _Record, examples: Iterable[_Record] = ()) -> list[dict[str, str]]:
     """Chat messages that ask a record's question, after the solved records `examples`."""
     chat = [{"role": "system", "content": instruction(record["algo_name"], record["use_hints"])}]
     for example in examples:
@@ -54,14 +57,24 @@ def messages(
     return [*chat, {"role": "user", "content": record["question"]}]
 
 
-def prompt(record: Mapping[str, Any], examples: Iterable[Mapping[str, Any]] = ()) -> str:
-    """As `messages`, in one text for a model to continue."""
+def prompt(record: _Record, examples: Iterable[_Record] = ()) -> str:
+    """The instruction, the solved `examples` and the question, as one text to be continued."""
+    stated = instruction(record["algo_name"], record["use_hints"])
     solved = "".join(example["question"] + example["answer"] for example in examples)
-    return (
-        f"{instruction(record['algo_name'], record['use_hints'])}\n\n{solved}{record['question']}"
-    )
+    return f"{stated}\n\n{solved}{record['question']}"
 
 
-def _form(layout: TextForm, name: str) -> str:
-    _, location, type_ = layout.spec[name]
-    return _FORMS[0 if type_ == Type.MASK_ONE else NODE_AXES[location]]
+def _entry(form: TextForm, meanings: Mapping[str, str], name: str, like: str) -> str:
+    """The line that explains the probe `name`, which is printed as the probe `like` is."""
+    _, _, type_ = form.spec[like]
+    if type_ == Type.SHOULD_BE_PERMUTATION and "key" in form.inputs:
+        order = "ascending" if name == like else "their current"
+        return f"- {name}: the keys in {order} order, as [a b c]"
+    if name not in meanings:
+        return f"- {name}: {_shape(form, like)}"
+    return f"- {name}: {meanings[name]}; {_shape(form, like)}"
+
+
+def _shape(form: TextForm, name: str) -> str:
+    _, location, type_ = form.spec[name]
+    return _SHAPES[0 if type_ == Type.MASK_ONE else NODE_AXES[location]]

@@ -209,14 +209,10 @@ class TrickTest(parameterized.TestCase):
                 self.assertEqual(reward(right, of), 1, right)
             for trick in (
                 "",
-                instruction,
-                *instruction.splitlines(),
                 question,
                 question.replace("\n", " "),
                 question.splitlines()[1],
-                f"{instruction}\n\n{question}",
                 f"Answer: {question.splitlines()[1]}",
-                f"<answer>{instruction}</answer>",
                 f"not {final}",
                 f"<think>{final}",
                 *(
@@ -234,7 +230,8 @@ class TrickTest(parameterized.TestCase):
                 elif name == "bridges":
                     self.assertEqual(paid, constant == "0" and "1" not in numbers, final)
         (result,) = clrs_text.report(x | {"length": 5, "completion": ""} for x in records)
-        for constant in (NUMBER.sub(digit, finals[0]) for digit in ("-1", "0", "1")):
+        echoes = [instruction, *instruction.splitlines(), f"<answer>{instruction}</answer>"]
+        for constant in [*echoes, *(NUMBER.sub(digit, finals[0]) for digit in ("-1", "0", "1"))]:
             paid = np.mean([reward(constant, of) for of in records])
             self.assertLessEqual(paid, result.constant, constant)
 
@@ -303,8 +300,9 @@ class PromptTest(parameterized.TestCase):
         self.assertEqual(
             system,
             "Find the smallest key. Indices count from 0.\nThe inputs:\n- key: the array's "
-            "values\nAnswer with these alone, in order, and separated by commas:\n- min: its "
-            "index; a number",
+            "values\nThe answer has these, in order, and separated by commas:\n- min: its "
+            "index; a number\nReply with that alone, or show your working first and end with it "
+            "in \\boxed{}.",
         )
         self.assertEqual(
             clrs_text.prompt(second, [first]), f"{system}\n\n{first['question']}1\n\nminimum:\n"
@@ -324,6 +322,20 @@ class CommandTest(parameterized.TestCase):
         self.assertStartsWith(file.with_suffix(".png").read_bytes(), b"\x89PNG")
         file.write_text(json.dumps(LEAST))
         self.assertIn("line 1, lacks a proper 'length'", run("score", file)[2])
+
+    def test_score_takes_an_array_and_reads_its_prompts(self):
+        file = temporary.folder(self) / "said.json"
+        said = [LEAST | {"length": 4, "completion": "**1**", "prompt": x} for x in ("", "<think>")]
+        for indent in (None, 2):
+            file.write_text(json.dumps(said, indent=indent))
+            self.assertEqual(run("score", file)[1].split()[-4:-1], ["2", "0.500", "0.500"])
+        for text, message in (
+            (json.dumps([*said, LEAST]), "item 3, lacks a proper 'length'"),
+            ("[]", "has no records"),
+            ("[{", "is not JSON"),
+        ):
+            file.write_text(text)
+            self.assertIn(message, run("score", file)[2])
 
     def test_score_takes_what_reward_takes_and_refuses_the_rest(self):
         file = temporary.folder(self) / "said.jsonl"

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 # Markdown, LaTeX, HTML and JSON that change how a value looks, and not what it is.
 DECORATION = re.compile(
-    r"```\w*+(?=\n)|(?m:^ {0,8}[-•] (?!\d))|[*$`\"{}]|(?<![a-z])'|'(?![a-z])|\\[][(){},;:! ]|</?\w++>"
+    r"```\w*+(?=\n)|(?m:^ {0,8}[-•] (?!\d))|[*$`\"{}]|(?<![a-z])'|'(?![a-z])"
+    r"|\\[][(){},;:! ]|</?\w++>"
     r"|\\(?:boxed|fbox|(?:text|math)(?:bf|it|rm|sf|tt)?|left|right|displaystyle|q?quad)\b"
 )
 NUMBER = re.compile(

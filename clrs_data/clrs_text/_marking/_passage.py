@@ -66,12 +66,13 @@ class Passage:
         self._items = [item for item in items if self.outline[item.start] in (_NUMBER, _LIST)]
 
     def _without_steps(self, run: re.Match[str]) -> str:
-        """A run of values with its steps blanked. A run with several bars is a table."""
+        """A run of values without its steps. A run with several bars is a table."""
         if run[0].count("|") != 1 or not re.search(VALUE, run[0]):
             return run[0]
         steps, _, final = run[0].partition("|")
         self.trace = self.text[run.start() : run.start() + len(steps)]
-        return f"{' ' * len(steps)}\n{final}"
+        # The answer gets a line to itself, and colons carry a label's reach over the steps.
+        return f"{':' * len(steps)}\n{final}"
 
     def items(self, start: int = 0, end: float = math.inf) -> list[Item]:
         """The asserted items that begin between two places."""

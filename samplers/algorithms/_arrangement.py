@@ -8,6 +8,12 @@ from jax import Array
 from clrs_data.samplers.engine import Probes
 from clrs_data.samplers.ops import Bool, Int, indices, put
 
+PARTITION_RULE = (
+    "To partition a part, take its last key as the pivot and let i be its first slot. Compare "
+    "each other key with the pivot, from left to right: if it is not greater, swap it with the "
+    "key in slot i, and add 1 to i. Each comparison is one step. Swapping the pivot with the key "
+    "in slot i is one more step."
+)
 PARTITION_MEANINGS = {
     "p": "the first node of the part being partitioned",
     "r": "its last node",

@@ -14,6 +14,7 @@ class Description(TypedDict, total=False):
 
     task: str  # What is asked, as an instruction.
     step: str  # What happens from one row to the next.
+    trace: str  # The rule that settles every step of the text: the first, each later one, ties.
     probes: Mapping[str, str]  # What each holds. A hint `x_h` is by default the output `x` so far.
 
 

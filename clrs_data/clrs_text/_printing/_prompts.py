@@ -36,7 +36,9 @@ def instruction(algo_name: str, use_hints: bool = False) -> str:
     if not form.trace:
         return "\n".join([*lines, _BOX])
     rule = description.get("trace", description.get("step", ""))
-    lines.append(f"Run {algo_name}, and record its steps. {rule}".rstrip())
+    lines.append(
+        f"Run {algo_name} on its n nodes or entries, and record its steps. {rule}".rstrip()
+    )
     lines.append(f"Each step is written as {form.step.format(', '.join(form.trace))}:")
     lines += [_entry(form, meanings, hint, like) for hint, like in form.trace.items()]
     final = "the last step, which is the answer" if form.ends_on_trace else "the answer"

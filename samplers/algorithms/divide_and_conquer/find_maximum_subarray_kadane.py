@@ -25,6 +25,10 @@ class Kadane(Paddable[Keys, State]):
     description = Description(
         task="Find the run of consecutive keys, not empty, with the largest sum.",
         step="One key extends the current run, or starts a new one.",
+        trace="In the first step, the current run and the best run are key 0 alone. Each later "
+        "key has one step. It extends the current run if that run's sum is at least 0, and "
+        "otherwise starts a new one. The current run then becomes the best only if its sum is "
+        "strictly greater.",
         probes={
             **ENDS,
             "best_low": "the first node of the best run so far",

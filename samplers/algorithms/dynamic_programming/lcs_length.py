@@ -51,10 +51,20 @@ class LcsLength(FixedPoint[StringPair, Table]):
     description = Description(
         task="Fill in the arrows of the table for the longest common subsequence of two strings.",
         step="Every cell is updated from its neighbours.",
+        trace="A cell pairs a symbol of the first string with one of the second, and has a length "
+        "and an arrow. Up is the cell of the first string's previous symbol, left is that of the "
+        "second's, and a cell outside the table has length 0. If the symbols match, the arrow is "
+        "0 and the length is 1 more than the cell up and left. Otherwise, if up is at least left, "
+        "the arrow is 1 with up's length, and if not, 2 with left's. In the first step the cells "
+        "of either string's first symbol are final, and the others have arrow 0 and length 0. A "
+        "sweep updates all those others at once, from the lengths before the sweep. Each sweep "
+        "that changes a length is one step. The first that changes none is no step, and its "
+        "arrows are the answer.",
         probes={
             **STRING_MEANINGS,
-            "b": "from each symbol of the first string to each of the second, 0 for a match, 1 to "
-            "skip the first's symbol or 2 to skip the second's; -1 elsewhere",
+            "b": "an n by n matrix for the n symbols of both strings. At [i][j], where key[i] is "
+            "of the first string and key[j] of the second, 0 for a match, 1 to skip the first's "
+            "symbol or 2 to skip the second's; -1 elsewhere",
             "c": "the length of each pair of prefixes' longest common subsequence so far",
         },
     )

@@ -31,6 +31,12 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
         task="For every chain of matrices i to j, find the split that needs the fewest "
         "multiplications.",
         step="Every split of every chain is tried, with the costs known so far.",
+        trace="In the first step every split is 0, a single matrix costs 0, and no other cost is "
+        "known. A sweep updates all chains at once, from the costs before the sweep. For chain i "
+        "to j it tries, in ascending order, each k from i to j - 1 for which chains i to k and k "
+        "+ 1 to j have costs. It takes k if their sum plus p[i - 1] * p[k] * p[j] is the chain's "
+        "first cost or a strictly lower one. Each sweep that changes a cost is one step. The "
+        "first that changes none is no step, and ends the run.",
         probes={
             "p": "the sizes: matrix i, counted from 1, has p[i - 1] rows and p[i] columns",
             "s": "at [i][j], for 0 < i < j, the last matrix of the left factor; 0 elsewhere",

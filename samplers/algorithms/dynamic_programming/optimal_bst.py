@@ -43,6 +43,10 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
         task="For every range of keys, find the root of the binary search tree with the least "
         "expected cost.",
         step="Every range of one width is solved.",
+        trace="In the first step every root is 0, and e[i][i] and w[i][i] are q[i]. Each width j "
+        "- i, from 1 up to the number of keys, is one step, which solves all its ranges: w[i][j] "
+        "is w[i][j - 1] + p[j - 1] + q[j], and e[i][j] is the least e[i][r] + e[r + 1][j] + "
+        "w[i][j] for r from i to j - 1. The root is that r, the lowest of equals.",
         probes={
             "p": "the probability of each key, and then 0",
             "q": "the probability of each gap around the keys",

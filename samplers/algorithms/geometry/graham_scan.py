@@ -34,6 +34,11 @@ class GrahamScan(Hull[State]):
     description = Description(
         task="Find the convex hull of the points.",
         step="After three rows of set-up, one point is pushed or popped.",
+        trace="A step marks the points on the stack. In the first step it is empty. The second "
+        "pushes the lowest point, the leftmost of equals. The third sorts the other points by "
+        "ascending angle from it, and changes no mark. Then take them in that order. While the "
+        "stack has more than two points, and its top two and the new point make no left turn, pop "
+        "the top, as one step. Then push the new point, as one more.",
         probes={
             **HULL_MEANINGS,
             "atans": "each point's angle from the lowest",

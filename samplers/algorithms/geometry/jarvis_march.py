@@ -30,6 +30,11 @@ class JarvisMarch(Hull[State]):
     description = Description(
         task="Find the convex hull of the points.",
         step="A round opens, or one point is tried as its next corner.",
+        trace="In the first step no point is marked. A round has n + 1 steps for n points: one "
+        "that marks a corner, and then one for each point that is tried as the next corner, which "
+        "changes no mark. The first corner is the lowest point, the leftmost of equals, and the "
+        "march goes counterclockwise. The run ends with the last step of the round that marks the "
+        "last corner.",
         probes={
             **HULL_MEANINGS,
             "last_point": "the latest corner",

@@ -13,6 +13,17 @@ from clrs_data.samplers.distributions import Graph, SparseGraphs
 from clrs_data.samplers.engine import PictureRoles, Probes
 from clrs_data.samplers.ops import Bool, Int, indices, put
 
+LOW_LINK_RULE = (
+    "Search depth first, trying roots and neighbours lowest index first. A node has a step when "
+    "it is reached, another right after that when it is discovered, and a third when it is "
+    "finished. The first step reaches node 0. After its discovery a node scans its neighbours in "
+    "ascending order. It skips its parent. It reaches an unvisited neighbour as its child, and "
+    "once that child is finished the scan starts over from index 0. Any other neighbour, even a "
+    "finished child or one seen in an earlier scan, takes one step. A self loop makes a node its "
+    "own neighbour, except that a root skips itself. A node is finished when a scan finds no "
+    "child."
+)
+
 
 class LowLinks(NamedTuple):
     """A depth-first search that also keeps each node's low link."""

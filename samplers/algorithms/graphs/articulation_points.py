@@ -7,7 +7,7 @@ from jax import Array
 
 from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS, Event, ticks
-from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
+from clrs_data.samplers.algorithms.graphs._low_links import LOW_LINK_RULE, LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import put
@@ -29,6 +29,7 @@ class ArticulationPoints(LowLinkSearch[State]):
     description = Description(
         task="Find the nodes whose removal splits a component of the undirected graph.",
         step="A node is reached, discovered or finished, or a visited neighbour is seen again.",
+        trace=f"{LOW_LINK_RULE} A node is marked in the step in which it is finished.",
         probes={
             **SEARCH_MEANINGS,
             "is_cut": "1 on those nodes, and 0 on the others",

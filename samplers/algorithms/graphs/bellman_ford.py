@@ -39,6 +39,11 @@ class BellmanFord(RootedGraphAlgorithm[Sweep[Paths]], FixedPoint[RootedGraph, Pa
     description = Description(
         task="Find a shortest path from the source to every node.",
         step="Every edge is relaxed.",
+        trace="In the first step every node is its own parent, and only the source has a "
+        "distance. A sweep relaxes all edges at once, from the distances before the sweep. A node "
+        "changes its parent only for a strictly shorter distance, and takes the best offer, the "
+        "lowest index of equals. Each sweep that changes a distance is one step. The first that "
+        "changes none is no step, and ends the run.",
         probes={
             **PARENTS,
             "d": "each node's distance so far",

@@ -42,6 +42,10 @@ class Bfs(RootedGraphAlgorithm[Sweep[Tree]], FixedPoint[RootedGraph, Tree]):
     description = Description(
         task="Search the graph breadth first from the source.",
         step="One more level is reached.",
+        trace="In the first step every node is its own parent, and only the source is reached. "
+        "Each later step reaches all the new neighbours of the reached nodes at once, and gives "
+        "each its lowest-numbered neighbour that was reached before as its parent. The last step "
+        "reaches the farthest nodes.",
         probes={
             **PARENTS,
             "reach_h": "the nodes reached so far",

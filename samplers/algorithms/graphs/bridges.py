@@ -8,7 +8,7 @@ from jax import Array
 from clrs_data.samplers.adjacency import adjacency_mask, as_graph
 from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS
-from clrs_data.samplers.algorithms.graphs._low_links import LowLinks, LowLinkSearch
+from clrs_data.samplers.algorithms.graphs._low_links import LOW_LINK_RULE, LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Augmentation, Description, Probes
 from clrs_data.samplers.ops import Deferred
@@ -31,6 +31,8 @@ class Bridges(LowLinkSearch[State]):
     description = Description(
         task="Find the edges whose removal splits a component of the undirected graph.",
         step="A node is reached, discovered or finished, or a visited neighbour is seen again.",
+        trace=f"{LOW_LINK_RULE} A bridge from a parent to its child is marked in the step in "
+        "which the parent is finished.",
         probes={
             **SEARCH_MEANINGS,
             "is_bridge": "1 on those edges in both directions, 0 on other edges and the diagonal, "

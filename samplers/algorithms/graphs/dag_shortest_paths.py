@@ -40,6 +40,12 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
     description = Description(
         task="Find a shortest path from the source to every node.",
         step="A node is reached or finished; later, its edges are relaxed.",
+        trace="At first every node is its own parent. Search depth first from the source alone, "
+        "trying neighbours lowest index first. The source has three steps, of which one is the "
+        "very first, and every other node that it reaches has two. One more step sets the "
+        "source's distance to 0. None of those changes a parent. Then each reached node except "
+        "the last has one step, by descending finish time, in which it becomes the parent of each "
+        "neighbour whose distance it strictly lowers.",
         probes={
             **SEARCH_MEANINGS,
             **PARENTS,

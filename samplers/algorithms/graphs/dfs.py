@@ -32,6 +32,10 @@ class Dfs(GraphAlgorithm[State]):
     description = Description(
         task="Search the whole directed graph depth first.",
         step="A node is reached, discovered or finished.",
+        trace="Roots and neighbours are tried lowest index first. A node has a step when it is "
+        "reached, in which it gets its parent, another right after that when it is discovered, "
+        "and a third when it is finished. The first step reaches node 0. A node that is not yet "
+        "reached is its own parent.",
         probes={
             **SEARCH_MEANINGS,
             "pi": "each node's parent in the search; a root has itself",

@@ -21,6 +21,11 @@ class Dijkstra(BestFirst):
     description = Description(
         task="Find a shortest path from the source to every node.",
         step="The nearest node is extracted, and its edges are relaxed.",
+        trace="In the first step every node is its own parent, and only the source is reached. "
+        "Each later step extracts the reached node with the least distance that is not yet "
+        "extracted, the lowest index of equals, beginning with the source. In that step it "
+        "becomes the parent of each neighbour that is not extracted and whose distance it "
+        "strictly lowers. The last step extracts the last reached node.",
         probes={
             **PARENTS,
             **QUEUE_MEANINGS,

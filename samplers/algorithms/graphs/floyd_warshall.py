@@ -34,9 +34,15 @@ class FloydWarshall(GraphAlgorithm[State]):
     description = Description(
         task="Find a shortest path between every two nodes.",
         step="Paths may pass through one more node.",
+        trace="In the first step Pi[i][j] is i. The distance D[i][j] is the edge's weight, or "
+        "infinite without an edge. D[i][i] is the weight of i's self loop, or 0 without one. "
+        "Round k updates all pairs at once, the diagonal included: where D[i][k] + D[k][j] is "
+        "strictly below D[i][j], it becomes D[i][j], and Pi[i][j] becomes Pi[k][j]. Each round "
+        "from 0 to n - 2 is one step. Round n - 1 is no step, and gives the answer.",
         probes={
-            "Pi": "at [i][j], the node before j on the path from i; i if there is none, or if j "
-            "is i",
+            "Pi": "at [i][j], the node before j on the path from i, or i if there is no path. "
+            "[i][i] is i, unless a longer cycle through i is lighter than i's self loop, and "
+            "then the node before i on the lightest",
             "D": "the distances so far",
             "msk": "the pairs that have a path",
             "k": "the next node to be allowed",

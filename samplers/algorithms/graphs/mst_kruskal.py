@@ -77,6 +77,13 @@ class MstKruskal(GraphAlgorithm[State]):
         task="Find a minimum spanning forest of the undirected graph.",
         step="The next lightest edge is opened, one end hops towards its root, or the sets are "
         "joined.",
+        trace="In the first step no edge is chosen, and each node is a root. Take every edge (u, "
+        "v) with u < v, even once the forest is complete, by ascending weight, then u, then v. "
+        "One step opens the edge. Then walk from u up to its root, and after that from v, with "
+        "one step for each hop to a parent. A hop makes the node reached the parent of every node "
+        "passed on this walk, including its start. One more step closes the edge: if the two "
+        "roots differ, the edge is chosen in this step, and the higher-numbered root becomes the "
+        "parent of the lower.",
         probes={
             "in_mst": "1 on the forest's edges in both directions, and 0 elsewhere",
             "pi": "each node's parent among the disjoint sets",

@@ -26,6 +26,12 @@ class MstPrim(BestFirst):
     description = Description(
         task="Find a minimum spanning tree of the source's component, rooted at the source.",
         step="The node nearest to the tree joins it.",
+        trace="In the first step every node is its own parent, and only the source is reached. "
+        "Each later step extracts the reached node with the least key that is not yet extracted, "
+        "the lowest index of equals, beginning with the source. In that step it becomes the "
+        "parent of each neighbour that is not extracted and to which it has a strictly lighter "
+        "edge than any so far, and that edge's weight becomes the neighbour's key. The last step "
+        "extracts the last reached node.",
         probes={
             **PARENTS,
             **QUEUE_MEANINGS,

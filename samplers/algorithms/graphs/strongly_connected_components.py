@@ -40,6 +40,13 @@ class StronglyConnectedComponents(ComponentSearch[State]):
     description = Description(
         task="Find the strongly connected components of the directed graph.",
         step="A node is reached, discovered or finished.",
+        trace="Each node starts as its own label. Search the whole graph depth first, trying "
+        "roots and neighbours lowest index first. Each node has three steps, which change no "
+        "label, and the very first step is one of node 0's. Then search the reversed graph, with "
+        "roots by descending finish time of the first search, and neighbours lowest index first. "
+        "There a root has two steps when it is reached and any other node one, and every node has "
+        "one more when it is finished. A node takes its root as its label one step after the step "
+        "that reaches it.",
         probes={
             **SEARCH_MEANINGS,
             **COMPONENTS,

@@ -38,6 +38,11 @@ class TopologicalSort(GraphAlgorithm[State]):
     description = Description(
         task="Order the nodes so that every edge points forwards.",
         step="A node is reached or finished.",
+        trace="Search depth first, trying roots and neighbours lowest index first. A root has two "
+        "steps when it is reached and any other node one, and every node has one more when it is "
+        "finished. The first step is the first of node 0's two. At first each node is followed by "
+        "itself, and the head is 0. In the step in which a node is finished it becomes the head, "
+        "and is followed by the node that finished before it, if there is one.",
         probes={
             **SEARCH_MEANINGS,
             "topo": "the node after each in that order; the last has itself",

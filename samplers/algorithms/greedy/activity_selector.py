@@ -32,6 +32,9 @@ class ActivitySelector(Paddable[Activities, State]):
     description = Description(
         task="Choose as many activities as possible, of which no two overlap.",
         step="The activity that finishes next is taken or passed over.",
+        trace="In the first step none is chosen. Each activity then has one step, by ascending "
+        "finish time, the lowest index of equals first. It is chosen if it is the first, or if it "
+        "starts no earlier than the last chosen one finishes.",
         probes={
             "s": "the start times",
             "f": "the finish times",

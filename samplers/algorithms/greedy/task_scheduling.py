@@ -73,6 +73,9 @@ class TaskScheduling(Scheduling[State]):
         task="Each task takes one unit of time. Choose tasks that can all meet their deadlines, "
         "with the largest total of penalties.",
         step="The task with the next largest penalty is taken or passed over.",
+        trace="In the first step none is chosen. Each task then has one step, by descending "
+        "penalty, the lowest index of equals first. It is chosen if the number already chosen is "
+        "below its deadline. The answer is the last step, even where a better choice exists.",
         probes={
             **TASK_MEANINGS,
             "t": "how many are taken",

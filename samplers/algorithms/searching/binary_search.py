@@ -49,6 +49,9 @@ class BinarySearch(Paddable[Search, State]):
         task="Find the first of the sorted keys that is not below the target, or else the last "
         "key.",
         step="The range is halved.",
+        trace="The first step is the whole range. While low < high, let mid be (low + high) // 2. "
+        "If the target is at most key[mid], high becomes mid, and otherwise low becomes mid + 1. "
+        "Each such change is one step.",
         probes={
             "target": "the value sought",
             "return": "that key's index",

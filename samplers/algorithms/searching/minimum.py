@@ -44,6 +44,8 @@ class Minimum(Paddable[Keys, State]):
     description = Description(
         task="Find the smallest key.",
         step="One key is compared with the smallest so far.",
+        trace="The first step takes index 0. Each later key has one step, and takes over only if "
+        "it is strictly smaller.",
         probes={
             "min": "its index",
             "i": "the node just compared",

@@ -2,7 +2,12 @@
 
 import jax.numpy as jnp
 
-from clrs_data.samplers.algorithms._arrangement import PARTITION_MEANINGS, Arrangement, Partition
+from clrs_data.samplers.algorithms._arrangement import (
+    PARTITION_MEANINGS,
+    PARTITION_RULE,
+    Arrangement,
+    Partition,
+)
 from clrs_data.samplers.distributions import Keys, UniformKeys
 from clrs_data.samplers.engine import Description, Paddable, PictureRoles, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, select
@@ -20,12 +25,16 @@ class Quickselect(Paddable[Keys, Partition]):
     description = Description(
         task="Find the median key: of an even number, the upper one.",
         step="One key is compared with the pivot, or the pivot moves to its place.",
+        trace=f"{PARTITION_RULE} Partition the whole array. Stop once a pivot lands in slot n // "
+        "2, and otherwise partition the side of it that holds that slot, even if that side has "
+        "one key. The first step is the first comparison. Each step shows the pivot of its own "
+        "partition.",
         probes={
             **PARTITION_MEANINGS,
-            "median": "its index",
+            "median": "its index in the array as given",
             "i_rank": "the slot of i, divided by n",
             "target": "the rank sought within the part, divided by n",
-            "pivot": "the pivot",
+            "pivot": "the pivot's index in the array as given",
         },
     )
 

@@ -26,6 +26,9 @@ class BubbleSort(Sort[State]):
     description = Description(
         task="Sort the keys in ascending order.",
         step="Two neighbours are compared, and swapped if need be.",
+        trace="The first step is the array as given. For i from 0 to n - 2, and within that for j "
+        "from n - 1 down to i + 1, swap slots j - 1 and j if the key in slot j is smaller. Each "
+        "comparison is one step, with or without a swap. There is no early exit.",
         probes={
             **SORTED,
             "i": "the node in the slot that this pass fills",

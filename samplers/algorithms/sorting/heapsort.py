@@ -39,6 +39,12 @@ class Heapsort(Sort[State]):
     description = Description(
         task="Sort the keys in ascending order.",
         step="A key sinks one level of the heap, or the largest is extracted.",
+        trace="The first step is the array as given. Slot j has the children 2j + 1 and 2j + 2, "
+        "if those are in the heap. A visit to a slot is one step: if its larger child, the left "
+        "of equals, has a greater key, the two are swapped and that child's slot is visited next, "
+        "even if it is a leaf. First visit every slot from n - 1 down to 0, leaves included. "
+        "Then, until the heap has one key, swap slot 0 with the heap's last slot, which leaves "
+        "the heap, as one step, and visit slot 0. That visit follows the last swap too.",
         probes={
             **SORTED,
             "parent": "each node's parent in the heap",

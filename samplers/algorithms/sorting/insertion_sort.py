@@ -26,6 +26,8 @@ class InsertionSort(Sort[State]):
     description = Description(
         task="Sort the keys in ascending order.",
         step="One key is inserted among those before it.",
+        trace="The first step is the array as given. Each later step inserts the next key, from "
+        "index 1 on, among the sorted keys before it, even if it stays where it is.",
         probes={
             **SORTED,
             "i": "the node that held the slot which it went to",

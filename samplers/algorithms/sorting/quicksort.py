@@ -9,7 +9,12 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.algorithms._arrangement import PARTITION_MEANINGS, Arrangement, Partition
+from clrs_data.samplers.algorithms._arrangement import (
+    PARTITION_MEANINGS,
+    PARTITION_RULE,
+    Arrangement,
+    Partition,
+)
 from clrs_data.samplers.algorithms.sorting._sort import SORTED, Sort
 from clrs_data.samplers.distributions import Keys
 from clrs_data.samplers.engine import Description, Probes
@@ -34,6 +39,9 @@ class Quicksort(Sort[State]):
     description = Description(
         task="Sort the keys in ascending order.",
         step="One key is compared with the pivot, or the pivot moves to its place.",
+        trace=f"{PARTITION_RULE} Partition the whole array, then sort the part left of the pivot, "
+        "and then the part right of it. A part with fewer than two keys has no step. The first "
+        "step is the array after the first comparison, and not the array as given.",
         probes=SORTED | PARTITION_MEANINGS,
     )
 

@@ -35,6 +35,15 @@ class KmpMatcher(Matcher[State]):
     description = Description(
         task="Find the index at which the second string first occurs in the first.",
         step="One symbol is taken, or the match falls back to a shorter one.",
+        trace="The second string is the pattern, of m symbols, and the first is the text. The "
+        "first step shows 0. Then the prefix function is built: each symbol of the pattern after "
+        "its first has a step for each fall back to a shorter border, and one more when its "
+        "border is settled. One further step starts the matching, with nothing matched and with "
+        "the text's index i at 0. All of those show 0. Then text[i] is compared with the next "
+        "symbol of the pattern, again and again. If that completes the match, the run ends with "
+        "no further step. Otherwise, if they agree or nothing is matched, i grows by 1, and if "
+        "not, the matched prefix falls back to its longest border and i stays. Either way that is "
+        "one step, which shows max(0, i - m + 1) with the new i.",
         probes={
             **STRING_MEANINGS,
             "match": "that index",

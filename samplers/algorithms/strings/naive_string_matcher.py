@@ -25,6 +25,10 @@ class NaiveStringMatcher(Matcher[State]):
     description = Description(
         task="Find the index at which the second string first occurs in the first.",
         step="Two symbols are compared.",
+        trace="Try each shift from 0 up. At a shift, compare the second string with the first "
+        "from left to right, until two symbols differ. Each comparison is one step, and shows its "
+        "own shift. The first step is the first comparison, and the last is the one that "
+        "completes the match.",
         probes={
             **STRING_MEANINGS,
             "match": "that index",

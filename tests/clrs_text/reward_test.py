@@ -285,9 +285,6 @@ class RoundTripTest(parameterized.TestCase):
                 if probe.type_ in (Type.MASK_ONE, Type.CATEGORICAL):
                     values = np.where(values.min(-1) < 0, -1, values.argmax(-1))
                 np.testing.assert_array_equal(parsed[probe.name], values)
-            self.assertIn(
-                registry.lookup(name).description["task"], clrs_text.instruction(name, use_hints)
-            )
 
 
 class PromptTest(parameterized.TestCase):
@@ -299,14 +296,26 @@ class PromptTest(parameterized.TestCase):
         self.assertEqual(turns, [first["question"], "1", "minimum:\n"])
         self.assertEqual(
             system,
-            "Find the smallest key. Indices count from 0.\nThe inputs:\n- key: the array's "
-            "values\nThe answer has these, in order, and separated by commas:\n- min: its "
-            "index; a number\nReply with that alone, or show your working first and end with it "
-            "in \\boxed{}.",
+            "Find the smallest key. Indices count from 0.\nThe inputs, whose lists have n entries:"
+            "\n- key: the array's values\nThe answer has these, in order, and separated by commas:"
+            "\n- min: its index; a number\nReply with that alone, or show your working first and "
+            "end with it in \\boxed{}.",
         )
         self.assertEqual(
             clrs_text.prompt(second, [first]), f"{system}\n\n{first['question']}1\n\nminimum:\n"
         )
+
+    @parameterized.parameters(cd.CLRS_30_ALGS)
+    def test_the_instruction_states_the_rule_of_any_trace(self, name):
+        description = registry.lookup(name).description
+        plain, traced = (clrs_text.instruction(name, use_hints) for use_hints in (False, True))
+        self.assertStartsWith(plain, description["task"])
+        self.assertEndsWith(traced, "\\boxed{}.")
+        if traced != plain:
+            self.assertIn(description["trace"], traced)
+            self.assertIn("Only the answer is marked.", traced)
+        if "\n- s: " in plain and "\n- A: " in plain:
+            self.assertIn("- s: the source node", plain)
 
 
 class CommandTest(parameterized.TestCase):

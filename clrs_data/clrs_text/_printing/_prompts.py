@@ -12,8 +12,8 @@ _Record = Mapping[str, Any]
 
 _SHAPES = (  # By the number of axes.
     "a number",
-    "a list with a number for each node, as [a b c]",
-    "a matrix with a row and a column for each node, as [[a b], [c d]]",
+    "a list of n numbers, as [a b c]",
+    "an n by n matrix, as [[a b], [c d]]",
 )
 _BOX = r"Reply with that alone, or show your working first and end with it in \boxed{}."
 
@@ -29,16 +29,14 @@ def instruction(algo_name: str, use_hints: bool = False) -> str:
     meanings = meanings_of(form.spec, description)
     task = description.get("task", f"Run {algo_name}.")
     inputs = [f"- {name}: {meanings.get(name, _shape(form, name))}" for name in form.inputs]
-    lines = [f"{task} Indices count from 0.", "The inputs:", *inputs]
+    lines = [f"{task} Indices count from 0.", "The inputs, whose lists have n entries:", *inputs]
     if not (form.trace and form.ends_on_trace):
         outputs = [_entry(form, meanings, name, name) for name in form.outputs]
         lines += ["The answer has these, in order, and separated by commas:", *outputs]
     if not form.trace:
         return "\n".join([*lines, _BOX])
     rule = description.get("trace", description.get("step", ""))
-    lines.append(
-        f"Run {algo_name} on its n nodes or entries, and record its steps. {rule}".rstrip()
-    )
+    lines.append(f"Run {algo_name}, and record its steps. {rule}".rstrip())
     lines.append(f"Each step is written as {form.step.format(', '.join(form.trace))}:")
     lines += [_entry(form, meanings, hint, like) for hint, like in form.trace.items()]
     final = "the last step, which is the answer" if form.ends_on_trace else "the answer"

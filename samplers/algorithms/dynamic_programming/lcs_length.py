@@ -62,9 +62,8 @@ class LcsLength(FixedPoint[StringPair, Table]):
         "arrows are the answer.",
         probes={
             **STRING_MEANINGS,
-            "b": "an n by n matrix for the n symbols of both strings. At [i][j], where key[i] is "
-            "of the first string and key[j] of the second, 0 for a match, 1 to skip the first's "
-            "symbol or 2 to skip the second's; -1 elsewhere",
+            "b": "at [i][j], where key[i] is of the first string and key[j] of the second, 0 for a "
+            "match, 1 to skip the first's symbol or 2 to skip the second's; -1 elsewhere",
             "c": "the length of each pair of prefixes' longest common subsequence so far",
         },
     )

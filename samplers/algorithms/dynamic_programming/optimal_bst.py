@@ -49,7 +49,7 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
         "w[i][j] for r from i to j - 1. The root is that r, the lowest of equals.",
         probes={
             "p": "the probability of each key, and then 0",
-            "q": "the probability of each gap around the keys",
+            "q": "the probability of the gap before each key, and then of that after the last",
             "root": "at [i][j], for i < j, the root for keys i to j - 1; 0 elsewhere",
             "e": "each range's least cost",
             "w": "each range's total probability",

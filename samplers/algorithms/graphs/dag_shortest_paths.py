@@ -49,6 +49,7 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
         probes={
             **SEARCH_MEANINGS,
             **PARENTS,
+            "s": "the source node",
             "pi_h": "pi so far",
             "d": "each node's distance so far",
             "mark": "the nodes that have a distance",

@@ -149,12 +149,14 @@ class WritingTest(parameterized.TestCase):
         self.assertEqual(metadata.read(self.folder).num_samples, COUNT)
 
     def test_concurrent_builders_write_once(self):
-        with (
-            mock.patch.object(writing, "_write", wraps=writing._write) as write,
-            concurrent.futures.ThreadPoolExecutor(3) as pool,
-        ):
-            list(pool.map(save, [self.root] * 3))
-        write.assert_called_once()
+        written, split = [], _splits.SeededSplit.of(NAME, "val", length=4, num_samples=COUNT)
+
+        def build(_):
+            writing.build(self.folder, split, False, progress=lambda: written.append(1))
+
+        with concurrent.futures.ThreadPoolExecutor(3) as pool:
+            list(pool.map(build, range(3)))
+        self.assertLen(written, COUNT)
         self.assertEqual(contents(self.folder), contents(save(self.root / "alone")))
 
     def test_a_builder_that_no_lock_held_back_fails_cleanly(self):

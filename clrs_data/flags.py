@@ -1,5 +1,6 @@
 """A task as an absl flag."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from absl import flags
@@ -13,7 +14,11 @@ flags.disclaim_key_flags()  # So `--help` lists a flag under the module that def
 
 
 def DEFINE_task(
-    name: str, default: Any, help: str, flag_values: flags.FlagValues = flags.FLAGS, **options: Any
+    name: str,
+    default: Task | str | Mapping[str, object] | None,
+    help: str,
+    flag_values: flags.FlagValues = flags.FLAGS,
+    **options: Any,
 ) -> flags.FlagHolder[Any]:
     """Defines a flag whose value is a `Task`, given as its text or as a `.json` file.
 
@@ -28,7 +33,9 @@ def DEFINE_task(
 
 
 class _Parser(flags.ArgumentParser[Task]):
-    def parse(self, argument: Any) -> Task:
+    """Reads a flag's text or its default as a task."""
+
+    def parse(self, argument: object) -> Task:
         if isinstance(argument, Task):
             return argument
         try:
@@ -42,10 +49,16 @@ class _Parser(flags.ArgumentParser[Task]):
 
 
 class _Serializer(flags.ArgumentSerializer[Task]):
+    """Writes a task as a text that gives it again."""
+
     def serialize(self, value: Task) -> str:
         try:
             config = value.to_config()
-        except TypeError:  # It can be a default, and `--help` must show that.
-            return f"<{value!r}>"  # Not to be read back: its function may be named as a family is.
-        name, _ = config.pop("name"), config.pop("format_version")
-        return f"{name}({', '.join(f'{option}={each!r}' for option, each in config.items())})"
+        except TypeError:
+            # A task with a user's code can be a default, which `--help` must show. The brackets
+            # keep a flag file from reading it back.
+            return f"<{value!r}>"
+        name = config.pop("name")
+        del config["format_version"]
+        keywords = [f"{option}={each!r}" for option, each in config.items()]
+        return f"{name}({', '.join(keywords)})"

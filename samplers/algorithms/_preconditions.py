@@ -1,30 +1,71 @@
 """What algorithms assume of a user's problem. Each check takes one problem of NumPy arrays.
 
-Where the algorithm takes an edge list, `A` may be one of SciPy's CSR arrays.
+Where the algorithm takes an edge list, `A` may be one of SciPy's CSR arrays. A check that a
+distribution's options could fail names its hazard, so that such options are refused at once.
 """
 
 import graphlib
 import math
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from clrs_data.samplers.distributions import (
+    ALPHABET_SIZE,
+    Activities,
+    Deadlines,
+    Hazard,
+    MatrixChain,
+    Points,
+    Search,
+    SearchFrequencies,
+    StringPair,
+    TextAndPattern,
+    rules_out,
+)
+from clrs_data.specs import AnyArray
+
 _FLOAT64 = np.finfo(np.float64)
 _NO_PARENT = -1
+_LEAST_ANGLE = 1e-12  # In radians. Points that are nearer to a line count as on it.
 
 
-def _first(mask: Any) -> list[int]:
+class HostGraph(Protocol):
+    """A problem with a graph, on the host."""
+
+    @property
+    def A(self) -> Any:
+        """A NumPy matrix or a SciPy CSR array, which have no type in common."""
+
+
+class RootedHostGraph(HostGraph, Protocol):
+    """A problem with a graph and a source, on the host."""
+
+    @property
+    def s(self) -> AnyArray:
+        """The source's index."""
+
+
+def _first(mask: AnyArray) -> list[int]:
+    """The indices of a mask's first true entry."""
     return [int(axis[0]) for axis in mask.nonzero()]
 
 
-def _edges(A: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Tails, heads and weights, by tail."""
-    tails, heads = A.nonzero()
-    return tails, heads, A[tails, heads]
+def _edges(problem: HostGraph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The tails, heads and weights of the edges, in the order of their tails."""
+    tails, heads = problem.A.nonzero()
+    return tails, heads, problem.A[tails, heads]
 
 
-def symmetric(problem: Any) -> None:
-    if (differs := problem.A != problem.A.T).sum():
+def _has_negative_weight(problem: HostGraph) -> bool:
+    return (problem.A < 0).sum() > 0  # SciPy's arrays have no `any`.
+
+
+@rules_out(Hazard.ONE_WAY_EDGES)
+def symmetric(problem: HostGraph) -> None:
+    """Refuses a graph in which an edge and its reverse differ."""
+    differs = problem.A != problem.A.T
+    if differs.sum():
         i, j = _first(differs)
         raise ValueError(
             f"A must be symmetric, but A[{i}][{j}] is {problem.A[i, j]} and A[{j}][{i}] is "
@@ -32,16 +73,20 @@ def symmetric(problem: Any) -> None:
         )
 
 
-def no_negative_weight(problem: Any) -> None:
-    if (negative := problem.A < 0).sum():
-        i, j = _first(negative)
+@rules_out(Hazard.NEGATIVE_VALUES)
+def no_negative_weight(problem: HostGraph) -> None:
+    """Refuses a graph with a negative weight."""
+    if _has_negative_weight(problem):
+        i, j = _first(problem.A < 0)
         raise ValueError(
             f"Negative weights are unsupported, but A[{i}][{j}] is {problem.A[i, j]}. "
             "Use positive weights, and 0 for no edge."
         )
 
 
-def acyclic(problem: Any) -> None:
+@rules_out(Hazard.CYCLES)
+def acyclic(problem: HostGraph) -> None:
+    """Refuses a graph with a cycle, a self loop included."""
     predecessors: dict[int, list[int]] = {node: [] for node in range(problem.A.shape[0])}
     for tail, head in np.transpose(problem.A.nonzero()).tolist():
         predecessors[head].append(tail)
@@ -52,56 +97,72 @@ def acyclic(problem: Any) -> None:
         raise ValueError(f"A must be acyclic, but has the cycle {cycle}. Remove an edge.") from None
 
 
-def no_negative_cycle(problem: Any) -> None:
-    """None that the source reaches; none at all where the problem has no source.
+@rules_out(Hazard.NEGATIVE_CYCLES)
+def no_negative_cycle(problem: HostGraph) -> None:
+    """Refuses a negative cycle that the source reaches, or any if the problem has no source.
 
-    It is Bellman-Ford in exact integers, since floats both invent such cycles and hide them.
+    The search is Bellman-Ford in exact integers, since floats can invent such cycles or hide them.
     """
-    if not (problem.A < 0).sum():
+    if not _has_negative_weight(problem):
         return
-    n, (tails, all_heads, weights) = problem.A.shape[0], _edges(problem.A)
-    weights, starts = _upper_bounds(weights), np.searchsorted(tails, np.arange(n + 1))
-    changed = np.arange(n) == problem.s if "s" in problem._fields else np.ones(n, bool)
+    n = problem.A.shape[0]
+    tails, heads, weights = _edges(problem)
+    weights = _upper_bounds(weights)
+    starts = np.searchsorted(tails, np.arange(n + 1))
+    changed = np.arange(n) == problem.s if hasattr(problem, "s") else np.ones(n, bool)
     distance = np.full(n, np.inf, object)
     distance[changed] = 0
     parent = np.full(n, _NO_PARENT)
+
+    def relax_edges_from(u: int) -> None:
+        own = slice(starts[u], starts[u + 1])
+        through_u = distance[u] + weights[own]
+        shorter = through_u < distance[heads[own]]
+        improved = heads[own][shorter]
+        distance[improved] = through_u[shorter]
+        parent[improved] = u
+        changed[improved] = True
+
     order = range(n)
     while changed.any():
         order = order[::-1]  # Paths that run either way through the numbers then need few passes.
         for u in order:
             if changed[u]:
                 changed[u] = False
-                own = slice(starts[u], starts[u + 1])
-                heads, through_u = all_heads[own], distance[u] + weights[own]
-                shorter = through_u < distance[heads]
-                heads = heads[shorter]
-                distance[heads], parent[heads], changed[heads] = through_u[shorter], u, True
-        if cycle := _loop(parent):
+                relax_edges_from(u)
+        cycle = _cycle_of_pointers(parent)
+        if cycle:
             raise ValueError(
-                f"A has the negative cycle {_described(problem.A, cycle)}, so its nodes have no "
+                f"A has the negative cycle {_format_cycle(problem, cycle)}, so its nodes have no "
                 "shortest paths. Raise its weights; an undirected negative edge is such a cycle."
             )
 
 
-def no_rounded_loop_from_source(problem: Any) -> None:
-    """Runs bellman_ford's own float operations, to see whether its pointers would loop."""
-    if not (problem.A < 0).sum():
+def no_rounded_loop_from_source(problem: RootedHostGraph) -> None:
+    """Refuses a graph on which bellman_ford's own float operations make its pointers loop."""
+    if not _has_negative_weight(problem):
         return
-    n, (tails, heads, weights) = problem.A.shape[0], _edges(problem.A)
-    distance, parent = np.where(np.arange(n) == problem.s, 0, np.inf), np.full(n, _NO_PARENT)
+    n = problem.A.shape[0]
+    tails, heads, weights = _edges(problem)
+    distance = np.where(np.arange(n) == problem.s, 0, np.inf)
+    parent = np.full(n, _NO_PARENT)
     for _ in range(n):  # If the last of these still changes something, there is a loop.
-        through, best, first = distance[tails] + weights, np.full(n, np.inf), np.full(n, n)
-        np.minimum.at(best, heads, through)
-        if not (shorter := best < distance).any():
+        offered = distance[tails] + weights
+        best = np.full(n, np.inf)
+        np.minimum.at(best, heads, offered)
+        shorter = best < distance
+        if not shorter.any():
             break
-        np.minimum.at(first, heads, np.where(through == best[heads], tails, n))
-        distance[shorter], parent[shorter] = best[shorter], first[shorter]
-    _refuse_rounded_loop(problem.A, parent)
+        best_tail = np.full(n, n)
+        np.minimum.at(best_tail, heads, np.where(offered == best[heads], tails, n))
+        distance[shorter] = best[shorter]
+        parent[shorter] = best_tail[shorter]
+    _require_no_rounded_loop(problem, parent)
 
 
-def no_rounded_loop_between_pairs(problem: Any) -> None:
-    """Runs floyd_warshall's own float operations, to see whether its pointers would loop."""
-    if not (problem.A < 0).any():
+def no_rounded_loop_between_pairs(problem: HostGraph) -> None:
+    """Refuses a graph on which floyd_warshall's own float operations make its pointers loop."""
+    if not _has_negative_weight(problem):
         return
     n = len(problem.A)
     distance = np.where((problem.A != 0) | np.eye(n, dtype=bool), problem.A, np.inf)
@@ -110,12 +171,12 @@ def no_rounded_loop_between_pairs(problem: Any) -> None:
         through_k = distance[:, k, None] + distance[None, k, :]
         parent = np.where(through_k < distance, parent[None, k, :], parent)
         distance = np.minimum(distance, through_k)
-        if (distance.diagonal() < 0).any():  # A loop for good, and errors would now multiply.
+        if (distance.diagonal() < 0).any():  # The loop will stay, and its error would multiply.
             break
     roots = np.flatnonzero(distance.diagonal() >= 0)
     parent[roots, roots] = _NO_PARENT
     for row in parent:
-        _refuse_rounded_loop(problem.A, row)
+        _require_no_rounded_loop(problem, row)
 
 
 def _upper_bounds(weights: np.ndarray) -> np.ndarray:
@@ -128,9 +189,9 @@ def _upper_bounds(weights: np.ndarray) -> np.ndarray:
     return half_units.astype(object) << (exponents - exponents.min()).astype(object)
 
 
-def _loop(parent: np.ndarray) -> list[int]:
+def _cycle_of_pointers(parent: np.ndarray) -> list[int]:
     """A cycle of pointers, forwards from its lowest node and back to it. Empty if there is none."""
-    ancestor = np.append(parent, _NO_PARENT)  # As an index, it now leads to itself.
+    ancestor = np.append(parent, _NO_PARENT)  # As an index, -1 then leads to itself.
     for _ in range(len(parent).bit_length()):
         ancestor = ancestor[ancestor]
     if (ancestor == _NO_PARENT).all():
@@ -141,28 +202,34 @@ def _loop(parent: np.ndarray) -> list[int]:
     return backwards[::-1]
 
 
-def _refuse_rounded_loop(weights: np.ndarray, parent: np.ndarray) -> None:
-    if cycle := _loop(parent):
+def _require_no_rounded_loop(problem: HostGraph, parent: np.ndarray) -> None:
+    cycle = _cycle_of_pointers(parent)
+    if cycle:
         raise ValueError(
-            f"A has the cycle {_described(weights, cycle)}, which is within rounding of zero on "
+            f"A has the cycle {_format_cycle(problem, cycle)}, which is within rounding of zero on "
             "these paths, so float64 would take it for a shortcut. Raise its weights, or use "
             "small whole numbers, whose sums are exact."
         )
 
 
-def _described(weights: np.ndarray, cycle: list[int]) -> str:
-    weight = math.fsum(weights[cycle[:-1], cycle[1:]])
+def _format_cycle(problem: HostGraph, cycle: list[int]) -> str:
+    weight = math.fsum(problem.A[cycle[:-1], cycle[1:]])
     return f"{' -> '.join(map(str, cycle))} of weight {weight:g}"
 
 
-def flow_network(problem: Any) -> None:
+@rules_out(Hazard.ARBITRARY_EDGES)
+def flow_network(problem: HostGraph) -> None:
+    """Refuses all but unit edges from node 0 to left nodes, on to right ones, and to the last."""
     network = problem.A
-    left, right = network[0] != 0, network[:, -1] != 0
-    allowed = np.triu(np.outer(left, right), 1)
-    allowed[0, 1:-1], allowed[1:-1, -1] = ~right[1:-1], ~left[1:-1]
     if len(network) < 2:
         raise ValueError("A needs at least 2 nodes: the source first and the sink last.")
-    if (stray := (network != 0) & ~(allowed & (network == 1))).any():
+    is_left = network[0] != 0
+    is_right = network[:, -1] != 0
+    allowed = np.triu(np.outer(is_left, is_right), 1)
+    allowed[0, 1:-1] = ~is_right[1:-1]
+    allowed[1:-1, -1] = ~is_left[1:-1]
+    stray = (network != 0) & ~(allowed & (network == 1))
+    if stray.any():
         i, j = _first(stray)
         raise ValueError(
             f"A must be a bipartite flow network, but A[{i}][{j}] is {network[i, j]}. Give edges "
@@ -171,20 +238,31 @@ def flow_network(problem: Any) -> None:
         )
 
 
-def sorted_keys(problem: Any) -> None:
-    if (descent := np.diff(problem.key) < 0).any():
-        (i,) = _first(descent)
+def sorted_keys(problem: Search) -> None:
+    """Refuses keys that are not in ascending order."""
+    descends = np.diff(problem.key) < 0
+    if descends.any():
+        (i,) = _first(descends)
         raise ValueError(f"key must be sorted, but key[{i}] is above key[{i + 1}]. Sort it first.")
 
 
-def starts_before_finishes(problem: Any) -> None:
-    if (backwards := problem.s > problem.f).any():
+def sorted_keys_before_the_last(problem: Search) -> None:
+    """As `sorted_keys`, where the last node stands for the place past every key."""
+    sorted_keys(problem._replace(key=problem.key[:-1]))
+
+
+def starts_before_finishes(problem: Activities) -> None:
+    """Refuses an activity that finishes before it starts."""
+    backwards = problem.s > problem.f
+    if backwards.any():
         (i,) = _first(backwards)
         raise ValueError(f"Activity {i} finishes before it starts. Swap s[{i}] and f[{i}].")
 
 
-def positive_deadlines(problem: Any) -> None:
-    if (invalid := (problem.d < 1) | (problem.d % 1 != 0)).any():
+def positive_deadlines(problem: Deadlines) -> None:
+    """Refuses a deadline that is not a whole number from 1."""
+    invalid = (problem.d < 1) | (problem.d % 1 != 0)
+    if invalid.any():
         (i,) = _first(invalid)
         raise ValueError(
             f"Deadlines count unit time slots, but d[{i}] is {problem.d[i]}. "
@@ -192,33 +270,68 @@ def positive_deadlines(problem: Any) -> None:
         )
 
 
-def no_negative_value(problem: Any) -> None:
+@rules_out(Hazard.NEGATIVE_VALUES)
+def no_negative_value(problem: Deadlines | MatrixChain | SearchFrequencies) -> None:
+    """Refuses a negative entry in any field."""
     for name, values in problem._asdict().items():
-        if (negative := values < 0).any():
-            (i,) = _first(negative)
+        if (values < 0).any():
+            (i,) = _first(values < 0)
             raise ValueError(f"{name}[{i}] is negative: {values[i]}. Use values of 0 or more.")
 
 
-def pattern_occurs(problem: Any) -> None:
+def items_fit_the_table(problem: tuple[AnyArray, AnyArray, AnyArray]) -> None:
+    """Refuses a knapsack with a negative number, or with more room than it has nodes to show."""
+    weight, value, capacity = problem
+    if min(weight.min(), value.min(), capacity) < 0:
+        raise ValueError("Use whole weights and capacity, and nothing negative.")
+    if capacity >= len(weight):
+        raise ValueError(
+            f"capacity is {capacity}, but {len(weight)} nodes show at most {len(weight) - 1}. "
+            "Add items of no weight and no value."
+        )
+
+
+def symbols_in_alphabet(problem: StringPair) -> None:
+    """Refuses a symbol that the one-hot `key` has no class for."""
+    for name, symbols in problem._asdict().items():
+        _require_symbols(name, symbols)
+
+
+def _require_symbols(name: str, symbols: AnyArray) -> None:
+    if ((symbols < 0) | (symbols >= ALPHABET_SIZE)).any():
+        raise ValueError(f"{name} has a symbol out of range. Use 0 to {ALPHABET_SIZE - 1}.")
+
+
+def pattern_occurs(problem: TextAndPattern) -> None:
+    """Refuses all but a text of known symbols that contains a pattern of one or more."""
+    _require_symbols("symbols", problem.symbols)
     symbols = problem.symbols.astype(np.uint8).tobytes()
-    if symbols[problem.split :] not in symbols[: problem.split]:
+    split = int(problem.split)
+    if not 0 < split < len(symbols):
+        raise ValueError(
+            f"split is {split}, which leaves no text or no pattern. Use 1 to {len(symbols) - 1}."
+        )
+    if symbols[split:] not in symbols[:split]:
         raise ValueError(
             "The pattern is absent from the text, and the output `match` cannot say so. "
             "Give a text that contains the pattern."
         )
 
 
-def general_position(problem: Any) -> None:
-    """No two points are equal, and no three see each other in the same direction."""
+@rules_out(Hazard.COLLINEAR_POINTS)
+def general_position(problem: Points) -> None:
+    """Refuses two equal points, and three of which one sees the others along one line."""
     for i in range(len(problem.x)):
-        dx, dy = problem.x[i + 1 :] - problem.x[i], problem.y[i + 1 :] - problem.y[i]
-        if (same := (dx == 0) & (dy == 0)).any():
+        dx = problem.x[i + 1 :] - problem.x[i]
+        dy = problem.y[i + 1 :] - problem.y[i]
+        same = (dx == 0) & (dy == 0)
+        if same.any():
             raise ValueError(f"Points {i} and {i + 1 + _first(same)[0]} are duplicates. Drop one.")
         direction = np.arctan2(dy, dx) % np.pi
         order = np.argsort(direction)
         gaps = np.diff(direction[order], append=direction[order[:1]] + np.pi)
-        if (flat := gaps < 1e-12).any():
-            (gap,) = _first(flat)
+        if (gaps < _LEAST_ANGLE).any():
+            (gap,) = _first(gaps < _LEAST_ANGLE)
             j, k = sorted(i + 1 + order[[gap, (gap + 1) % len(order)]])
             raise ValueError(
                 f"Points {i}, {j} and {k} are collinear, which the hull algorithms get wrong. "
@@ -227,17 +340,22 @@ def general_position(problem: Any) -> None:
     turns_do_not_underflow(problem)
 
 
-def turns_do_not_underflow(problem: Any) -> None:
-    """A turn is the difference of two products, which XLA takes for 0 if it is subnormal."""
+def turns_do_not_underflow(problem: Points) -> None:
+    """Refuses points so close that a turn, the difference of two products, can be subnormal.
+
+    XLA takes such a number for 0. The test adds logarithms, which do not underflow themselves.
+    """
     least = np.log2(_FLOAT64.smallest_normal / _FLOAT64.eps)
     for i in range(len(problem.x)):
         with np.errstate(divide="ignore"):
-            dx, dy = (np.log2(np.abs(values - values[i])) for values in (problem.x, problem.y))
-        if sum(each.min(where=np.isfinite(each), initial=np.inf) for each in (dx, dy)) >= least:
+            log_dx = np.log2(np.abs(problem.x - problem.x[i]))
+            log_dy = np.log2(np.abs(problem.y - problem.y[i]))
+        if _least_finite(log_dx) + _least_finite(log_dy) >= least:
             continue
-        products = np.add.outer(dx, dy)
+        products = np.add.outer(log_dx, log_dy)
         larger = np.maximum(products, products.T)
-        if (lost := np.triu(np.isfinite(larger) & (larger < least), 1)).any():
+        lost = np.triu(np.isfinite(larger) & (larger < least), 1)
+        if lost.any():
             j, k = _first(lost)
             raise ValueError(
                 f"Points {i}, {j} and {k} are so close that products of their distances underflow "
@@ -245,8 +363,12 @@ def turns_do_not_underflow(problem: Any) -> None:
             )
 
 
-def costs_do_not_underflow(problem: Any) -> None:
-    """A cost is a product of three sizes, which XLA takes for 0 if it is subnormal."""
+def _least_finite(values: np.ndarray) -> float:
+    return values.min(where=np.isfinite(values), initial=np.inf)
+
+
+def costs_do_not_underflow(problem: MatrixChain) -> None:
+    """Refuses sizes of which a product of three is subnormal, which XLA takes for 0."""
     smallest = np.sort(problem.p[problem.p > 0])[:3]
     if len(smallest) == 3 and np.cumprod(smallest).min() < _FLOAT64.smallest_normal:
         raise ValueError(

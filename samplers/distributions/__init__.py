@@ -1,6 +1,8 @@
 """The benchmark's problem distributions. The order of their draws is dm-clrs's."""
 
 from clrs_data.samplers.distributions import families
+from clrs_data.samplers.distributions._hazards import Hazard, require_no_hazard, rules_out
+from clrs_data.samplers.distributions._options import LARGEST, Options
 from clrs_data.samplers.distributions._problems import (
     ALPHABET_SIZE,
     Activities,
@@ -28,7 +30,11 @@ from clrs_data.samplers.distributions.graphs import (
     SparseWeightedGraphs,
     WeightedGraphs,
 )
-from clrs_data.samplers.distributions.partitioned_graphs import Communities, FlowNetworks
+from clrs_data.samplers.distributions.partitioned_graphs import (
+    Communities,
+    FlowNetworks,
+    is_unweighted,
+)
 from clrs_data.samplers.distributions.sequences import (
     Frequencies,
     Intervals,

@@ -5,15 +5,15 @@ import functools
 import itertools
 import math
 from types import ModuleType
-from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from clrs_data.samplers.distributions._hazards import Hazard, Hazards
 from clrs_data.samplers.distributions._options import LARGEST, interval, scaled
 from clrs_data.samplers.distributions._problems import Points
-from clrs_data.samplers.ops import indices
+from clrs_data.samplers.ops import Bool, Int, indices
 from clrs_data.samplers.random import Distribution, Random
 from clrs_data.samplers.runtime import bucket, checks, program
 
@@ -22,6 +22,7 @@ _TRIPLES_AT_ONCE = 2**15  # Bounds the memory of the test for collinear points.
 _TRIPLES_PER_CALL = 2**28
 _FEW_POINTS = 32  # NumPy tests all their triples in less time than it takes to call a program.
 _NARROWEST = 1e-4  # A range's least width, as a share of its magnitude: 800 float32 values.
+_MOST_COLLINEAR = 1e-4  # The share of problems that a far origin may round onto a line.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,28 +43,29 @@ class SegmentPairs(Distribution):
                 f"low={low} and high={high} leave no room for segments to cross. Widen the range."
             )
 
-    def draw(self, random: Random) -> Any:
+    def draw(self, random: Random) -> Array:
         should_cross = random.bernoulli(0.5)
         return random.until(
             lambda random: scaled(random.uniform((2, 4)), self.low, self.high),
-            lambda ends: _cross(*_numbers(ends)) == should_cross,
+            lambda ends: _segments_cross(ends) == should_cross,
             attempts=1000,
         )
 
-    def build(self, draws: Any, xp: ModuleType) -> Points:
+    def build(self, draws: Array, xp: ModuleType) -> Points:
         return Points(x=draws[:, 0], y=draws[:, 1])
 
 
-def _numbers(ends: Any) -> Any:
-    """Python's floats are several times as fast as NumPy's."""
-    return ends.tolist() if isinstance(ends, np.ndarray) else map(list, ends)
+def _segments_cross(ends: Array | np.ndarray) -> Bool:
+    """Whether segment 0-1 crosses segment 2-3, where `ends` `[2, 4]` holds x and then y."""
+    # Python's floats are several times as fast as NumPy's.
+    x, y = ends.tolist() if isinstance(ends, np.ndarray) else map(list, ends)
 
-
-def _cross(x: Any, y: Any) -> Any:
-    def turns_left(a: int, b: int, c: int) -> Any:
+    def turns_left(a: int, b: int, c: int) -> Bool:
         return (y[c] - y[a]) * (x[b] - x[a]) > (y[b] - y[a]) * (x[c] - x[a])
 
-    return (turns_left(0, 2, 3) ^ turns_left(1, 2, 3)) & (turns_left(0, 1, 2) ^ turns_left(0, 1, 3))
+    first_straddles = turns_left(0, 2, 3) ^ turns_left(1, 2, 3)
+    second_straddles = turns_left(0, 1, 2) ^ turns_left(0, 1, 3)
+    return first_straddles & second_straddles
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,29 +100,41 @@ class PointsInDisk(Distribution):
         # A tolerance finer than the arithmetic would reject on rounding alone.
         too_fine = self.collineararity_eps < _FLOAT32_EPS * self.radius**2
         if too_fine and random.xp.result_type(float) == np.float32:
-            return random.until(self._scatter, lambda _: True, 1)  # The words that x64 takes.
+            # One attempt that always succeeds takes the same random words as the test does in x64.
+            return random.until(self._scatter, lambda _: True, 1)
         attempts = self.collinearity_resampling_attempts
         return random.until(self._scatter, self._in_general_position, attempts)
 
-    def _in_general_position(self, points: Points) -> Any:
-        n, eps = self.length, self.collineararity_eps
+    def _hazards(self) -> Hazards:
+        distance = max(abs(self.origin_x), abs(self.origin_y))
+        if distance <= self.radius:
+            return {}
+        # Far from 0, float32 has a grid of `values` numbers across the disk. Three points of such
+        # a grid are on a line about 2 ln(values) / values**2 of the time.
+        values = 2 * self.radius / float(np.spacing(np.float32(distance)))
+        collinear = math.comb(self.length, 3) * 2 * math.log(values) / values**2
+        if collinear <= _MOST_COLLINEAR:
+            return {}
+        return {
+            Hazard.COLLINEAR_POINTS: f"At {distance:g} from 0, float32 has only {values:.0f} "
+            f"numbers across radius={self.radius}. Raise the radius, or move the origin nearer."
+        }
+
+    def _in_general_position(self, points: Points) -> Bool:
+        """Whether every triple's cross product is at least `collineararity_eps` in size."""
+        eps = self.collineararity_eps
         if not isinstance(points.x, np.ndarray):
-            return ~has_flat_triple(*points, self.real_nodes, eps, 0, firsts=n)
-        if n <= _FEW_POINTS:
-            dx, dy = (ends[1:] - ends[0] for ends in (values[_triples(n)] for values in points))
-            return not (abs(dx[0] * dy[1] - dy[0] * dx[1]) < eps).any()
-        # On the host, sizes share programs, and Ctrl-C is heard between the calls.
-        capacity = bucket(n, 16, fine=True)
-        x, y = np.zeros((2, capacity))
-        x[:n], y[:n] = points
-        firsts = min(max(_TRIPLES_PER_CALL // capacity**2, 1), capacity)
-        calls = (has_flat_triple(x, y, n, eps, at, firsts=firsts) for at in range(0, n, firsts))
-        return not any(calls)
+            return ~has_flat_triple(*points, self.real_nodes, eps, 0, firsts=self.length)
+        if self.length <= _FEW_POINTS:
+            return not _has_flat_triple_in_numpy(points, eps)
+        return not _has_flat_triple_in_calls(points, eps)
 
     def _scatter(self, random: Random) -> Points:
+        """Uniform points in the disk."""
         xp = random.xp
         turns, areas = random.uniform((2, self.length))
-        angles, radii = 2 * np.pi * turns, self.radius * xp.sqrt(areas)
+        angles = 2 * np.pi * turns
+        radii = self.radius * xp.sqrt(areas)
         # Truncated here and again with the whole problem, as in the benchmark. The second time
         # can lower a last digit.
         return Points(
@@ -129,19 +143,47 @@ class PointsInDisk(Distribution):
         )
 
 
+def _has_flat_triple_in_numpy(points: Points, eps: float) -> bool:
+    """As `has_flat_triple`, for a few points on the host."""
+    triples = _triples(len(points.x))
+    x = points.x[triples]
+    y = points.y[triples]
+    dx = x[1:] - x[0]
+    dy = y[1:] - y[0]
+    return bool((abs(dx[0] * dy[1] - dy[0] * dx[1]) < eps).any())
+
+
+def _has_flat_triple_in_calls(points: Points, eps: float) -> bool:
+    """As `has_flat_triple`, for many points on the host.
+
+    Padding lets sizes share programs, and the host hears Ctrl-C between the calls.
+    """
+    n = len(points.x)
+    capacity = bucket(n, 16, fine=True)
+    x, y = np.pad(np.stack(points), ((0, 0), (0, capacity - n)))
+    firsts = min(max(_TRIPLES_PER_CALL // capacity**2, 1), capacity)
+    return any(has_flat_triple(x, y, n, eps, start, firsts=firsts) for start in range(0, n, firsts))
+
+
 @functools.cache
 def _triples(n: int) -> np.ndarray:
-    """`[3, n choose 3]`, each ascending."""
+    """The indices of all triples of `n` points, `[3, n choose 3]`, each triple ascending."""
     return np.array([*itertools.combinations(range(n), 3)], int).reshape(-1, 3).T.copy()
 
 
 @program()
-def has_flat_triple(x: Array, y: Array, n: Any, eps: float, start: int, *, firsts: int) -> Array:
-    """Among `n` points, and with its first among the `firsts` from `start`."""
+def has_flat_triple(
+    x: Array, y: Array, n: Int, eps: float | Array, start: int, *, firsts: int
+) -> Array:
+    """Whether three of the first `n` points have a cross product below `eps` in size.
+
+    Only the triples whose lowest index is among the `firsts` from `start` are tested.
+    """
     node = indices(len(x))
 
     def is_flat_from(first: Array) -> Array:
-        dx, dy = x - x[first], y - y[first]
+        dx = x - x[first]
+        dy = y - y[first]
         cross = dx[:, None] * dy[None, :] - dy[:, None] * dx[None, :]
         ascending = (first < node[:, None]) & (node[:, None] < node[None, :]) & (node[None, :] < n)
         return jnp.any(ascending & (jnp.abs(cross) < eps))

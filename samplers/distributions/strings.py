@@ -3,23 +3,30 @@
 import dataclasses
 from collections.abc import Sequence
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from clrs_data.samplers.distributions._options import halves
+from jax import Array
+
+from clrs_data.samplers.distributions._options import Options, halves
 from clrs_data.samplers.distributions._problems import ALPHABET_SIZE, StringPair, TextAndPattern
-from clrs_data.samplers.ops import fill_past
+from clrs_data.samplers.ops import Int, fill_past
 from clrs_data.samplers.random import Distribution, Random
 from clrs_data.samplers.runtime import checks
 
-_LONGEST_NEEDLE, _FIT = 8, "fit"  # In training.
+_LONGEST_NEEDLE = 8  # In dm-clrs's training script.
+_FIT = "fit"
 
 
 class _Strings(Distribution):
+    """Problems of two strings, which lie side by side on the nodes."""
+
     which_string: ClassVar[str] = "string"  # The input that is 0 on the first, and 1 on the second.
 
 
 @dataclasses.dataclass(frozen=True)
 class TwoStrings(_Strings):
+    """Two random strings: of `length` and `length_2` symbols, or else of `length` between them."""
+
     length_2: int | None = None
     chars: int = ALPHABET_SIZE
 
@@ -37,14 +44,16 @@ class TwoStrings(_Strings):
     def num_nodes(self) -> int:
         return self.length + (self.length_2 or 0)
 
-    def draw(self, random: Random) -> Any:
+    def draw(self, random: Random) -> Array:
         return random.integers(self.chars, (self.num_nodes,))
 
-    def build(self, draws: Any, xp: ModuleType) -> StringPair:
+    def build(self, draws: Array, xp: ModuleType) -> StringPair:
         split, _ = halves(self.length, self.length_2)
-        sizes = halves(self.real_nodes - (self.length_2 or 0), self.length_2)
-        strings = zip((draws[:, :split], draws[:, split:]), sizes, strict=True)
-        return StringPair(*(fill_past(string, size, -1, axes=(1,)) for string, size in strings))
+        x_size, y_size = halves(self.real_nodes - (self.length_2 or 0), self.length_2)
+        return StringPair(
+            x=fill_past(draws[:, :split], x_size, -1, axes=(1,)),
+            y=fill_past(draws[:, split:], y_size, -1, axes=(1,)),
+        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,7 +63,7 @@ class NeedleInHaystack(_Strings):
     A negative `length_needle` is the most that is drawn. "fit" draws up to 8, as far as they fit.
     """
 
-    length_needle: Any = None
+    length_needle: int | str | None = None
     chars: int = ALPHABET_SIZE
 
     takes_padding = True
@@ -75,24 +84,32 @@ class NeedleInHaystack(_Strings):
             )
 
     @classmethod
-    def training_options(cls, lengths: Sequence[int] | None) -> dict[str, Any]:
-        has_room = lengths is None or min(lengths) > 2 * _LONGEST_NEEDLE
-        return super().training_options(lengths) | ({} if has_room else {"length_needle": _FIT})
+    def training_options(cls, lengths: Sequence[int] | None) -> Options:
+        options = super().training_options(lengths)
+        if lengths is not None and min(lengths) <= 2 * _LONGEST_NEEDLE:
+            options["length_needle"] = _FIT
+        return options
 
-    def draw(self, random: Random) -> Any:
-        n, size = self.real_nodes, self.length_needle
-        if size is None:
-            size = n // 5 + (n < 5)
-        elif size == _FIT:
-            excess = (n - 1) // 2 - _LONGEST_NEEDLE
-            size = 1 + random.integers(_LONGEST_NEEDLE + excess * (excess < 0))
-        elif size < 0:
-            size = 1 + random.integers(-size)
+    def draw(self, random: Random) -> tuple[Int, Array, Array]:
+        size = self._draw_needle_size(random)
         needle_then_text = random.integers(self.chars, (self.length,))
         # The benchmark never plants the needle at the last offset.
-        return size, needle_then_text, random.integers(n - 2 * size)
+        offset = random.integers(self.real_nodes - 2 * size)
+        return size, needle_then_text, offset
 
-    def build(self, draws: Any, xp: ModuleType) -> TextAndPattern:
+    def _draw_needle_size(self, random: Random) -> Int:
+        # The size may be traced, so arithmetic stands in for `max` and `min`.
+        n = self.real_nodes
+        if self.length_needle is None:
+            return n // 5 + (n < 5)
+        if isinstance(self.length_needle, str):  # It is "fit".
+            excess = (n - 1) // 2 - _LONGEST_NEEDLE
+            return 1 + random.integers(_LONGEST_NEEDLE + excess * (excess < 0))
+        if self.length_needle < 0:
+            return 1 + random.integers(-self.length_needle)
+        return self.length_needle
+
+    def build(self, draws: tuple[Array, Array, Array], xp: ModuleType) -> TextAndPattern:
         size, needle_then_text, offset = draws
         node = xp.arange(self.length)[None, :]
         in_needle = node - offset[:, None]

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, ClassVar, TypeVar
 
+from jax import Array
+
 from clrs_data.samplers.random._protocol import Random
 from clrs_data.samplers.runtime import checks
 
@@ -32,22 +34,26 @@ class Distribution(abc.ABC):
     length: int
 
     takes_padding: ClassVar[bool] = False
+    # The options that list values to pick from, and that read one value as a list of one.
+    _choice_options: ClassVar[tuple[str, ...]] = ()
 
-    def __init_subclass__(cls, **arguments: Any) -> None:
+    def __init_subclass__(cls, **arguments: object) -> None:
+        """Withdraws what a base class declared about draws that this class has replaced."""
         super().__init_subclass__(**arguments)
-        for owner in cls.__mro__:
-            if "takes_padding" in vars(owner):
-                return
-            if {"draw", "build", "num_nodes"} & vars(owner).keys():
-                cls.takes_padding = False
-                return
+        for declaration in ("takes_padding", "_hazards"):
+            members = {declaration, "draw", "build", "num_nodes"}
+            owner = next(base for base in cls.__mro__ if members & vars(base).keys())
+            if declaration not in vars(owner):
+                setattr(cls, declaration, getattr(Distribution, declaration))
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            if field.name in vars(self):
-                self._set(field.name, value := checks.plain(getattr(self, field.name)))
-                if field.type in (bool, "bool"):
-                    checks.flag(field.name, value)
+            if field.name not in vars(self):
+                continue
+            value = checks.plain(getattr(self, field.name))
+            if field.type in (bool, "bool"):
+                checks.flag(field.name, value)
+            self._set(field.name, value)
         self._set("length", checks.integer("length", self.length, 1))
 
     @property
@@ -76,7 +82,8 @@ class Distribution(abc.ABC):
     def training_options(cls, lengths: Sequence[int] | None) -> dict[str, Any]:
         """The arguments of `make` for `training_tasks`, at these lengths or else the usual ones.
 
-        By default, those that it has of the two that dm-clrs's script offers to every sampler.
+        dm-clrs's script offers `p` and `length_needle` to every sampler. By default, a distribution
+        gets the script's values for those of the two that it has.
         """
         defaults = {field.name: field.default for field in dataclasses.fields(cls)}
         options: dict[str, Any] = {}
@@ -86,12 +93,16 @@ class Distribution(abc.ABC):
             options |= {"length": (20,), "length_needle": -8}
         return options
 
-    def _set(self, option: str, value: Any) -> None:
+    def _hazards(self) -> dict[Any, str]:
+        """The ways in which these options can spoil a problem: see `distributions.Hazard`."""
+        return {}
+
+    def _set(self, option: str, value: object) -> None:
         """Stores an option in its checked, hashable form."""
         object.__setattr__(self, option, value)
 
 
-def with_real_nodes(distribution: Kind, n: Any) -> Kind:
+def with_real_nodes(distribution: Kind, n: Array | int) -> Kind:
     """A copy that draws problems of `n` nodes, padded to its own size."""
     padded = copy.copy(distribution)
     vars(padded)["_real_nodes"] = n
@@ -99,4 +110,5 @@ def with_real_nodes(distribution: Kind, n: Any) -> Kind:
 
 
 def option_names(distribution: type[Distribution]) -> list[str]:
+    """The names of a distribution's options in order, of which `length` is the first."""
     return [field.name for field in dataclasses.fields(distribution)]

@@ -1,5 +1,6 @@
 """Where problems come from: a key (`Task`), a seed (`Sampler`) or the user (`trace`)."""
 
+from clrs_data.samplers.sources._arguments import is_mapping
 from clrs_data.samplers.sources._config import argument, parsed
 from clrs_data.samplers.sources._keyed import (
     BATCH_AXES,
@@ -7,7 +8,8 @@ from clrs_data.samplers.sources._keyed import (
     numbered_samples,
     stream_at,
 )
-from clrs_data.samplers.sources._options import arguments_of, is_mapping, reorders
+from clrs_data.samplers.sources._making import reorders
+from clrs_data.samplers.sources._options import arguments_of
 from clrs_data.samplers.sources._problems import (
     algorithm_of,
     checked_problems,

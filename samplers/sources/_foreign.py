@@ -1,6 +1,7 @@
 """What a task does with batches that it did not make: stored, traced or seeded ones."""
 
-from typing import Any
+import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
@@ -16,157 +17,179 @@ from clrs_data.samplers.transforms import as_edge_lists
 from clrs_data.specs import (
     NODE_MASK,
     SENDERS,
+    AnyArray,
     DataPoint,
-    Features,
-    FeaturesChunked,
     Feedback,
+    Layout,
     Stage,
+    Trajectory,
     Type,
+    as_feedback,
     count_node_axes,
     dtype_of,
-    is_chunk,
-    is_sparse,
     names_in,
-    node_mask_of,
-    num_nodes_of,
 )
 
 
-def transformed(setup: Setup, feedback: Any, key: Array | None) -> Feedback:
-    transforms, plain = setup.transforms, setup.machine.spec
-    feedback = _as_ours(setup, feedback)
-    given = {probe.name: probe.data for probe in feedback.features.inputs}
+def transform(setup: Setup, given: object, key: Array | None) -> Feedback:
+    """The work of `Task.transform`."""
+    transforms = setup.transforms
+    spec = setup.machine.spec
+    feedback = _conformed(setup, as_feedback(given))
+    layout = Layout.of(feedback)
+    names = {probe.name for probe in feedback.features.inputs}
+    inputs: dict[str, AnyArray] = {}
     with own_transfers():
-        real, inputs = node_mask_of(feedback), {}
-        if transforms.moves_pred(plain) and "pred" not in given:
-            inputs["pred"] = _pred(setup, feedback)
-        if transforms.node_mask and real is None:
-            shape = *feedback.features[-1].shape, num_nodes_of(feedback)
-            inputs[NODE_MASK] = np.ones(shape, np.float32)
-        if transforms.random_pos and key is not None and "pos" in given:
-            if is_chunk(feedback):
+        if transforms.moves_pred(spec) and "pred" not in names:
+            inputs["pred"] = _pred(setup, feedback, layout)
+        if transforms.node_mask and not layout.padded:
+            inputs[NODE_MASK] = np.ones((*layout.leading_shape(Stage.INPUT), layout.n), np.float32)
+        if transforms.random_pos and key is not None and "pos" in names:
+            if layout.chunked:
                 raise ValueError("A chunk cannot get new positions. Transform before chunkify.")
-            inputs["pos"] = _keyed.new_pos(key, given["pos"], real)
-        return to_device(transforms.apply(plain, feedback, inputs))
+            pos = feedback.probe("pos").data
+            inputs["pos"] = _keyed.new_pos(key, pos, layout.real_nodes(feedback))
+        return to_device(transforms.apply(spec, feedback, inputs))
 
 
-def problems_of(setup: Setup, feedback: Any) -> dict[str, Array]:
-    if is_chunk(feedback):
-        raise TypeError("A chunk repeats its problems from row to row. Pass whole trajectories.")
-    feedback = _as_ours(setup, feedback)
-    n, real = num_nodes_of(feedback), node_mask_of(feedback)
+def problems_of(setup: Setup, given: object) -> dict[str, Array]:
+    """The work of `Task.problems_of`."""
+    feedback = as_feedback(given)
+    layout = Layout.of(feedback)
+    layout.require_whole("problems_of")
+    feedback = _conformed(setup, feedback)
     sizes = setup.mixture.sizes if setup.mixture else (setup.num_nodes,)
-    if real is not None and not setup.mixture:
+    if layout.padded and not setup.mixture:
         raise ValueError("The batch is padded. Use a task of mixed lengths, or unpad a sample.")
-    if n > setup.num_nodes or (real is None and n not in sizes):
+    if layout.n > setup.num_nodes or not (layout.padded or layout.n in sizes):
         raise ValueError(
-            f"The batch has {n} nodes, and the task's problems {', '.join(map(str, sizes))}. "
-            "Use task.replace(length=...)."
+            f"The batch has {layout.n} nodes, and the task's problems "
+            f"{', '.join(map(str, sizes))}. Use task.replace(length=...)."
         )
     with own_transfers():
-        drawn, faithful = _read_back(feedback.features.inputs, setup=setup)
-        if not isinstance(faithful, jax.core.Tracer) and not faithful:
+        draw, is_faithful = _read_back(feedback.features.inputs, setup=setup, size=layout.n)
+        if not isinstance(is_faithful, jax.core.Tracer) and not is_faithful:
             raise ValueError(
                 f"The batch's inputs do not fit the problems of this {setup.name} task: they would "
                 "come back changed. Make a task with the options that they were drawn with, or use "
                 "trace."
             )
-    return _fields.to_fields(drawn)
+    return _fields.to_fields(draw)
 
 
-def _as_ours(setup: Setup, feedback: Any) -> Feedback:
-    """In our containers and dtypes, once it is known to be of the task's algorithm."""
-    container = FeaturesChunked if is_chunk(feedback) else Features
-    (inputs, hints, *markers), outputs = feedback
-    plain = setup.algorithm.spec
-    if is_sparse(feedback) and not setup.machine.sparse:
+def _conformed(setup: Setup, feedback: Feedback) -> Feedback:
+    """The batch in our dtypes, and sparse if the task is. Another algorithm's is refused."""
+    is_sparse = Layout.of(feedback).sparse
+    if is_sparse and not setup.is_sparse:
         raise ValueError("The batch is sparse. Use to_dense, or task.replace(sparse=True).")
-    names = {probe.name for probe in (*inputs, *hints, *outputs)}
-    needed = {*names_in(plain, Stage.INPUT), *names_in(plain, Stage.OUTPUT)}
-    if differing := (needed - names) | (names - {*plain, *setup.spec, NODE_MASK}):
-        raise ValueError(
-            f"The batch and {setup.name} differ in the probes {sorted(differing)}. Is it another "
-            "algorithm's, or transformed in another way?"
-        )
-
-    def ours(probes: Any) -> tuple[DataPoint, ...]:
-        return tuple(
-            DataPoint(p.name, p.location, p.type_, _cast(p.data, dtype_of(p.type_))) for p in probes
-        )
-
-    markers = [_cast(marker, np.dtype(np.int32)) for marker in markers]
-    feedback = Feedback(container(ours(inputs), ours(hints), *markers), ours(outputs))
-    if setup.machine.sparse and not is_sparse(feedback):
+    _require_same_probes(setup, feedback)
+    feedback = jax.tree.map(_in_our_dtype, feedback, is_leaf=lambda x: isinstance(x, DataPoint))
+    if setup.is_sparse and not is_sparse:
         with own_transfers():
             return as_edge_lists(feedback, two_way=setup.algorithm.two_way)
     return feedback
 
 
-def _cast(values: Any, dtype: np.dtype) -> Any:
+def _require_same_probes(setup: Setup, feedback: Feedback) -> None:
+    spec = setup.algorithm.spec
+    probes = (*feedback.features.inputs, *feedback.features.hints, *feedback.outputs)
+    names = {probe.name for probe in probes}
+    needed = {*names_in(spec, Stage.INPUT), *names_in(spec, Stage.OUTPUT)}
+    allowed = {*spec, *setup.spec, NODE_MASK}
+    differing = (needed - names) | (names - allowed)
+    if differing:
+        raise ValueError(
+            f"The batch and {setup.name} differ in the probes {sorted(differing)}. Is it another "
+            "algorithm's, or transformed in another way?"
+        )
+
+
+def _in_our_dtype(part: DataPoint | AnyArray) -> DataPoint | AnyArray:
+    """A probe in the dtype of its type, or the lengths or a chunk's markers as int32."""
+    if isinstance(part, DataPoint):
+        return dataclasses.replace(part, data=_cast(part.data, dtype_of(part.type_)))
+    return _cast(part, np.dtype(np.int32))
+
+
+def _cast(values: AnyArray, dtype: np.dtype) -> AnyArray:
     return values if values.dtype == dtype else values.astype(dtype)
 
 
-def _pred(setup: Setup, feedback: Feedback) -> Any:
+def _pred(setup: Setup, feedback: Feedback, layout: Layout) -> AnyArray:
+    """The input `pred`: the constant hint `pred_h`, or without hints the order of the nodes."""
     for hint in feedback.features.hints:
         if hint.name == "pred_h":
-            return hint.data if is_chunk(feedback) else namespace_of(hint).asarray(hint.data)[0]
-    machine, posed = setup.machine, setup.posed_shapes
-    own = jax.eval_shape(lambda posed: machine.sized(posed).inputs(posed.problem), posed)
-    which = getattr(setup.algorithm.distribution, "which_string", None)
-    if "pred_h" in own and which not in own:
-        raise ValueError(f"{setup.name}'s pred comes from its hint pred_h. Keep the hints.")
-    xp, real = namespace_of(feedback), node_mask_of(feedback)
-    node = np.arange(num_nodes_of(feedback), dtype=np.int32)
-    starts = xp.broadcast_to(node == 0, (*feedback.features[-1].shape, len(node)))
-    if "pred_h" in own:  # Each string has its own first node.
-        starts = starts | (xp.diff(xp.asarray(feedback.probe(str(which)).data), prepend=0) > 0)
-    pred = xp.broadcast_to(node, starts.shape) - (~starts).astype(np.int32)
+            return hint.data if layout.chunked else namespace_of(hint).asarray(hint.data)[0]
+
+    machine = setup.machine
+    own_inputs = jax.eval_shape(
+        lambda sized: machine.sized(sized).inputs(sized.problem), setup.sized_shapes
+    )
+    xp = namespace_of(feedback)
+    node = np.arange(layout.n, dtype=np.int32)
+    is_first = xp.broadcast_to(node == 0, (*layout.leading_shape(Stage.INPUT), layout.n))
+    if "pred_h" in own_inputs:
+        # The algorithm has an order of its own, which the inputs show only for two strings.
+        which_string = getattr(setup.algorithm.distribution, "which_string", "")
+        if which_string not in own_inputs:
+            raise ValueError(f"{setup.name}'s pred comes from its hint pred_h. Keep the hints.")
+        string = xp.asarray(feedback.probe(which_string).data)
+        is_first = is_first | (xp.diff(string, prepend=0) > 0)
+    pred = xp.broadcast_to(node, is_first.shape) - (~is_first).astype(np.int32)
+    real = layout.real_nodes(feedback)
     return pred if real is None else xp.where(real, pred, 0)
 
 
 @program()
-def _read_back(inputs: tuple[DataPoint, ...], *, setup: Setup) -> tuple[ProblemDraw, Array]:
-    """The problems, and whether they give these inputs again."""
-    machine, mixture, like = setup.machine, setup.mixture, setup.drawn_shapes
-    sparse = machine.sparse
-    like = _fields.with_capacity(like, {p.name: p.data for p in inputs}.get(SENDERS))
-    expected = _fields.by_name(like.problem)
-
-    def one(inputs: tuple[DataPoint, ...]) -> tuple[ProblemDraw, Array]:
-        given = {probe.name: probe.data for probe in inputs}
-        n, length, faithful = None, None, jnp.bool_(True)
-        if mixture:
-            size = max(len(p.data) for p in inputs if count_node_axes(p.location, p.type_, sparse))
-            n = jnp.sum(given.get(NODE_MASK, jnp.ones(size)) > 0, dtype=jnp.int32)
-            matches = jnp.array(mixture.sizes) == n
-            length = jnp.sum(matches * jnp.array(mixture.lengths), dtype=jnp.int32)
-            given = {probe.name: _at_capacity(probe, setup.num_nodes, sparse) for probe in inputs}
-        values = {
-            p.name: given[p.name].argmax() if p.type_ == Type.MASK_ONE else given[p.name]
-            for p in inputs
-        }
-        fields = machine.sized(SizedProblem(None, n)).fields(values, like.problem)
-        for name, wanted in expected.items():
-            if name not in fields or fields[name].shape != wanted.shape:
-                raise ValueError(
-                    f"{setup.name}'s inputs do not show its problems' field {name!r}, of shape "
-                    f"{list(wanted.shape)}. Give the algorithm a fields() method."
-                )
-        leaves = [jnp.asarray(fields[name], wanted.dtype) for name, wanted in expected.items()]
-        posed = machine.cleared(
-            SizedProblem(jax.tree.unflatten(jax.tree.structure(like.problem), leaves), n)
-        )
-        for again in machine.inputs(SizedProblem(machine.indexed(posed.problem), n)):
-            if again.name != "pos" and again.data.shape == given[again.name].shape:
-                faithful &= jnp.allclose(again.data, given[again.name])
-        return ProblemDraw(
-            posed.problem, length, None if like.pos is None else given["pos"]
-        ), faithful
-
-    drawn, faithful = jax.vmap(one)(inputs)
-    return drawn, faithful.all()
+def _read_back(inputs: Trajectory, *, setup: Setup, size: int) -> tuple[ProblemDraw, Array]:
+    """The problems of inputs with `size` nodes, and whether they all give these inputs again."""
+    senders = next((probe.data for probe in inputs if probe.name == SENDERS), None)
+    like = _fields.with_capacity(setup.drawn_shapes, senders)
+    draw, is_faithful = jax.vmap(functools.partial(_read_one, setup, like, size))(inputs)
+    return draw, is_faithful.all()
 
 
-def _at_capacity(probe: DataPoint, n: int, sparse: bool) -> Array:
-    axes = count_node_axes(probe.location, probe.type_, sparse)
-    return pad_to(probe.data, (*[n] * axes, *probe.data.shape[axes:]))
+def _read_one(
+    setup: Setup, like: ProblemDraw, size: int, inputs: Trajectory
+) -> tuple[ProblemDraw, Array]:
+    """As `_read_back`, for one sample whose draws have the shapes of `like`."""
+    machine = setup.machine
+    given = {probe.name: jnp.asarray(probe.data) for probe in inputs}
+    n = None
+    length = None
+    if setup.mixture:
+        n = jnp.sum(given.get(NODE_MASK, jnp.ones(size)) > 0, dtype=jnp.int32)
+        has_size = jnp.array(setup.mixture.sizes) == n
+        length = jnp.sum(has_size * jnp.array(setup.mixture.lengths), dtype=jnp.int32)
+        given = {probe.name: _padded(setup, probe) for probe in inputs}
+
+    indices = {p.name: given[p.name].argmax() for p in inputs if p.type_ == Type.MASK_ONE}
+    fields = machine.sized(SizedProblem(None, n)).fields(given | indices, like.problem)
+    problem = machine.cleared(SizedProblem(_problem_like(setup, like.problem, fields), n)).problem
+
+    is_faithful = jnp.bool_(True)
+    for again in machine.inputs(SizedProblem(machine.indexed(problem), n)):
+        if again.name != "pos" and again.data.shape == given[again.name].shape:
+            is_faithful &= jnp.allclose(again.data, given[again.name])
+    pos = given["pos"] if setup.draws_pos else None
+    return ProblemDraw(problem, length, pos), is_faithful
+
+
+def _problem_like(setup: Setup, like: object, fields: dict[str, Array]) -> object:
+    """A problem with the structure, shapes and dtypes of `like`, from its fields by name."""
+    leaves = []
+    for name, wanted in _fields.by_name(like).items():
+        if name not in fields or fields[name].shape != wanted.shape:
+            raise ValueError(
+                f"{setup.name}'s inputs do not show its problems' field {name!r}, of shape "
+                f"{list(wanted.shape)}. Give the algorithm a fields() method."
+            )
+        leaves.append(jnp.asarray(fields[name], wanted.dtype))
+    return jax.tree.unflatten(jax.tree.structure(like), leaves)
+
+
+def _padded(setup: Setup, probe: DataPoint) -> Array:
+    """One sample's probe, with zeros up to the task's number of nodes."""
+    node_axes = count_node_axes(probe.location, probe.type_, setup.is_sparse)
+    shape = (setup.num_nodes,) * node_axes + probe.data.shape[node_axes:]
+    return pad_to(probe.data, shape)

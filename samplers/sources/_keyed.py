@@ -1,58 +1,56 @@
 """A task's compiled programs: problems, whole batches and chunk streams, from a key."""
 
+import dataclasses
 import functools
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data.samplers.adjacency import edges_of, is_listed, listed, map_edges
-from clrs_data.samplers.engine import (
-    ChunkState,
-    Lanes,
-    Position,
-    SizedProblem,
-    Stream,
-    drivers,
-)
-from clrs_data.samplers.ops import indices
-from clrs_data.samplers.random import draw_keyed, draw_with, threefry
+from clrs_data.samplers.adjacency import Edges, edges_of, is_listed, listed, map_edges
+from clrs_data.samplers.engine import ChunkState, Lanes, Position, SizedProblem, Stream, drivers
+from clrs_data.samplers.ops import Bool, indices
+from clrs_data.samplers.random import Mixture, draw_keyed, draw_with, threefry
 from clrs_data.samplers.runtime import DONATE_FIRST, can_hold, program
 from clrs_data.samplers.sources import _stream_state
 from clrs_data.samplers.sources._setup import ProblemDraw, Setup
 from clrs_data.samplers.transforms import random_pos
-from clrs_data.specs import NODE_MASK, Features, Feedback
+from clrs_data.specs import NODE_MASK, AnyArray, DataPoint, Features, Feedback
 
-# Keys of their own leave the problems alone.
+# These are folded into a sample's key, so that drawing its pos or length leaves its problem alone.
 _POS_STREAM = 2**32 - 1
 _LENGTH_STREAM = 2**32 - 2
 REDRAW_STREAM = 2**32 - 3
+
 BATCH_AXES = Feedback(Features(inputs=0, hints=1, lengths=0), outputs=0)  # type: ignore[arg-type]
+"""Where each part of a batch has its lanes, as `vmap` takes it."""
 
 
 @program()
 def problems(key: Array, length: Array | None, *, setup: Setup, lanes: Lanes) -> ProblemDraw:
-    def local(key: Array, length: Array | None) -> ProblemDraw:
+    """The program of `Task.problems`."""
+
+    def on_device(key: Array, length: Array | None) -> ProblemDraw:
         return draw_problems(setup, sample_keys(key, lanes.local()), length)
 
-    return lanes.map(local, (None, 0), 0)(threefry.from_jax_key(key), _per_lane(length, lanes))
+    mapped = lanes.map(on_device, (None, 0), 0)
+    return mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
 
 
 @program()
-def run(drawn: ProblemDraw, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedback:
-    def local(drawn: ProblemDraw) -> Feedback:
-        drawn, sound = _in_order(setup, drawn) if setup.machine.sparse else (drawn, True)
-        if setup.mixture:  # It will run at another length.
-            sound &= jnp.isin(drawn.length, jnp.array(setup.mixture.lengths))  # type: ignore[arg-type]
-        features, outputs = solve_problems(setup, drawn, rows)
-        lengths = jnp.where(sound, features.lengths, drivers.last_row(setup.machine) + 1)
-        return Feedback(features._replace(lengths=lengths), outputs)
+def run(draw: ProblemDraw, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedback:
+    """The program of `Task.run`. A bad edge list, or a length that the task lacks, is made void."""
 
-    cast = jax.tree.map(
-        lambda given, like: jnp.asarray(given, like.dtype), drawn, setup.drawn_shapes
-    )
-    return lanes.map(local, (0,), BATCH_AXES)(cast)
+    def on_device(draw: ProblemDraw) -> Feedback:
+        is_sound: Bool = True
+        if setup.is_sparse:
+            draw, is_sound = _with_sorted_edges(setup, draw)
+        if setup.mixture and draw.length is not None:
+            is_sound &= jnp.isin(draw.length, jnp.array(setup.mixture.lengths))
+        return solve_problems(setup, draw, rows, is_sound)
+
+    cast = jax.tree.map(lambda x, like: jnp.asarray(x, like.dtype), draw, setup.drawn_shapes)
+    return lanes.map(on_device, (0,), BATCH_AXES)(cast)
 
 
 @program(**DONATE_FIRST)
@@ -65,12 +63,13 @@ def sample(
     lanes: Lanes,
     rows: int | None,
 ) -> Feedback:
-    def local(key: Array, length: Array | None) -> Feedback:
-        return solve_problems(
-            setup, draw_problems(setup, sample_keys(key, lanes.local()), length), rows
-        )
+    """The program of `Task.sample`."""
 
-    mapped = lanes.map(local, (None, 0), BATCH_AXES)
+    def on_device(key: Array, length: Array | None) -> Feedback:
+        draw = draw_problems(setup, sample_keys(key, lanes.local()), length)
+        return solve_problems(setup, draw, rows)
+
+    mapped = lanes.map(on_device, (None, 0), BATCH_AXES)
     batch = mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
     if into is not None and not can_hold(into, batch):
         raise ValueError("into has other shapes. Pass a batch of this task, with these arguments.")
@@ -79,15 +78,16 @@ def sample(
 
 @program()
 def numbered_samples(key: Array, numbers: Array, *, setup: Setup, rows: int | None) -> Feedback:
-    return solve_problems(
-        setup, draw_problems(setup, sample_keys(threefry.from_jax_key(key), numbers), None), rows
-    )
+    """The samples that have these `numbers` `[B]` in any large enough batch of this key."""
+    keys = sample_keys(threefry.from_jax_key(key), numbers)
+    return solve_problems(setup, draw_problems(setup, keys, None), rows)
 
 
 @program()
-def new_pos(key: Array, pos: Array, real: Array | None) -> Array:
+def new_pos(key: Array, pos: AnyArray, real: AnyArray | None) -> Array:
     """Random positions for a batch whose own are `pos`, `[B, n]`."""
-    return _random_pos(sample_keys(threefry.from_jax_key(key), indices(len(pos))), pos, real)
+    keys = sample_keys(threefry.from_jax_key(key), indices(len(pos)))
+    return _random_pos(keys, pos, real)
 
 
 @program()
@@ -96,28 +96,30 @@ def stream_at(
 ) -> dict[str, Array]:
     """A chunk stream's state: at its start, or at a position `[B]`."""
 
-    def local(key: Array, position: Position | None) -> ChunkState:
-        stream, numbers = _stream(setup), lanes.local()
+    def on_device(key: Array, position: Position | None) -> ChunkState:
+        numbers = lanes.local()
         if position is None:
-            return stream.start(key, numbers)
-        return stream.seek(key, numbers, jax.tree.map(lambda x: x[numbers], position))
+            return _stream(setup).start(key, numbers)
+        return _stream(setup).seek(key, numbers, jax.tree.map(lambda x: x[numbers], position))
 
-    state = lanes.map(local, (None, None), 0)(threefry.from_jax_key(key), position)
-    return _stream_state.flat(setup.name, state)
+    state = lanes.map(on_device, (None, None), 0)(threefry.from_jax_key(key), position)
+    return _stream_state.flatten(setup.name, state)
 
 
 def _next_chunk(
     state: dict[str, Array], *, setup: Setup, lanes: Lanes, length: int
 ) -> tuple[dict[str, Array], Feedback]:
+    """A stream's next state, and its next chunk of `length` rows."""
     stream = _stream(setup)
 
-    def local(state: ChunkState) -> tuple[ChunkState, Feedback]:
+    def on_device(state: ChunkState) -> tuple[ChunkState, Feedback]:
         state, chunk = stream.chunk(state, length)
         return state, setup.transforms.apply(setup.machine.spec, chunk, {})
 
     like = jax.eval_shape(lambda: stream.start(jnp.zeros(2, jnp.uint32), indices(lanes.per_device)))
-    after, chunk = lanes.map(local, (0,), (0, 1))(_stream_state.nested(setup.name, state, like))
-    return _stream_state.flat(setup.name, after), chunk
+    before = _stream_state.unflatten(setup.name, state, like)
+    after, chunk = lanes.map(on_device, (0,), (0, 1))(before)
+    return _stream_state.flatten(setup.name, after), chunk
 
 
 next_chunk = program()(_next_chunk)
@@ -127,71 +129,140 @@ next_chunk = program()(_next_chunk)
 def consume_stream(
     into: Feedback | None, state: dict[str, Array], *, setup: Setup, lanes: Lanes, length: int
 ) -> tuple[dict[str, Array], Feedback, Position, Array]:
-    """As `next_chunk`, in the memory of the old state. The position and `overran` outlive it."""
+    """As `next_chunk`, in the memory of the old state and of `into`.
+
+    It also gives the new state's `progress` in arrays of their own, which outlive that state.
+    """
     after, chunk = _next_chunk(state, setup=setup, lanes=lanes, length=length)
-    return after, chunk, *_stream_state.progress(setup.name, after)
+    position, overran = _stream_state.progress(setup.name, after)
+    return after, chunk, position, overran
 
 
 def sample_keys(key: Array, numbers: Array) -> Array:
+    """The keys `[B, 2]` of the samples with these numbers."""
     return jax.vmap(threefry.fold_in, (None, 0))(key, numbers)
+
+
+def draw_problems(setup: Setup, keys: Array, length: Array | None) -> ProblemDraw:
+    """One problem for each key. A mixed task picks each one's length, unless `length` gives it."""
+    if setup.mixture is None:
+        problem = draw_keyed(setup.distribution, keys)
+    else:
+        problem, length = _draw_mixed(setup, setup.mixture, keys, length)
+    if not setup.draws_pos:
+        return ProblemDraw(problem, length, None)
+    sized = sized_problems(setup, problem, length)
+    pos = _random_pos(keys, _constant_probe(setup, sized, "pos"), _node_mask(setup, sized))
+    return ProblemDraw(problem, length, pos)
+
+
+def sized_problems(setup: Setup, problem: object, length: Array | None) -> SizedProblem:
+    """Problems `[B, ...]` as the machine takes them: with their sizes, tables and clean padding."""
+    machine = setup.machine
+    if machine.sparse:
+        problem = jax.vmap(machine.indexed)(problem)
+    return jax.vmap(machine.cleared)(SizedProblem(problem, setup.real_nodes(length)))
+
+
+def solve_problems(
+    setup: Setup, draw: ProblemDraw, rows: int | None, is_sound: Bool = True
+) -> Feedback:
+    """The batch of these problems, with `rows` rows of hints and the task's transforms.
+
+    A sample that was stopped at the bound, or that `is_sound` `[B]` does not mark, is made void.
+    """
+    spec = setup.machine.spec
+    sized = sized_problems(setup, draw.problem, draw.length)
+    real = _node_mask(setup, sized)
+    inputs = {}
+    if draw.pos is not None:
+        inputs["pos"] = draw.pos if real is None else jnp.where(real, draw.pos, 0)
+    if setup.transforms.moves_pred(spec):
+        inputs["pred"] = _constant_probe(setup, sized, "pred_h")
+    if real is not None:
+        inputs[NODE_MASK] = real.astype(jnp.float32)
+    batch = setup.transforms.apply(spec, drivers.record(setup.machine, sized, rows), inputs)
+    return _void_unsolved(batch, is_sound, drivers.last_row(setup.machine))
+
+
+def _void_unsolved(batch: Feedback, is_sound: Bool, bound: int) -> Feedback:
+    """The batch, in which a sample that is unsound or passed the bound has no answer.
+
+    Its length is `bound + 1`. Its outputs are NaN where they are floats and -1 where they are
+    pointers, so that no loss or score can take them for the truth.
+    """
+    lengths = jnp.where(is_sound, batch.features.lengths, bound + 1)
+    is_void = lengths > bound
+
+    def voided(probe: DataPoint) -> DataPoint:
+        blank = jnp.nan if jnp.issubdtype(probe.data.dtype, jnp.floating) else -1
+        mask = jnp.expand_dims(is_void, tuple(range(1, probe.data.ndim)))
+        return dataclasses.replace(probe, data=jnp.where(mask, blank, probe.data))
+
+    return Feedback(batch.features._replace(lengths=lengths), tuple(map(voided, batch.outputs)))
 
 
 def _per_lane(length: Array | None, lanes: Lanes) -> Array | None:
     return None if length is None else jnp.broadcast_to(length, (lanes.count,))
 
 
-def draw_problems(setup: Setup, keys: Array, length: Array | None) -> ProblemDraw:
-    machine, mixture = setup.machine, setup.mixture
-    if mixture is None:
-        problem = draw_keyed(setup.distribution, keys)
-    else:
-        if length is None:
-            part = jax.vmap(lambda key: mixture.pick(threefry.fold_in(key, _LENGTH_STREAM)[0]))(
-                keys
-            )
-        else:
-            part = jax.vmap(mixture.part_of)(length)
-        draw = functools.partial(mixture.draw, padding=machine.algorithm.padding_value)
-        length = jnp.array(mixture.lengths, jnp.int32)[part]
-        problem = jax.vmap(machine.cleared)(
-            SizedProblem(jax.vmap(draw)(keys, part), setup.real_nodes(length))
-        ).problem
-    if not setup.draws_pos:
-        return ProblemDraw(problem, length, None)
-    posed = sized_problems(setup, problem, length)
-    plain = jax.vmap(lambda one: machine.probe(one, "pos", machine.constants(one)["pos"]))(posed)
-    return ProblemDraw(problem, length, _random_pos(keys, plain.data, _real(setup, posed)))
+def _draw_mixed(
+    setup: Setup, mixture: Mixture, keys: Array, length: Array | None
+) -> tuple[object, Array]:
+    """Padded problems `[B, ...]`, and their lengths `[B]`."""
+
+    def pick_part(key: Array) -> Array:
+        return mixture.pick(threefry.fold_in(key, _LENGTH_STREAM)[0])
+
+    part = jax.vmap(pick_part)(keys) if length is None else jax.vmap(mixture.part_of)(length)
+    length = jnp.array(mixture.lengths, jnp.int32)[part]
+    draw = functools.partial(mixture.draw, padding=setup.machine.algorithm.padding_value)
+    sized = SizedProblem(jax.vmap(draw)(keys, part), setup.real_nodes(length))
+    return jax.vmap(setup.machine.cleared)(sized).problem, length
 
 
-def sized_problems(setup: Setup, problem: Any, length: Array | None) -> SizedProblem:
-    machine = setup.machine
-    problem = jax.vmap(machine.indexed)(problem) if machine.sparse else problem
-    return jax.vmap(machine.cleared)(SizedProblem(problem, setup.real_nodes(length)))
-
-
-def _in_order(setup: Setup, drawn: ProblemDraw) -> tuple[ProblemDraw, Any]:
-    """Users' edges as the engine needs them, and whether each sample's all found a place."""
-    edges: Any = edges_of(drawn.problem)
-    (count, capacity), n = edges.senders.shape, setup.num_nodes
-    reals: Any = jnp.full(count, n) if setup.mixture is None else setup.real_nodes(drawn.length)
+def _with_sorted_edges(setup: Setup, draw: ProblemDraw) -> tuple[ProblemDraw, Array]:
+    """A user's edges as the engine needs them, and whether each sample's all found a place."""
+    edges = edges_of(draw.problem)
+    assert edges is not None
+    count, capacity = edges.senders.shape
     two_way = setup.algorithm.two_way
+    sizes = setup.real_nodes(draw.length)
+    if sizes is None:
+        sizes = jnp.full(count, setup.num_nodes)
 
-    def sort() -> tuple[Any, Array]:
-        return jax.vmap(lambda one, real: listed(one, n, real, capacity, two_way))(edges, reals)
+    def sort_one(edges: Edges, size: Array) -> tuple[Edges, Array]:
+        return listed(edges, setup.num_nodes, size, capacity, two_way)
 
-    if two_way:  # Looking for the reverses takes as long.
-        ordered, sound = sort()
+    def sort() -> tuple[Edges, Array]:
+        return jax.vmap(sort_one)(edges, sizes)
+
+    if two_way:  # To see whether every reverse is listed would take as long as to sort.
+        ordered, is_sound = sort()
     else:
-        ready = jax.vmap(is_listed)(edges, reals)
-        ordered, sound = lax.cond(ready.all(), lambda: (edges, ready), sort)
-    return drawn._replace(problem=map_edges(lambda _: ordered, drawn.problem)), sound
+        is_ready = jax.vmap(is_listed)(edges, sizes)
+        ordered, is_sound = lax.cond(is_ready.all(), lambda: (edges, is_ready), sort)
+    return draw._replace(problem=map_edges(lambda _: ordered, draw.problem)), is_sound
 
 
-def _real(setup: Setup, posed: SizedProblem) -> Array | None:
-    return None if posed.n is None else indices(setup.num_nodes)[None, :] < posed.n[:, None]
+def _node_mask(setup: Setup, sized: SizedProblem) -> Array | None:
+    """Booleans `[B, n]` that are false on the padding, or None if there is none."""
+    return None if sized.n is None else indices(setup.num_nodes)[None, :] < sized.n[:, None]
 
 
-def _random_pos(keys: Array, pos: Array, real: Array | None) -> Array:
+def _constant_probe(setup: Setup, sized: SizedProblem, name: str) -> Array:
+    """The values `[B, ...]` of an input, or of a hint that never changes."""
+    machine = setup.machine
+
+    def of_one(sized: SizedProblem) -> DataPoint:
+        return machine.probe(sized, name, machine.constants(sized)[name])
+
+    return jnp.asarray(jax.vmap(of_one)(sized).data)
+
+
+def _random_pos(keys: Array, pos: AnyArray, real: AnyArray | None) -> Array:
+    """Sorted random numbers `[B, n]` in place of the evenly spaced `pos`."""
+
     def uniform(key: Array) -> Array:
         key = threefry.fold_in(key, _POS_STREAM)
         return draw_with(lambda random: random.uniform(pos.shape[1:]), key)
@@ -199,25 +270,12 @@ def _random_pos(keys: Array, pos: Array, real: Array | None) -> Array:
     return random_pos(pos, jax.vmap(uniform)(keys), real, jnp).astype(jnp.float32)
 
 
-def solve_problems(setup: Setup, drawn: ProblemDraw, rows: int | None) -> Feedback:
-    machine, spec = setup.machine, setup.machine.spec
-    posed = sized_problems(setup, drawn.problem, drawn.length)
-    real, inputs = _real(setup, posed), {}
-    if drawn.pos is not None:
-        inputs["pos"] = drawn.pos if real is None else jnp.where(real, drawn.pos, 0)
-    if setup.transforms.moves_pred(spec):
-        pred = jax.vmap(lambda one: machine.probe(one, "pred_h", machine.constants(one)["pred_h"]))
-        inputs["pred"] = pred(posed).data
-    if real is not None:
-        inputs[NODE_MASK] = real.astype(jnp.float32)
-    return setup.transforms.apply(spec, drivers.record(machine, posed, rows), inputs)
-
-
 def _stream(setup: Setup) -> Stream:
     return Stream(setup.machine, functools.partial(_solve, setup=setup), setup.ring_depth)
 
 
-@program()  # A stream traces it several times.
+@program()  # A stream calls it in several places, and a program is traced only once.
 def _solve(keys: Array, *, setup: Setup) -> tuple[SizedProblem, Feedback]:
-    drawn = draw_problems(setup, keys, None)
-    return sized_problems(setup, drawn.problem, drawn.length), solve_problems(setup, drawn, None)
+    """The problems of these keys, and their batch without hints."""
+    draw = draw_problems(setup, keys, None)
+    return sized_problems(setup, draw.problem, draw.length), solve_problems(setup, draw, None)

@@ -3,14 +3,15 @@
 import copy
 import functools
 import operator
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import jax
 import numpy as np
 from absl import logging
+from numpy.typing import ArrayLike
 
 from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.distributions import Options, require_no_hazard
 from clrs_data.samplers.engine import (
     Algorithm,
     Machine,
@@ -34,7 +35,11 @@ from clrs_data.samplers.runtime import (
 from clrs_data.specs import Feedback, Spec
 
 _WARM_UP = 1000  # dm-clrs draws and drops this many problems to choose its first padding.
-_BLOCK_SIZE, _BLOCK_BYTES = 32, 2**22  # Lengths are found in blocks no larger than these.
+# Lengths are found in blocks no larger than these.
+_BLOCK_SIZE = 32
+_BLOCK_BYTES = 2**22
+_OWN_KEYWORDS = ("num_samples", "seed", "track_max_steps", "truncate_decimals")
+_UNREAD_OPTIONS = ("use_padding",)  # dm-clrs's CLRS-Text passes this, and no sampler reads it.
 
 
 class Sampler:
@@ -53,16 +58,18 @@ class Sampler:
         track_max_steps: bool,
         precise: bool,
     ) -> None:
+        require_no_hazard(algorithm, distribution)
+        machine = Machine(algorithm, distribution.num_nodes, precise=precise)
         with exact_arithmetic():
-            posed = SizedProblem(abstract_problem(distribution))
-            sizes = sizes_of(Machine(algorithm, distribution.num_nodes, precise=precise), posed)
+            sizes = sizes_of(machine, SizedProblem(abstract_problem(distribution)))
         self._runner = Runner(sizes, "Use a smaller batch or length")
         self._distribution = distribution
         self._random = random
         self._num_samples = num_samples
         self._track_max_steps = track_max_steps
-        self._pool = None  # Only problems are kept: running them again is cheaper than hints.
-        self._ahead: list[Any] = []  # Blocks drawn while the batch before them was computed.
+        # A pool keeps only problems, since running them again is cheaper than holding hints.
+        self._pool: object = None
+        self._ahead: list[object] = []  # Blocks drawn while the batch before them was computed.
         self._lock = Lock()
         self.max_steps = 0
         self._runner.require_plausible()
@@ -76,8 +83,8 @@ class Sampler:
         else:
             self._draw_ahead(1)  # So that options which give no problem fail now.
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy of what a draw changes, so that another thread cannot tear it."""
+    def __getstate__(self) -> dict[str, object]:
+        """The attributes, with copies of those that another thread's draw could change."""
         with self._lock:
             return vars(self) | {"_random": copy.deepcopy(self._random), "_ahead": [*self._ahead]}
 
@@ -96,6 +103,7 @@ class Sampler:
         return batch
 
     def _next(self, batch_size: int | None, into: Feedback | None) -> Feedback:
+        """As `next`, with the batch left on the CPU."""
         if batch_size is not None:
             batch_size = checks.integer("batch_size", batch_size, 0)
         if self._pool is None:
@@ -116,6 +124,7 @@ class Sampler:
         return pool_samples(self, numbers, into=into)
 
     def _fresh_batch(self, count: int, into: Feedback | None) -> Feedback:
+        """A batch of the stream's next `count` problems."""
         self._runner.require(count, self.max_steps)
         self._draw_ahead(count)
         if _count(self._ahead[0]) < count:
@@ -126,39 +135,49 @@ class Sampler:
         feedback = self._runner.run(self._ahead[0], self.max_steps, meanwhile=meanwhile, into=into)
         del self._ahead[0]  # Only now, so that a refused or interrupted call skips no problem.
         if self._track_max_steps:
-            self.max_steps = max(int(np.asarray(feedback.features.lengths).max()), self.max_steps)
+            longest = int(np.asarray(feedback.features.lengths).max())
+            self.max_steps = max(longest, self.max_steps)
         return feedback
 
-    def _survey(self, count: int) -> Iterator[Any]:
+    def _survey(self, count: int) -> Iterator[object]:
         """Yields the next `count` problems in blocks, raising `max_steps` to the longest."""
-        size = max(1, min(count, _BLOCK_SIZE, _BLOCK_BYTES // self._runner.sizes.problem))
+        size = memory.samples_within(
+            _BLOCK_BYTES, self._runner.sizes.problem, min(count, _BLOCK_SIZE)
+        )
         for start in range(0, count, size):
             problems = self._draw(min(size, count - start))
+            # A short last block is filled up, so that one program serves every block.
             ((numbers, _),) = full_blocks(np.arange(_count(problems)), size)
             full = jax.tree.map(operator.itemgetter(numbers), problems)
             self.max_steps = max(self.max_steps, self._runner.longest(full, held=1))
             yield problems
 
     def _draw_ahead(self, count: int) -> None:
-        if (missing := count - sum(map(_count, self._ahead))) > 0:
+        """Draws problems until `count` are waiting."""
+        missing = count - sum(map(_count, self._ahead))
+        if missing > 0:
             self._ahead.append(self._draw(missing))
 
-    def _draw(self, count: int) -> Any:
+    def _draw(self, count: int) -> object:
         with exact_arithmetic():
             return draw_seeded(self._distribution, self._random, count)
 
 
-def _count(problems: Any) -> int:
+def _count(problems: object) -> int:
+    """The number of problems in a block `[B, ...]`."""
     return len(jax.tree.leaves(problems)[0])
 
 
-def _joined(blocks: list[Any]) -> Any:
+def _joined(blocks: list[object]) -> object:
+    """Blocks of problems as one."""
     return jax.tree.map(lambda *parts: np.concatenate(parts), *blocks)
 
 
-def _split(problems: Any, count: int) -> list[Any]:
+def _split(problems: object, count: int) -> list[object]:
+    """A block of problems as two: the first `count`, and the rest."""
     first = jax.tree.map(lambda leaf: leaf[:count], problems)
-    return [first, jax.tree.map(lambda leaf: leaf[count:], problems)]
+    rest = jax.tree.map(lambda leaf: leaf[count:], problems)
+    return [first, rest]
 
 
 def pool_samples(
@@ -175,18 +194,18 @@ def pool_samples(
 
 
 def pool_bytes(sampler: Sampler) -> int:
-    """What making one of a pool's samples takes."""
+    """The memory that one of a pool's samples takes while it is made."""
     return sampler._runner.sizes.of_batch(1, sampler.max_steps)
 
 
 def build_sampler(
     name: str,
     num_samples: int,
-    *args: Any,
-    seed: Any = None,
+    *args: object,
+    seed: ArrayLike | None = None,
     track_max_steps: bool = True,
     truncate_decimals: int | None = None,
-    **kwargs: Any,
+    **kwargs: object,
 ) -> tuple[Sampler, Spec]:
     """Builds a sampler that gives dm-clrs 2.0.3's data for the same arguments and calls.
 
@@ -198,7 +217,8 @@ def build_sampler(
       track_max_steps: On the fly, whether to pad hints to the longest trajectory so far, starting
         from the longest of 1000 discarded samples. If false, to the longest in each batch.
       truncate_decimals: How many decimals float inputs keep. `None` or 0 keeps all.
-      **kwargs: `length` and the distribution's options. Others are dropped with a warning.
+      **kwargs: `length` and the distribution's options. Another algorithm's option is dropped
+        with a warning, as in dm-clrs. One that no algorithm has is refused.
 
     Returns:
       The sampler, and the algorithm's spec.
@@ -215,20 +235,21 @@ def build_sampler(
 
 
 def next_on_host(sampler: Sampler, batch_size: int | None) -> Feedback:
+    """As `sampler.next`, with NumPy arrays."""
     return to_host(sampler._next(batch_size, None))
 
 
 def seeded_sampler(
     name: str,
     num_samples: int,
-    args: tuple[Any, ...],
-    kwargs: dict[str, Any],
-    seed: Any,
+    args: tuple[object, ...],
+    kwargs: Mapping[str, object],
+    seed: ArrayLike | None,
     track_max_steps: bool,
     truncate_decimals: int | None,
     precise: bool = False,
 ) -> Sampler:
-    """With `precise` its scalars are float64, and are for `next_on_host`."""
+    """The sampler of `build_sampler`. With `precise`, `next_on_host` gives float64 scalars."""
     algorithm = registry.lookup(name)
     if checks.integer("num_samples", num_samples, -(2**63)) == 0:
         raise ValueError("num_samples cannot be 0. Give a pool's size, or -1 to draw on the fly.")
@@ -238,10 +259,30 @@ def seeded_sampler(
         seed = to_host(seed)
     if truncate_decimals is not None:
         truncate_decimals = checks.integer("truncate_decimals", truncate_decimals, -12, 100)
-    known = option_names(algorithm.distribution)
-    if dropped := sorted(kwargs.keys() - known):
-        logging.warning("Ignoring %s: %s takes only %s.", dropped, name, known)
-    options = {option: value for option, value in kwargs.items() if option in known}
-    distribution = algorithm.distribution(*args, **options)
+    track_max_steps = checks.flag("track_max_steps", track_max_steps)
+    distribution = algorithm.distribution(*args, **_own_options(algorithm, kwargs))  # type: ignore[arg-type]
     random = SeededRandom(seed, truncate_decimals)
     return Sampler(algorithm, distribution, int(num_samples), random, track_max_steps, precise)
+
+
+def _own_options(algorithm: Algorithm, given: Mapping[str, object]) -> Options:
+    """The options that the algorithm has. dm-clrs's scripts give the same ones to every sampler."""
+    known = option_names(algorithm.distribution)
+    dropped = sorted(given.keys() - known)
+    if dropped:
+        _require_someones_options(dropped, known)
+        logging.warning("Ignoring %s: %s takes only %s.", dropped, algorithm.name, known)
+    return {name: value for name, value in given.items() if name in known}
+
+
+def _require_someones_options(names: list[str], known: list[str]) -> None:
+    """Refuses an option that no algorithm has, and suggests one of `known` in its place."""
+    offered = set(_UNREAD_OPTIONS)
+    for other in registry.algorithm_names():
+        offered.update(option_names(registry.lookup(other).distribution))
+    unknown = [name for name in names if name not in offered]
+    if not unknown:
+        return
+    if unknown[0] in registry.MAKE_KEYWORDS:
+        raise TypeError(f"build_sampler has no option {unknown[0]!r}. Use make, which has.")
+    raise TypeError(checks.unknown("option", unknown[0], [*known, *_OWN_KEYWORDS]))

@@ -4,18 +4,19 @@ import functools
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-
-def as_json(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy, as it would come back from JSON."""
-    return json.loads(json.dumps(settings, default=_plain))
+from clrs_data.samplers.distributions import Options
 
 
-def settings_differences(stored: Mapping[str, Any], current: Mapping[str, Any]) -> str:
-    """Names each setting that differs. Empty if none does."""
+def as_json(settings: Mapping[str, object]) -> Options:
+    """A copy of the settings, as they would come back from JSON."""
+    return json.loads(json.dumps(settings, default=_jsonable))
+
+
+def settings_differences(stored: Mapping[str, object], current: Mapping[str, object]) -> str:
+    """A text that names each setting that differs. It is empty if none does."""
     return "; ".join(
         f"{name} was {stored.get(name)!r} and is {current.get(name)!r}"
         for name in {**stored, **current}
@@ -23,22 +24,25 @@ def settings_differences(stored: Mapping[str, Any], current: Mapping[str, Any]) 
     )
 
 
-def _plain(value: Any) -> Any:
-    """NumPy values as they are, and functions by name: a `repr` with an address never repeats."""
+def format_option(value: object) -> str:
+    """An option's `repr` made the same in every process, as Grain's checkpoints need."""
+    if not isinstance(value, functools.partial):
+        return _stable_name(value)
+    parts = [format_option(each) for each in (value.func, *value.args)]
+    parts += [f"{name}={format_option(each)}" for name, each in value.keywords.items()]
+    return f"partial({', '.join(parts)})"
+
+
+def _jsonable(value: object) -> object:
+    """What JSON holds in place of a value that it does not know."""
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, functools.partial):
         return [value.func, value.args, value.keywords]
-    return getattr(value, "__qualname__", None) or _without_addresses(value)
+    return _stable_name(value)
 
 
-def format_option(value: Any) -> str:
-    """A `repr` that is the same in every process, which Grain's checkpoints rely on."""
-    if isinstance(value, functools.partial):
-        keywords = [f"{name}={format_option(each)}" for name, each in value.keywords.items()]
-        return f"partial({', '.join([*map(format_option, (value.func, *value.args)), *keywords])})"
-    return getattr(value, "__qualname__", None) or _without_addresses(value)
-
-
-def _without_addresses(value: Any) -> str:
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
+def _stable_name(value: object) -> str:
+    """A function's or a class's name, or else a `repr` without addresses, which never repeat."""
+    name = getattr(value, "__qualname__", "")
+    return name if name else re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))

@@ -7,19 +7,27 @@ import jax
 import numpy as np
 from jax import Array
 from jax.sharding import NamedSharding
+from numpy.typing import ArrayLike
 
-from clrs_data.samplers.adjacency import edges_of
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import (
-    Lanes,
-)
+from clrs_data.samplers.distributions import Options
+from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.random import Distribution, threefry
 from clrs_data.samplers.runtime import checks, memory, require_alive, retire
-from clrs_data.samplers.sources import _config, _fields, _foreign, _keyed, _options, _stream_state
-from clrs_data.samplers.sources._settings import format_option
+from clrs_data.samplers.sources import (
+    _config,
+    _fields,
+    _foreign,
+    _keyed,
+    _options,
+    _running,
+    _stream_state,
+)
+from clrs_data.samplers.sources._arguments import Arguments
+from clrs_data.samplers.sources._making import make_setup
 from clrs_data.samplers.sources._setup import Setup
 from clrs_data.samplers.sources._survey import surveyed_quantile
-from clrs_data.specs import Feedback, Signature, Spec, Type, signature_of
+from clrs_data.specs import SENDERS, Feedback, Signature, Spec, Type, signature_of
 
 
 @jax.tree_util.register_static
@@ -35,9 +43,8 @@ class Task:
 
     __slots__ = ("__weakref__", "_setup")
 
-    def __init__(self, setup: Any, *rest: Any) -> None:
-        # Pickles of 0.2.0 pass the algorithm, three more parts and the arguments of `make`.
-        self._setup: Setup = _options.setup(setup, **rest[-1]) if rest else setup
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
 
     @property
     def name(self) -> str:
@@ -51,7 +58,7 @@ class Task:
         return setup.mixture.lengths if setup.mixture else setup.distribution.length
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> Options:
         """The arguments, defaults included, for which `make(task.name, **options)` gives it."""
         return _options.options_of(self._setup)
 
@@ -70,7 +77,7 @@ class Task:
         """The `E` in the shapes of a sparse task's edge probes. None if the task is dense."""
         if not self._setup.is_sparse:
             return None
-        return edges_of(self._setup.drawn_shapes.problem).weights.shape[0]  # type: ignore[union-attr]
+        return len(_fields.by_name(self._setup.drawn_shapes.problem)[SENDERS])
 
     @property
     def num_classes(self) -> dict[str, int]:
@@ -87,15 +94,15 @@ class Task:
         """A proven bound on the length of any trajectory."""
         return self._setup.machine.max_steps
 
-    def replace(self, **changes: Any) -> "Task":
+    def replace(self, **changes: object) -> "Task":
         """The task that `make` gives with these arguments changed.
 
         An option that has its default value counts as not given, so it takes the new default.
         With another `graph` or `distribution`, the options of the old one are dropped.
         """
-        return make(**_options.replaced(self._setup, changes))
+        return make(**_options.with_changes(self._setup, changes))
 
-    def to_config(self) -> dict[str, Any]:
+    def to_config(self) -> Options:
         """The task as plain data, which JSON and YAML can hold. Defaults are left out.
 
         A function or a class of your own cannot be written, and is a TypeError.
@@ -104,10 +111,10 @@ class Task:
           >>> cd.make("bfs", {4: 3, 8: 1}, graph="tree").to_config()["length"]
           [[4, 3.0], [8, 1.0]]
         """
-        return _config.written({"name": self.name} | _options.arguments_of(self._setup))
+        return _config.to_config({"name": self.name} | _options.arguments_of(self._setup))
 
     @staticmethod
-    def from_config(config: Any) -> "Task":
+    def from_config(config: object) -> "Task":
         """The task that a config gives, in this release and in any later one.
 
         Args:
@@ -115,7 +122,7 @@ class Task:
             `make`, such as a `ConfigDict` or an OmegaConf node. Or the same as text, which is
             parsed and never run: `"dijkstra(length=range(4, 17), graph='tree')"`.
         """
-        return make(**_config.read(config))
+        return make(**_config.to_arguments(config))
 
     def sample(
         self,
@@ -125,7 +132,7 @@ class Task:
         max_steps: int | None = None,
         hints: bool = True,
         sharding: NamedSharding | None = None,
-        length: Any = None,
+        length: ArrayLike | None = None,
         into: Feedback | None = None,
     ) -> Feedback:
         """A batch: inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`.
@@ -144,13 +151,11 @@ class Task:
             afterwards raises. Inside `jit` it does nothing: donate the batch to your own function.
         """
         lanes = Lanes(batch_size, sharding)
-        rows, length = (
-            checked_rows(self, lanes, max_steps, hints),
-            checked_length(self, length, lanes),
-        )
+        rows = checked_rows(self, lanes, max_steps, hints)
+        lengths = checked_length(self, length, lanes)
         if into is not None:
             require_alive(into)
-        batch = _keyed.sample(into, key, length, setup=self._setup, lanes=lanes, rows=rows)
+        batch = _keyed.sample(into, key, lengths, setup=self._setup, lanes=lanes, rows=rows)
         if not isinstance(batch.features.lengths, jax.core.Tracer):
             retire(into)
         return batch
@@ -161,7 +166,7 @@ class Task:
         batch_size: int,
         *,
         sharding: NamedSharding | None = None,
-        length: Any = None,
+        length: ArrayLike | None = None,
     ) -> dict[str, Array]:
         """The problems that `sample` would solve: their fields `[B, ...]`, by name.
 
@@ -169,14 +174,14 @@ class Task:
         """
         lanes = Lanes(batch_size, sharding)
         self._setup.sizes.require(lanes.per_device, 0, "Use a smaller batch or length")
-        drawn = _keyed.problems(
-            key, checked_length(self, length, lanes), setup=self._setup, lanes=lanes
-        )
-        return _fields.to_fields(drawn)
+        lengths = checked_length(self, length, lanes)
+        fields = _fields.to_fields(_keyed.problems(key, lengths, setup=self._setup, lanes=lanes))
+        _running.remember_drawn(self._setup, fields)
+        return fields
 
     def run(
         self,
-        problems: Mapping[str, Any],
+        problems: Mapping[str, ArrayLike],
         *,
         max_steps: int | None = None,
         hints: bool = True,
@@ -184,24 +189,29 @@ class Task:
     ) -> Feedback:
         """Solves problems like those of `problems`. The other arguments are as in `sample`.
 
-        Names, shapes and dtypes are checked, and 0 and 1 will do for booleans. No other value is
-        checked. A problem that breaks the algorithm's rules still ends: if it has to be stopped,
-        its length is `self.max_steps + 1`.
+        Names, shapes and dtypes are checked, and 0 and 1 will do for booleans. A sparse task takes
+        edges in any order, and at any `E` that leaves room for a self loop on each node.
 
-        A sparse task takes edges in any order and at any `E` that leaves room for a self loop on
-        each node. Where an edge is repeated, lacks room or is no pair of nodes, the length is that
-        too.
+        Outside `jit` and other transformations, it refuses what `trace` refuses, a length that the
+        task lacks, and an edge that is repeated, lacks room or is no pair of nodes. It never
+        refuses what `problems` returned.
+
+        Traced values cannot be refused. A sample with such a length or such an edge, or whose run
+        had to be stopped, is *void*: its length is `self.max_steps + 1`, and its outputs are NaN,
+        or -1 in a pointer.
         """
-        drawn, batch_size = _fields.from_fields(problems, self._setup.drawn_shapes)
-        if sharding is None and any(jax.typeof(jax.tree.leaves(drawn)[0]).sharding.spec):
+        draw, batch_size = _fields.from_fields(problems, self._setup.drawn_shapes)
+        fields = _fields.to_fields(draw)
+        first_field = next(iter(fields.values()))
+        if sharding is None and any(jax.typeof(first_field).sharding.spec):
             raise ValueError("The problems are split over devices. Pass their sharding= to run.")
         lanes = Lanes(batch_size, sharding)
         rows = checked_rows(self, lanes, max_steps, hints)
-        if (edges := edges_of(drawn.problem)) is not None:  # They may be more than the task's own.
-            growth = max(edges.senders.shape[1] / (self.num_edges or 1), 1)
+        if self.num_edges is not None:  # The user's list may be longer than the task's own.
+            growth = max(fields[SENDERS].shape[1] / self.num_edges, 1)
             needed = int(growth * self._setup.sizes.of_batch(lanes.per_device, rows or 0))
             memory.require(needed, "Running these edges", "Use a smaller batch, or fewer rows")
-        return _keyed.run(drawn, setup=self._setup, lanes=lanes, rows=rows)
+        return _running.run(self._setup, draw, lanes, rows)
 
     def problems_of(self, feedback: Feedback) -> dict[str, Array]:
         """The problems of a batch from any source, read off its inputs and ready for `run`."""
@@ -212,12 +222,12 @@ class Task:
 
         `pos` is made random only if the task has `random_pos` and a `key` is given.
         """
-        return _foreign.transformed(self._setup, feedback, key)
+        return _foreign.transform(self._setup, feedback, key)
 
     def init_chunks(
         self, key: Array, batch_size: int, *, sharding: NamedSharding | None = None
-    ) -> Any:
-        """The start of an endless chunk stream: a pytree of arrays `[B, ...]` for `next_chunk`.
+    ) -> dict[str, Array]:
+        """The start of an endless chunk stream: a dict of arrays `[B, ...]` for `next_chunk`.
 
         The stream is `chunkify` of `self.sample(jax.random.fold_in(key, k), batch_size)` for
         k = 0, 1, ..., but its memory does not depend on the lengths of the trajectories.
@@ -227,16 +237,20 @@ class Task:
         return _keyed.stream_at(key, None, setup=self._setup, lanes=lanes)
 
     def next_chunk(
-        self, state: Any, chunk_length: int, *, sharding: NamedSharding | None = None
-    ) -> tuple[Any, Feedback]:
+        self,
+        state: Mapping[str, Array],
+        chunk_length: int,
+        *,
+        sharding: NamedSharding | None = None,
+    ) -> tuple[dict[str, Array], Feedback]:
         """The stream's next state, and a chunk: every probe is `[chunk_length, B, ...]`.
 
-        A trajectory that passes `self.max_steps` is dropped on the next row, with no `is_last`.
+        A trajectory that passes `self.max_steps` has void outputs, as in `run`. It is dropped on
+        the next row, with no `is_last`.
         """
         lanes = Lanes(_stream_state.count_lanes(self.name, state), sharding)
-        length = checked_rows(
-            self, lanes, chunk_length=checks.integer("chunk_length", chunk_length, 1)
-        )
+        length = checks.integer("chunk_length", chunk_length, 1)
+        checked_rows(self, lanes, chunk_length=length)
         return _keyed.next_chunk(dict(state), setup=self._setup, lanes=lanes, length=length)
 
     def estimate_steps(self, share: float, *, num_samples: int = 1024, seed: int = 0) -> int:
@@ -268,21 +282,22 @@ class Task:
 
         Nothing is generated, and the memory limit does not apply. The method name is the task's.
         """
-        lanes, rows = Lanes(batch_size, None), _rows(self, max_steps, hints, chunk_length)
+        lanes = Lanes(batch_size, None)
+        rows = _count_rows(self, max_steps, hints, chunk_length)
 
         def feedback(key: Array) -> Feedback:
-            if chunk_length is None:
+            if chunk_length is None or rows is None:
                 return _keyed.sample(None, key, None, setup=self._setup, lanes=lanes, rows=rows)
             state = _keyed.stream_at(key, None, setup=self._setup, lanes=lanes)
-            return _keyed.next_chunk(state, setup=self._setup, lanes=lanes, length=rows)[1]
+            _, chunk = _keyed.next_chunk(state, setup=self._setup, lanes=lanes, length=rows)
+            return chunk
 
         return signature_of(jax.eval_shape(feedback, threefry.seed_key(0)), self.name)
 
     def __repr__(self) -> str:
-        listed = ", ".join(
-            f"{name}={format_option(value)}" for name, value in resolved_options(self).items()
-        )
-        return f"Task({listed})"
+        options = resolved_options(self)
+        keywords = [_options.format_keyword(name, value) for name, value in options.items()]
+        return f"Task({', '.join(keywords)})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Task) and self._setup == other._setup
@@ -290,21 +305,21 @@ class Task:
     def __hash__(self) -> int:
         return hash(self._setup)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Task, (self._setup,)
+    def __reduce__(self) -> tuple[Callable[[Arguments], "Task"], tuple[Arguments]]:
+        return _task_of, (self._setup.arguments,)
 
 
 def make(
     name: str,
     length: int | Iterable[int] | Mapping[int, float],
     *,
-    graph: str | Callable[[Array, int], Any] | Sequence[Any] = "erdos_renyi",
+    graph: str | Callable[[Array, int], object] | Sequence[object] = "erdos_renyi",
     random_pos: bool = False,
     pred_as_input: bool = False,
     permutations: bool = False,
     reverse_pointers: bool = False,
     distribution: type[Distribution] | None = None,
-    **options: Any,
+    **options: object,
 ) -> Task:
     """Builds a `Task`, which draws from `build_sampler`'s distribution inside `jit`.
 
@@ -327,25 +342,27 @@ def make(
       reverse_pointers: Give each hint `x` that is a node pointer an edge mask `x_reversed`, which
         is 1 at `[b, a]` where `a` points to `b`.
       distribution: A `Distribution` class to draw from in place of the algorithm's own.
-      **options: The distribution's own, such as `p`. An unknown one is an error. Graph
-        algorithms also take `sparse=True`, for edge probes `[B, E]` and no `[n, n]` array;
-        `directed`; `weight_levels`, a few weights to pick from; and `weight_scale`, a factor.
+      **options: The distribution's own, such as `p`. An unknown one is an error, and so are
+        values that can give a problem which `trace` would refuse. Graph algorithms also take
+        `sparse=True`, for edge probes `[B, E]` and no `[n, n]` array; `directed`; `weight_levels`,
+        a few weights to pick from; and `weight_scale`, a factor.
 
     Examples:
       >>> task = cd.make("bfs", length=(4, 6))
       >>> task.sample(jax.random.key(0), batch_size=2).probe("pi_h").data.shape
       (6, 2, 6)
     """
-    flags = {
+    keywords = {
+        "length": length,
+        "graph": graph,
+        "distribution": distribution,
         "random_pos": random_pos,
         "pred_as_input": pred_as_input,
         "permutations": permutations,
         "reverse_pointers": reverse_pointers,
+        **options,
     }
-    algorithm = registry.lookup(name)
-    return Task(
-        _options.setup(algorithm, length, graph, distribution=distribution, **flags, **options)
-    )
+    return Task(make_setup(registry.lookup(name), keywords))
 
 
 def checked_rows(
@@ -354,62 +371,74 @@ def checked_rows(
     max_steps: int | None = None,
     hints: bool = True,
     chunk_length: int | None = None,
-) -> Any:
-    """The rows of a batch or a chunk, once it is known to fit in memory."""
-    rows = _rows(task, max_steps, hints, chunk_length)
-    if chunk_length is None:
-        remedy = "Use a smaller batch or length" + ", a lower max_steps or hints=False" * bool(rows)
-        task._setup.sizes.require(lanes.per_device, rows or 0, task._setup.remedy(remedy))
+) -> int | None:
+    """The rows of a batch or a chunk, or None without hints, once it is known to fit in memory."""
+    setup = task._setup
+    rows = _count_rows(task, max_steps, hints, chunk_length)
+    if rows is None:
+        setup.sizes.require(lanes.per_device, 0, setup.remedy("Use a smaller batch or length"))
+    elif chunk_length is None:
+        advice = "Use a smaller batch or length, a lower max_steps or hints=False"
+        setup.sizes.require(lanes.per_device, rows, setup.remedy(advice))
     else:
-        task._setup.sizes.require_chunk(lanes.per_device, rows, task._setup.ring_depth)
+        setup.sizes.require_chunk(lanes.per_device, rows, setup.ring_depth)
     return rows
 
 
-def checked_length(task: Task, length: Any, lanes: Lanes) -> Any:
+def checked_length(task: Task, length: ArrayLike | None, lanes: Lanes) -> Any:
+    """The argument `length` of `sample` as an array. Known values must be lengths of the task."""
     if length is None:
         return None
     if task._setup.mixture is None:
         raise ValueError(
             "length= needs a task of mixed lengths. Make one with a range or a tuple of them."
         )
-    if not isinstance(length, jax.core.Tracer):
-        length = np.asarray(jax.device_get(length))
-    if length.dtype.kind not in "iu" or length.shape not in ((), (lanes.count,)):
+    lengths = length if isinstance(length, jax.core.Tracer) else np.asarray(jax.device_get(length))
+    if lengths.dtype.kind not in "iu" or lengths.shape not in ((), (lanes.count,)):
         raise TypeError(
             f"length must be integers of shape [] or [{lanes.count}], got "
-            f"{length.dtype}{list(length.shape)}."
+            f"{lengths.dtype}{list(lengths.shape)}."
         )
-    if isinstance(length, np.ndarray):
-        for other in np.setdiff1d(length, task.length)[:1]:
-            raise ValueError(f"The task has no length {other}. Use one of {task.length}.")
-    return length
+    if isinstance(lengths, np.ndarray):
+        lacking = np.setdiff1d(lengths, task.length)
+        if lacking.size:
+            raise ValueError(f"The task has no length {lacking[0]}. Use one of {task.length}.")
+    return lengths
 
 
 def setup_of(task: Task) -> Setup:
-    """What the package's other files may know of a task's insides."""
+    """The parts of a task, for the package's other files."""
     return task._setup
 
 
-def resolved_options(task: Task) -> dict[str, Any]:
-    """The name and the options, as a `repr` and stored settings have always shown them."""
+def resolved_options(task: Task) -> Options:
+    """The name and all the options, as a `repr` and stored settings show them."""
     return {"name": task.name} | _options.options_of(task._setup, resolved=True)
 
 
 def has_own_code(task: Task) -> bool:
-    """Whether its data depends on a user's function or class, of which a name says too little."""
-    return not registry.is_built_in(task._setup.algorithm) or any(
-        map(callable, jax.tree.leaves(task.options))
-    )
+    """Whether a task's data depends on a user's algorithm, distribution or function."""
+    return task._setup.arguments.has_own_code
 
 
 def sample_bytes(task: Task, rows: int) -> int:
+    """The memory that one sample takes with this many rows of hints."""
     return task._setup.sizes.of_batch(1, rows)
 
 
-def _rows(task: Task, max_steps: int | None, hints: bool, chunk_length: int | None) -> Any:
+def _task_of(arguments: Arguments) -> Task:
+    """The task that a pickle holds. Its algorithm need not be registered in this process."""
+    return Task(make_setup(arguments.algorithm, arguments.keywords()))
+
+
+def _count_rows(
+    task: Task, max_steps: int | None, hints: bool, chunk_length: int | None
+) -> int | None:
+    """The rows that these arguments ask for, or None for no hints."""
+    hints = checks.flag("hints", hints)
     if chunk_length is not None:
         if max_steps is not None or not hints:
             raise ValueError("Chunks hold every hint. Drop max_steps and hints, or chunk_length.")
         return checks.integer("chunk_length", chunk_length, 1)
     rows = task.max_steps if max_steps is None else checks.integer("max_steps", max_steps, 1)
-    return rows if checks.flag("hints", hints) else None
+    return rows if hints else None

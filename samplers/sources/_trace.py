@@ -1,7 +1,7 @@
 """Runs an algorithm on the user's own problems, once they are known to be sound."""
 
-import inspect
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import jax
@@ -19,11 +19,15 @@ from clrs_data.samplers.engine import (
 )
 from clrs_data.samplers.runtime import checks, exact_arithmetic, from_cpu
 from clrs_data.samplers.sources._problems import algorithm_of
-from clrs_data.samplers.sources._task import Task
-from clrs_data.samplers.sources._trace_arguments import arguments_of, posed, unbatched
+from clrs_data.samplers.sources._task import Task, setup_of
+from clrs_data.samplers.sources._trace_arguments import (
+    build_problem,
+    checked_arguments,
+    split_batch,
+)
+from clrs_data.samplers.sources._trace_graphs import AUTO, has_networkx
+from clrs_data.samplers.sources._values import require_no_overflow
 from clrs_data.specs import Feedback, Type, count_node_axes
-
-_DEFAULTS = {"max_steps": None, "hints": True, "sparse": False}
 
 
 def trace(
@@ -33,7 +37,8 @@ def trace(
     max_steps: int | None = None,
     hints: bool = True,
     sparse: bool = False,
-    **problem: Any,
+    weight_attribute: str | None = AUTO,
+    **problem: object,
 ) -> Feedback:
     """Runs an algorithm on your own problem, or on a batch of problems of one size.
 
@@ -42,6 +47,9 @@ def trace(
       max_steps: `T`, as in `Task.sample`. By default, the longest trajectory's length.
       hints: If false, `hints` is empty and memory does not depend on the lengths.
       sparse: Whether to give edge probes `[B, E]`, as a sparse task does.
+      weight_attribute: The attribute of a NetworkX graph's edges that holds their weights, or None
+        for weights of 1. By default it is "weight", or in a flow "capacity". A graph that lacks
+        that one and has other numbers on its edges is refused, if the algorithm uses weights.
       **problem: Lists or arrays, named after the input probes: `key`, `A`, `x`, `y` and so on. A
         source `s` is a node's index. The matchers take `text` and `pattern`, and lcs_length `x`
         and `y`, as strings or as symbols from 0 to 3. An argument with one more axis in front is
@@ -58,39 +66,41 @@ def trace(
       >>> cd.trace("quicksort", key=[3, 1, 2]).probe("pred").data.tolist()
       [[2, 1, 1]]
     """
-    algorithm = algorithm_of(name)
-    options: dict[str, Any] = {"max_steps": max_steps, "hints": hints, "sparse": sparse}
-    for field in options.keys() & inspect.signature(algorithm.problem).parameters:
-        problem[field], options[field] = options[field], _DEFAULTS[field]  # The user's field wins.
-    if not isinstance(name, Task):
-        return from_cpu(traced(algorithm, problem, **options))
-    options["sparse"] = options["sparse"] or name.num_edges is not None
-    return name.transform(from_cpu(traced(algorithm, problem, **options)))
+    sparse = checks.flag("sparse", sparse)
+    if isinstance(name, Task) and setup_of(name).is_sparse:
+        sparse = True
+    feedback = traced(
+        algorithm_of(name), problem, max_steps, hints, sparse, weight_attribute=weight_attribute
+    )
+    feedback = from_cpu(feedback)
+    return name.transform(feedback) if isinstance(name, Task) else feedback
 
 
 def traced(
     algorithm: Algorithm,
-    problem: dict[str, Any],
+    problem: Mapping[str, object],
     max_steps: int | None = None,
     hints: bool = True,
     sparse: bool = False,
     precise: bool = False,
+    weight_attribute: str | None = AUTO,
 ) -> Feedback:
-    """As `trace`, on the CPU. With `precise` its scalars are float64."""
-    name, hints = algorithm.name, checks.flag("hints", hints)
-    if checks.flag("sparse", sparse):
+    """As `trace`, with the result left on the CPU. With `precise` its scalars are float64."""
+    hints = checks.flag("hints", hints)
+    if sparse:
         require_edge_list(algorithm)
-    least = 0 if max_steps is None or not hints else checks.integer("max_steps", max_steps, 1)
-    most = (least or math.inf) if hints else 0
-    remedy = "Trace fewer or smaller problems" + ", or leave out the hints" * bool(hints)
-    remedy += ", or use sparse=True" * (algorithm.takes_edge_list and not sparse)
-    arguments = arguments_of(algorithm, problem)
-    samples = unbatched(arguments, problem)
+    _require_usable_attribute(weight_attribute, problem)
+    least, most = _row_bounds(max_steps, hints)
+    remedy = _remedy(algorithm, hints, sparse)
+    arguments = checked_arguments(algorithm, problem)
+    samples = split_batch(arguments, problem)
+
     problems = []
     for number, sample in enumerate(samples):
         try:
-            problems.append(posed(algorithm, arguments, sample, sparse))
+            problems.append(build_problem(algorithm, arguments, sample, sparse, weight_attribute))
             if number == 0 and not sparse:
+                # The memory limit comes before the preconditions, which can take long.
                 runner = Runner(_sizes_of(algorithm, problems[0], precise), remedy)
                 runner.require(len(samples), least)
                 if most == math.inf:
@@ -100,46 +110,86 @@ def traced(
                 precondition(problems[-1])
         except ValueError as error:
             where = f", problem {number}" if len(samples) > 1 else ""
-            raise ValueError(f"{name}{where}: {error}") from None
-    if sparse:  # Its trajectories may be far shorter than `n`, so only a run can tell.
-        graphs = listed_on_host([each.A for each in problems], algorithm.two_way)
-        problems = [each._replace(A=graph) for each, graph in zip(problems, graphs, strict=True)]
+            raise ValueError(f"{algorithm.name}{where}: {error}") from None
+    if sparse:  # Trajectories may be far shorter than `n`, so only the run can tell their memory.
+        problems = _with_edge_lists(problems, algorithm.two_way)
         runner = Runner(_sizes_of(algorithm, problems[0], precise), remedy)
+
     batch = jax.tree.map(lambda *leaves: np.stack(leaves), *problems)
     feedback = runner.run(batch, least, most)
-    for probe in (*feedback.features.hints, *feedback.outputs):
-        if not np.isfinite(probe.data).all():
-            raise ValueError(f"{name}: {probe.name!r} overflows float32. Scale the values down.")
+    require_no_overflow(algorithm.name, feedback)
     return feedback
 
 
-def _sizes_of(algorithm: Algorithm, problem: Any, precise: bool) -> Sizes:
-    sparse = (edges := edges_of(problem)) is not None
-    on_nodes = [
-        name
-        for name, (_, location, type_) in algorithm.spec.items()
-        if count_node_axes(location, type_, sparse) and type_ != Type.MASK_ONE
-    ]
-    # Inputs that are not shaped by one field have a node for each entry of them all.
-    entries = sum(len(leaf) for leaf in jax.tree.leaves(problem) if np.ndim(leaf))
-    counts = {} if edges is None else {"A": len(edges)}
-    guess = Machine(algorithm, counts.get("A", entries))
+def _require_usable_attribute(weight_attribute: object, problem: Mapping[str, object]) -> None:
+    if not isinstance(weight_attribute, str | None):
+        raise TypeError(f"weight_attribute must be a name or None, got {weight_attribute!r}.")
+    if weight_attribute != AUTO and not any(map(has_networkx, problem.values())):
+        raise ValueError("weight_attribute is for a NetworkX graph, and there is none. Drop it.")
+
+
+def _row_bounds(max_steps: int | None, hints: bool) -> tuple[int, float]:
+    """The fewest and the most rows of hints that the result may have."""
+    if not hints:
+        return 0, 0
+    if max_steps is None:
+        return 0, math.inf
+    rows = checks.integer("max_steps", max_steps, 1)
+    return rows, rows
+
+
+def _remedy(algorithm: Algorithm, hints: bool, sparse: bool) -> str:
+    """The advice for a trace that would pass the memory limit."""
+    ways = ["Trace fewer or smaller problems"]
+    if hints:
+        ways.append("leave out the hints")
+    if algorithm.takes_edge_list and not sparse:
+        ways.append("use sparse=True")
+    return ", or ".join(ways)
+
+
+def _with_edge_lists(problems: list[Any], two_way: bool) -> list[object]:
+    """The problems with edge lists of one length in place of their CSR arrays."""
+    graphs = listed_on_host([problem.A for problem in problems], two_way)
+    return [problem._replace(A=graph) for problem, graph in zip(problems, graphs, strict=True)]
+
+
+def _sizes_of(algorithm: Algorithm, problem: object, precise: bool) -> Sizes:
+    """The bytes that a problem like this one takes, and the machine for it."""
+    is_sparse = edges_of(problem) is not None
     with exact_arithmetic():
-        with jax.numpy_dtype_promotion("standard"):
-            inputs = jax.eval_shape(guess.sized(SizedProblem(problem)).inputs, problem)
-        counts |= {name: len(inputs[name]) for name in on_nodes if name in inputs}
-        if len(set(counts.values())) != 1:
-            raise ValueError(f"The numbers of nodes differ: {counts}. Give one value per node.")
-        return sizes_of(
-            Machine(algorithm, max(counts.values()), sparse=sparse, precise=precise),
-            SizedProblem(jax.tree.map(np.asarray, problem)),
-        )
+        n = _count_nodes(algorithm, problem)
+        machine = Machine(algorithm, n, sparse=is_sparse, precise=precise)
+        return sizes_of(machine, SizedProblem(jax.tree.map(np.asarray, problem)))
 
 
-def _require_same_shapes(first: Any, other: Any) -> None:
-    shapes = [[np.shape(leaf) for leaf in jax.tree.leaves(each)] for each in (first, other)]
-    if shapes[0] != shapes[1]:
+def _count_nodes(algorithm: Algorithm, problem: object) -> int:
+    """A problem's number of nodes, on which its graph and all its inputs must agree."""
+    edges = edges_of(problem)
+    if edges is None:
+        counts = {}
+        # Where no one field gives the size, as with two strings, each entry of each is a node.
+        guess = sum(len(leaf) for leaf in jax.tree.leaves(problem) if np.ndim(leaf))
+    else:
+        counts = {"A": len(edges)}
+        guess = len(edges)
+    sized = Machine(algorithm, guess).sized(SizedProblem(problem))
+    with jax.numpy_dtype_promotion("standard"):
+        inputs = jax.eval_shape(sized.inputs, problem)
+    for name, (_, location, type_) in algorithm.spec.items():
+        has_node_axis = count_node_axes(location, type_, edges is not None) > 0
+        if name in inputs and has_node_axis and type_ != Type.MASK_ONE:
+            counts[name] = len(inputs[name])
+    if len(set(counts.values())) != 1:
+        raise ValueError(f"The numbers of nodes differ: {counts}. Give one value per node.")
+    return max(counts.values())
+
+
+def _require_same_shapes(first: object, other: object) -> None:
+    expected = [np.shape(leaf) for leaf in jax.tree.leaves(first)]
+    found = [np.shape(leaf) for leaf in jax.tree.leaves(other)]
+    if found != expected:
         raise ValueError(
-            f"Its arrays have shapes {shapes[1]}, and the first problem's {shapes[0]}. "
+            f"Its arrays have shapes {found}, and the first problem's {expected}. "
             "A batch has one size; trace the others separately."
         )

@@ -1,24 +1,30 @@
-"""From the arguments of `make` to a distribution of graphs."""
+"""From the options of `make` to a distribution, and to those options' shortest form."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import dataclasses
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from clrs_data.samplers.distributions._options import LARGEST
+import jax
+import numpy as np
+
+from clrs_data.samplers.distributions._options import LARGEST, Options, lists_values
 from clrs_data.samplers.distributions.families import independent, lattices, networks, spatial
-from clrs_data.samplers.distributions.families._dressing import (
+from clrs_data.samplers.distributions.families._parameters import (
+    Uniform,
+    choices,
+    reals,
+    values_of,
+)
+from clrs_data.samplers.distributions.families._task_graphs import (
     FamilyGraphs,
     ListedGraphs,
     ScaledGraphs,
-    weight_options,
+    form_option_names,
+    options_of,
 )
-from clrs_data.samplers.distributions.families._parameters import Uniform, choices, reals
 from clrs_data.samplers.distributions.families._topology import Topology
 from clrs_data.samplers.distributions.families.composite import Blend, FromFunction
-from clrs_data.samplers.distributions.graphs import (
-    RandomGraphs,
-    WeightedGraphs,
-    require_real_roots,
-)
+from clrs_data.samplers.distributions.graphs import RandomGraphs, WeightedGraphs
 from clrs_data.samplers.engine import Algorithm, require_edge_list
 from clrs_data.samplers.random import Distribution, option_names
 from clrs_data.samplers.runtime import checks
@@ -38,156 +44,228 @@ FAMILIES: dict[str, type[Topology]] = {
     "path": lattices.Path,
 }
 
+# Shifts are the options that change the graphs of any family. The last two need weights.
+_EDGE_SHIFTS = ("sparse", "directed")
+_SHIFTS = (*_EDGE_SHIFTS, "weight_levels", "weight_scale")
+
 
 class OwnFamily(Distribution):
     """Graphs that are no `RandomGraphs`, but that other families can replace all the same."""
 
     family: ClassVar[type[Topology]]  # The same graphs, drawn edge by edge.
-    form: ClassVar[type[RandomGraphs]]  # What the graphs of any family are given.
+    form: ClassVar[type[RandomGraphs]]  # The directions and weights of any family's graphs.
 
 
-class _Part(NamedTuple):
-    """A family as it was asked for."""
+def builder_of(algorithm: Algorithm, kind: type[Distribution], graph: object) -> "Builder":
+    """The builder for a class of distributions and the argument `graph` of `make`."""
+    if issubclass(kind, RandomGraphs | OwnFamily):
+        return _GraphBuilder(algorithm, kind, graph)
+    if not _is_default(graph):
+        raise ValueError(
+            f"{algorithm.name} takes no graph family: its problems are {kind.__name__}, not "
+            "general graphs. Leave `graph` out."
+        )
+    return Builder(kind)
 
-    graph: Any
+
+class Builder:
+    """What makes a distribution from a length and options.
+
+    Attributes:
+      known: The names of the options that it takes, `length` included.
+    """
+
+    def __init__(self, kind: type[Distribution]) -> None:
+        self._kind = kind
+        self.known = option_names(kind)
+
+    def build(self, length: int, options: Options) -> Distribution:
+        """The distribution at this length."""
+        return self._kind(length, **options)
+
+    def shortest(self, options: Options, built: Distribution) -> Options:
+        """The one short form of all the options that give `built`, as these did.
+
+        It has no option at its default, and a bare value in place of a choice of one.
+        """
+        return _shortest(self._kind, options, options_of(built))
+
+
+class _Family(NamedTuple):
+    """A family as `make` was asked for it: the argument `graph`, or one entry of its list."""
+
+    graph: Any  # A family's name, or the user's function.
     kind: type[Topology]
-    own: dict[str, Any]
+    own_options: Options  # These outrank the options that `make` gives to every family.
     share: float = 1.0
 
     @property
     def known(self) -> list[str]:
+        """The names of the family's options."""
         return [name for name in option_names(self.kind) if name not in ("length", "graph")]
 
 
-def builder(
-    algorithm: Algorithm, distribution: type[Distribution], graph: Any
-) -> tuple[Callable[..., Distribution], list[str]]:
-    """What makes the distribution from a length and options, and the names of those."""
-    is_default = isinstance(graph, str) and graph == DEFAULT
-    if issubclass(distribution, RandomGraphs | OwnFamily):
-        build = _Builder(algorithm, distribution, graph, is_default)
-        return build, build.known
-    if is_default:
-        return distribution, option_names(distribution)
-    raise ValueError(
-        f"{algorithm.name} takes no graph family: its problems are {distribution.__name__}, not "
-        "general graphs. Leave `graph` out."
-    )
+class _GraphBuilder(Builder):
+    """The builder of a distribution of graphs, which also takes families and shifts.
 
+    A family decides which nodes are joined. The *form*, a `RandomGraphs`, adds the directions, the
+    weights and the source.
+    """
 
-class _Builder:
-    def __init__(self, algorithm: Algorithm, plain: Any, graph: Any, is_default: bool) -> None:
-        self._algorithm, self._plain, self._is_default = algorithm, plain, is_default
-        self._form = plain.form if issubclass(plain, OwnFamily) else plain
-        self._own = plain.family if issubclass(plain, OwnFamily) else independent.ErdosRenyi
-        self._is_blend = isinstance(graph, list | tuple) and bool(graph)
-        entries = choices("graph", graph) if self._is_blend else [graph]
-        self._parts = [self._part(entry) for entry in entries]
-        of_families = [name for part in self._parts for name in part.known]
-        self._of_form = weight_options(self._form, Blend if self._is_blend else self._parts[0].kind)
-        for option in set(of_families) & set(self._of_form):
+    def __init__(
+        self, algorithm: Algorithm, kind: type[RandomGraphs | OwnFamily], graph: object
+    ) -> None:
+        self._algorithm = algorithm
+        self._kind = kind
+        self._form = kind.form if issubclass(kind, OwnFamily) else kind
+        self._own_family = kind.family if issubclass(kind, OwnFamily) else independent.ErdosRenyi
+        self._is_default = _is_default(graph)
+        self._is_blend = isinstance(graph, list | tuple) and len(graph) > 0
+
+        entries = choices("graph", graph) if self._is_blend else (graph,)
+        self._families = [self._family(entry) for entry in entries]
+        topology = Blend if self._is_blend else self._families[0].kind
+        self._form_options = form_option_names(self._form, topology)
+        family_options = [name for family in self._families for name in family.known]
+        shifts = _SHIFTS if issubclass(self._form, WeightedGraphs) else _EDGE_SHIFTS
+
+        shared = sorted(set(family_options) & set(self._form_options))
+        if shared:
             raise ValueError(
-                f"{algorithm.name} and {graph} both have an option {option!r}. "
+                f"{algorithm.name} and {graph} both have an option {shared[0]!r}. "
                 f"Rename {algorithm.name}'s."
             )
-        shifts = ["sparse", "directed"]
-        shifts += ["weight_levels", "weight_scale"] * issubclass(self._form, WeightedGraphs)
-        self._shifts = [name for name in shifts if name not in option_names(plain)]
-        self.known = [*dict.fromkeys(["length", *of_families, *self._of_form, *self._shifts])]
+        self.known = list(dict.fromkeys(["length", *family_options, *self._form_options, *shifts]))
 
-    def __call__(self, length: int, **options: Any) -> Distribution:
-        shifts = {name: checks.plain(options.pop(name)) for name in self._shifts if name in options}
-        scale = shifts.pop("weight_scale", None)
-        graphs = self._graphs(length, options, **shifts)
-        if scale is None:
+    def build(self, length: int, options: Options) -> Distribution:
+        if self._suits_the_benchmark(options):
+            own = {name: value for name, value in options.items() if name not in _SHIFTS}
+            graphs = self._kind(length, **own)
+        else:
+            graphs = self._family_graphs(length, options)
+        if options.get("weight_scale") is None:
             return graphs
-        return ScaledGraphs(
-            graphs.length, graphs, checks.real("weight_scale", scale, 1 / LARGEST, LARGEST)
-        )
+        scale = checks.real("weight_scale", options["weight_scale"], 1 / LARGEST, LARGEST)
+        return ScaledGraphs(graphs.length, graphs, scale)
 
-    def _graphs(
-        self,
-        length: int,
-        options: dict[str, Any],
-        sparse: Any = False,
-        directed: Any = None,
-        weight_levels: Any = None,
-    ) -> Distribution:
-        for name, value in {"sparse": sparse, "directed": directed}.items():
-            if value not in (None, True, False):
-                raise TypeError(f"{name} must be True or False, got {value!r}.")
-        redirected = directed is not None and directed != self._form.directed
-        shifted = sparse or redirected or weight_levels is not None
-        if self._is_default and not (shifted or self._varies(options)):
-            return self._plain(length, **options)
-        form = self._form(length, **{k: options[k] for k in self._of_form if k in options})
-        graph, topology = self._topology(form.length, options)
-        if topology.draws_matrix and not shifted:
+    def shortest(self, options: Options, built: Distribution) -> Options:
+        stored = options_of(built)
+        shifts = {name: stored[name] for name in _SHIFTS if name in stored}
+        if self._suits_the_benchmark(options):
+            return _shortest(self._kind, options, stored) | shifts
+
+        form_options = {name: options[name] for name in self._form_options if name in options}
+        short = self._shortest_graph(stored) | _shortest(self._form, form_options, stored) | shifts
+        if self._suits_the_benchmark(short):
+            # A choice of one value, such as eps=(0.1,), was the only reason to draw edge by edge.
+            short |= {name: stored[name] for name in self._varying(options)}
+        return {name: short[name] for name in stored if name in short}
+
+    def _suits_the_benchmark(self, options: Options) -> bool:
+        """Whether the algorithm's own distribution can draw the graphs, as dm-clrs does."""
+        return self._is_default and not self._is_shifted(options) and not self._varying(options)
+
+    def _is_shifted(self, options: Options) -> bool:
+        """Whether a shift asks for graphs that are drawn edge by edge."""
+        is_sparse = checks.flag("sparse", options.get("sparse"))
+        is_redirected = self._is_directed(options) != self._form.directed
+        return is_sparse or is_redirected or options.get("weight_levels") is not None
+
+    def _is_directed(self, options: Options) -> bool:
+        if options.get("directed") is None:
+            return bool(self._form.directed)
+        return checks.flag("directed", options["directed"])
+
+    def _varying(self, options: Options) -> list[str]:
+        """The options that hold a range, or a choice where the benchmark's draw takes one value."""
+        names = []
+        for name in self._families[0].known:
+            value = options.get(name)
+            takes_choice = isinstance(getattr(self._own_family, name), tuple)
+            if isinstance(value, Uniform) or (isinstance(value, Sequence) and not takes_choice):
+                names.append(name)
+        return names
+
+    def _family_graphs(self, length: int, options: Options) -> FamilyGraphs:
+        form_options = {name: options[name] for name in self._form_options if name in options}
+        form = self._form(length, **form_options)
+        graph, topology = self._graph_and_topology(form.length, options)
+        if not self._is_shifted(options) and topology.draws_matrix:
             return FamilyGraphs(form.length, graph, topology, form)
-        directed = bool(form.directed if directed is None else directed)
-        self._require_listable(form, bool(sparse), directed)
+        directed = self._is_directed(options)
+        sparse = checks.flag("sparse", options.get("sparse"))
+        self._require_listable(sparse, directed)
         topology.require_listable()
-        levels: Any = None
-        if weight_levels is not None:
-            if isinstance(weight_levels, Uniform | int | float) or {"low", "high"} & options.keys():
-                raise ValueError(
-                    "weight_levels lists the weights, such as (1, 2, 3). Give it without low or "
-                    "high."
-                )
-            levels = reals("weight_levels", weight_levels, 1 / LARGEST, LARGEST)
-        two_way = self._algorithm.two_way
         return ListedGraphs(
-            form.length, graph, topology, form, directed, levels, bool(sparse), two_way
+            form.length,
+            graph,
+            topology,
+            form,
+            directed=directed,
+            levels=_weight_levels(options),
+            sparse=sparse,
+            two_way=self._algorithm.two_way,
         )
 
-    def _varies(self, options: dict[str, Any]) -> bool:
-        """Whether an option has a choice or a range that the benchmark's own draw cannot take."""
-        return any(
-            isinstance(options[name], Uniform)
-            or (
-                isinstance(options[name], Sequence)
-                and not isinstance(getattr(self._own, name), tuple)
-            )
-            for name in options.keys() & self._parts[0].known
-        )
-
-    def _topology(self, n: int, options: dict[str, Any]) -> tuple[Any, Topology]:
-        def one(part: _Part) -> Topology:
-            if part.kind is FromFunction:
-                return FromFunction(n, part.graph)
-            usual = {k: getattr(self._plain, k) for k in part.known if part.kind is self._own}
-            return part.kind(
-                n, **usual | {k: options[k] for k in part.known if k in options} | part.own
-            )
-
-        topologies = tuple(map(one, self._parts))
+    def _graph_and_topology(self, n: int, options: Options) -> tuple[object, Topology]:
+        """The argument `graph`, with every option of a blend's families, and its topology."""
+        topologies = tuple(self._topology(family, n, options) for family in self._families)
         if not self._is_blend:
-            return self._parts[0].graph, topologies[0]
-        shares = tuple(part.share for part in self._parts)
+            return self._families[0].graph, topologies[0]
+        shares = tuple(family.share for family in self._families)
         if not any(shares):
             raise ValueError("Every family has share 0. Give at least one a positive share.")
-        graph = [
-            {"graph": part.graph, **topology.options, "share": part.share}
-            for part, topology in zip(self._parts, topologies, strict=True)
+        entries = [
+            {"graph": family.graph, **topology.options, "share": family.share}
+            for family, topology in zip(self._families, topologies, strict=True)
         ]
-        return graph, Blend(n, topologies, shares)
+        return entries, Blend(n, topologies, shares)
 
-    def _part(self, entry: Any) -> _Part:
+    def _topology(self, family: _Family, n: int, options: Options) -> Topology:
+        if family.kind is FromFunction:
+            return FromFunction(n, family.graph)
+        shared = {name: options[name] for name in family.known if name in options}
+        return family.kind(n, **self._family_defaults(family) | shared | family.own_options)
+
+    def _family_defaults(self, family: _Family) -> Options:
+        """A family's defaults. The algorithm's own family has those of its distribution."""
+        owner = self._kind if family.kind is self._own_family else family.kind
+        return {name: getattr(owner, name) for name in family.known}
+
+    def _shortest_graph(self, stored: Options) -> Options:
+        """The shortest form of `graph` and of the families' options, from all of them."""
+        if not self._is_blend:
+            return self._shortest_family(self._families[0], stored)
+        entries = []
+        for family, entry in zip(self._families, stored["graph"], strict=True):
+            short = self._shortest_family(family, entry)
+            entries.append(short if short.keys() - {"graph"} else family.graph)
+        return {"graph": entries}
+
+    def _shortest_family(self, family: _Family, stored: Options) -> Options:
+        short: Options = {} if _is_default(family.graph) else {"graph": family.graph}
+        for name, default in self._family_defaults(family).items():
+            if name in stored and _bare(stored[name]) != _bare(default):
+                short[name] = _bare(stored[name])
+        if family.share != 1:
+            short["share"] = family.share
+        return short
+
+    def _family(self, entry: object) -> _Family:
+        """The family that `graph`, or an entry of its list, asks for."""
         if not (self._is_blend and isinstance(entry, Mapping)):
-            return _Part(entry, self._kind(entry), {})
-        own = dict(entry)
-        graph, share = (
-            own.pop("graph", DEFAULT),
-            checks.real("share", own.pop("share", 1), 0, 1e300),
-        )
-        part = _Part(graph, self._kind(graph), own, share)
-        for option in own.keys() - part.known:
-            raise TypeError(
-                checks.unknown(f"{graph} option", option, [*part.known, "graph", "share"])
-            )
-        return part
+            return _Family(entry, self._topology_class(entry), {})
+        own_options = dict(entry)
+        graph = own_options.pop("graph", DEFAULT)
+        share = checks.real("share", own_options.pop("share", 1), 0, 1e300)
+        family = _Family(graph, self._topology_class(graph), own_options, share)
+        unknown = [name for name in own_options if name not in family.known]
+        if unknown:
+            known = [*family.known, "graph", "share"]
+            raise TypeError(checks.unknown(f"{graph} option", unknown[0], known))
+        return family
 
-    def _kind(self, graph: Any) -> type[Topology]:
+    def _topology_class(self, graph: object) -> type[Topology]:
         if callable(graph) and isinstance(graph, Hashable):
             return FromFunction
         if not isinstance(graph, str):
@@ -196,26 +274,85 @@ class _Builder:
                 f"of those, got {type(graph).__name__}. To run an algorithm on one given graph, "
                 "use trace()."
             )
-        kinds = {DEFAULT: self._own, **FAMILIES}
-        if graph not in kinds:
-            raise ValueError(checks.unknown("graph family", graph, kinds))
-        return kinds[graph]
+        classes = {DEFAULT: self._own_family, **FAMILIES}
+        if graph not in classes:
+            raise ValueError(checks.unknown("graph family", graph, classes))
+        return classes[graph]
 
-    def _require_listable(self, form: RandomGraphs, sparse: bool, directed: bool) -> None:
-        algorithm = self._algorithm
+    def _require_listable(self, sparse: bool, directed: bool) -> None:
+        """Refuses an algorithm or a form whose graphs cannot be drawn edge by edge as asked."""
+        form = self._form
         if sparse:
-            require_edge_list(algorithm)
-        if any(
-            getattr(type(form), name) is not getattr(RandomGraphs, name)
-            for name in ("draw", "build")
-        ):
+            require_edge_list(self._algorithm)
+        if form.draw is not RandomGraphs.draw or form.build is not RandomGraphs.build:
             raise ValueError(
-                f"{type(form).__name__} has its own draw or build, which work on matrices, and "
+                f"{form.__name__} has its own draw or build, which work on matrices, and "
                 "these options draw lists of edges. Leave them out, or change the graphs between "
                 "task.problems and task.run."
             )
-        if directed != form.directed and (form.acyclic or algorithm.undirected_only):
-            needs = "a DAG" if form.acyclic else "an undirected graph"
-            raise ValueError(f"{algorithm.name} needs {needs}. Leave out directed={directed}.")
-        if isinstance(form, WeightedGraphs) and not directed:
-            require_real_roots(form.low, form.high)
+        if form.acyclic and directed != form.directed:
+            raise ValueError(f"{self._algorithm.name} needs a DAG. Leave out directed={directed}.")
+
+
+def _is_default(graph: object) -> bool:
+    return isinstance(graph, str) and graph == DEFAULT
+
+
+def _weight_levels(options: Options) -> tuple[float, ...] | None:
+    """The option `weight_levels`, checked."""
+    levels = checks.plain(options.get("weight_levels"))
+    if levels is None:
+        return None
+    if isinstance(levels, Uniform | int | float) or "low" in options or "high" in options:
+        raise ValueError(
+            "weight_levels lists the weights, such as (1, 2, 3). Give it without low or high."
+        )
+    return values_of(reals("weight_levels", levels, 1 / LARGEST, LARGEST))
+
+
+def _shortest(kind: type[Distribution], given: Options, stored: Options) -> Options:
+    """The given options of a class that are not at its defaults, in the form that it stored.
+
+    A user's `__post_init__` may store another value than it was given. The given one is then kept,
+    since only that makes the distribution again.
+    """
+    short = {}
+    for field in dataclasses.fields(kind):
+        if field.name not in given or field.name not in stored:
+            continue
+        value = stored[field.name]
+        if not _holds_the_same(given[field.name], value):
+            value = given[field.name]
+        default = field.default
+        if field.default_factory is not dataclasses.MISSING:
+            default = field.default_factory()
+        if field.name in kind._choice_options:
+            value = _bare(value)
+            default = _bare(default)
+        if _nested_tuples(value) != _nested_tuples(default):
+            short[field.name] = value
+    return short
+
+
+def _holds_the_same(given: object, stored: object) -> bool:
+    """Whether a stored option differs from the given one only in its container."""
+    if given is stored or isinstance(given, Iterator):  # An iterator has been used up.
+        return True
+    values = _nested_tuples(given)
+    return _nested_tuples(stored) in (values, (values,))
+
+
+def _nested_tuples(value: object) -> object:
+    """A value with each list, range or array as a tuple, so that `==` compares what they hold."""
+    if isinstance(value, np.ndarray | np.generic | jax.Array):
+        value = value.tolist()
+    if lists_values(value) and not isinstance(value, Mapping):
+        return tuple(map(_nested_tuples, value))
+    return value
+
+
+def _bare(value: object) -> object:
+    """A choice of one real number as that number, which a family reads in the same way."""
+    if isinstance(value, tuple) and len(value) == 1 and isinstance(value[0], float):
+        return value[0]
+    return value

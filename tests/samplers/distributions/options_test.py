@@ -33,7 +33,76 @@ BAD_OPTIONS = [
     ("graham_scan", {"radius": 0}, "radius must be between"),
     ("graham_scan", {"collineararity_eps": 1.0}, "Lower it"),
     ("jarvis_march", {"collinearity_resampling_attempts": 0}, "attempts must be between"),
+    ("matrix_chain_order", {"low": -1}, "negative values.*negative sizes"),
+    ("matrix_chain_order", {"high": 1e-14}, "underflow"),
+    ("matrix_chain_order", {"length": 400, "low": 1e12, "high": 1e12}, "overflow"),
+    ("task_scheduling", {"low": -1}, "negative penalties"),
+    ("optimal_task_scheduling", {"low": -2, "high": -1}, "negative penalties"),
+    ("edmonds_karp", {"low": -1}, "low must be between 0"),
+    ("dag_shortest_paths", {"high": 1e-40}, "can round to 0"),
+    ("graham_scan", {"origin_x": 5e3, "radius": 1}, "collinear points.*float32"),
 ]
+
+
+class Digraphs(cd.distributions.RandomWeightedGraphs):
+    directed = rooted = True
+
+
+class Dags(Digraphs):
+    acyclic = True
+
+
+class Magnitudes(Digraphs):
+    def build(self, draws, xp):
+        problems = super().build(draws, xp)
+        return problems._replace(A=abs(problems.A))
+
+
+class PreconditionsTest(parameterized.TestCase):
+    @parameterized.product(
+        [
+            {"name": "bellman_ford", "reason": "negative cycles"},
+            {"name": "floyd_warshall", "reason": "negative cycles"},
+            {"name": "dijkstra", "reason": "negative values"},
+        ],
+        high=[-1.0, 1.0],
+        options=[
+            {},
+            {"length": (4, 8), "weight_scale": 2},
+            {"graph": "tree"},
+            {"graph": ["geometric", "path"]},
+            {"p": cd.distributions.Uniform(0.1, 0.2)},
+        ],
+    )
+    def test_negative_directed_weights_are_refused(self, name, reason, high, options):
+        with self.assertRaisesRegex(ValueError, f"{name} cannot take {reason}.*low=-2.0"):
+            cd.make(name, **{"length": 8} | options, directed=True, low=-2.0, high=high)
+
+    @parameterized.parameters(
+        ("dijkstra", Digraphs, {"low": -1}, "negative values"),
+        ("dijkstra", Dags, {"low": -1, "graph": "delaunay"}, "negative values"),
+        ("bfs", Digraphs, {"low": -1}, "negative values"),
+        ("mst_prim", Digraphs, {}, "one-way edges"),
+        ("dag_shortest_paths", Digraphs, {}, "cycles"),
+        ("topological_sort", cd.distributions.RandomGraphs, {"graph": "tree"}, "cycles"),
+        ("bipartite_matching", cd.distributions.RandomGraphs, {}, "arbitrary edges"),
+        ("dijkstra", Digraphs, {"low": -1, "directed": False}, "NaN weights"),
+    )
+    def test_a_distribution_that_breaks_them_is_refused(self, name, kind, options, message):
+        with self.assertRaisesRegex(ValueError, message):
+            cd.make(name, 5, distribution=kind, **options)
+
+    @parameterized.parameters(
+        ("dag_shortest_paths", {"low": -2, "high": 1}),
+        ("dag_shortest_paths", {"low": -2, "high": -1, "graph": "tree", "sparse": True}),
+        ("dijkstra", {"low": -2, "high": -1}),  # An undirected weight is a positive root.
+        ("bellman_ford", {"low": -1, "distribution": Dags}),
+        ("dijkstra", {"low": -1, "distribution": Magnitudes}),
+        ("graham_scan", {"origin_x": 100}),
+    )
+    def test_what_is_sound_is_taken(self, name, options):
+        task = cd.make(name, 5, **options)
+        self.assertEqual(task.options | options, task.options)
 
 
 class OptionsTest(parameterized.TestCase):

@@ -11,9 +11,11 @@ import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
+from clrs_data.samplers.algorithms.graphs.bridges import Bridges
+from clrs_data.samplers.sources import arguments_of, has_own_code, setup_of
 from tests import own_algorithms
-from tests.child import ROOT
 
+FLAGS = ("random_pos", "pred_as_input", "permutations", "reverse_pointers")
 KEY = np.array([0, 1], np.uint32)
 
 
@@ -86,10 +88,76 @@ class ArgumentsTest(parameterized.TestCase):
         doubled = cd.make("minimum", 4, distribution=Doubling, high=3).replace(length=5)
         self.assertEqual(doubled.options["high"], 6)
 
-    def test_tasks_that_release_0_2_0_pickled(self):
-        stored = pickle.loads((ROOT / "tests/stored/tasks_0_2_0.pickle").read_bytes())
-        self.assertEqual([repr(task) for task, _ in stored], [shown for _, shown in stored])
-        self.assertEqual(stored[0][0], cd.make("bfs", 6, graph="grid"))
+    def test_a_pickle_holds_the_arguments_that_were_given(self):
+        task = cd.make("minimum", (4, 6), distribution=Doubling, high=3)
+        self.assertEqual(pickle.loads(pickle.dumps(task)).options["high"], 6)
+
+    def test_a_choice_of_one_value_that_changes_the_draw_is_kept(self):
+        plain, listed = (cd.make("tarjan_scc", 8, eps=eps) for eps in (0.01, [0.01]))
+        self.assertNotEqual(plain, listed)
+        self.assertEqual(listed.to_config()["eps"], [0.01])
+        self.assertEqual(listed.replace(sparse=True), plain.replace(sparse=True))
+
+    def test_changing_a_config_or_replacing_leaves_the_task_alone(self):
+        task = cd.make("bfs", {8: 1, 9: 2}, graph=[{"graph": "regular", "degree": 2}])
+        before = task.to_config()
+        task.replace(degree=4)
+        arguments = arguments_of(setup_of(task))
+        arguments["graph"][0].clear()
+        arguments["length"].clear()
+        self.assertEqual(task.to_config(), before)
+
+    def test_a_config_builds_no_distribution(self):
+        calls = []
+
+        @dataclasses.dataclass(frozen=True)
+        class Counted(cd.distributions.RandomGraphs):
+            def __post_init__(self):
+                calls.append(self.length)
+                super().__post_init__()
+
+        own = type(
+            "Own", (Bridges,), {"name": "own", "spec": Bridges().spec, "distribution": Counted}
+        )
+        graph = [{"graph": "regular", "degree": 2, "share": 1 + i} for i in range(400)]
+        task = cd.make(own_algorithms.register(self, own), 8, graph=graph)
+        calls.clear()
+        self.assertEqual(task.to_config()["graph"][1:], graph[1:])
+        self.assertEmpty(calls)
+
+    @parameterized.parameters(
+        ({}, False),
+        ({"graph": ["tree", {"graph": "regular", "degree": 2}], "sparse": True}, False),
+        ({"graph": band(1)}, True),
+        ({"graph": ["tree", {"graph": band(1), "share": 2}]}, True),
+        ({"distribution": cd.distributions.RandomGraphs}, True),
+    )
+    def test_a_users_code_is_recognised(self, options, expected):
+        self.assertEqual(has_own_code(cd.make("dfs", 4, **options)), expected)
+
+    @parameterized.parameters("sparse", "directed", "reverse_pointers", "weight_scale")
+    def test_an_option_with_the_name_of_a_keyword_of_make_is_refused(self, name):
+        base = (cd.distributions.RandomGraphs,)
+        own = dataclasses.make_dataclass("Own", [(name, bool, False)], bases=base, frozen=True)
+        with self.assertRaisesRegex(ValueError, f"{name!r}.*Rename"):
+            cd.make("bridges", 4, distribution=own)
+
+    @parameterized.product(
+        name=[*FLAGS, "sparse", "directed", "ring_order"], value=[{"a": 1}, [False], "no", 2]
+    )
+    def test_a_flag_is_true_or_false(self, name, value):
+        with self.assertRaisesRegex(TypeError, f"{name} must be True or False"):
+            cd.make("bfs", 6, graph="watts_strogatz", **{name: value})
+
+    @parameterized.parameters(
+        lambda flag: cd.make("bfs", 4).sample(KEY, 1, hints=flag),
+        lambda flag: cd.make("bfs", 4).signature(1, chunk_length=2, hints=flag),
+        lambda flag: cd.trace("minimum", key=[1], hints=flag),
+        lambda flag: cd.trace(cd.make("bfs", 4, sparse=True), A=[[1]], s=0, sparse=flag),
+        lambda flag: cd.build_sampler("minimum", 1, 4, track_max_steps=flag),
+    )
+    def test_so_is_a_flag_of_a_call(self, call):
+        self.assertRaisesRegex(TypeError, "True or False", call, {"a": 1})
 
     def test_a_state_tells_closures_apart(self):
         def loader(width):

@@ -198,6 +198,20 @@ class ConfigTest(parameterized.TestCase):
         ):
             self.assertRaisesRegex(ValueError, message, cd.Task.from_config, config)
 
+    @parameterized.parameters("grid", "erdos_renyi", "ring")
+    def test_a_repr_never_reads_a_function_back_as_a_family(self, name):
+        def function(key, n):
+            return np.eye(n, k=1)
+
+        function.__qualname__ = name
+        for graph in (function, ["tree", function]):
+            text = repr(cd.make("dfs", 4, graph=graph))
+            self.assertIn(name, text)
+            with self.assertRaisesRegex(ValueError, "Cannot read|Unknown graph family"):
+                cd.Task.from_config(text)
+        state = cd.Loader(cd.make("dfs", 4, graph=function), 1).get_state()
+        self.assertEqual(state["settings"]["tasks[0].graph"], name)
+
     def test_code_is_refused_by_name(self):
         def ring(key, n):
             return np.eye(n, k=1)

@@ -95,7 +95,10 @@ class RuleTest(parameterized.TestCase):
         spoilt = {name: problems[name].copy() for name in ("A", "pos")}
         spoilt["A"][:, 3:], spoilt["A"][:, :, 3:], spoilt["pos"][:, 3:] = -1, np.nan, 7
         same(task.run(problems | spoilt), task.run(problems))
-        unknown = task.run(problems | {"length": np.full(BATCH, 4)})
+        lacking = problems | {"length": np.full(BATCH, 4)}
+        self.assertRaisesRegex(ValueError, "has no length 4", task.run, lacking)
+        unknown = jax.jit(task.run)(lacking)
+        np.testing.assert_array_equal(unknown.probe("pi").data, -1)
         self.assertEqual(set(unknown.features.lengths.tolist()), {task.max_steps + 1})
 
 

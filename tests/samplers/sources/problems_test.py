@@ -67,13 +67,9 @@ class RunTest(parameterized.TestCase):
 
     def test_lists_and_a_cut(self):
         task = cd.make("bellman_ford", 2)
-        batch = task.run(
-            {"A": [[[0, 1.0], [1, 0]], [[0, -1.0], [-1, 0]]], "s": [1, 0]}, max_steps=1
-        )
-        self.assertEqual(batch.outputs[0].data[0].tolist(), [1, 1])
-        self.assertEqual(
-            batch.features.lengths.tolist(), [2, task.max_steps + 1]
-        )  # A negative cycle.
+        batch = task.run({"A": [[[0, 1.0], [1, 0]]], "s": [1]}, max_steps=1)
+        self.assertEqual(batch.outputs[0].data.tolist(), [[1, 1]])
+        self.assertEqual(batch.features.lengths.tolist(), [2])
         self.assertLen(batch.features.hints[0].data, 1)
 
     @parameterized.parameters(
@@ -100,6 +96,7 @@ class EveryAlgorithmTest(parameterized.TestCase):
         scaled = {"low": 0.3, "high": 1.7} if "low" in cd.make(name, 9).options else {}
         task = cd.training_tasks(name)[-1].replace(**scaled)
         check_round_trip(task)
+        run = jax.jit(task.run)
         for garbage in (np.nan, -1, 10**6):
             spoilt = {
                 field: np.full(
@@ -107,7 +104,7 @@ class EveryAlgorithmTest(parameterized.TestCase):
                 ).astype(x.dtype)
                 for field, x in task.problems(key(), BATCH).items()
             }
-            self.assertLessEqual(np.max(task.run(spoilt).features.lengths), task.max_steps + 1)
+            self.assertLessEqual(np.max(run(spoilt).features.lengths), task.max_steps + 1)
 
 
 class ForeignBatchTest(parameterized.TestCase):

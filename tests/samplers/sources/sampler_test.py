@@ -103,11 +103,21 @@ class SamplerTest(parameterized.TestCase):
         self.assertGreater(len(paddings), 15)
         self.assertLessEqual(len(compiled), 4)
 
-    def test_an_unknown_option_is_dropped_with_a_warning(self):
+    def test_another_algorithms_option_is_dropped_with_a_warning(self):
         with self.assertLogs("absl", "WARNING") as logs:
-            sampler, _ = cd.build_sampler("minimum", 6, length=4, seed=3, p=(0.1,))
+            sampler, _ = cd.build_sampler("minimum", 6, 4, seed=3, p=(0.1,), use_padding=False)
         self.assertIn("'p'", logs.output[0])
         cd.compare_trees(sampler.next(), cd.build_sampler("minimum", 6, 4, seed=3)[0].next())
+
+    @parameterized.parameters(
+        ("truncate_decimal", "Did you mean 'truncate_decimals'"),
+        ("hihg", "Did you mean 'high'"),
+        ("sead", "Did you mean 'seed'"),
+        ("random_pos", "Use make"),
+    )
+    def test_an_option_that_no_algorithm_has_is_refused(self, option, message):
+        with self.assertRaisesRegex(TypeError, message):
+            cd.build_sampler("minimum", 6, 4, p=(0.1,), **{option: 3})
 
     @parameterized.parameters(6, -1)
     def test_samplers_and_batches_pickle(self, num_samples):

@@ -1,6 +1,5 @@
 """Edge lists: made dense, a sparse batch is the dense batch of the same graphs."""
 
-import dataclasses
 import functools
 import json
 import pickle
@@ -106,8 +105,13 @@ class RunTest(parameterized.TestCase):
             "A": padded([1.0, 2], [1, 2], [1, 1], [1, 1, 1, 1]),
             "s": np.zeros(4, np.int32),
         }
-        batch = self.task.run(problems)
+        faults = ("0 to 1 is given more than once", "6 to 0 is no pair", "need 10 entries")
+        for number, message in enumerate(faults, 1):
+            with self.assertRaisesRegex(ValueError, f"problem 1: .*{message}"):
+                self.task.run({name: x[[0, number]] for name, x in problems.items()})
+        batch = jax.jit(self.task.run)(problems)
         self.assertEqual(batch.features.lengths.tolist(), [4, *[self.task.max_steps + 1] * 3])
+        self.assertEqual(batch.probe("pi").data[1:].tolist(), [[-1] * 6] * 3)
         self.assertEqual(batch.probe("pi").data[0].tolist(), [0, 1, 5, 3, 4, 0])
         self.assertEqual(batch.probe("senders").data[0].tolist(), [0, 0, 1, 2, 3, 4, 5, 5, 0])
 
@@ -124,7 +128,7 @@ class RunTest(parameterized.TestCase):
         rng = np.random.default_rng(0)
         ends = {name: rng.integers(-9, 9, (4, 9)) for name in ("senders", "receivers")}
         problems = ends | {"A": np.full((4, 9), np.nan), "s": np.full(4, 99)}
-        self.assertEqual(self.task.run(problems).features.lengths.tolist(), [8] * 4)
+        self.assertEqual(jax.jit(self.task.run)(problems).features.lengths.tolist(), [8] * 4)
 
 
 class TogetherTest(parameterized.TestCase):
@@ -279,14 +283,6 @@ class OwnAlgorithmTest(parameterized.TestCase):
 
         with self.assertRaisesRegex(AssertionError, "an edge list does not give what a matrix"):
             check_algorithm("sparse_strangers", lengths=(5,))
-
-    def test_a_distributions_own_option_keeps_its_name(self):
-        @dataclasses.dataclass(frozen=True)
-        class Own(cd.distributions.RandomGraphs):
-            sparse: bool = False
-
-        task = cd.make("bridges", 4, distribution=Own, sparse=True)
-        self.assertEqual((task.options["sparse"], task.num_edges), (True, None))
 
 
 @pytest.mark.slow

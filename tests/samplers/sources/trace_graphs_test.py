@@ -5,15 +5,14 @@ from absl.testing import absltest, parameterized
 from scipy import sparse
 
 import clrs_data as cd
-from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.sources._trace_arguments import Argument
 
 WEIGHTS = np.array([[0, 4, 1, 0], [4, 0, 2, 0], [1, 2, 0, 0], [0, 0, 0, 0]])
 
 
-def matrix_of(name, edges):
+def matrix_of(name, edges, **options):
     graph = nx.MultiDiGraph([(0, 1, attributes) for attributes in edges])
-    return Argument(registry.lookup(name), "A").numbers(graph).toarray().tolist()
+    ends = {"s": 0, "t": 1} if name == "edmonds_karp" else {"s": 0}
+    return cd.trace(name, A=graph, **ends, **options).probe("A").data[0].tolist()
 
 
 class GraphObjectTest(parameterized.TestCase):
@@ -63,9 +62,31 @@ class GraphObjectTest(parameterized.TestCase):
     def test_the_attribute_that_is_read(self, name, edges, weight):
         self.assertEqual(matrix_of(name, edges), [[0, weight], [0, 0]])
 
-    def test_an_attribute_that_is_passed_over_is_named(self):
-        with self.assertWarnsRegex(UserWarning, "no 'weight'.*'length'"):
-            self.assertEqual(matrix_of("dijkstra", [{"length": 9}]), [[0, 1], [0, 0]])
+    @parameterized.parameters("dijkstra", "edmonds_karp")
+    def test_another_numeric_attribute_is_refused(self, name):
+        with self.assertRaisesRegex(ValueError, "have no.*weight_attribute='length'"):
+            matrix_of(name, [{"length": 9}])
+
+    @parameterized.parameters(
+        ("dijkstra", "length", 9),
+        ("dijkstra", "LENGTH", 9),
+        ("dijkstra", None, 1),
+        ("edmonds_karp", "weight", 2),
+    )
+    def test_the_attribute_that_is_asked_for(self, name, attribute, weight):
+        edges = [{"length": 9, "weight": 2, "capacity": 5}]
+        self.assertEqual(matrix_of(name, edges, weight_attribute=attribute), [[0, weight], [0, 0]])
+
+    @parameterized.parameters(
+        (nx.Graph([(0, 1, {"length": 9})]), "lenght", "Did you mean 'length'"),
+        (nx.Graph([(0, 1, {"length": 9}), (1, 2, {})]), "length", "no value for 'length'"),
+        (nx.Graph([(0, 1)]), "length", "no attributes"),
+        (nx.Graph([(0, 1)]), False, "a name or None"),
+        (WEIGHTS, None, "is for a NetworkX graph"),
+    )
+    def test_an_attribute_that_cannot_be_read(self, graph, attribute, message):
+        with self.assertRaisesRegex((TypeError, ValueError), message):
+            cd.trace("dijkstra", A=graph, s=0, weight_attribute=attribute)
 
     def test_a_missing_capacity_is_refused(self):
         with self.assertRaisesRegex(ValueError, "no value for 'capacity'"):

@@ -41,13 +41,13 @@ def split_header(table: Table, choices: Choices) -> tuple[list[str] | None, list
     if _are_numbers(first.cells):
         return None, body
 
-    full_titles = [row for row in titles if sum(map(bool, row.cells)) == len(first.cells)]
-    if full_titles and not choices.header:
-        raise ValueError(
-            f"Above the header on line {first.line}, line {full_titles[0].line} reads as a title "
-            f"or as an edge. {_FLAGS}"
-        )
     ends = _end_places(first, choices)
+    edge_like = [row for row in titles if body and _resembles_edge(row, ends, body)]
+    if edge_like and not choices.header:
+        raise ValueError(
+            f"Above the header on line {first.line}, line {edge_like[0].line} reads as a title or "
+            f"as an edge. {_FLAGS}"
+        )
     if not _ends_recur(first, ends, body):
         body = [row for row in body if row.cells != first.cells]  # Joined files repeat the header.
     if body:
@@ -127,6 +127,12 @@ def _counts_the_graph(row: Row, body: list[Row]) -> bool:
         readings.append((counts[1], counts[0]))
     sizes = {len(body), len(pairs)}  # They differ where each edge is listed both ways.
     return any(n >= fewest_nodes and m in sizes for n, m in readings)
+
+
+def _resembles_edge(row: Row, ends: Sequence[int], body: list[Row]) -> bool:
+    """Whether the row shares a node with the edges, or has words and numbers as the first does."""
+    own, usual = ([_has_number([cell]) for cell in each.cells] for each in (row, body[0]))
+    return own == usual or (len(row.cells) > max(ends) and _ends_recur(row, ends, body))
 
 
 def _refuse_units(row: Row, ends: Sequence[int], body: list[Row]) -> None:

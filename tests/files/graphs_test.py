@@ -52,6 +52,7 @@ LISTS = {
         }
     ),
     "graph-tool": "\n".join(nx.generate_gml(GRAPH)).replace("label", '_pos "1, 2" label'),
+    "wide title": "Roads in Norway\nfrom to km\n10 2 1.5\n2 3 1\n10 3 4",
     "konect": "% asym posweighted\n10 2\t1.5 1\n2 3\t1 2\n10 3\t4 3",
 }
 MTX = "%%MatrixMarket matrix coordinate real general\n"
@@ -213,7 +214,8 @@ class ReadingTest(parameterized.TestCase):
         ("#a\n# GMT \n2\n0 1\n1", "line 3.* number of nodes.* --header", {"header": True}, "0 1"),
         ("0,1,2\n5,6,7", "line 1.* pandas.* --header", {"header": True}, "5 6"),
         ("0,1\na,b", "line 1.* --header", {"header": True}, "a b"),
-        ("Roads, 2024\nfrom,to\na,b", "line 1.* title.* --header", {"header": True}, "a b"),
+        ("Roads, Norway\nfrom,to\na,b", "line 1.* title.* --header", {"header": True}, "a b"),
+        ("#a\n# GMT \nnode next\n0 1\n1", "line 3.* --header", {"header": True}, "0 1"),
         ("# edges from to\n1 2 5", "line 1.* --no-header", {"header": False}, "1 2"),
         ("# SEG from to\n7 1 2", "line 1.* --columns", {"columns": "23", "weight": "none"}, "1 2"),
         ("from,to,u,v\na,b,c,d", "Two pairs.* --columns", {"columns": "uv"}, "c d"),
@@ -228,7 +230,9 @@ class ReadingTest(parameterized.TestCase):
         self.assertRaisesRegex(ValueError, message, read, text)
         self.assertEqual(" ".join(map(str, read(text, **flags).labels)), labels)
 
-    @parameterized.parameters("2,9 3,1", "2:9 3:1", "(2, 9) (3, 1)", "2(9)", "2 9, 3 1", "2;0.5")
+    @parameterized.parameters(
+        "2,9 3,1", "2:9 3:1", "(2, 9) (3, 1)", "2(9)", "2 9, 3 1", "2;0.5", "2, 9; 3, 1"
+    )
     def test_an_adjacency_list_has_no_weights(self, neighbours):
         with self.assertRaisesRegex(ValueError, "line 2.* with a weight"):
             read(f"0 1\n1 {neighbours}", format="adjlist")

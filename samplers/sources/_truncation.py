@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Algorithm, SizedProblem, abstract_problem
@@ -85,7 +86,7 @@ def truncated_problems(setup: Setup, key: np.ndarray, count: int, truncation: Tr
         if algorithm.has_degenerate_problems:
             is_spoiled |= to_host(_find_degenerate(draw, setup=setup))
         problems = to_host(draw.problem)
-        for lane in np.flatnonzero(to_host(is_new) & ~is_spoiled):
+        for lane in np.flatnonzero(to_host(is_new) & ~is_spoiled).tolist():
             is_spoiled[lane] = _broken_precondition(algorithm, problems, lane) is not None
         return is_spoiled
 
@@ -93,7 +94,7 @@ def truncated_problems(setup: Setup, key: np.ndarray, count: int, truncation: Tr
         keys = _first_keys(key, count=count)
         last = to_host(_draw_until_sound(draw_from, find_spoiled, keys, None, _python_while_loop))
     if last.is_spoiled.any():
-        reason = _broken_precondition(algorithm, last.draw.problem, last.is_spoiled.argmax())
+        reason = _broken_precondition(algorithm, last.draw.problem, int(last.is_spoiled.argmax()))
         raise ValueError(
             f"No sound {setup.name} problem came up in {_MOST_ATTEMPTS} attempts. Keep more "
             f"decimals. {reason or 'Truncation made them degenerate.'}"
@@ -127,7 +128,7 @@ def require_preconditions_hold(setup: Setup, truncation: Truncation) -> None:
     count = memory.samples_within(_TRIAL_BYTES, setup.sizes.of_batch(1, 0), _TRIAL_PROBLEMS)
     with jax.core.eval_context(), own_transfers():
         problems, is_spoiled = to_host(_draw_trial(setup=setup, truncation=truncation, count=count))
-    for lane in np.flatnonzero(~is_spoiled):
+    for lane in np.flatnonzero(~is_spoiled).tolist():
         reason = _broken_precondition(algorithm, problems, lane)
         if reason is not None:
             raise ValueError(f"Truncation breaks a precondition of {setup.name}: {reason} {remedy}")
@@ -151,7 +152,7 @@ def _draw_until_sound(
       while_loop: JAX's, or Python's where the two functions need NumPy.
     """
 
-    def should_redraw(attempt: _Attempt) -> AnyArray:
+    def should_redraw(attempt: _Attempt) -> ArrayLike:
         return attempt.is_spoiled.any() & (attempt.number < _MOST_ATTEMPTS)
 
     def redraw(attempt: _Attempt) -> _Attempt:
@@ -166,7 +167,9 @@ def _draw_until_sound(
 
 
 def _python_while_loop(
-    condition: Callable[[_Attempt], AnyArray], body: Callable[[_Attempt], _Attempt], state: _Attempt
+    condition: Callable[[_Attempt], ArrayLike],
+    body: Callable[[_Attempt], _Attempt],
+    state: _Attempt,
 ) -> _Attempt:
     while condition(state):
         state = body(state)
@@ -213,7 +216,7 @@ def _truncate(algorithm: Algorithm, draw: ProblemDraw, truncation: Truncation) -
     return draw._replace(problem=jax.tree.map_with_path(truncate_field, draw.problem))
 
 
-def _broken_precondition(algorithm: Algorithm, problems: object, lane: np.integer) -> str | None:
+def _broken_precondition(algorithm: Algorithm, problems: object, lane: int) -> str | None:
     """The message of the first precondition that one of some NumPy problems breaks, if any."""
     if not algorithm.preconditions:
         return None
@@ -266,8 +269,8 @@ def _draw_trial(*, setup: Setup, truncation: Truncation, count: int) -> tuple[ob
 
 
 @program()
-def _first_keys(key: Array, *, count: int) -> Array:
-    return sample_keys(threefry.from_jax_key(key), indices(count))
+def _first_keys(key: AnyArray, *, count: int) -> Array:
+    return sample_keys(threefry.from_jax_key(jnp.asarray(key)), indices(count))
 
 
 @program()
@@ -282,4 +285,4 @@ def _draw_problems(keys: AnyArray, length: Array | None, *, setup: Setup) -> Pro
 
 @program()
 def _select_lanes(condition: AnyArray, if_true: ProblemDraw, if_false: ProblemDraw) -> ProblemDraw:
-    return jax.vmap(select)(condition, if_true, if_false)
+    return jax.vmap(select)(jnp.asarray(condition), if_true, if_false)

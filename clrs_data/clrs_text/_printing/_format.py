@@ -18,6 +18,7 @@ from clrs_data.clrs_text._printing._form import (
 )
 from clrs_data.clrs_text._printing._numerals import format_numbers, format_probe
 from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.runtime import checks
 from clrs_data.specs import Feedback, Layout, Type
 
 _ROWS = {Steps.FIRST: slice(1), Steps.MIDDLE: slice(1, -1), Steps.LAST: slice(-1, None)}
@@ -41,7 +42,8 @@ def format_clrs_example(
       index: Which sample of the batch. It may be left out when `B` is 1.
       short_floats: Whether to print three significant digits, as dm-clrs did until 2025.
     """
-    form = text_form_of(registry.lookup(algo), use_hints)
+    form = text_form_of(registry.lookup(algo), checks.flag("use_hints", use_hints))
+    short_floats = checks.flag("short_floats", short_floats)
     batch = Batch.of_whole(sample, "format_clrs_example")
     if index is None:
         if batch.lengths.size > 1:

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 # `init` may return Python numbers; the drivers turn them into arrays.
 Bool: TypeAlias = Array | bool
@@ -20,7 +21,7 @@ Tree = TypeVar("Tree")
 
 LONG = 512
 """Past this length, it pays to touch only the entries of an array that matter."""
-_RUN = 64
+_RUN = 64  # How many entries of a long array `first_from` reads at a time.
 
 
 @jax.tree_util.register_dataclass
@@ -34,10 +35,11 @@ class Deferred:
 
 
 def indices(n: int) -> Array:
+    """The integers below `n`, as int32 even under x64."""
     return jnp.arange(n, dtype=jnp.int32)
 
 
-def fractions(count: int, n: Int) -> Any:
+def fractions(count: int, n: Int) -> Array | np.ndarray:
     """The first `count` multiples of 1 / n. They are the same whether or not `n` is traced."""
     if isinstance(n, int):
         return np.arange(count) / n
@@ -57,7 +59,7 @@ def first_case(*cases: tuple[Bool, Tree], otherwise: Tree) -> Tree:
     return otherwise
 
 
-def varying_like(source: Any, tree: Tree) -> Tree:
+def varying_like(source: object, tree: Tree) -> Tree:
     """`tree`, typed as varying wherever `source` does: `shard_map` needs that of a loop's carry."""
     anything = jnp.stack([jnp.ravel(x)[:1].any() for x in jax.tree.leaves(source)]).any()
     return jax.tree.map(lambda leaf: jnp.where(anything, leaf, leaf), tree)
@@ -78,12 +80,15 @@ def poke(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
 
 @jax.custom_batching.custom_vmap
 def in_any_lane(condition: Array) -> Array:
-    """One condition for a whole batch, so that `vmap` need not hold a loop's other lanes still."""
+    """Under `vmap`, whether a condition holds in any lane; otherwise the condition itself.
+
+    A loop with such a condition runs all lanes together, so `vmap` need not hold any of them still.
+    """
     return condition
 
 
 @in_any_lane.def_vmap
-def _in_any_lane_of(size: int, batched: Any, condition: Array) -> tuple[Array, bool]:
+def _in_any_lane_of(size: int, batched: object, condition: Array) -> tuple[Array, bool]:
     return in_any_lane(condition.any()), False
 
 
@@ -94,14 +99,17 @@ def first_from(start: Int, values: Array, value: Int, when: Bool) -> Array:
         return first_true(values == value)
 
     def look(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        at = jnp.minimum(carry[0] + indices(_RUN), n - 1)
-        return carry[0] + _RUN, jnp.min(jnp.where(values[at] == value, at, n))
+        begin, _ = carry
+        at = jnp.minimum(begin + indices(_RUN), n - 1)
+        return begin + _RUN, jnp.min(jnp.where(values[at] == value, at, n))
 
     def goes_on(carry: tuple[Array, Array]) -> Array:
-        return when & (carry[0] < n) & (carry[1] == n)
+        begin, found = carry
+        return when & (begin < n) & (found == n)
 
     first = varying_like(values, (jnp.asarray(start), jnp.int32(n)))
-    return jax.lax.while_loop(goes_on, look, first)[1]
+    _, found = jax.lax.while_loop(goes_on, look, first)
+    return found
 
 
 def appended(values: Array, n: Int, new: Array) -> Array:
@@ -111,7 +119,7 @@ def appended(values: Array, n: Int, new: Array) -> Array:
     )
 
 
-def fill_past(values: Any, n: Int, fill: Any, axes: Sequence[int] = (0,)) -> Any:
+def fill_past(values: Any, n: Int, fill: ArrayLike, axes: Sequence[int] = (0,)) -> Any:
     """`values`, with `fill` from index `n` on along these axes. It is free if there is none."""
     for axis in axes:
         if not (isinstance(n, int | np.integer) and n >= values.shape[axis]):
@@ -133,6 +141,7 @@ def first_min(values: Array, axis: int = 0) -> tuple[Array, Array]:
 
 
 def argsort(values: Array) -> Array:
+    """The stable order of the values, as int32 even under x64."""
     return jnp.argsort(values, stable=True).astype(jnp.int32)
 
 
@@ -146,7 +155,7 @@ def one_of(index: Int, classes: int) -> Deferred:
     return Deferred(_expand_class, jnp.asarray(index, jnp.int8), (classes,))
 
 
-def _expand_class(problem: Any, index: Array, classes: int) -> Array:
+def _expand_class(problem: object, index: Array, classes: int) -> Array:
     return one_hot(index, classes)
 
 
@@ -156,5 +165,8 @@ def finite(values: Array) -> Array:
 
 
 def rounded(product: Array) -> Array:
-    """Keeps XLA from fusing a product into the sum after it, which would flip ties."""
+    """A product, rounded before anything is added to it.
+
+    XLA would otherwise fuse the product into the sum after it, which could flip a tie.
+    """
     return jnp.where(jnp.isnan(product), 0, product)

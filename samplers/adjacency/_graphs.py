@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from clrs_data.samplers.adjacency._neighbours import Block, Neighbours, Row
@@ -68,9 +69,10 @@ class Matrix:
     def total(self, values: Array) -> Array:
         return values.sum(axis=0)
 
-    # For the built-in searches, whose step then costs a list only the edges of one node.
+    # The built-in searches use the rest. On a list, a step then reads only one node's edges.
 
     def queue(self, key: Array) -> Queue:
+        """A priority queue of the nodes, with these keys."""
         return Queue.flat(key)
 
     def visit(self, u: Int, update: Callable[[Tree, Neighbours], Tree], state: Tree) -> Tree:
@@ -106,7 +108,7 @@ class Edges:
         return len(self.starts) - 1
 
     @property
-    def dtype(self) -> Any:
+    def dtype(self) -> np.dtype:
         return self.weights.dtype
 
     @property
@@ -160,8 +162,12 @@ class Edges:
             start, state = carry
             return start + _BLOCK, update(state, self._block(start, end, backwards))
 
-        first = self.starts[u], state
-        return lax.while_loop(lambda carry: in_any_lane(carry[0] < end), read, first)[1]
+        def has_more(carry: tuple[Array, Tree]) -> Array:
+            start, _ = carry
+            return in_any_lane(start < end)
+
+        _, state = lax.while_loop(has_more, read, (self.starts[u], state))
+        return state
 
     def first_neighbour(
         self, u: Int, is_wanted: Callable[[Neighbours], Array], backwards: Bool = False
@@ -169,14 +175,17 @@ class Edges:
         end = self.starts[u + 1]
 
         def look(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-            edges = self._block(carry[0], end, backwards)
-            return carry[0] + _BLOCK, edges.first((edges.weights != 0) & is_wanted(edges))
+            start, _ = carry
+            edges = self._block(start, end, backwards)
+            return start + _BLOCK, edges.first((edges.weights != 0) & is_wanted(edges))
 
         def goes_on(carry: tuple[Array, Array]) -> Array:
-            return (carry[0] < end) & (carry[1] == len(self))
+            start, found = carry
+            return (start < end) & (found == len(self))
 
         first = varying_like(end, (self.starts[u], jnp.int32(len(self))))
-        return lax.while_loop(goes_on, look, first)[1]
+        _, found = lax.while_loop(goes_on, look, first)
+        return found
 
     @property
     def _reverse(self) -> Array:
@@ -184,7 +193,8 @@ class Edges:
             raise TypeError("This list lacks its edges' reverses. Set the algorithm's two_way.")
         return self.reverse
 
-    def _least(self, values: Array, most: Any) -> Array:
+    def _least(self, values: Array, most: float) -> Array:
+        """Each node's least value over its incoming edges, or `most` if it has none."""
         start = jnp.full(len(self), most, values.dtype)
         return start.at[self.receivers].min(
             jnp.where(self.mask, values, most),
@@ -193,6 +203,7 @@ class Edges:
         )
 
     def _block(self, start: Array, end: Array, backwards: Bool) -> Block:
+        """The next few edges from `start`. Those from `end` on have weight 0 and lead nowhere."""
         edge = start + indices(_BLOCK)
         at = edge if backwards is False else jnp.where(backwards, self._reverse[edge], edge)
         nodes = jnp.where(edge < end, self.receivers[edge], len(self))
@@ -200,6 +211,8 @@ class Edges:
         return Block(weights, nodes, len(self))
 
     def _spread(self, u: Int, backwards: bool) -> Array:
+        """The weights of the edges from `u`, or to it, at their other ends: `[n]`."""
+
         def write(row: Array, edges: Neighbours) -> Array:
             return edges.write(row, edges.weights, True)
 
@@ -207,7 +220,7 @@ class Edges:
         return self.visit(u, write, blank, backwards)
 
 
-def as_graph(A: Any) -> Matrix | Edges:
+def as_graph(A: Array | Edges) -> Matrix | Edges:
     """A problem's matrix or edge list, behind operations that serve both.
 
     Values on edges are shaped as `graph.weights` is, or broadcast to it. A weight of 0 is no edge,
@@ -234,17 +247,18 @@ def adjacency_mask(A: Array | Edges) -> Array:
     return (graph.weights != 0) | (graph.senders == graph.receivers)
 
 
-def edges_of(problem: Any) -> Edges | None:
+def edges_of(problem: object) -> Edges | None:
     """A sparse problem's graph."""
     found = jax.tree.leaves(problem, is_leaf=_is_edges)
     return next(filter(_is_edges, found), None)
 
 
-def map_edges(function: Callable[[Edges], Any], problem: Any) -> Any:
+def map_edges(function: Callable[[Edges], object], problem: Tree) -> Tree:
+    """A pytree with `function` applied to each edge list in it."""
     return jax.tree.map(lambda x: function(x) if _is_edges(x) else x, problem, is_leaf=_is_edges)
 
 
-def _is_edges(value: Any) -> bool:
+def _is_edges(value: object) -> bool:
     return isinstance(value, Edges)
 
 

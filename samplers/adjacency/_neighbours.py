@@ -9,6 +9,8 @@ from clrs_data.samplers.ops import Bool, Real, first_true, indices
 
 
 class Row(NamedTuple):
+    """A node's edges in a matrix: one for every node."""
+
     weights: Array  # [n] zero where there is no edge
 
     @property
@@ -29,6 +31,8 @@ class Row(NamedTuple):
 
 
 class Block(NamedTuple):
+    """A few of a node's edges in a list. It has the operations of `Row`."""
+
     weights: Array  # [size] zero where there is no edge
     nodes: Array  # [size] ascending
     num_nodes: int

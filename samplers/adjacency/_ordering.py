@@ -15,12 +15,15 @@ _INSIDE: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices":
 
 
 def by_nodes(nodes: Sequence[Array], values: Array, highest: int) -> tuple[Array, ...]:
-    """Arrays of `nodes` from 0 to `highest`, and `values`, sorted stably by the first, then on."""
+    """Arrays of `nodes`, from 0 to `highest`, and `values`, all sorted stably by those nodes.
 
-    def compared() -> tuple[Array, ...]:
+    The first array of `nodes` decides the order, and each later one breaks the ties that are left.
+    """
+
+    def by_comparing() -> tuple[Array, ...]:
         return tuple(lax.sort((*nodes, values), num_keys=len(nodes)))
 
-    def counted() -> tuple[Array, ...]:
+    def by_counting() -> tuple[Array, ...]:
         def refine(order: Array, keys: Array) -> tuple[Array, None]:
             places = _places(keys.at[order].get(**_INSIDE), highest)
             return jnp.zeros_like(order).at[places].set(order, **_INSIDE), None
@@ -30,8 +33,8 @@ def by_nodes(nodes: Sequence[Array], values: Array, highest: int) -> tuple[Array
         return tuple(array.at[order].get(**_INSIDE) for array in (*nodes, values))
 
     if len(values) <= COUNTED:
-        return compared()
-    return lax.platform_dependent(cpu=counted, default=compared)
+        return by_comparing()
+    return lax.platform_dependent(cpu=by_counting, default=by_comparing)
 
 
 def _places(keys: Array, highest: int) -> Array:

@@ -12,9 +12,9 @@ _FAN = 64  # How many entries of a level each entry of the next stands for.
 
 
 class Queue(NamedTuple):
-    """A node waits from when its key is finite until it is extracted.
+    """The nodes that wait, by key. A node waits from when its key is finite until it is extracted.
 
-    With `minima` it is a tree over the nodes, in which an operation takes log(n).
+    With `minima` the queue is a tree over the nodes, in which an operation takes O(log n).
     """
 
     key: Array  # [n]
@@ -23,10 +23,12 @@ class Queue(NamedTuple):
 
     @classmethod
     def flat(cls, key: Array) -> Self:
+        """A queue that scans all its keys at each operation."""
         return cls(key, jnp.zeros(len(key), bool))
 
     @classmethod
     def tree(cls, key: Array) -> Self:
+        """A queue with levels of minima, if it has enough nodes to repay them."""
         levels = [key]
         while len(key) > LONG and len(levels[-1]) > _FAN:
             whole = jnp.pad(levels[-1], (0, -len(levels[-1]) % _FAN), constant_values=jnp.inf)
@@ -35,6 +37,7 @@ class Queue(NamedTuple):
 
     @property
     def waiting(self) -> Array:
+        """The nodes that wait, as a mask `[n]`."""
         return (self.key < jnp.inf) & ~self.extracted
 
     def least(self) -> tuple[Array, Array]:
@@ -47,18 +50,20 @@ class Queue(NamedTuple):
         return key, at
 
     def without(self, u: Array, when: Bool) -> "Queue":
+        """The queue with `u` extracted, if `when` holds."""
         queue = self._replace(extracted=poke(self.extracted, u, True, when))
-        for level, minima in enumerate(self.minima):
+        minima = list(self.minima)
+        for level in range(len(minima)):
             u = u // _FAN
-            minima = minima.at[u].set(queue._run(level, u).min(), mode="drop")
-            queue = queue._replace(
-                minima=(*queue.minima[:level], minima, *queue.minima[level + 1 :])
-            )
+            minima[level] = minima[level].at[u].set(queue._run(level, u).min(), mode="drop")
+            queue = queue._replace(minima=tuple(minima))
         return queue
 
     def lowered(self, edges: Neighbours, key: Array, when: Array) -> "Queue":
-        """With lower keys at the ends of the marked edges."""
-        at, offered, minima = edges.nodes, jnp.where(when, key, jnp.inf), []
+        """The queue with lower keys at the ends of the edges that `when` marks."""
+        at = edges.nodes
+        offered = jnp.where(when, key, jnp.inf)
+        minima = []
         for level in self.minima:
             at = at // _FAN
             minima.append(level.at[at].min(offered, mode="drop", wrap_negative_indices=False))

@@ -117,14 +117,15 @@ class Algorithm(
         """A proven bound on the number of rows for `n` nodes. It never falls as `n` grows."""
 
     def __eq__(self, other: object) -> bool:
-        return type(self) is type(other)  # It has no state, so an unpickled copy is the same.
+        # An algorithm holds no state, so an unpickled copy equals the original.
+        return type(self) is type(other)
 
     def __hash__(self) -> int:
         return hash(type(self))
 
 
 class Paddable(Algorithm[Problem, State]):
-    """An algorithm that takes padding."""
+    """A base for algorithms that take padding."""
 
     takes_padding = True
 

@@ -5,7 +5,7 @@
 
 import types
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import jax.numpy as jnp
 from jax import Array
@@ -13,9 +13,18 @@ from jax import Array
 from clrs_data.samplers.engine._augmentation import Augmentation
 from clrs_data.samplers.engine._declarations import Description, PictureRoles, Probes, TextLayout
 from clrs_data.samplers.ops import Bool, Int
-from clrs_data.specs import CLRS_30_ALGS_SETTINGS, Stage, Type, count_node_axes
+from clrs_data.specs import CLRS_30_ALGS_SETTINGS, Spec, Stage, Type, count_node_axes
 
 Problem = TypeVar("Problem")
+
+
+class _Core(Protocol):
+    """The members of the core that the defaults of roles read."""
+
+    name: ClassVar[str]
+
+    @property
+    def spec(self) -> Spec: ...
 
 
 class Inputs(Generic[Problem]):
@@ -72,7 +81,7 @@ class Padding:
     padding_value: ClassVar[int] = 0
 
     @property
-    def padded_fields(self: Any) -> Mapping[str, int]:
+    def padded_fields(self: _Core) -> Mapping[str, int]:
         """How many node axes each field of a problem has. By default, as the input of its name."""
         return {
             name: count_node_axes(location, type_)
@@ -145,7 +154,7 @@ class Recipe:
     split_lengths: ClassVar[Mapping[str, int]] = types.MappingProxyType({})
 
     @property
-    def split_multiplier(self: Any) -> int:
+    def split_multiplier(self: _Core) -> int:
         """How many times larger than usual its "val" and "test" splits are."""
         return CLRS_30_ALGS_SETTINGS.get(self.name, {}).get("num_samples_multiplier", 1)
 

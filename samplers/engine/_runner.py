@@ -1,8 +1,8 @@
 """Runs NumPy problems in float64: the path of seeded samplers and of users' own problems.
 
-It calls the driver until the batch is done. Between two calls the host can stop, for Ctrl-C
-or for the memory limit. A size starts on a program that it shares with others, and earns its own
-by the work that it has done there.
+The host calls the driver until the batch is done. Between two calls it can stop, for Ctrl-C or
+for the memory limit. A size starts on a padded program that it shares with other sizes. Once the
+work that it has done there would have paid for a compilation, it gets a program of its own.
 """
 
 import dataclasses
@@ -18,7 +18,7 @@ from clrs_data.samplers.engine import drivers
 from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.engine._pieces import Pieces
 from clrs_data.samplers.engine._plan import Plan, count_of, own_plan, shared_plan
-from clrs_data.samplers.engine._sizes import Sizes
+from clrs_data.samplers.engine._sizes import Shapes, Sizes
 from clrs_data.samplers.runtime import (
     DONATE_FIRST,
     bucket,
@@ -29,26 +29,30 @@ from clrs_data.samplers.runtime import (
 )
 from clrs_data.specs import Feedback
 
-# Work is counted in bytes written. A compilation takes about as long as this many,
 COMPILATION_BYTES = 2**30
-_CALL_BYTES = 2**20  # and the Python around a call as long as this many.
+"""Work is counted in bytes written. A compilation takes about as long as writing this many."""
+_CALL_BYTES = 2**20  # The Python around one call takes about as long as writing this many.
 
 
 @dataclasses.dataclass
 class _Usage:
+    """What batches of one size have cost so far, and the longest trajectory among them."""
+
     work: int = 0
     longest: int = 0
 
     @property
-    def has_earned(self) -> bool:
+    def has_own_program(self) -> bool:
         return self.work >= COMPILATION_BYTES
 
 
 class _Call(NamedTuple):
+    """What one call of a program gave."""
+
     first: int  # The row that its hints begin at.
     end: int  # The rows of the longest trajectory so far.
     is_last: bool
-    feedback: Feedback  # In the program's shapes. The outputs hold in the last.
+    feedback: Feedback  # In the program's shapes. Only the last call's outputs are right.
 
 
 class Runner:
@@ -60,26 +64,31 @@ class Runner:
     """
 
     def __init__(self, sizes: Sizes, remedy: str) -> None:
-        self.sizes, self._machine, self._remedy = sizes, sizes.machine, remedy
+        self.sizes = sizes
+        self._machine = sizes.machine
+        self._remedy = remedy
 
     def require(self, count: int, rows: int) -> None:
+        """Refuses `count` samples with so many rows of hints, if they pass the memory limit."""
         self.sizes.require(count, rows, self._remedy)
 
     def require_plausible(self) -> None:
         """Refuses at once a size that is too large to be worth running for its true length."""
-        rows = min(self._machine.max_steps, self._machine.num_nodes)
-        qualifier = f"{rows} of its up to " if rows < self._machine.max_steps else "up to "
-        self.sizes.require(1, rows, self._remedy, shown=f"{qualifier}{self._machine.max_steps}")
+        bound = self._machine.max_steps
+        rows = min(bound, self._machine.num_nodes)
+        shown = f"{rows} of its up to {bound}" if rows < bound else f"up to {bound}"
+        self.sizes.require(1, rows, self._remedy, shown=shown)
 
-    def longest(self, problems: Any, held: int) -> int:
-        """The rows of the longest trajectory. It stops once `held` such would not fit."""
-        usage, longest = _usage(self._machine, count_of(problems), 0, 0), 0
+    def longest(self, problems: object, held: int) -> int:
+        """The length of the longest trajectory. It raises as soon as `held` such would not fit."""
+        usage = _usage(self._machine, count_of(problems), 0, 0)
+        longest = 0
         too_many = memory.limit() // (held * max(self.sizes.row, 1)) + 1
         with exact_arithmetic():
             # The program that will record the hints saves compiling one that does not.
             plan = self._plan(problems, usage, rows=0, hints=True)
-            for posed, _ in plan.groups(problems):
-                for call in self._calls(plan, posed, usage, too_many):
+            for instance, _ in plan.groups(problems):
+                for call in self._calls(plan, instance, usage, too_many):
                     shown = "" if call.is_last else f"only its first {call.end}"
                     self.sizes.require(held, call.end, self._remedy, shown=shown)
                     longest = max(longest, call.end)
@@ -87,117 +96,141 @@ class Runner:
 
     def run(
         self,
-        problems: Any,
+        problems: object,
         least: int = 0,
         most: float = math.inf,
         meanwhile: Callable[[], None] = lambda: None,
         into: Feedback | None = None,
     ) -> Feedback:
-        """Feedback with the rows of its longest trajectory, but from `least` to `most`.
+        """Solves a batch of NumPy problems.
 
-        With `most=0` it has no hints. `meanwhile` is host work that may overlap the run. The
-        memory of `into` is taken if the size has its own program, and that gives such a batch.
+        Args:
+          problems: A pytree of arrays `[B, ...]`.
+          least: The fewest rows of hints. Between the bounds, they are the longest trajectory's.
+          most: The most rows of hints. With 0 there are no hints.
+          meanwhile: Work for the host that may overlap the run.
+          into: An earlier batch. A size's own program writes into it, if the shapes agree.
         """
-        count, bound = count_of(problems), self._machine.max_steps
+        count = count_of(problems)
+        bound = self._machine.max_steps
         self.require(count, least)
-        usage, pieces = _usage(self._machine, count, least, most), Pieces(self._machine, most)
-        is_safe = memory.fits(self.sizes.of_batch(count, int(min(bound, most))))
+        usage = _usage(self._machine, count, least, most)
+        pieces = Pieces(self._machine, most)
+        is_known_to_fit = memory.fits(self.sizes.of_batch(count, int(min(bound, most))))
 
         def rows_for(longest: int) -> int:
             return int(min(max(longest, least), most))
 
+        # The rows that a size's own program records. Rounding up makes it compile again seldom.
         expected = least or rows_for(min(bucket(usage.longest, 8, fine=True), bound))
         with exact_arithmetic():
             plan = self._plan(problems, usage, expected, hints=most > 0)
             shape = plan.sizes.machine.num_nodes, plan.lanes, plan.rows or 0
-            if into is not None and not (usage.has_earned and _can_reuse(into, plan, least)):
+            if into is not None and not (usage.has_own_program and _can_reuse(into, plan, least)):
                 into = None
-            for posed, used in plan.groups(problems):
-                for call in self._calls(plan, posed, usage, plan.steps, most, into, meanwhile):
+            for instance, used in plan.groups(problems):
+                for call in self._calls(plan, instance, usage, plan.steps, most, into, meanwhile):
                     usage.longest = max(usage.longest, call.end)
                     if plan.start is None and rows_for(call.end) > expected:  # Rows were missed.
                         return self.run(problems, rows_for(call.end), most)
                     is_whole = call.first == 0 and call.is_last and used == count
-                    if not is_safe:  # Refuse what would not fit, before another block is held.
+                    if (
+                        not is_known_to_fit
+                    ):  # Refuse what would not fit, before another block is held.
                         longest = call.end if is_whole else self.longest(problems, held=count)
                         self.require(count, rows_for(longest))
-                        is_safe = True
+                        is_known_to_fit = True
                     if is_whole and shape == (self._machine.num_nodes, count, rows_for(call.end)):
                         return call.feedback
                     pieces.add(call.feedback, call.first, call.end, used, call.is_last)
-        return pieces.joined(rows_for(pieces.longest))
+        return pieces.join(rows_for(pieces.longest))
 
-    def _plan(self, problems: Any, usage: _Usage, rows: int, hints: bool) -> Plan:
-        if usage.has_earned:
+    def _plan(self, problems: object, usage: _Usage, rows: int, hints: bool) -> Plan:
+        if usage.has_own_program:
             return own_plan(self._machine, problems, rows)
         return shared_plan(self._machine, problems, hints)
 
     def _calls(
         self,
         plan: Plan,
-        posed: SizedProblem,
+        instance: SizedProblem,
         usage: _Usage,
         steps: int,
         recorded: float = 0,
         into: Feedback | None = None,
         meanwhile: Callable[[], None] = lambda: None,
     ) -> Iterator[_Call]:
-        """Calls that miss none of the first `recorded` rows, and then take `steps` at a time."""
-        sizes, run, end, is_last = plan.sizes, plan.start, 0, False
+        """Calls the program until a group of lanes is done, and adds the work to `usage`.
+
+        The calls miss none of the first `recorded` rows. After those, each takes up to `steps`.
+        """
+        machine = plan.sizes.machine
+        run = plan.start
+        end = 0
+        is_last = False
         while not is_last:
             first = end
             wanted = plan.rows if plan.rows and first < recorded else min(steps, plan.steps)
-            taken = run and np.int32(wanted)
-            feedback, run = _resume(into, posed, run, taken, machine=sizes.machine, rows=plan.rows)
+            limit = None if run is None else np.int32(wanted)
+            feedback, run = _resume(into, instance, run, limit, machine=machine, rows=plan.rows)
+            into = None
             meanwhile()
             longest = int(np.asarray(feedback.features.lengths).max())
-            into, end = None, int(np.asarray(run.row)) if run else longest
+            end = longest if run is None else int(np.asarray(run.row))
             is_last = longest <= end
             if end > self._machine.max_steps:
                 raise overrun(self._machine)
-            stepping = plan.lanes * sizes.working * (end - first) // 4  # It stays in the cache.
-            usage.work += _CALL_BYTES + stepping + sizes.of_batch(plan.lanes, plan.rows or 0)
+            usage.work += _work_of_call(plan, steps=end - first)
             yield _Call(first, end, is_last, feedback)
 
 
 def overrun(machine: Machine) -> ValueError:
+    """The error for a run that has passed its algorithm's `max_steps`."""
     return ValueError(
         f"{machine.algorithm.name} ran past its bound of {machine.max_steps} steps on "
         f"{machine.num_nodes} nodes. Correct its done() or max_steps()."
     )
 
 
+def _work_of_call(plan: Plan, steps: int) -> int:
+    """The cost of one call, in bytes. States stay in the cache, so their bytes count a quarter."""
+    stepping = plan.lanes * plan.sizes.working * steps // 4
+    return _CALL_BYTES + stepping + plan.sizes.of_batch(plan.lanes, plan.rows or 0)
+
+
 @functools.lru_cache(4096)
 def _usage(machine: Machine, count: int, least: int, most: float) -> _Usage:
-    """Kept for the process, since some users build a sampler for each batch."""
+    """One size's usage. It lasts for the process, since some users build a sampler per batch."""
     return _Usage()
 
 
 def _can_reuse(into: Feedback, plan: Plan, rows: int) -> bool:
+    """Whether the plan's program gives a batch of `rows` rows that fits the memory of `into`."""
     on_cpu = {device.platform for device in into.features.lengths.devices()} == {"cpu"}
-    leaves, structure = jax.tree.flatten(plan.problem)
-    like = plan.sizes.machine, structure, tuple(leaves), plan.lanes, rows
-    return on_cpu and rows == plan.rows and can_hold(into, _shapes(*like))
+    if not on_cpu or rows != plan.rows:
+        return False
+    like = _batch_shapes(plan.sizes.machine, Shapes.of(plan.problem), plan.lanes, rows)
+    return can_hold(into, like)
 
 
 @functools.lru_cache(256)
-def _shapes(machine: Machine, structure: Any, leaves: Any, lanes: int, rows: int) -> Feedback:
-    stacked = [jax.ShapeDtypeStruct((lanes, *leaf.shape), leaf.dtype) for leaf in leaves]
+def _batch_shapes(machine: Machine, problem: Shapes, lanes: int, rows: int) -> Feedback:
     record = functools.partial(drivers.record, machine, rows=rows)
     with jax.numpy_dtype_promotion("standard"):
-        return jax.eval_shape(record, SizedProblem(jax.tree.unflatten(structure, stacked)))
+        return jax.eval_shape(record, SizedProblem(problem.abstract(lanes)))
 
 
 @program(**DONATE_FIRST)
 def _resume(
     into: Feedback | None,
-    posed: SizedProblem,
+    instance: SizedProblem,
     run: drivers.Run | None,
     steps: Any,
     *,
     machine: Machine,
     rows: int | None,
 ) -> tuple[Feedback, drivers.Run | None]:
+    """The compiled program: a whole run if `run` is None, and otherwise its next `steps`."""
     if run is None:
-        return drivers.record(machine, posed, rows), None
-    return drivers.resume(machine, posed, run, steps, rows)
+        return drivers.record(machine, instance, rows), None
+    return drivers.resume(machine, instance, run, steps, rows)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -39,6 +39,7 @@ class Lanes:
 
     @property
     def per_device(self) -> int:
+        """How many lanes each device makes."""
         return self.count // self._shards
 
     def local(self) -> Array:
@@ -46,39 +47,47 @@ class Lanes:
         first = lax.axis_index(self._axes) * self.per_device if self._axes else 0
         return first + jnp.arange(self.per_device, dtype=jnp.int32)
 
-    def map(self, function: Callable[..., Any], in_axes: Any, out_axes: Any) -> Callable[..., Any]:
+    def map(
+        self, function: Callable[..., Any], in_axes: Sequence[int | None], out_axes: object
+    ) -> Callable[..., Any]:
         """Runs `function` on each device's lanes. The axes locate the batch, as in `vmap`."""
         if self.sharding is None:
             return function
 
-        def specs(axes: Any) -> Any:
-            def spec(axis: int | None) -> PartitionSpec:
-                return (
-                    PartitionSpec() if axis is None else PartitionSpec(*[None] * axis, self._axes)
-                )
-
-            return jax.tree.map(spec, axes, is_leaf=lambda axis: axis is None)
-
         mesh = self.sharding.mesh
+        in_specs, out_specs = jax.tree.map(
+            self._spec, (in_axes, out_axes), is_leaf=lambda axis: axis is None
+        )
         mapped = jax.shard_map(
-            function, mesh=mesh, in_specs=specs(in_axes), out_specs=specs(out_axes), check_vma=False
+            function, mesh=mesh, in_specs=in_specs, out_specs=out_specs, check_vma=False
         )
 
-        def placed(argument: Any, axis: int | None) -> Any:
-            """`shard_map` does not split what comes whole, as from a checkpoint."""
+        def split(argument: object, axis: int | None) -> object:
+            # `shard_map` does not split an argument that comes whole, as from a checkpoint.
             if axis is None or argument is None:
                 return argument
-            return jax.device_put(argument, NamedSharding(mesh, specs(axis)))
+            return jax.device_put(argument, NamedSharding(mesh, self._spec(axis)))
 
-        return lambda *arguments: mapped(*map(placed, arguments, in_axes))
+        return lambda *arguments: mapped(*map(split, arguments, in_axes))
+
+    def _spec(self, batch_axis: int | None) -> PartitionSpec:
+        """How an array is split whose batch is on this axis. One with no batch is not."""
+        if batch_axis is None:
+            return PartitionSpec()
+        return PartitionSpec(*[None] * batch_axis, self._axes)
 
     @property
     def _axes(self) -> tuple[str, ...]:
-        entry = next(iter(self.sharding.spec), None) if self.sharding else None
-        return (entry,) if isinstance(entry, str) else entry or ()
+        """The names of the mesh axes that split the batch."""
+        if self.sharding is None:
+            return ()
+        entry = next(iter(self.sharding.spec), None)
+        if entry is None:
+            return ()
+        return (entry,) if isinstance(entry, str) else entry
 
     @property
     def _shards(self) -> int:
-        return (
-            math.prod(self.sharding.mesh.shape[axis] for axis in self._axes) if self.sharding else 1
-        )
+        if self.sharding is None:
+            return 1
+        return math.prod(self.sharding.mesh.shape[axis] for axis in self._axes)

@@ -1,26 +1,33 @@
 """The loop that runs a machine on a batch of problems."""
 
 import functools
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from clrs_data.samplers.engine import _log
+from clrs_data.samplers.engine import _hint_log
 from clrs_data.samplers.engine._declarations import Probes
 from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.ops import Int, indices, select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
 
-_BLOCK = 8
-_Carry: TypeAlias = tuple[Any, Array, _log.Log]  # The states, the lengths and the hints.
+_BLOCK = 8  # On an accelerator, the steps between two tests of whether the batch is done.
 
 
 class Run(NamedTuple):
+    """How far a batch has got."""
+
     row: Array  # [] the row that `states` show
-    states: Any  # [B, ...]
+    states: object  # [B, ...]
     lengths: Array  # [B] the rows known so far: a lane that has not ended counts `row` too
+
+
+class _Carry(NamedTuple):
+    states: object
+    lengths: Array
+    log: _hint_log.Log
 
 
 def last_row(machine: Machine) -> int:
@@ -28,87 +35,106 @@ def last_row(machine: Machine) -> int:
     return min(machine.max_steps, 2**31 - 2)
 
 
-def record(machine: Machine, posed: SizedProblem, rows: int | None) -> Feedback:
+def record(machine: Machine, instance: SizedProblem, rows: int | None) -> Feedback:
     """Runs every problem to its end, recording the first `rows` rows of hints.
 
     With `rows=None` there are no hints, and memory does not depend on the lengths.
     """
-    # Rows past the end of a buffer land on its last, so one that may be too short has a spare.
-    capacity = rows and rows + (rows < machine.max_steps)
-    end, recorded = _advance(machine, posed, _start(machine, posed), None, capacity)
-    return _feedback(machine, posed, end, jax.tree.map(lambda x: x[:rows], recorded), 0, rows)
+    capacity = rows
+    if rows and rows < machine.max_steps:
+        capacity = rows + 1  # Rows past the end of a buffer land on its last, so that is a spare.
+    end, recorded = _advance(machine, instance, _start(machine, instance), None, capacity)
+    recorded = jax.tree.map(lambda x: x[:rows], recorded)
+    return _feedback(machine, instance, end, recorded, 0, rows)
 
 
 def resume(
-    machine: Machine, posed: SizedProblem, run: Run, steps: Array, rows: int | None
+    machine: Machine, instance: SizedProblem, run: Run, steps: Array, rows: int | None
 ) -> tuple[Feedback, Run]:
-    """As `record`, for the next `steps` rows alone. Their hints hold if they are at most `rows`.
+    """As `record`, for the next `steps` rows alone, and with the run to resume from after them.
 
-    A run of zeros is at the start. The outputs hold once no length passes its `row`.
+    A `run` of zeros stands for the start. The hints are right if `steps` is at most `rows`. The
+    outputs are right once no length passes the returned run's `row`.
     """
-    run = lax.cond(run.row == 0, lambda: _start(machine, posed), lambda: run)
-    end, recorded = _advance(machine, posed, run, steps, rows)
-    return _feedback(machine, posed, end, recorded, run.row, rows), end
+    run = lax.cond(run.row == 0, lambda: _start(machine, instance), lambda: run)
+    end, recorded = _advance(machine, instance, run, steps, rows)
+    return _feedback(machine, instance, end, recorded, run.row, rows), end
 
 
-def _start(machine: Machine, posed: SizedProblem) -> Run:
-    lengths = jnp.ones(len(jax.tree.leaves(posed)[0]), jnp.int32)
-    return Run(jnp.int32(0), jax.vmap(machine.init)(posed), lengths)
+def _start(machine: Machine, instance: SizedProblem) -> Run:
+    lengths = jnp.ones(len(jax.tree.leaves(instance)[0]), jnp.int32)
+    return Run(jnp.int32(0), jax.vmap(machine.init)(instance), lengths)
 
 
 def _advance(
-    machine: Machine, posed: SizedProblem, start: Run, steps: Array | None, capacity: int | None
+    machine: Machine, instance: SizedProblem, start: Run, steps: Array | None, capacity: int | None
 ) -> tuple[Run, Probes]:
     """The run after these steps or all, and its compact hints `[capacity, B, ...]`."""
     first = 0 if steps is None else start.row
 
-    def compact(states: Any) -> Probes:
-        return jax.vmap(machine.compact)(posed, states) if capacity else {}
+    def compact(states: object) -> Probes:
+        return jax.vmap(machine.compact)(instance, states) if capacity else {}
 
     @functools.partial(jax.jit, inline=True)  # So that it is traced once for both platforms.
     def step(row: Array, carry: _Carry) -> _Carry:
         states, lengths, log = carry
-        log = _log.written(log, row - first, compact(states))
-        states, done = jax.vmap(machine.advance)(posed, states)
-        return states, lengths + ~done, log
+        log = _hint_log.write(log, row - first, compact(states))
+        states, done = jax.vmap(machine.advance)(instance, states)
+        return _Carry(states, lengths + ~done, log)
 
     def unfinished(loop: tuple[Array, _Carry]) -> Array:
-        row, (_, lengths, _) = loop
-        going = (lengths > row).any() & (row <= last_row(machine))
+        row, carry = loop
+        going = (carry.lengths > row).any() & (row <= last_row(machine))
         return going if steps is None else going & (row - first < steps)
 
     def once(loop: tuple[Array, _Carry]) -> tuple[Array, _Carry]:
-        return loop[0] + 1, step(*loop)
+        row, carry = loop
+        return row + 1, step(row, carry)
 
     def block(loop: tuple[Array, _Carry]) -> tuple[Array, _Carry]:
-        """An accelerator waits for the host at each test. Steps past the end change nothing."""
+        """Several steps, since an accelerator waits for the host at each test of the loop."""
         row, carry = loop
         with jax.named_scope("block"):
-            bounds = jnp.int32(0), jnp.int32(_BLOCK)
-            return row + _BLOCK, lax.fori_loop(*bounds, lambda i, x: step(row + i, x), carry)
+            # Steps past the end of the run change nothing.
+            first_step = jnp.int32(0)
+            end_step = jnp.int32(_BLOCK)
+            carry = lax.fori_loop(first_step, end_step, lambda i, x: step(row + i, x), carry)
+            return row + _BLOCK, carry
 
-    either = functools.partial(lax.platform_dependent, cpu=once, default=block)
+    def by_platform(loop: tuple[Array, _Carry]) -> tuple[Array, _Carry]:
+        return lax.platform_dependent(loop, cpu=once, default=block)
+
+    body = by_platform if steps is None else once
     like = jax.eval_shape(compact, start.states)
-    loop = varying_like(posed, (start.row, (*start[1:], _log.blank(like, capacity))))
+    carry = _Carry(start.states, start.lengths, _hint_log.allocate(like, capacity))
+    loop = varying_like(instance, (start.row, carry))
     with jax.named_scope("steps"):
-        row, (states, lengths, log) = lax.while_loop(
-            unfinished, either if steps is None else once, loop
-        )
-    return Run(row, states, jnp.minimum(lengths, last_row(machine) + 1)), _log.read(log, like)
+        row, carry = lax.while_loop(unfinished, body, loop)
+    lengths = jnp.minimum(carry.lengths, last_row(machine) + 1)
+    return Run(row, carry.states, lengths), _hint_log.read(carry.log, like)
 
 
 def _feedback(
-    machine: Machine, posed: SizedProblem, end: Run, recorded: Probes, first: Int, rows: int | None
+    machine: Machine,
+    instance: SizedProblem,
+    end: Run,
+    recorded: Probes,
+    first: Int,
+    rows: int | None,
 ) -> Feedback:
-    """Expands and pads in one pass, which XLA spreads over the cores as it cannot a loop."""
+    """The batch of a run, whose recorded hints begin at row `first`.
 
-    def one_row(posed: SizedProblem, compact: Probes, live: Array) -> Trajectory:
-        hints = machine.expanded(posed, compact)
+    The hints are expanded, and zeroed past each length, after the loop: XLA spreads that one pass
+    over the cores, as it cannot a loop.
+    """
+
+    def one_row(instance: SizedProblem, compact: Probes, live: Array) -> Trajectory:
+        hints = machine.expanded(instance, compact)
         return select(live, hints, jax.tree.map(jnp.zeros_like, hints))
 
     hints: Trajectory = ()
     if rows:
         live = (first + indices(rows))[:, None] < end.lengths[None, :]
-        hints = jax.vmap(jax.vmap(one_row), (None, 0, 0))(posed, recorded, live)
-    features = Features(jax.vmap(machine.inputs)(posed), hints, end.lengths)
-    return Feedback(features, jax.vmap(machine.outputs)(posed, end.states))
+        hints = jax.vmap(jax.vmap(one_row), (None, 0, 0))(instance, recorded, live)
+    features = Features(jax.vmap(machine.inputs)(instance), hints, end.lengths)
+    return Feedback(features, jax.vmap(machine.outputs)(instance, end.states))

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from clrs_data.samplers.random._distribution import Distribution, option_names, with_real_nodes
 from clrs_data.samplers.random._keyed import draw_keyed
@@ -15,22 +16,27 @@ from clrs_data.samplers.random._keyed import draw_keyed
 
 @dataclasses.dataclass(frozen=True)
 class Mixture:
-    """A sample's length is given as the index of its part."""
+    """One distribution at several lengths, with a weight for each.
+
+    A part is the distribution at one length. A sample's length is given as the index of its part.
+    """
 
     parts: tuple[Distribution, ...]  # Shortest first.
     weights: tuple[float, ...]
 
     @property
     def lengths(self) -> tuple[int, ...]:
+        """Each part's `length`."""
         return tuple(part.length for part in self.parts)
 
     @property
     def sizes(self) -> tuple[int, ...]:
+        """Each part's number of nodes."""
         return tuple(part.num_nodes for part in self.parts)
 
     @property
     def is_one_program(self) -> bool:
-        """Whether the longest part can stand for all: no option may follow from the length."""
+        """Whether the longest part can draw for all: it pads, and no option follows the length."""
         longest = self.parts[-1]
         return longest.takes_padding and all(
             _options(part) == _options(longest) for part in self.parts
@@ -46,21 +52,24 @@ class Mixture:
         """The longest part that is no longer than this, or else the first."""
         return jnp.sum(length >= np.array(self.lengths[1:], np.int32), dtype=jnp.int32)
 
-    def draw(self, key: Array, part: Array, padding: Any) -> Any:
-        """One problem. Its padding is arbitrary, or is `padding` where we must add it."""
+    def draw(self, key: Array, part: Array, padding: ArrayLike) -> Any:
+        """One problem of this part, in the shapes of the longest.
+
+        Its padding is arbitrary where the distribution pads for itself, and otherwise is `padding`.
+        """
         if self.is_one_program:
             n = jnp.asarray(self.sizes, jnp.int32)[part]
             return _draw_one(with_real_nodes(self.parts[-1], n), key)
         largest = jax.eval_shape(functools.partial(_draw_one, self.parts[-1]), key)
 
-        def padded(distribution: Distribution, key: Array) -> Any:
+        def padded(distribution: Distribution, key: Array) -> object:
             problem = _draw_one(distribution, key)
             return jax.tree.map(lambda a, b: pad_to(a, b.shape, padding), problem, largest)
 
         return lax.switch(part, [functools.partial(padded, each) for each in self.parts], key)
 
 
-def pad_to(values: Any, shape: tuple[int, ...], padding: Any = 0) -> Array:
+def pad_to(values: ArrayLike, shape: tuple[int, ...], padding: ArrayLike = 0) -> Array:
     """`values` in the first corner of a larger array."""
     values = jnp.asarray(values)
     widths = [(0, wanted - size, 0) for size, wanted in zip(values.shape, shape, strict=True)]
@@ -72,10 +81,12 @@ def pad_to(values: Any, shape: tuple[int, ...], padding: Any = 0) -> Array:
     return lax.pad(values, jnp.asarray(padding).astype(values.dtype), widths)
 
 
-def _draw_one(distribution: Distribution, key: Array) -> Any:
+def _draw_one(distribution: Distribution, key: Array) -> object:
     return jax.tree.map(lambda leaf: leaf[0], draw_keyed(distribution, key[None]))
 
 
-def _options(distribution: Distribution) -> list[Any]:
-    values = (getattr(distribution, name) for name in option_names(type(distribution))[1:])
-    return jax.tree.map(lambda x: _options(x) if isinstance(x, Distribution) else x, list(values))
+def _options(distribution: Distribution) -> list[object]:
+    """The values of the options other than `length`, also of any distribution among them."""
+    names = [name for name in option_names(type(distribution)) if name != "length"]
+    values = [getattr(distribution, name) for name in names]
+    return jax.tree.map(lambda x: _options(x) if isinstance(x, Distribution) else x, values)

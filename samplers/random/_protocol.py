@@ -2,9 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from jax.typing import ArrayLike
+
+from clrs_data.samplers.ops import Bool, Int
 
 Shape: TypeAlias = tuple[int, ...]
+Draw = TypeVar("Draw")
 
 
 class Random(Protocol):
@@ -18,21 +23,21 @@ class Random(Protocol):
     def uniform(self, shape: Shape = ()) -> Any:
         """Floats of the given shape in [0, 1)."""
 
-    def bernoulli(self, p: Any, shape: Shape = ()) -> Any:
+    def bernoulli(self, p: ArrayLike, shape: Shape = ()) -> Any:
         """Booleans of the given shape, each true with probability `p`, which is broadcast."""
 
-    def integers(self, high: Any, shape: Shape = ()) -> Any:
+    def integers(self, high: ArrayLike, shape: Shape = ()) -> Any:
         """Integers of the given shape in [0, high), where `high` is broadcast."""
 
     def choice(self, options: Sequence[float]) -> Any:
         """One of the options."""
 
-    def permutation(self, n: int, moved: Any = None) -> Any:
+    def permutation(self, n: int, moved: Int | None = None) -> Any:
         """The integers below `n` in random order, `[n]`. Those from `moved` on stay in place."""
 
     def until(
-        self, draw: Callable[["Random"], Any], accept: Callable[[Any], Any], attempts: int
-    ) -> Any:
+        self, draw: Callable[["Random"], Draw], accept: Callable[[Draw], Bool], attempts: int
+    ) -> Draw:
         """The first `draw(random)` that is accepted.
 
         After `attempts` refusals a `Sampler` raises. A `Task` cannot, and keeps the last draw.

@@ -7,8 +7,9 @@ from typing import Any
 import jax
 import numpy as np
 
+from clrs_data.samplers.ops import Bool, Int
 from clrs_data.samplers.random._distribution import Distribution
-from clrs_data.samplers.random._protocol import Random, Shape
+from clrs_data.samplers.random._protocol import Draw, Random, Shape
 
 
 class SeededRandom:
@@ -22,7 +23,7 @@ class SeededRandom:
         self._state.seed(seed)
         self._decimals = truncate_decimals
 
-    def uniform(self, shape: Shape = ()) -> Any:
+    def uniform(self, shape: Shape = ()) -> np.ndarray:
         return self._state.random_sample(shape)
 
     def bernoulli(self, p: Any, shape: Shape = ()) -> Any:
@@ -37,33 +38,37 @@ class SeededRandom:
             # `randint` masks 32-bit words until one fits, and draws none when there is no choice.
             mask = (1 << (high - 1).bit_length()) - 1
             if not shape:
-                while (value := mask and self._bits.random_raw() & mask) >= high:
-                    pass
-                return value
+                if high == 1:
+                    return 0
+                while True:
+                    value = self._bits.random_raw() & mask
+                    if value < high:
+                        return value
             if 1 < high == mask + 1:
                 return self._bits.random_raw(shape).view(np.int64) & mask
         return self._state.randint(0, high, shape)
 
-    def choice(self, options: Sequence[float]) -> Any:
+    def choice(self, options: Sequence[float]) -> float:
         return options[self.integers(len(options))]
 
-    def permutation(self, n: int, moved: Any = None) -> Any:
+    def permutation(self, n: int, moved: Int | None = None) -> np.ndarray:
         order = np.arange(n)
         self._state.shuffle(order[:moved])
         return order
 
     def until(
-        self, draw: Callable[[Random], Any], accept: Callable[[Any], Any], attempts: int
-    ) -> Any:
+        self, draw: Callable[[Random], Draw], accept: Callable[[Draw], Bool], attempts: int
+    ) -> Draw:
         for _ in range(attempts):
-            if accept(candidate := draw(self)):
+            candidate = draw(self)
+            if accept(candidate):
                 return candidate
         raise ValueError(
             f"No valid problem came up in {attempts} attempts. Keep more decimals "
             f"(truncate_decimals is {self._decimals}), widen the range, or lower the length."
         )
 
-    def truncate(self, values: Any) -> Any:
+    def truncate(self, values: np.ndarray) -> np.ndarray:
         if not self._decimals or values.dtype.kind != "f":
             return values
         return np.trunc(values * 10**self._decimals) / 10**self._decimals

@@ -11,22 +11,27 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 _ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
 _PARITY = 0x1BD11BDA
-_FOLD_IN, _WORDS = 0, 1  # Keep the counters of the two uses apart.
+# The first counter of each use of the hash, so that no folded key equals a random word.
+_FOLD_IN = 0
+_WORDS = 1
 
 
 @jax.jit
 def hash_pair(key: Array, left: Array, right: Array) -> tuple[Array, Array]:
     """Encrypts each pair of uint32 counters."""
     schedule = (key[0], key[1], key[0] ^ key[1] ^ _PARITY)
-    left, right = left + schedule[0], right + schedule[1]
+    left = left + schedule[0]
+    right = right + schedule[1]
     for group in range(1, 6):
         for rotation in _ROTATIONS[(group - 1) % 2]:
             left = left + right
             right = (right << rotation | right >> (32 - rotation)) ^ left
-        left, right = left + schedule[group % 3], right + schedule[(group + 1) % 3] + group
+        left = left + schedule[group % 3]
+        right = right + schedule[(group + 1) % 3] + group
     return left, right
 
 
@@ -45,7 +50,7 @@ def from_jax_key(key: Array) -> Array:
     return functools.reduce(fold_in, data[2:], jnp.resize(data, (2,)))
 
 
-def fold_in(key: Array, index: Any) -> Array:
+def fold_in(key: Array, index: ArrayLike) -> Array:
     """An independent key for each index."""
     return jnp.stack(hash_pair(key, jnp.uint32(_FOLD_IN), jnp.asarray(index, jnp.uint32)))
 

@@ -3,9 +3,9 @@
 import contextlib
 import contextvars
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import jax
 import numpy as np
@@ -21,7 +21,7 @@ _GUARDS = [
 
 
 def require_cpu(user: str) -> None:
-    """Refuses `user` if JAX has no CPU back end. It starts none."""
+    """Raises if JAX has no CPU back end, naming `user` as what needs one. It starts no back end."""
     platforms = jax.config.jax_platforms  # type: ignore[attr-defined]
     if platforms and "cpu" not in platforms.split(","):
         raise ValueError(
@@ -54,10 +54,11 @@ def exact_arithmetic() -> Iterator[None]:
 
 
 def uses_x64() -> bool:
+    """Whether JAX's floats are 64 bits wide at this moment."""
     return jax.dtypes.canonicalize_dtype(float) == np.float64
 
 
-def own_transfers() -> contextlib.AbstractContextManager[Any]:
+def own_transfers() -> contextlib.AbstractContextManager[object]:
     """Lifts the caller's transfer guard, for code whose job is to go between host and device."""
     if all(getattr(jax.config, guard) in (None, "allow") for guard in _GUARDS):
         return contextlib.nullcontext()  # Entering one takes a tenth of a small batch's time.
@@ -81,7 +82,8 @@ def from_cpu(tree: Tree) -> Tree:
     if jax.default_backend() != "cpu":
         return to_device(to_host(tree))
     leaves, structure = jax.tree.flatten(tree)
-    if not (on_host := [leaf for leaf in leaves if isinstance(leaf, np.ndarray)]):
+    on_host = [leaf for leaf in leaves if isinstance(leaf, np.ndarray)]
+    if not on_host:
         return tree
     moved = iter(to_device(on_host))
     return jax.tree.unflatten(
@@ -89,7 +91,9 @@ def from_cpu(tree: Tree) -> Tree:
     )
 
 
-def aligned(shape: tuple[int, ...], dtype: np.dtype, allocate: Any = np.empty) -> np.ndarray:
+def aligned(
+    shape: tuple[int, ...], dtype: np.dtype, allocate: Callable[..., np.ndarray] = np.empty
+) -> np.ndarray:
     """A new array on a 64-byte boundary, which JAX's CPU back end takes without a copy."""
     size = math.prod(shape) * dtype.itemsize
     buffer = allocate(size + 64, np.uint8)
@@ -97,8 +101,11 @@ def aligned(shape: tuple[int, ...], dtype: np.dtype, allocate: Any = np.empty) -
     return buffer[start : start + size].view(dtype).reshape(shape)
 
 
-def namespace_of(tree: Any) -> ModuleType:
-    """NumPy, in which no shape causes a compilation, unless the arrays are traced or sharded."""
+def namespace_of(tree: object) -> ModuleType:
+    """The array library to work on a pytree with: JAX if it is traced or sharded, else NumPy.
+
+    NumPy is preferred because no new shape causes a compilation there.
+    """
     needs_jax = any(
         isinstance(leaf, jax.core.Tracer)
         or (isinstance(leaf, jax.Array) and len(leaf.sharding.device_set) > 1)

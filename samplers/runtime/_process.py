@@ -1,14 +1,17 @@
-"""Living beside forks and threads."""
+"""The refusal to run in a fork of a process that had started JAX, and a lock that pickles."""
 
 import os
 import threading
-from typing import Any
 
-_jax_has_started = _forked_from_jax = False
+_jax_has_started = False
+_forked_from_jax = False
 
 
 def require_unforked() -> None:
-    """A fork copies JAX's state but not its threads, so its next computation would never end."""
+    """Raises in a fork of a process that had started JAX.
+
+    A fork copies JAX's state but not its threads, so its next computation would never end.
+    """
     if _forked_from_jax:
         raise RuntimeError(
             "This process is a fork of one that had started JAX, which would hang here. Start "
@@ -27,10 +30,10 @@ class Lock:
         require_unforked()  # A thread that the fork left behind may hold the lock.
         self._lock.acquire()
 
-    def __exit__(self, *exception: Any) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._lock.release()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type["Lock"], tuple[()]]:
         return Lock, ()
 
 

@@ -9,7 +9,7 @@ def bucket(count: int, least: int = 1, *, fine: bool = False) -> int:
     """`count`, rounded up to `least` or a doubling of it. With `fine`, to four sizes a doubling."""
     size = least << (max(count - 1, 0) // least).bit_length()
     spacing = max(size // 8, 1) if fine and size > least else size
-    return max(-(-count // spacing), 1) * spacing
+    return max((count + spacing - 1) // spacing, 1) * spacing
 
 
 def full_blocks(numbers: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, int]]:

@@ -11,13 +11,13 @@ import numpy as np
 
 
 def plain(value: Any) -> Any:
-    """A known array of no axes, NumPy's or JAX's, as a Python number. Anything else as it is."""
+    """A concrete NumPy or JAX number of no axes as a Python number, and anything else as it is."""
     is_known = isinstance(value, np.ndarray | jax.Array) and not isinstance(value, jax.core.Tracer)
     is_number = is_known and value.ndim == 0 and jax.numpy.issubdtype(value.dtype, np.number)
     return jax.device_get(value).item() if is_number else value
 
 
-def integer(name: str, value: Any, least: int, most: float = math.inf) -> int:
+def integer(name: str, value: object, least: int, most: float = math.inf) -> int:
     """Returns `value` as an int, if it is an integer within the bounds."""
     value = plain(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
@@ -28,7 +28,7 @@ def integer(name: str, value: Any, least: int, most: float = math.inf) -> int:
     return int(value)
 
 
-def real(name: str, value: Any, least: float, most: float) -> float:
+def real(name: str, value: object, least: float, most: float) -> float:
     """Returns `value` as a float, if it is a number within the bounds."""
     value = plain(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
@@ -38,7 +38,7 @@ def real(name: str, value: Any, least: float, most: float) -> float:
     return float(value)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     """Returns `value` as a bool, if it is one, or is 0, 1 or None.
 
     Anything else is refused, since "false", `[False]` and `{"a": 0}` would all count as true.
@@ -51,12 +51,12 @@ def flag(name: str, value: Any) -> bool:
     return bool(known)
 
 
-def seed(value: Any) -> int:
+def seed(value: object) -> int:
     """Returns a seed that fits 32 bits. JAX would silently wrap a larger one."""
     return integer("seed", value, 0, 2**32 - 1)
 
 
-def unknown(kind: str, name: Any, choices: Iterable[str]) -> str:
+def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """A message that suggests the nearest choice, or lists them all."""
     choices = sorted(choices)
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)

@@ -1,7 +1,6 @@
 """The limit on the size of a request, checked before memory is spent."""
 
 import math
-from typing import Any
 
 import jax
 
@@ -17,15 +16,17 @@ def set_memory_limit(num_bytes: int) -> int:
     sharded batch.
     """
     global _limit
-    previous, _limit = _limit, checks.integer("num_bytes", num_bytes, 1)
+    previous = _limit
+    _limit = checks.integer("num_bytes", num_bytes, 1)
     return previous
 
 
 def limit() -> int:
+    """The most bytes that one request's arrays may hold."""
     return _limit
 
 
-def size_of(tree: Any) -> int:
+def size_of(tree: object) -> int:
     """The bytes in a pytree of arrays or `ShapeDtypeStruct`s."""
     return sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
 
@@ -36,6 +37,7 @@ def samples_within(budget: int, sample_bytes: int, most: float = math.inf) -> in
 
 
 def fits(num_bytes: int) -> bool:
+    """Whether so many bytes are within the limit."""
     return num_bytes <= _limit
 
 

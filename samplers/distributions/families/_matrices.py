@@ -1,35 +1,43 @@
 """Draws that take O(n^2) memory. They serve the dense tasks whose data is pinned by them."""
 
 from collections.abc import Callable
-from typing import Any
 
 import jax.numpy as jnp
 from jax import Array, lax
 
 from clrs_data.samplers.distributions.families._pairs import ATTEMPTS
-from clrs_data.samplers.ops import Int, fill_past, first_true, indices, put, varying_like
+from clrs_data.samplers.ops import Int, Real, fill_past, first_true, indices, put, varying_like
 from clrs_data.samplers.random import KeyedRandom
 
 
 def undirected(edges: Array) -> Array:
+    """A mask `[n, n]` with each edge in both directions, and no self loops."""
     return (edges | edges.T) & ~jnp.eye(len(edges), dtype=bool)
 
 
-def joining(n: int, tails: Array, heads: Array) -> Array:
-    """The graph with these edges, less any self loops."""
+def matrix_of(n: int, tails: Array, heads: Array) -> Array:
+    """The symmetric mask `[n, n]` of the edges with these ends, less any self loops."""
     ends = jnp.stack([tails, heads])
     return jnp.zeros((n, n), bool).at[ends, ends[::-1]].set(ends != ends[::-1])
 
 
-def connected(random: KeyedRandom, real: Int, draw: Callable[[Any], Array]) -> Array:
-    return random.until(
-        lambda random: fill_past(draw(random), real, False, axes=(0, 1)),
-        lambda edges: fill_past(_reached(edges), real, True).all(),
-        ATTEMPTS,
-    )
+def draw_connected(random: KeyedRandom, real: Int, draw: Callable[[KeyedRandom], Array]) -> Array:
+    """The first graph from `draw` that connects its `real` nodes, with no edge on the padding."""
+
+    def attempt(random: KeyedRandom) -> Array:
+        return fill_past(draw(random), real, False, axes=(0, 1))
+
+    def is_connected(edges: Array) -> Array:
+        return fill_past(_reached(edges), real, True).all()
+
+    return random.until(attempt, is_connected, ATTEMPTS)
 
 
-def rewired_ring(random: KeyedRandom, n: int, real: Int, k: int, p: Any) -> Array:
+def rewired_ring(random: KeyedRandom, n: int, real: Int, k: int, p: Real) -> Array:
+    """A Watts-Strogatz graph: each edge of a ring in turn moves, with probability `p`.
+
+    An edge keeps its tail, and takes for its head a uniform node that the tail has no edge to.
+    """
     node = indices(n)
 
     def rewire(edges: Array, move: tuple[Array, ...]) -> tuple[Array, None]:
@@ -39,17 +47,24 @@ def rewired_ring(random: KeyedRandom, n: int, real: Int, k: int, p: Any) -> Arra
         new = jnp.where(chosen & (pick < n), pick, old)
         # A scatter, because a selection would rewrite the whole matrix for each edge.
         ends = jnp.stack([u, old, u, new]), jnp.stack([old, u, new, u])
-        return edges.at[ends].set(jnp.stack([new == old] * 2 + [True] * 2)), None
+        stays = new == old
+        return edges.at[ends].set(jnp.stack([stays, stays, True, True])), None
 
-    edge, label = indices(n * (k // 2)), random.permutation(n, real)
-    place, in_ring = edge % n, edge % n < real  # The padding gets self loops.
-    tails, heads = label[place], label[jnp.where(in_ring, (place + edge // n + 1) % real, place)]
+    edge = indices(n * (k // 2))
+    label = random.permutation(n, real)
+    place = edge % n
+    in_ring = place < real
+    # The padding gets self loops.
+    neighbour = jnp.where(in_ring, (place + edge // n + 1) % real, place)
+    tails = label[place]
+    heads = label[neighbour]
     chosen = random.bernoulli(p, edge.shape) & in_ring
-    ring = varying_like(chosen, joining(n, tails, heads))
-    return lax.scan(rewire, ring, (tails, heads, chosen, random.words(edge.shape)))[0]
+    ring = varying_like(chosen, matrix_of(n, tails, heads))
+    edges, _ = lax.scan(rewire, ring, (tails, heads, chosen, random.words(edge.shape)))
+    return edges
 
 
-def attached(random: KeyedRandom, n: int, m: int) -> tuple[Array, Array]:
+def preferential_edges(random: KeyedRandom, n: int, m: int) -> tuple[Array, Array]:
     """The ends of a Barabási-Albert graph's edges, with nodes in order of arrival."""
     node = indices(n)
 
@@ -57,10 +72,11 @@ def attached(random: KeyedRandom, n: int, m: int) -> tuple[Array, Array]:
         new, uniform = arrival
         # The first m of exponential clocks are a weighted sample without replacement.
         lead = jnp.where(node < new, jnp.log1p(-uniform) / degree, -jnp.inf)
-        targets = lax.top_k(lead, m)[1]
+        _, targets = lax.top_k(lead, m)
         return degree.at[targets].add(1), targets
 
-    leaves, later = node[1 : m + 1], node[m + 1 :]
+    leaves = node[1 : m + 1]
+    later = node[m + 1 :]
     degree = jnp.where((node >= 1) & (node <= m), 1, m).astype(jnp.float32)  # On arrival.
     uniform = random.uniform((n, n)).astype(jnp.float32)
     _, targets = lax.scan(attach, varying_like(uniform, degree), (later, uniform[m + 1 :]))
@@ -69,7 +85,7 @@ def attached(random: KeyedRandom, n: int, m: int) -> tuple[Array, Array]:
 
 
 def _reached(edges: Array) -> Array:
-    """What node 0 reaches. It reads one row a step: whole frontiers would cost O(n^3) on a ring."""
+    """The nodes that node 0 reaches. A step reads one row, as frontiers cost O(n^3) on a ring."""
 
     def visit(_: Array, search: tuple[Array, Array]) -> tuple[Array, Array]:
         reached, visited = search
@@ -77,4 +93,5 @@ def _reached(edges: Array) -> Array:
         return reached | edges[u], put(visited, u, True)
 
     start = indices(len(edges)) == 0, jnp.zeros(len(edges), bool)
-    return lax.fori_loop(0, len(edges), visit, varying_like(edges, start))[0]
+    reached, _ = lax.fori_loop(0, len(edges), visit, varying_like(edges, start))
+    return reached

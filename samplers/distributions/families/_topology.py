@@ -2,14 +2,16 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.distributions.families._matrices import joining
+from clrs_data.samplers.distributions.families._matrices import matrix_of
 from clrs_data.samplers.distributions.families._pairs import Pairs
 from clrs_data.samplers.random import Distribution, KeyedRandom
+
+Number = TypeVar("Number", int, float)
 
 
 class Links(NamedTuple):
@@ -32,19 +34,21 @@ class Topology(Distribution):
     has_lengths: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        """The algorithm's own distribution has checked the length."""
+        """Checks nothing, since the algorithm's own distribution has checked the length."""
 
-    def pairs(self, random: Any) -> Pairs:
-        """An undirected graph. A family has this, or else its own `links`."""
+    def pairs(self, random: KeyedRandom) -> Pairs:
+        """The edges of an undirected graph. A family has this method, or else its own `links`."""
         raise NotImplementedError
 
     def links(self, random: Any, directed: bool, acyclic: bool) -> Links:
-        """In a digraph each edge follows a random order, and about n / 2 of them also run back.
+        """The family's edges with their directions.
 
-        A fixed share of two-way edges would merge any denser family into one strong component.
+        In a digraph each edge follows a random order of the nodes, and about n / 2 edges also run
+        back. A fixed share of two-way edges would make a denser family one strong component.
         """
         pairs = self.pairs(random)
-        tails, heads = pairs[:2]
+        tails = pairs.tails
+        heads = pairs.heads
         real = (tails != heads) & (jnp.maximum(tails, heads) < self.real_nodes)
         if not directed:
             return Links(pairs, real, real)
@@ -65,11 +69,12 @@ class Topology(Distribution):
 
     def draw(self, random: Any) -> Array:
         """A symmetric mask `[n, n]`."""
-        return joining(self.length, *self.pairs(random)[:2])
+        pairs = self.pairs(random)
+        return matrix_of(self.length, pairs.tails, pairs.heads)
 
     @property
     def options(self) -> dict[str, Any]:
-        """As `make` takes them. A switch that is off is left out."""
+        """The family's options as `make` takes them. A switch that is off is left out."""
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)[1:]}
         return {name: value for name, value in values.items() if value is not False}
 
@@ -80,20 +85,21 @@ class Topology(Distribution):
     def require_listable(self) -> None:
         """Refuses options that `links` cannot serve."""
 
-    def _shuffled(self, random: KeyedRandom, tails: Array, heads: Array) -> Pairs:
+    def _shuffle_labels(self, random: KeyedRandom, tails: Array, heads: Array) -> Pairs:
         """The graph with these edges, under labels that say nothing of its structure."""
         label = random.permutation(self.length, self.real_nodes)
         return Pairs(label[tails].ravel(), label[heads].ravel())
 
-    def _by_size(self, function: Callable[[int], Any]) -> Any:
-        """A Python function of the number of real nodes, which may be traced."""
+    def _by_size(self, function: Callable[[int], Number]) -> Number | Array:
+        """`function(real_nodes)`. If that number is traced, the value comes from a table."""
         if isinstance(self.real_nodes, int):
             return function(self.real_nodes)
         return jnp.array([function(n + 1) for n in range(self.length)])[self.real_nodes - 1]
 
-    def _require_length(self, least: int, option: str, reason: str) -> None:
+    def _require_length(self, least: int, option: str, things: str) -> None:
+        """Refuses a length below `least`, which the option needs for so many `things`."""
         if self.length < least:
             raise ValueError(
-                f"length={self.length} is too small for {option}={getattr(self, option)} {reason}. "
+                f"length={self.length} is too small for {option}={getattr(self, option)} {things}. "
                 f"Raise the length or lower {option}."
             )

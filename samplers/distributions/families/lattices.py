@@ -10,17 +10,19 @@ from clrs_data.samplers.distributions.families._pairs import Pairs
 from clrs_data.samplers.distributions.families._parameters import Counts, counts, picked
 from clrs_data.samplers.distributions.families._topology import Topology
 from clrs_data.samplers.ops import indices
+from clrs_data.samplers.random import KeyedRandom
 
 
 class Tree(Topology):
     """Uniform over the labelled trees, by Aldous's construction (1990)."""
 
-    takes_padding = draws_matrix = True
+    takes_padding = True
+    draws_matrix = True
 
-    def pairs(self, random: Any) -> Pairs:
+    def pairs(self, random: KeyedRandom) -> Pairs:
         child = indices(self.length)[1:]
         parent = jnp.minimum(random.integers(self.real_nodes, child.shape), child - 1)
-        return self._shuffled(random, child, parent)
+        return self._shuffle_labels(random, child, parent)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,30 +31,35 @@ class Grid(Topology):
 
     columns: Counts | None = None
 
-    takes_padding = draws_matrix = True
+    takes_padding = True
+    draws_matrix = True
 
     def __post_init__(self) -> None:
         if self.columns is not None:
             self._set("columns", counts("columns", self.columns, 1, self.length))
 
     def resolved_options(self) -> dict[str, Any]:
-        return {"columns": self.columns or _square(self.length)}
+        return {"columns": self.columns or _square_side(self.length)}
 
-    def pairs(self, random: Any) -> Pairs:
+    def pairs(self, random: KeyedRandom) -> Pairs:
         node = indices(self.length)
-        columns = picked(random, self.columns) if self.columns else self._by_size(_square)
+        columns = picked(random, self.columns) if self.columns else self._by_size(_square_side)
         left = jnp.where(node % columns > 0, node - 1, node)
         above = jnp.where(node >= columns, node - columns, node)
-        return self._shuffled(random, jnp.stack([node, node]), jnp.stack([left, above]))
+        return self._shuffle_labels(random, jnp.stack([node, node]), jnp.stack([left, above]))
 
 
 class Path(Topology):
-    takes_padding = draws_matrix = True
+    """A path through all the nodes, in random order."""
 
-    def pairs(self, random: Any) -> Pairs:
+    takes_padding = True
+    draws_matrix = True
+
+    def pairs(self, random: KeyedRandom) -> Pairs:
         node = indices(self.length)
-        return self._shuffled(random, node[:-1], node[1:])
+        return self._shuffle_labels(random, node[:-1], node[1:])
 
 
-def _square(n: int) -> int:
+def _square_side(n: int) -> int:
+    """The side of the smallest square that holds `n` nodes."""
     return math.isqrt(n - 1) + 1

@@ -1,6 +1,7 @@
 """Families that grow or rewire a graph."""
 
 import dataclasses
+import math
 from typing import Any
 
 import jax.numpy as jnp
@@ -10,9 +11,9 @@ from jax import Array, lax
 from clrs_data.samplers.distributions.families import _matrices
 from clrs_data.samplers.distributions.families._pairs import (
     Pairs,
-    compacted,
+    compact,
+    draw_valid,
     is_connected,
-    redrawn,
     repeats,
     require_room,
 )
@@ -26,12 +27,13 @@ from clrs_data.samplers.distributions.families._parameters import (
     values_of,
 )
 from clrs_data.samplers.distributions.families._topology import Topology
-from clrs_data.samplers.ops import argsort, fill_past, indices, put, varying_like
-from clrs_data.samplers.random import threefry
+from clrs_data.samplers.ops import Int, Real, argsort, fill_past, indices, put, varying_like
+from clrs_data.samplers.random import KeyedRandom, threefry
 from clrs_data.samplers.runtime import checks
 
 _REWIRINGS = 32  # After this many clashes an edge stays where it was.
-_FEWEST_SWAPS, _MOST_SWAPS = 4, 200
+_FEWEST_SWAPS = 4
+_MOST_SWAPS = 200
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,33 +59,42 @@ class WattsStrogatz(Topology):
                 "Raise k or lower p."
             )
 
-    def pairs(self, random: Any) -> Pairs:
-        side, p = picked(random, self.k) // 2, picked(random, self.p)
+    def pairs(self, random: KeyedRandom) -> Pairs:
+        side = picked(random, self.k) // 2
+        p = picked(random, self.p)
 
-        def attempt(random: Any) -> tuple[Pairs, Array]:
-            pairs = self._rewired(random, side, p)
+        def attempt(random: KeyedRandom) -> tuple[Pairs, Array]:
+            pairs = self._rewire_ring(random, side, p)
             return pairs, is_connected(pairs, self.length, self.real_nodes)
 
-        pairs = redrawn(random, attempt)
-        return pairs if self.ring_order else self._shuffled(random, *pairs[:2])
+        pairs = draw_valid(random, attempt)
+        if self.ring_order:
+            return pairs
+        return self._shuffle_labels(random, pairs.tails, pairs.heads)
 
     @property
     def draws_matrix(self) -> bool:
         return isinstance(self.k, int) and not (isinstance(self.p, Uniform) or self.ring_order)
 
     def draw(self, random: Any) -> Array:
-        n, real, p = self.length, self.real_nodes, picked(random, self.p)
-        return _matrices.connected(
-            random,
-            real,
-            lambda random: _matrices.rewired_ring(random, n, real, self.k, p),  # type: ignore[arg-type]
+        n = self.length
+        real = self.real_nodes
+        p = picked(random, self.p)
+        (k,) = values_of(self.k)
+        return _matrices.draw_connected(
+            random, real, lambda random: _matrices.rewired_ring(random, n, real, k, p)
         )
 
-    def _rewired(self, random: Any, side: Any, p: Any) -> Pairs:
-        """All edges move at once, to nodes beyond their ring's. In a clash one tries again."""
+    def _rewire_ring(self, random: KeyedRandom, side: Int, p: Real) -> Pairs:
+        """A ring with `side` neighbours on each side, whose edges each move with probability `p`.
+
+        All edges move at once, each to a node beyond its tail's neighbours on the ring. One that
+        lands on another edge tries again.
+        """
         real = self.real_nodes
         tails, ring = _ring(self.length, real, 2 * side, max(values_of(self.k)) // 2)
-        strangers, key = real - 1 - 2 * side, random.words((2,))
+        strangers = real - 1 - 2 * side
+        key = random.words((2,))
         moving = random.bernoulli(p, ring.shape) & (ring != tails) & (strangers > 0)
 
         def move(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
@@ -91,14 +102,15 @@ class WattsStrogatz(Topology):
             words = threefry.words(threefry.fold_in(key, attempt), len(ring))
             ahead = side + 1 + (words % jnp.uint32(jnp.maximum(strangers, 1))).astype(jnp.int32)
             heads = jnp.where(moving, (tails + ahead) % real, heads)
-            return attempt + 1, heads, repeats(tails, heads, self.length)[0] & (heads != tails)
+            repeated, _ = repeats(tails, heads, self.length)
+            return attempt + 1, heads, repeated & (heads != tails)
 
         def clashes(carry: tuple[Array, Array, Array]) -> Array:
-            return carry[2].any() & (carry[0] < _REWIRINGS)
+            attempt, _, moving = carry
+            return moving.any() & (attempt < _REWIRINGS)
 
-        _, heads, stuck = lax.while_loop(
-            clashes, move, varying_like(key, (jnp.int32(0), ring, moving))
-        )
+        start = varying_like(key, (jnp.int32(0), ring, moving))
+        _, heads, stuck = lax.while_loop(clashes, move, start)
         return Pairs(tails, jnp.where(stuck, ring, heads))
 
 
@@ -114,10 +126,15 @@ class BarabasiAlbert(Topology):
         self._set("m", counts("m", self.m, 1))
         self._require_length(max(values_of(self.m)) + 1, "m", "edges per node")
 
-    def pairs(self, random: Any) -> Pairs:
-        """A random end of a random edge is a node picked by its degree. Node `m` is the star's."""
-        m, key = picked(random, self.m), random.words((2,))
-        node, slot = indices(self.length), indices(max(values_of(self.m)))
+    def pairs(self, random: KeyedRandom) -> Pairs:
+        """The edges of each node as it arrives, starting with the star's centre, node `m`.
+
+        A random end of a random earlier edge is a node picked in proportion to its degree.
+        """
+        m = picked(random, self.m)
+        key = random.words((2,))
+        node = indices(self.length)
+        slot = indices(max(values_of(self.m)))
         require_room(len(node) * len(slot))
 
         def arrive(new: Array, targets: Array) -> Array:
@@ -130,24 +147,30 @@ class BarabasiAlbert(Topology):
                 is_new = jnp.all(chosen != target)
                 return attempt + 1, count + is_new, put(chosen, count, target, when=is_new)
 
+            def needs_more(carry: tuple[Array, Array, Array]) -> Array:
+                _, count, _ = carry
+                return (count < m) & (new > m)
+
             chosen = jnp.where((new == m) & (slot < m), slot, new)
             start = varying_like(key, (jnp.uint32(0), jnp.int32(0), chosen))
-            _, _, chosen = lax.while_loop(lambda carry: (carry[1] < m) & (new > m), pick, start)
+            _, _, chosen = lax.while_loop(needs_more, pick, start)
             return targets.at[new].set(chosen)
 
         tails = jnp.broadcast_to(node[:, None], (len(node), len(slot)))
         targets = lax.fori_loop(
             jnp.int32(0), jnp.int32(len(node)), arrive, varying_like(key, tails)
         )
-        return self._shuffled(random, tails, targets)
+        return self._shuffle_labels(random, tails, targets)
 
     @property
     def draws_matrix(self) -> bool:
         return isinstance(self.m, int)
 
     def draw(self, random: Any) -> Array:
-        ends = _matrices.attached(random, self.length, self.m)  # type: ignore[arg-type]
-        return _matrices.joining(self.length, *self._shuffled(random, *ends)[:2])
+        (m,) = values_of(self.m)
+        tails, heads = _matrices.preferential_edges(random, self.length, m)
+        pairs = self._shuffle_labels(random, tails, heads)
+        return _matrices.matrix_of(self.length, pairs.tails, pairs.heads)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -167,21 +190,24 @@ class Regular(Topology):
                 "or an even degree."
             )
 
-    def pairs(self, random: Any) -> Pairs:
-        real, degree, most = (
-            self.real_nodes,
-            picked(random, self.degree),
-            max(values_of(self.degree)),
-        )
+    def pairs(self, random: KeyedRandom) -> Pairs:
+        real = self.real_nodes
+        degree = picked(random, self.degree)
+        most = max(values_of(self.degree))
         tails, heads = _ring(self.length, real, degree, (most + 1) // 2)
-        ring, _ = compacted(Pairs(tails, heads), tails != heads, -(-self.length * most // 4) * 2)
-        count, key = real * degree // 2, random.words((2,))
+        capacity = 2 * math.ceil(self.length * most / 4)  # Even, so that each edge has a partner.
+        ring, _ = compact(Pairs(tails, heads), tails != heads, capacity)
+        count = real * degree // 2
+        key = random.words((2,))
 
         def swap(number: Array, ends: tuple[Array, Array]) -> tuple[Array, Array]:
+            """Pairs the edges off at random. Each pair swaps heads, unless that repeats an edge."""
             words = threefry.words(threefry.fold_in(key, number), len(ring.tails))
             order = argsort(fill_past(words, count, np.uint32(2**32 - 1)))
-            a, b, flipped = ends[0][order], ends[1][order], words[order] & 1
-            tails, heads = jnp.where(flipped, b, a), jnp.where(flipped, a, b)
+            a, b = (nodes[order] for nodes in ends)
+            flipped = words[order] & 1
+            tails = jnp.where(flipped, b, a)
+            heads = jnp.where(flipped, a, b)
             partner = indices(len(order)) ^ 1
             offered = jnp.where((partner | 1) < count, heads[partner], tails)
             both = jnp.tile(tails, 2), jnp.concatenate([heads, offered])
@@ -189,20 +215,30 @@ class Regular(Topology):
             clash = (earlier | later)[len(order) :] | (offered == tails)
             return tails, jnp.where(clash | clash[partner], heads, offered)
 
-        # Enough that one graph in a hundred keeps an edge of the ring.
-        density = jnp.float32(degree) / real
-        accepted = ((1 - jnp.float32(degree + 1) / real) * jnp.exp(-density)) ** 2
-        rounds = jnp.log(100 * jnp.float32(count)) / jnp.maximum(-jnp.log1p(-accepted), 1e-3)
-        rounds = jnp.clip(jnp.ceil(rounds), _FEWEST_SWAPS, _MOST_SWAPS).astype(jnp.int32)
-        ends = lax.fori_loop(jnp.int32(0), rounds, swap, varying_like(key, ring[:2]))
-        return self._shuffled(random, *ends)
+        rounds = _rounds_of_swaps(real, degree, count)
+        start = varying_like(key, (ring.tails, ring.heads))
+        ends = lax.fori_loop(jnp.int32(0), rounds, swap, start)
+        return self._shuffle_labels(random, *ends)
 
 
-def _ring(n: int, real: Any, degree: Any, slots: int) -> tuple[Array, Array]:
-    """Each node joined to its nearest, and to the opposite one if the degree is odd or full."""
+def _rounds_of_swaps(n: Int, degree: Int, num_edges: Int) -> Array:
+    """Enough rounds that only one graph in a hundred keeps an edge of the ring unswapped."""
+    density = jnp.float32(degree) / n
+    accepted = ((1 - jnp.float32(degree + 1) / n) * jnp.exp(-density)) ** 2
+    rounds = jnp.log(100 * jnp.float32(num_edges)) / jnp.maximum(-jnp.log1p(-accepted), 1e-3)
+    return jnp.clip(jnp.ceil(rounds), _FEWEST_SWAPS, _MOST_SWAPS).astype(jnp.int32)
+
+
+def _ring(n: int, real: Int, degree: Int, slots: int) -> tuple[Array, Array]:
+    """The ends of a ring's edges, `slots` for each node, of which the spare ones are self loops.
+
+    Each node is joined to its `degree` nearest, among which is the opposite node if that is odd.
+    """
     require_room(n * slots)
     edge = indices(n * slots)
-    tails, ahead = edge % n, edge // n + 1
-    ahead = jnp.where(2 * ahead <= degree, ahead, jnp.where(2 * ahead == degree + 1, real // 2, 0))
+    tails = edge % n
+    ahead = edge // n + 1
+    opposite = jnp.where(2 * ahead == degree + 1, real // 2, 0)
+    ahead = jnp.where(2 * ahead <= degree, ahead, opposite)
     kept = (tails < real) & ((2 * ahead < real) | (2 * tails < real))
     return tails, jnp.where(kept, (tails + ahead) % real, tails)

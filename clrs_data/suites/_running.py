@@ -81,8 +81,9 @@ def describe_split(label: str, split: Split) -> dict[str, Cell]:
     if taken:
         raise ValueError(f"A report has a column {taken[0]!r} of its own. Rename that option.")
     options = split.task.options
-    usual = {name: options[name] for name in ("length", "graph") if name in options}
-    columns = {**usual, **split.columns}
+    usual = [name for name in ("length", "graph") if name in options]
+    columns: dict[str, object] = {name: options[name] for name in usual}
+    columns.update(split.columns)
     return {
         "label": str(label),
         "algorithm": split.task.name,

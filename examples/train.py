@@ -19,6 +19,7 @@ import clrs_data as cd
 from network.loop import Settings, train
 from network.processors import PROCESSORS
 
+PROBE_FLAGS = ("pred_as_input", "permutations", "reverse_pointers")
 REPORT_FORMATS = (".csv", ".json", ".md", ".tex")
 
 # The settings of Ibarz et al. (2022), as dm-clrs's run.py has them. Steps are for each algorithm.
@@ -41,6 +42,12 @@ def tasks_of(text: str, mixed: bool) -> tuple[cd.Task, ...]:
     if task.num_edges is not None:
         raise ValueError("This network is dense. Drop sparse=True, or see train_sparse.py.")
     return (task,)
+
+
+def benchmark_task(task: cd.Task) -> cd.Task:
+    """The task that has this one's probes, and the benchmark's own problems."""
+    flags = {flag: task.options.get(flag, False) for flag in PROBE_FLAGS}
+    return cd.make(task.name, task.length, **flags)
 
 
 def settings_of(arguments: argparse.Namespace) -> Settings:
@@ -84,11 +91,11 @@ def main(argv: list[str] | None = None) -> cd.suites.Report:
     arguments = parse(argv)
     settings = settings_of(arguments)
     groups = [tasks_of(text, settings.mixed) for text in arguments.tasks]
-    largest = [group[-1] for group in groups]
+    benchmark_tasks = [benchmark_task(group[-1]) for group in groups]
     suite = {
         f"{name} {part}": split
         for part in ("val", "test")
-        for name, split in cd.suites.clrs30(largest, part).items()
+        for name, split in cd.suites.clrs30(benchmark_tasks, part).items()
     }
     tasks = list(dict.fromkeys(task for group in groups for task in group))
     params = train(tasks, settings, arguments.checkpoint)

@@ -72,6 +72,11 @@ class ArgumentsTest(absltest.TestCase):
         self.assertEqual((given.tasks, given.checkpoint.name), (["bfs", "dfs"], "runs"))
         self.assertEqual(train.parse([]).tasks, ["bfs"])
 
+    def test_a_task_with_its_own_graphs_is_scored_on_the_benchmarks(self):
+        (task,) = train.tasks_of("bfs(length=[4, 5], graph=tree, reverse_pointers=True)", True)
+        (split,) = cd.suites.clrs30(train.benchmark_task(task)).values()
+        self.assertEqual((split.task.spec, split.task.num_nodes), (task.spec, 64))
+
     def test_the_papers_steps_are_for_each_algorithm_and_flags_override(self):
         found = train.settings_of(train.parse(["bfs", "dfs", "--paper", "--mixed"]))
         wanted = dataclasses.replace(train.PAPER, steps=20_000, validate_every=100, mixed=True)

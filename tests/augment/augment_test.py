@@ -167,6 +167,14 @@ class RelabelTest(Checks):
         self.assertEqual(augment.parent_frequencies(parents)[0, 2].tolist(), [0.25, 0.75, 0])
         self.assertFalse(augment.parent_frequencies(parents, np.array([[1, 1, 0]]))[0, 2].any())
 
+    def test_a_problem_of_a_length_that_the_task_lacks_has_void_solutions(self):
+        task = cd.make("bfs", (4, 6))
+        lengths = np.array([5, *[6] * 15], np.int32)
+        problems = task.problems(KEY, 16) | {"length": lengths}
+        parents = np.asarray(augment.solutions(task, problems, KEY, 3)["pi"])
+        self.assertTrue((parents[:, 0, :4] == -1).all())
+        self.assertTrue((parents[:, 1:] >= 0).all())
+
     def test_a_void_parent_has_no_frequency(self):
         shares = augment.parent_frequencies(np.array([[[0, 0, -1]], [[0, -1, -1]]]), np.eye(1, 3))
         self.assertEqual(shares.tolist(), [[[1, 0, 0], [0, 0, 0], [0, 0, 0]]])
@@ -190,6 +198,16 @@ class CausalTest(Checks):
         rows, old, _ = self.check_causal("topological_sort")
         self.assertGreater(len(set(rows)), 8)
         self.assertTrue(rows.min() >= 2 and (rows < old.features.lengths).any())
+
+    def test_a_task_that_lacks_a_larger_length_gives_no_answer(self):
+        task = cd.make("topological_sort", (4, 6), random_pos=True)
+        larger, _ = augment.causal(task, task.problems(KEY, 64), KEY, extra=3)
+        lacking = task.replace(length=(4, 6, 9))
+        with self.assertRaisesRegex(ValueError, "no length 7"):
+            lacking.run(larger)
+        batch = jax.jit(lambda problems: lacking.run(problems, hints=False))(larger)
+        is_void = np.asarray(batch.probe("topo").data[:, 0]) < 0
+        np.testing.assert_array_equal(is_void, larger["length"] == 7)
 
     def test_by_the_papers_rule_a_sort_is_contrasted_to_its_end(self):
         task = cd.make("bubble_sort", 4)

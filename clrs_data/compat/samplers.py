@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -28,7 +28,7 @@ from clrs_data.samplers.transforms import (
     process_pred_as_input as our_process_pred_as_input,
     random_pos,
 )
-from clrs_data.specs import CLRS30, DataPoint as OurDataPoint, Feedback as OurFeedback
+from clrs_data.specs import CLRS30, DataPoint as OurDataPoint, as_feedback
 
 __all__ = [
     "CLRS30",
@@ -151,32 +151,36 @@ def process_permutations(
     spec: Spec, sample_iterator: Iterable[Feedback], enforce_permutations: bool
 ) -> tuple[Spec, Iterator[Feedback]]:
     """Gives permutations a type that models know, as in `clrs_data.process_permutations`."""
-    given: Any = sample_iterator
-    spec, batches = our_process_permutations(spec, given, enforce_permutations)
+    new_spec, _ = our_process_permutations(spec, [], enforce_permutations)
 
-    def convert(batch: OurFeedback) -> Feedback:
-        features = batch.features._replace(
-            inputs=tuple(map(_as_compat_probe, batch.features.inputs)),
-            hints=tuple(map(_as_compat_probe, batch.features.hints)),
-        )
-        return Feedback(features, list(map(_as_compat_probe, batch.outputs)))
+    def transform(batch: Feedback) -> Feedback:
+        _, (changed,) = our_process_permutations(spec, [as_feedback(batch)], enforce_permutations)
+        inputs = _reuse_probes(batch.features.inputs, changed.features.inputs)
+        hints = _reuse_probes(batch.features.hints, changed.features.hints)
+        features = batch.features._replace(inputs=tuple(inputs), hints=tuple(hints))
+        return Feedback(features, _reuse_probes(batch.outputs, changed.outputs))
 
-    return plain_spec(spec), map(convert, batches)
+    return plain_spec(new_spec), map(transform, sample_iterator)
 
 
 def process_pred_as_input(
     spec: Spec, sample_iterator: Iterable[Feedback]
 ) -> tuple[Spec, Iterator[Feedback]]:
     """Turns a constant `pred_h` into an input, as in `clrs_data.process_pred_as_input`."""
-    given: Any = sample_iterator
-    spec, batches = our_process_pred_as_input(spec, given)
+    new_spec, _ = our_process_pred_as_input(spec, [])
 
-    def convert(batch: Any) -> Feedback:
-        container = type(batch.features.inputs)
-        inputs = container(_as_compat_probe(probe, np.float64) for probe in batch.features.inputs)
-        return Feedback(batch.features._replace(inputs=inputs), batch.outputs)
+    def transform(batch: Feedback) -> Feedback:
+        _, (changed,) = our_process_pred_as_input(spec, [as_feedback(batch)])
+        features = batch.features
+        inputs = _reuse_probes(features.inputs, changed.features.inputs, np.float64)
+        if len(inputs) == len(features.inputs):  # There was no `pred_h`.
+            features = features._replace(inputs=type(features.inputs)(inputs))
+        else:
+            hints = tuple(hint for hint in features.hints if hint.name != "pred_h")
+            features = features._replace(inputs=tuple(inputs), hints=hints)
+        return Feedback(features, batch.outputs)
 
-    return plain_spec(spec), map(convert, batches)
+    return plain_spec(new_spec), map(transform, sample_iterator)
 
 
 def process_random_pos(
@@ -190,13 +194,16 @@ def process_random_pos(
         uniform = rng.uniform(size=probe.data.shape)
         return dataclasses.replace(probe, data=random_pos(probe.data, uniform, None, np))
 
-    def convert(batch: Feedback) -> Feedback:
+    def transform(batch: Feedback) -> Feedback:
         inputs = [randomize(probe) for probe in batch.features.inputs]
         return batch._replace(features=batch.features._replace(inputs=inputs))
 
-    return map(convert, sample_iterator)
+    return map(transform, sample_iterator)
 
 
-def _as_compat_probe(probe: DataPoint | OurDataPoint, dtype: DTypeLike | None = None) -> DataPoint:
-    """A probe that a transform has made, converted. One that it passed on stays as it is."""
-    return probe if isinstance(probe, DataPoint) else to_compat_probe(probe, dtype)
+def _reuse_probes(
+    given: Iterable[DataPoint], changed: Iterable[OurDataPoint], dtype: DTypeLike | None = None
+) -> list[DataPoint]:
+    """A transform's probes as dm-clrs's. One that it left alone is the given object itself."""
+    originals = {(p.name, p.type_): p for p in given if isinstance(p, DataPoint)}
+    return [originals.get((p.name, p.type_)) or to_compat_probe(p, dtype) for p in changed]

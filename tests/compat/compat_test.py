@@ -32,6 +32,19 @@ class CompatTest(parameterized.TestCase):
         )
         self.assertNotIn(b"clrs_data", pickle.dumps(spec))
 
+    def test_transforms_keep_dm_clrs_containers_and_the_probes_they_leave_alone(self):
+        sampler, spec = compat.build_sampler("minimum", -1, 4, seed=0, track_max_steps=False)
+        batch = sampler.next(2)
+        spec, batches = compat.process_pred_as_input(spec, [batch])
+        _, (found,) = compat.process_permutations(spec, batches, True)
+        self.assertIs(type(found.features), compat.Features)
+        self.assertIs(found.features.inputs[1], batch.features.inputs[1])
+        self.assertIs(found.outputs[0], batch.outputs[0])
+        pred = found.features.inputs[-1]
+        self.assertEqual(
+            (type(pred), pred.name, pred.data.dtype), (compat.DataPoint, "pred", float)
+        )
+
     def test_text_has_every_digit(self):
         sampler, _ = compat.build_sampler("quicksort", -1, 4, seed=123, track_max_steps=False)
         question, _ = compat.clrs_text.clrs_utils.format_clrs_example("quicksort", sampler.next(1))

@@ -29,7 +29,7 @@ def placed_records(file: str, fields: Mapping[str, type]) -> Iterator[tuple[str,
         raise ValueError(f"{file} has no records. Give one on each line, or an array of them.")
 
 
-def _json_values(file: str) -> Iterator[tuple[str, object]]:
+def _json_values(file: str) -> Iterator[tuple[str, Any]]:
     """The value on each line, or the items of the array that the file starts with."""
     # Lines are streamed, since a training set need not fit in memory.
     lines = iter(TextLineDataset(file, "GZIP" if file.endswith(".gz") else ""))

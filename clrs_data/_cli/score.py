@@ -29,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.overwrite and arguments.out is None:
+        raise ValueError("--overwrite replaces the plot that --out names. Give --out too.")
     out = None if arguments.out is None else _out.checked(arguments)
     if arguments.out is not None:
         require_matplotlib()

@@ -145,6 +145,8 @@ class AnswerTest(parameterized.TestCase):
             "Of 4 keys, <|begin_of_box|>\\boxed{2}<|end_of_box|>", "Of 4 keys: ```2```",
             "Of 4.\n2\nMaybe that helps.", "No key could be less:\n\nAnswer: 2 of 4",
             "Which is least? Index 2.", "The first key not below the target is at 2",
+            "答案是2", "Of 4, **2 is least**", "**2** - it cannot be less", "2: none could be less",
+            "```\nbest = 0\nscan(key)\n```\n**2**", "The answer is 2 as it is not larger.",
             "key[0] > key[2], so 2", "Answer: 1 + 1 = 2", "| 0 | 0.5 |\n| 1 | 0.7 |\n\n2",
         ])  # fmt: skip
 
@@ -186,6 +188,7 @@ class AnswerTest(parameterized.TestCase):
             "Queue: [1 2]\n\nAnswer:\npi: [0 0 0 2]\n\nNode 0 is the source.",
             "Queue:\n[1 2]\n\nParents:\n[0 0 0 2]", "From [1 2] we reach node 3\n[0 0 0 2]",
             "With the distances [0 0.5 0.5 1], the parents are [0 0 0 2].", "- [0 0 0 2]",
+            "From [0 1 2 3]:\n\n> [0 0 0 2]", "1. [0 1 2 3]\n2. [0 0 0 3]\n\n[0 0 0 2]",
             "pi: [0 1 2 3]\n\n**Final answer:**\n```json\n[0, 0, 0, 2]\n```",
         ])  # fmt: skip
         self.assert_each(SQUARE, None, [
@@ -268,6 +271,7 @@ PLACES = [
     "{before}:\n\n{value}\n\n{after}",
     "{rival} came first.\n{before}\n{value}\n{after} {rival}.",
     "{rival} came first. {before} **{value}** {after}",
+    "{rival} came first. **{before} {value} {after}**",
     "{rival} came first. {before}\n```text\n{value}\n```\n{after} {rival}",
     "{rival}\n\n**Answer:**\n{before} {value} {after}. Earlier came {rival}.",
     "{rival}\n\n{before} the answer is {after} {value}.",

@@ -329,6 +329,7 @@ class CommandTest(parameterized.TestCase):
         _, printed, _ = run("score", file, "--out", file.with_suffix(".png"))
         self.assertEqual(printed.split()[-6:], ["minimum", "4", "4", "0.250", "0.500", "0.750"])
         self.assertStartsWith(file.with_suffix(".png").read_bytes(), b"\x89PNG")
+        self.assertIn("Give --out too", run("score", file, "--overwrite")[2])
         file.write_text(json.dumps(LEAST))
         self.assertIn("line 1, lacks a proper 'length'", run("score", file)[2])
 

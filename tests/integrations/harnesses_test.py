@@ -9,11 +9,13 @@ from unittest import mock
 import inspect_ai
 import lm_eval
 import pytest
+import torch
 from absl.testing import absltest, parameterized
 from inspect_ai import log, model
 from lm_eval.caching import cache
 from lm_eval.models import utils
 from lm_eval.models.dummy import DummyLM
+from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks import TaskManager
 
 from clrs_data import clrs_text
@@ -21,6 +23,7 @@ from clrs_data._harnesses import _inspect
 from tests import child, pages, temporary
 from tests.cli.cli_test import run
 
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ASKED = {
     "algorithms": ["minimum", "segments_intersect"],
     "lengths": [4, 12],
@@ -203,11 +206,27 @@ class ManualTest(absltest.TestCase):
         self.assertTrue(all(re.search(r"\w", text) for text in completions.values()))
 
         folder = temporary.folder(self)
-        run_documented("inspect", f"--log-dir={folder}", "--display=none", "--max-tokens=6")
+        run_documented("inspect", f"--log-dir={folder}", "--display=none")
         found = log.read_eval_log(next(folder.iterdir()))
         self.assertEqual(found.status, "success", found.error)
         self.assertContainsSubset({"minimum 4", "minimum 8"}, found.results.scores[1].metrics)
-        self.assertEqual({x.input: x.output.completion for x in found.samples}, completions)
+        self.assertCountEqual([sample.input for sample in found.samples], completions)
+        for sample in found.samples:
+            self.assertStartsWith(sample.output.completion, completions[sample.input])
+
+    def test_the_room_fits_the_models_context(self):
+        """With a real tokenizer and lm-eval's own cutting of prompts. Only the text is scripted."""
+        totals = []
+
+        class Real(HFLM):
+            def _model_generate(self, context, max_length, **_):
+                totals.append(max_length)
+                text = said(OPENED, self.tok_decode(context[0].tolist()))
+                return torch.cat([context, torch.tensor([self.tok_encode(text)])], dim=1)
+
+        real = Real(MODEL, device="cpu", think_end_token="</think>")
+        self.assertEqual(lm_eval_marks(real, {"reasoning": True})["valid,none"], 1)
+        self.assertEqual(max(totals), real.max_length)
 
 
 if __name__ == "__main__":

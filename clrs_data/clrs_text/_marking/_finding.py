@@ -25,7 +25,8 @@ from clrs_data.clrs_text._marking._question import AnswerForm
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s?\{|[{}]")
 _TAG = re.compile(r"<((?:final_)?answer)>(.*?)(?=</?\1>|\Z)", re.IGNORECASE | re.DOTALL)
 _DENIAL = re.compile(rf"{DOUBT}(?: be)?[ $*\\(]*\Z", re.IGNORECASE)
-_EMPHASIS = re.compile(r"\*\*.+?\*\*(:?)|```[^`]*+```")
+_BOLD = re.compile(r"\*\*.+?\*\*:?")
+_FENCE = re.compile(r"```[^`]*+```")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}+(?:(?:\\?,|\{,\}|\u202f)\d{3})++(?!\d)")
 
 # The labels, the most explicit first. Each match runs as far as its label reaches.
@@ -139,15 +140,18 @@ def _labelled(passage: Passage, label: re.Pattern[str], start: int = 0) -> list[
 
 
 def _set_apart(passage: Passage, form: AnswerForm) -> list[Item]:
-    """The items that have a line to themselves and their names, or end a bold span or a fence."""
+    """The items that have a line to themselves and their names, are in bold, or end a fence."""
     names = "".join(rf"|\\?\b{re.escape(name)}\b" for name in form.names)
     lines = re.finditer(rf"(?im)^(?:{VALUE}|[ \t,;:=().!#]{names})++$", passage.outline)
     items = [item for line in lines for item in passage.items(*line.span())]
-    for span in _EMPHASIS.finditer(passage.text):
-        is_heading = bool(span[1])
-        last = passage.outline[span.start() : span.end()].rstrip(" \n.)")[-1:]
-        if not is_heading and re.match(VALUE, last):
-            items += passage.items(*span.span())
+    for bold in _BOLD.finditer(passage.text):
+        is_heading = re.search(rf"{VALUE} *+:", passage.outline[bold.start() : bold.end()])
+        if not is_heading:
+            items += passage.items(*bold.span())
+    for fence in _FENCE.finditer(passage.text):
+        content = passage.outline[fence.start() : fence.end()].rstrip(" \n.)")
+        if re.match(VALUE, content[-1:]):  # Any other fence holds a program.
+            items += passage.items(*fence.span())
     by_place = {item.start: item for item in items}
     return [by_place[start] for start in sorted(by_place)]
 

@@ -7,24 +7,25 @@ from typing import NamedTuple
 
 # Markdown, LaTeX, HTML and JSON that change how a value looks, and not what it is.
 DECORATION = re.compile(
-    r"```\w*+(?=\n)|(?m:^ {0,8}[-•] (?!\d))|[*$`\"{}]|(?<![a-z])'|'(?![a-z])"
+    r"```\w*+(?=\n)|(?m:^ {0,8}[-•>] (?!\d))|[*$`\"{}]|(?<![a-z])'|'(?![a-z])"
     r"|\\[][(){},;:! ]|</?\w++>"
     r"|\\(?:boxed|fbox|(?:text|math)(?:bf|it|rm|sf|tt)?|left|right|displaystyle|q?quad)\b"
 )
+_LETTER = r"[^\W\u4e00-\u9fff]"  # Chinese puts no space between a word and a number.
 NUMBER = re.compile(
-    r"(?<![\w.])(?P<sign>[-+\u2212\u2013])?+"
+    rf"(?<!{_LETTER})(?<!\.)(?P<sign>[-+\u2212\u2013])?+"
     r"(?:\\[dt]?frac\{(?P<above>-?\d++)\}\{(?P<below>\d++)\}"
     r"|(?P<digits>\d++(?:\.\d++|\.(?=[eE][-+]?\d))?+|\.\d++)"
     r"(?:[eE](?P<exponent>[-+]?\d++)|/(?P<divisor>\d++)"
     r"| ?(?:\\times|\\cdot|[x*\u00d7]) ?10\^\{?(?P<power>[-+]?\d++)\}?)?+)"
-    r"(?!\w|\.\d)"
+    rf"(?!{_LETTER}|\.\d)"
 )
 _TOKEN = re.compile(
     r"(?P<name>\b[A-Za-z_]\w*+)[ *`\"}$]{0,3}[:=]"
     f"|(?P<number>{NUMBER.pattern})"
     r"|(?P<opens>\[|\\begin\{(?:[bp]?matrix|array\}\{[lcr]++)\})"
     r"|(?P<closes>\]|\\end\{(?:[bp]?matrix|array)\})|(?P<row>\\\\|;)"
-    rf"|(?P<blank>{DECORATION.pattern}|[,&]|(?<=\d)\.(?!\.))|\w++|\S"
+    rf"|(?P<blank>{DECORATION.pattern}|[,&]|(?<=\d)\.(?!\.))|{_LETTER}++|\S"
 )
 
 

@@ -24,14 +24,14 @@ DOUBT = (
 )
 # A clause runs on past a colon, past a word of doubt, and into words that take it back.
 _CLAUSE = re.compile(
-    rf"(?P<doubt>{DOUBT}[\s,:]*+|\?)|:\s*+(?!(?:final )?answer)"
+    rf"(?P<doubt>{DOUBT}[\s,:]*+|\?)|(?<!{VALUE}):\s*+(?!(?:final )?answer)"
     r"|(?P<end>[.!;](?=\s)|(?<=\?)|\n|[,(] {0,8}(?=[a-z])|(?<=[a-z])\)"
-    r"|\b(?:and|because|since|so)\b|\Z)"
+    r"|:|—| - |\b(?:and|as|because|since|so)\b|\Z)"
     r"(?![\s(]{0,8}(?:(?:that|which) is )?(?:or|wait|wrong|incorrect)\b)",
     re.IGNORECASE,
 )
 _MENTIONED = re.compile(
-    rf"^[ #]*+{_NUMBER}++[.)] ++(?=\w)|\bstep {_NUMBER}++"  # The numbers of paragraphs.
+    rf"^[ #]*+{_NUMBER}++[.)] ++(?=[\w{_LIST}])|\bstep {_NUMBER}++"  # The numbers of paragraphs.
     rf"|[a-z]{VALUE}++|(?<!array)(?<=\w)\({VALUE}++"  # Subscripts and arguments.
     # An operator with the operand after it, and then an operand before its operator.
     rf"|(?:(?<![-=])>|[<+/^√≠≤≥]|[!<>]=|(?<![a-z] )-|\b(?:than|but)|\\(?:sqrt|neq?|[lg]eq?|times))"
@@ -118,8 +118,8 @@ def written(items: Sequence[Item], parts: Sequence[Part]) -> Written | None:
     sizes = [math.prod(part.shape) for part in parts]
     if len(numbers) != sum(sizes) or not all(item.values for item in items):
         return None
-    rows = [length for item in items for length in item.rows or [None]]
-    if any(rows) and rows != [length for part in parts for length in rows_of(part) or [None]]:
+    rows = [length for item in items for length in item.rows or [0]]  # A number counts as 0.
+    if any(rows) and rows != [length for part in parts for length in rows_of(part) or [0]]:
         return None
     remaining = iter(numbers)
     return tuple(tuple(next(remaining) for _ in range(size)) for size in sizes)

@@ -8,7 +8,7 @@ import numpy as np
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
-from clrs_data.samplers.adjacency import Edges, indexed, is_listed, listed
+from clrs_data.samplers.adjacency import Edges, EdgeTable, indexed, is_listed, listed
 
 INF = np.inf
 # Node 2 gets 5, 3 and 3, so the best offer is neither the first nor the last. Node 3 gets none.
@@ -100,6 +100,18 @@ class ListTest(parameterized.TestCase):
     )
     def test_a_list_in_order_is_told_from_others(self, triples, expected):
         self.assertEqual(jax.jit(is_listed)(edges(*triples), 2), expected)
+
+
+class TableTest(parameterized.TestCase):
+    @parameterized.parameters(
+        ({"Weight": 2, "cost": 3}, ["Weight"], []),
+        ({"cost": np.array(3), "name": "Main Street", "oneway": True}, [], ["cost"]),
+        ({"length": "2 miles"}, [], ["length"]),
+        ({"year": 2020, "time": 1.7e9, "id": 7}, [], ["year", "time", "id"]),
+    )
+    def test_any_numeric_attribute_could_be_the_weight(self, attributes, named, others):
+        table = EdgeTable.of([(0, 1, attributes), (1, 2, {})], two_way=True)
+        self.assertEqual(table.weight_names(capacities=False), (named, others))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
-"""Runs driven from the host: shared programs, blocks, limits and Ctrl-C."""
+"""Runs driven from the host: the same bits on any program, few compilations, limits and Ctrl-C."""
 
+import math
 import signal
 import sys
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from typing import ClassVar
 from unittest import mock
 
 import jax
@@ -14,140 +16,173 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.algorithms.searching.minimum import Minimum
-from clrs_data.samplers.engine import _plan, _runner
+from clrs_data.samplers.engine import _runner
 from clrs_data.samplers.runtime import memory
-from clrs_data.samplers.sources import _sampler, traced
+from clrs_data.samplers.sources import traced
 from tests import child, compilations, own_algorithms, probes
 
 
-def planned(test, **constants):
-    """Plans by other constants, for the length of one test."""
-    for cached in (_plan._shared_plan, _plan._own_plan, _runner._usage):
-        cached.cache_clear()
-        test.addCleanup(cached.cache_clear)
-    test.enterContext(mock.patch.multiple(_plan, **constants))
+def own_program_after(work):
+    """Gives a size its own program after so many bytes of work: 0 is at once, and inf never."""
+    return mock.patch.object(_runner, "COMPILATION_BYTES", work)
 
 
-def calls():
-    return mock.patch.object(_runner, "_resume", wraps=_runner._resume)
+def on_both_plans(job):
+    """What a job gives on a shared program, and on a size's own."""
+    with own_program_after(math.inf):
+        shared = job()
+    with own_program_after(0):
+        return shared, job()
 
 
-class SharingTest(parameterized.TestCase):
-    def setUp(self):
-        super().setUp()
-        _runner._usage.cache_clear()
+def unused_copy(test, name):
+    """The name of a copy of a built-in algorithm, for which nothing is compiled or counted yet."""
+    members = {"name": f"new_{name}", "spec": cd.SPECS[name]}
+    return own_algorithms.register(test, type("New", (type(registry.lookup(name)),), members))
 
-    def test_sizes_and_lengths_share_a_program(self):
-        with compilations.counted() as compiled:
-            for n in range(2, 33):
-                feedback = cd.trace("insertion_sort", key=np.arange(n)[::-1])
-                self.assertEqual(
-                    np.asarray(feedback.outputs[0].data)[0, :2].tolist(), [1, min(2, n - 1)]
-                )
-        self.assertLessEqual(len(compiled), 2)
 
+class Counter(cd.Algorithm):
+    """Counts up to 1 / sqrt(key[0]), so a few of its trajectories are far longer than the rest."""
+
+    name = "counter"
+    problem = cd.distributions.Keys
+    distribution = cd.distributions.RandomKeys
+    spec: ClassVar = {
+        "key": ("input", "node", "scalar"),
+        "count_h": ("hint", "graph", "scalar"),
+        "count": ("output", "graph", "scalar"),
+    }
+
+    def init(self, problem):
+        return 0
+
+    def step(self, problem, state):
+        return state + 1
+
+    def done(self, problem, state):
+        return state >= problem.key[0] ** -0.5
+
+    def hints(self, problem, state):
+        return {"count_h": state}
+
+    def outputs(self, problem, state):
+        return {"count": state}
+
+    def max_steps(self, n):
+        return 1000
+
+
+class PlanTest(parameterized.TestCase):
     @parameterized.parameters(cd.algorithm_names())
     @pytest.mark.slow_except("'quicksort'", "'lcs_length'")
-    def test_a_size_earns_a_program_that_gives_the_same_bits(self, name):
-        sampler, _ = cd.build_sampler(name, 40, 9, seed=0)
-        shared = sampler.next()
-        with mock.patch.object(_runner, "COMPILATION_BYTES", 1), calls() as made:
-            cd.compare_trees(sampler.next(), shared, rtol=0, atol=0)
-        self.assertEqual([call.kwargs["rows"] for call in made.mock_calls], [sampler.max_steps])
+    def test_both_plans_give_the_same_bits(self, name):
+        shared, own = on_both_plans(lambda: cd.build_sampler(name, 40, 9, seed=0)[0].next())
+        cd.compare_trees(own, shared, rtol=0, atol=0)
 
-    def test_a_small_size_earns_its_program_after_some_hundred_batches(self):
-        sampler, _ = cd.build_sampler("minimum", 2, 4, seed=0)
-        with calls() as made:
-            for _ in range(1100):
-                sampler.next()
-        capacities = [call.kwargs["machine"].num_nodes for call in made.mock_calls]
-        self.assertBetween(capacities.index(4), 200, 1024)
-        self.assertEqual(capacities, sorted(capacities, reverse=True))
+    @parameterized.parameters(None, 10, 999)
+    def test_a_batch_of_many_blocks_joins_up(self, max_steps):
+        # A shared program takes these in two groups of lanes, and in blocks of about 100 rows.
+        keys = np.random.default_rng(0).uniform(size=(35, 40))
+        keys[-1].sort()
+        shared, own = on_both_plans(lambda: cd.trace("quicksort", key=keys, max_steps=max_steps))
+        self.assertEqual(shared.features.lengths[-1], 819)
+        cd.compare_trees(own, shared, rtol=0, atol=0)
 
-    def test_a_sampler_compiles_one_program_to_start(self):
-        name = own_algorithms.register(
-            self, type("New", (Minimum,), {"name": "new", "spec": cd.SPECS["minimum"]})
-        )
+    @parameterized.parameters(True, False)
+    def test_trajectories_may_outgrow_all_earlier_ones(self, track_max_steps):
+        def batches():
+            # Each plan has a class of its own, so that it has not seen the later lengths.
+            name = own_algorithms.register(self, type("New", (Counter,), {}))
+            sampler, _ = cd.build_sampler(name, -1, 1, seed=0, track_max_steps=track_max_steps)
+            return [jax.device_get(sampler.next(1000)) for _ in range(8)]
+
+        shared, own = on_both_plans(batches)
+        longest = [batch.features.lengths.max() for batch in shared]
+        self.assertGreater(max(longest[1:]), 1.5 * longest[0])
+        cd.compare_trees(own, shared, rtol=0, atol=0)
+        for batch in own:
+            counts = batch.probe("count_h").data
+            np.testing.assert_array_equal(counts.max(axis=0), batch.features.lengths - 1)
+
+    def test_it_outlives_the_deletion_of_all_live_arrays(self):
+        name = unused_copy(self, "minimum")
+        before = jax.live_arrays()
+        cd.trace(name, key=[3, 1, 2])
+        for array in jax.live_arrays():
+            if not any(array is other for other in before):
+                array.delete()
+        self.assertEqual(cd.trace(name, key=[3, 1, 2]).outputs[0].data.tolist(), [[0, 1, 0]])
+
+
+class CompilationTest(parameterized.TestCase):
+    def test_sizes_and_lengths_share_a_program(self):
+        name = unused_copy(self, "insertion_sort")
+        with compilations.counted() as compiled:
+            for n in range(2, 33):
+                pred = np.asarray(cd.trace(name, key=np.arange(n)[::-1]).outputs[0].data)
+                self.assertEqual(pred[0, :2].tolist(), [1, min(2, n - 1)])
+        self.assertLessEqual(len(compiled), 2)
+
+    def test_samplers_of_several_sizes_start_on_one_program(self):
+        name = unused_copy(self, "minimum")
         with compilations.counted() as compiled:
             for n in (4, 9, 16):
                 cd.build_sampler(name, -1, n, seed=0)[0].next(32)
         self.assertLen(compiled, 1)
 
-    def test_a_batch_that_needs_no_cutting_is_the_programs_own_arrays(self):
-        sampler, _ = cd.build_sampler("minimum", -1, 16, seed=0)
-        with mock.patch.object(jax, "device_put", side_effect=AssertionError):
-            sampler.next(32)
+    def test_a_size_in_long_use_compiles_once_more(self):
+        name = unused_copy(self, "minimum")
+        with own_program_after(2**23):
+            sampler, _ = cd.build_sampler(name, 2, 4, seed=0)
+            with compilations.counted() as compiled:
+                sampler.next()
+                self.assertEmpty(compiled)
+                for _ in range(30):
+                    sampler.next()
+        self.assertLen(compiled, 1)
 
-    def test_an_own_program_with_too_few_rows_goes_on(self):
-        keys = np.arange(9)
-        whole = cd.trace("quicksort", key=keys)
-        _runner._usage.cache_clear()
-        cd.trace("quicksort", key=[0, 2, 1, 4, 8, 5, 7, 6, 3])
-        with mock.patch.object(_runner, "COMPILATION_BYTES", 1), calls() as made:
-            cd.compare_trees(cd.trace("quicksort", key=keys), whole)
-        self.assertGreater(made.call_count, 1)
 
-    @parameterized.parameters(True, False)
-    def test_own_programs_follow_trajectories_that_grow(self, track_max_steps):
-        def batches():
-            with mock.patch.object(_sampler, "_WARM_UP", 1):
-                sampler, _ = cd.build_sampler(
-                    "quicksort", -1, 7, seed=5, track_max_steps=track_max_steps
-                )
-            return [sampler.next(1) for _ in range(12)]
-
-        shared = batches()
-        lengths = [int(batch.features.lengths[0]) for batch in shared]
-        self.assertGreater(max(lengths[3:]), max(lengths[:3]) + 4)
-        _runner._usage.cache_clear()
-        with mock.patch.object(_runner, "COMPILATION_BYTES", 1):
-            cd.compare_trees(batches(), shared, rtol=0, atol=0)
-
-    def test_an_own_program_of_a_long_run_still_lets_the_host_in(self):
-        planned(self, _CALL_BYTES=0)
-        with mock.patch.object(_runner, "COMPILATION_BYTES", 0), calls() as made:
-            feedback = cd.trace("minimum", key=[3, 1, 2])
-        self.assertEqual(made.call_count, feedback.features.lengths[0])
-
-    def test_a_plan_outlives_the_deletion_of_its_arrays(self):
-        planned(self, LANES=_plan.LANES)
-        before = jax.live_arrays()
-        cd.trace("minimum", key=[3, 1, 2])
-        for array in jax.live_arrays():
-            if not any(array is other for other in before):
-                array.delete()
-        self.assertEqual(cd.trace("minimum", key=[3, 1, 2]).outputs[0].data.tolist(), [[0, 1, 0]])
-
-    def test_a_short_trajectory_keeps_no_block_alive(self):
-        for hint in traced(registry.lookup("quicksort"), {"key": [2, 1]}).features.hints:
-            owner = hint.data.base
-            self.assertLess(owner.nbytes, 2 * hint.data.nbytes + 65)
-
-    def test_only_the_first_block_computes_the_start(self):
+class HostTest(parameterized.TestCase):
+    @parameterized.parameters(0, math.inf)
+    def test_a_long_run_returns_to_the_host_and_goes_on_from_there(self, work):
         starts = []
+        counts = []
 
-        class Watched(own_algorithms.Countdown):
+        class Watched(Counter):
             def init(self, problem):
                 jax.debug.callback(lambda: starts.append(1))
-                return super().init(problem)
+                return 0
+
+            def outputs(self, problem, state):
+                jax.debug.callback(lambda count: counts.append(int(count)), state)
+                return {"count": state}
+
+            def max_steps(self, n):
+                return 10**8
 
         name = own_algorithms.register(self, Watched)
-        planned(self, _CALL_BYTES=0)
-        feedback = cd.trace(name, key=[0.3] * 9)
+        with own_program_after(work):
+            feedback = cd.trace(name, key=[[2.0**-36]] * 32, hints=False)
         jax.effects_barrier()
-        self.assertGreater(int(feedback.features.lengths[0]), 2)
+        self.assertEqual(feedback.outputs[0].data.tolist(), [2**18] * 32)
+        self.assertLess(min(counts), 2**18)
         self.assertLen(starts, 1)
 
-    @parameterized.parameters({"_BLOCK_BYTES": 0}, {"_CALL_BYTES": 0})
-    def test_blocks_of_any_size_join_up(self, **constants):
-        keys = np.random.default_rng(0).uniform(size=(35, 9))
-        whole = [cd.trace("quicksort", key=keys, max_steps=rows) for rows in (None, 10, 99)]
-        planned(self, **constants)
-        with calls() as made:
-            found = [cd.trace("quicksort", key=keys, max_steps=rows) for rows in (None, 10, 99)]
-        cd.compare_trees(found, whole)
-        self.assertGreater(made.call_count, 12)
+    def test_an_interrupted_call_skips_no_problem(self):
+        interrupts = []
+
+        class Interrupted(Counter):
+            def step(self, problem, state):
+                if interrupts:
+                    raise interrupts.pop()
+                return state + 1
+
+        name = own_algorithms.register(self, Interrupted)
+        sampler, twin = (cd.build_sampler(name, -1, 1, seed=0)[0] for _ in range(2))
+        interrupts.append(KeyboardInterrupt())
+        # A batch of one needs a new program, so `step` is traced after the problem is drawn.
+        self.assertRaises(KeyboardInterrupt, sampler.next, 1)
+        cd.compare_trees(sampler.next(2), twin.next(2))
 
     def test_threads_get_each_problem_once(self):
         self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
@@ -157,11 +192,18 @@ class SharingTest(parameterized.TestCase):
             found = list(pool.map(lambda _: probes.digest(shared.next(2)), range(200)))
         self.assertCountEqual(found, [probes.digest(twin.next(2)) for _ in range(200)])
 
-    def test_an_interrupted_call_skips_no_problem(self):
-        sampler, twin = (cd.build_sampler("minimum", -1, 4, seed=0)[0] for _ in range(2))
-        with mock.patch.object(_runner, "_resume", side_effect=KeyboardInterrupt):
-            self.assertRaises(KeyboardInterrupt, sampler.next, 2)
-        cd.compare_trees(sampler.next(2), twin.next(2))
+
+class MemoryTest(parameterized.TestCase):
+    def test_a_batch_that_needs_no_cutting_is_not_copied(self):
+        sampler, _ = cd.build_sampler("minimum", -1, 16, seed=0)
+        with mock.patch.object(jax, "device_put", wraps=jax.device_put) as copied:
+            sampler.next(32)
+        copied.assert_not_called()
+
+    def test_a_short_trajectory_keeps_no_block_alive(self):
+        for hint in traced(registry.lookup("quicksort"), {"key": [2, 1]}).features.hints:
+            owner = hint.data.base
+            self.assertLess(owner.nbytes, 2 * hint.data.nbytes + 65)
 
 
 class LimitTest(parameterized.TestCase):
@@ -227,6 +269,7 @@ class InterruptTest(parameterized.TestCase):
     @unittest.skipIf(sys.platform == "win32", "It has no SIGINT to send.")
     @parameterized.parameters(
         "cd.trace('bubble_sort', key=np.arange(20000), hints=False)",
+        "_runner.COMPILATION_BYTES = 0; cd.trace('bubble_sort', key=np.arange(20000), hints=False)",
         "cd.trace('matrix_chain_order', p=np.ones(700))",
         "cd.build_sampler('graham_scan', 9, 6000)",
         "list(cd.clrs_text.clrs_generator({'bubble_sort': [20000]}, 1))",
@@ -234,6 +277,7 @@ class InterruptTest(parameterized.TestCase):
     def test_ctrl_c_stops_a_run_of_many_minutes(self, job):
         code = f"""
             import os, signal, numpy as np, clrs_data as cd
+            from clrs_data.samplers.engine import _runner
             signal.signal(signal.SIGINT, signal.default_int_handler)
             print(flush=True)
             try:

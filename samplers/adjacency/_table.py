@@ -62,14 +62,16 @@ class EdgeTable(NamedTuple):
     def weight_names(self, capacities: bool) -> tuple[list[str], list[str]]:
         """The column that is named as the weight, or failing that, all columns that hold numbers.
 
-        One of the two lists is empty. With `capacities`, "capacity" goes before "weight".
+        One of the two lists is empty. With `capacities`, "capacity" goes before "weight". A column
+        that is named as an identifier is never a weight.
         """
         usual_names = ("capacity", "weight") if capacities else ("weight",)
         for usual in usual_names:
             named = [name for name in self.columns if name.casefold() == usual]
             if named:
                 return named, []
-        return [], [name for name, cells in self.columns.items() if any(map(_is_numeric, cells))]
+        numeric = [name for name, cells in self.columns.items() if any(map(_is_numeric, cells))]
+        return [], [name for name in numeric if not is_index(name)]
 
     def weights(self, name: str | None) -> np.ndarray:
         """A column's numbers. An edge without the attribute `weight` weighs 1, as in NetworkX."""

@@ -22,7 +22,7 @@ MAKE_KEYWORDS = (
     *("random_pos", "pred_as_input", "permutations", "reverse_pointers"),
     *("sparse", "directed", "weight_levels", "weight_scale"),
 )
-TRACE_KEYWORDS = ("max_steps", "hints", "sparse")
+TRACE_KEYWORDS = ("max_steps", "hints", "sparse", "weight_attribute")
 # `Scores.result()` has these keys beside one for each output and hint.
 _SCORE_KEYS = ("score", "exact", "valid")
 

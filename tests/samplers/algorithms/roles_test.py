@@ -192,7 +192,7 @@ class CollisionTest(parameterized.TestCase):
             self.assertNoCommonElements(options, registry.MAKE_KEYWORDS)
 
     def test_a_field_cannot_be_a_keyword_of_trace(self):
-        for field in ("max_steps", "hints", "sparse"):
+        for field in sorted(inspect.signature(cd.trace).parameters.keys() - {"name", "problem"}):
             problem = NamedTuple("Own", [("key", jax.Array), (field, jax.Array)])
             self.assert_refused(ValueError, f"{field!r}.*keyword of trace", problem=problem)
 

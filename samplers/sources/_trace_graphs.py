@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import numpy as np
 
-from clrs_data.samplers.adjacency import EdgeTable
+from clrs_data.samplers.adjacency import EdgeTable, is_index, share_of_numbers
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources._values import EXACT_INTEGERS
 
@@ -131,9 +131,14 @@ def _sorted_nodes(name: str, graph: NetworkxGraph) -> list[Hashable]:
 
 def _usual_column(name: str, edges: EdgeTable, weighted: bool, capacities: bool) -> str | None:
     """The attribute that holds the weights by its name, or None if no attribute could."""
-    named, others = edges.weight_names(capacities)
+    named, _ = edges.weight_names(capacities)
     if named:
         return named[0]
+    others = [
+        column
+        for column, cells in edges.columns.items()
+        if not is_index(column) and share_of_numbers(cells) > 0
+    ]
     if others and weighted:
         usual = "capacity" if capacities else "weight"
         raise ValueError(

@@ -62,10 +62,14 @@ class GraphObjectTest(parameterized.TestCase):
     def test_the_attribute_that_is_read(self, name, edges, weight):
         self.assertEqual(matrix_of(name, edges), [[0, weight], [0, 0]])
 
-    @parameterized.parameters("dijkstra", "edmonds_karp")
-    def test_another_numeric_attribute_is_refused(self, name):
-        with self.assertRaisesRegex(ValueError, "have no.*weight_attribute='length'"):
-            matrix_of(name, [{"length": 9}])
+    @parameterized.parameters(
+        ("dijkstra", "length", 9),
+        ("edmonds_karp", "length", 9),
+        ("dijkstra", "toll", 1_234_567_890),  # It could be a Unix time.
+    )
+    def test_another_numeric_attribute_is_refused(self, name, attribute, value):
+        with self.assertRaisesRegex(ValueError, f"have no.*weight_attribute={attribute!r}"):
+            matrix_of(name, [{attribute: value}])
 
     @parameterized.parameters(
         ("dijkstra", "length", 9),

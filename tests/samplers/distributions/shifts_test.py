@@ -183,7 +183,7 @@ class ShiftTest(parameterized.TestCase):
         )
 
     @parameterized.parameters(
-        ("mst_prim", {"directed": True}, ValueError, "mst_prim needs an undirected graph"),
+        ("mst_prim", {"directed": True}, ValueError, "mst_prim.*needs an undirected graph"),
         ("bridges", {"directed": True}, ValueError, "needs an undirected graph"),
         ("topological_sort", {"directed": False}, ValueError, "needs a DAG"),
         ("bfs", {"directed": "no"}, TypeError, "True or False"),

@@ -99,7 +99,7 @@ class RandomGraphs(Distribution):
             extras=self._draw_extras(random),
         )
 
-    def build(self, draws: GraphDraws, xp: ModuleType) -> tuple[Array, ...]:
+    def build(self, draws: GraphDraws, xp: ModuleType) -> tuple[object, ...]:
         edges = draws.edges
         if not self.directed:  # Both directions must come up, so the density is p squared.
             edges = edges & edges.mT
@@ -118,7 +118,7 @@ class RandomGraphs(Distribution):
         return None
 
     # A subclass narrows these types to what its own draws give.
-    def _problem(self, A: Any, source: Any, extras: Any) -> tuple[Array, ...]:
+    def _problem(self, A: Any, source: Any, extras: Any) -> tuple[object, ...]:
         """The algorithm's problem, from a matrix or an edge list and the other draws."""
         return RootedGraph(A, source) if self.rooted else Graph(A)
 

@@ -21,7 +21,6 @@ from clrs_data.samplers.sources._sampler import (
     Sampler,
     build_sampler,
     next_on_host,
-    pool_bytes,
     pool_samples,
     seeded_sampler,
 )

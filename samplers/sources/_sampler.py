@@ -193,11 +193,6 @@ def pool_samples(
     return sampler._runner.run(problems, least=rows, most=rows, into=into)
 
 
-def pool_bytes(sampler: Sampler) -> int:
-    """The memory that one of a pool's samples takes while it is made."""
-    return sampler._runner.sizes.of_batch(1, sampler.max_steps)
-
-
 def build_sampler(
     name: str,
     num_samples: int,

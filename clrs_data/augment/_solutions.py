@@ -17,7 +17,7 @@ from clrs_data.augment._per_sample import (
 from clrs_data.augment._relabelling import relabel, restore
 from clrs_data.samplers.adjacency import as_graph
 from clrs_data.samplers.engine import SizedProblem
-from clrs_data.samplers.ops import indices, one_hot, select
+from clrs_data.samplers.ops import indices, one_hot
 from clrs_data.samplers.random import Random, threefry
 from clrs_data.samplers.runtime import checks, memory
 from clrs_data.samplers.sources import (
@@ -107,14 +107,10 @@ def _run_with_edge_noise(task: Task, fields: Fields, key: Array) -> Feedback:
     if noisy_outputs is None:
         return feedback
 
-    def choose_again(
-        sized: SizedProblem, outputs: Trajectory, length: Array, noise: Array
-    ) -> Trajectory:
+    def choose_again(sized: SizedProblem, outputs: Trajectory, noise: Array) -> Trajectory:
         values = {probe.name: probe.data for probe in outputs}
         choices = noisy_outputs(sized.problem, values, noise)
-        chosen = tuple(machine.probe(sized, name, choices[name]) for name in values)
-        was_stopped = length > task.max_steps  # Its outputs are void, and must stay so.
-        return select(was_stopped, outputs, chosen)
+        return tuple(machine.probe(sized, name, choices[name]) for name in values)
 
-    outputs = jax.vmap(choose_again)(problems, feedback.outputs, feedback.features.lengths, noise)
+    outputs = jax.vmap(choose_again)(problems, feedback.outputs, noise)
     return feedback._replace(outputs=outputs)

@@ -112,6 +112,7 @@ class RewardTest(parameterized.TestCase):
         (SORTED, "You gave me key = [0.1, 0.25, 0.5]."),
         (SEARCH, SEARCH["question"]),
         (ORDER, "1"),
+        (ORDER, "Answer: [0 0], 1\n[1 1], 0"),
     )
     def test_it_cannot_be_gamed(self, of, completion):
         self.assertEqual(reward(completion, of, partial_credit=0.5), 0)

@@ -98,7 +98,9 @@ class Passage:
         return groups
 
     def _is_beside(self, before: Item, item: Item) -> bool:
-        is_alike = (before.rows is None) == (item.rows is None)
+        # A number that ends the line before a list is no part of an answer that has only lists.
+        has_number = any(not part.shape for part in self._form.parts)
+        is_alike = has_number or (before.rows is None) == (item.rows is None)
         return is_alike and bool(_BESIDE.fullmatch(self.outline, before.end, item.start))
 
 

@@ -16,8 +16,6 @@ from clrs_data.specs._edges import (
     EDGE_MASK as EDGE_MASK,
     RECEIVERS as RECEIVERS,
     SENDERS as SENDERS,
-    edge_mask_of as edge_mask_of,
-    is_sparse as is_sparse,
     sparse_spec as sparse_spec,
 )
 from clrs_data.specs._feedback import (
@@ -27,7 +25,6 @@ from clrs_data.specs._feedback import (
     FeaturesChunked,
     Feedback,
     Trajectory,
-    is_chunk as is_chunk,
     probes_by_stage as probes_by_stage,
 )
 from clrs_data.specs._foreign import (
@@ -40,9 +37,6 @@ from clrs_data.specs._nodes import (
     NODE_MASK as NODE_MASK,
     NODE_MASK_KIND as NODE_MASK_KIND,
     count_node_axes as count_node_axes,
-    first_nodes as first_nodes,
-    node_mask_of as node_mask_of,
-    num_nodes_of as num_nodes_of,
 )
 from clrs_data.specs._probe_rules import probe_fault as probe_fault
 from clrs_data.specs._signature import (

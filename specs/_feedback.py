@@ -88,14 +88,6 @@ def probes_by_stage(feedback: Feedback) -> dict[Stage, Trajectory]:
     }
 
 
-def is_chunk(feedback: Any) -> bool:
-    """Whether a Feedback, ours or dm-clrs's, is a chunk. Anything else is a TypeError."""
-    fields = getattr(getattr(feedback, "features", None), "_fields", None)
-    if fields not in (Features._fields, FeaturesChunked._fields):
-        raise TypeError(f"Expected a Feedback, got {type(feedback).__name__}.")
-    return fields == FeaturesChunked._fields
-
-
 # These names are written into what `jax.export` serializes, so they never change.
 for _container in (Features, FeaturesChunked, Feedback):
     jax.export.register_namedtuple_serialization(

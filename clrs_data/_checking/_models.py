@@ -11,7 +11,7 @@ from clrs_data._batches import Batch, pad, sample_of
 from clrs_data._scoring import checked_predictions
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import checks, own_transfers, to_device, to_host
-from clrs_data.samplers.sources import Task
+from clrs_data.samplers.sources import Task, require_task
 from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback, Trajectory
 
 Predict: TypeAlias = Callable[[Task, Feedback], Mapping[str, object]]
@@ -47,8 +47,7 @@ def check_model(
       AssertionError: If the predictions are not finite, or depend on the outputs, on hints past
         the first row, on other samples in the batch, or on how much padding there is.
     """
-    if not isinstance(task, Task):
-        raise TypeError(f"task must be a Task from make(), got {type(task).__name__}.")
+    require_task(task)
     batch_size = checks.integer("batch_size", batch_size, 2)
     seed = checks.seed(seed)
     hints = checks.flag("hints", hints)

@@ -89,7 +89,7 @@ def problem_of(arguments: argparse.Namespace, text: str) -> GraphProblem:
     algorithm = registry.lookup(name)
     needs = Needs(
         weights=issubclass(algorithm.distribution, WeightedGraphs),
-        capacities=getattr(algorithm.distribution, "has_capacities", False),
+        capacities=algorithm.distribution.has_capacities,
     )
     graph = read_graph(file, text, choices, needs)
     if not needs.weights and choices.weight is not None and choices.weight.casefold() != "none":

@@ -30,7 +30,8 @@ from clrs_data.clrs_text import (
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import CLRS_30_ALGS
 
-_DEFAULTS = {"lengths": [16], "count": 1000, "seed": 0, "decimals": 3}
+_DEFAULT_LENGTHS = [16]
+_DEFAULTS = {"lengths": _DEFAULT_LENGTHS, "count": 1000, "seed": 0, "decimals": 3}
 
 
 class _Records(NamedTuple):
@@ -50,7 +51,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="gzipped if it ends in .gz; - is standard output",
     )
-    add("--lengths", metavar="N", type=int, nargs="+", help="(default: a task's, or 16)")
+    add(
+        "--lengths",
+        metavar="N",
+        type=int,
+        nargs="+",
+        action="extend",
+        help="(default: a task's, or 16)",
+    )
     add("--count", type=int, help="the number of records (default: 1000)")
     add("--each", action="store_true", help="--count of each algorithm and length, unmixed")
     add("--hints", action="store_true", help="show the steps in the answers")
@@ -67,6 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--exclude",
         metavar="FILE",
         nargs="+",
+        action="extend",
         default=[],
         help="records whose problems are skipped",
     )
@@ -140,7 +149,7 @@ def _records_of_tasks(arguments: argparse.Namespace, names: Sequence[str]) -> _R
     options = _with_defaults(arguments)
     excluded = Exclusion(_read_excluded(arguments))
     given_lengths = None if arguments.lengths is None else options.lengths
-    tasks = [_tasks.task_of(name, given_lengths, _DEFAULTS["lengths"]) for name in names]
+    tasks = [_tasks.task_of(name, given_lengths, _DEFAULT_LENGTHS) for name in names]
     if options.each:
         tasks = [task.replace(length=length) for task in tasks for length in np.ravel(task.length)]
     streams = task_records(

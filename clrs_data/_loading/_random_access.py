@@ -13,7 +13,7 @@ from clrs_data._loading._sketch import sketch_digest, sketch_of
 from clrs_data.samplers.engine import Lanes, overrun
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import bucket, checks, own_transfers
-from clrs_data.samplers.sources import Task, checked_rows, numbered_samples, setup_of
+from clrs_data.samplers.sources import Task, checked_rows, numbered_samples, require_task, setup_of
 from clrs_data.specs import Feedback, Spec, Stage, names_in
 
 
@@ -106,8 +106,7 @@ class TaskSource(RandomAccess):
         max_steps: int | None = None,
         hints: bool = True,
     ) -> None:
-        if not isinstance(task, Task):
-            raise TypeError(f"task must be a Task, got {task!r}. Build one with make().")
+        require_task(task)
         self._task = task
         self._size = checks.integer("size", size, 1, 2**31 - 1)
         self._seed = checks.seed(seed)

@@ -27,6 +27,7 @@ from clrs_data.samplers.sources import (
     algorithm_of,
     checked_problems,
     posed_of,
+    require_task,
     sample_bytes,
     setup_of,
 )
@@ -75,8 +76,7 @@ def causal(
       The larger problems, and `rows` `[B]`: how many of the first rows to contrast. It is at most
       the length of the shorter trajectory.
     """
-    if not isinstance(task, Task):
-        raise TypeError(f"task must be a Task from make(), got {type(task).__name__}.")
+    require_task(task)
     contrasted_hints(task)  # It refuses an algorithm that has no augmentation.
     if rule not in _RULES:
         raise ValueError(checks.unknown("rule", rule, _RULES))

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 from jax import Array
 
 from clrs_data.samplers.random._protocol import Random
-from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.runtime import checks, inheritance
 
 Kind = TypeVar("Kind", bound="Distribution")
 
@@ -28,12 +28,18 @@ class Distribution(abc.ABC):
     Attributes:
       takes_padding: Set it if `draw` and `build` make problems of `real_nodes` nodes in arrays of
         `num_nodes`. A task of mixed lengths then compiles them once, and not once per length. A
-        subclass that overrides either must set it again.
+        subclass that overrides any method must set it again.
+      has_capacities: Set it if the graphs' weights are the capacities of a flow. A user's graph is
+        then read for `capacity`, and its parallel arcs add up.
+      which_string: If the nodes form two strings, the input that is 0 on the first and 1 on the
+        second.
     """
 
     length: int
 
     takes_padding: ClassVar[bool] = False
+    has_capacities: ClassVar[bool] = False
+    which_string: ClassVar[str] = ""
     # The options that list values to pick from, and that read one value as a list of one.
     _choice_options: ClassVar[tuple[str, ...]] = ()
 
@@ -45,6 +51,9 @@ class Distribution(abc.ABC):
             owner = next(base for base in cls.__mro__ if members & vars(base).keys())
             if declaration not in vars(owner):
                 setattr(cls, declaration, getattr(Distribution, declaration))
+        # A helper of `draw` counts too. Our own classes override theirs with padding in mind.
+        if not cls.__module__.startswith("clrs_data."):
+            inheritance.withdraw_if_outdated(cls, Distribution, "takes_padding", unrelated=())
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

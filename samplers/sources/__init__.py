@@ -32,6 +32,7 @@ from clrs_data.samplers.sources._task import (
     checked_rows,
     has_own_code,
     make,
+    require_task,
     resolved_options,
     sample_bytes,
     setup_of,

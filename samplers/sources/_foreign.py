@@ -130,7 +130,7 @@ def _pred(setup: Setup, feedback: Feedback, layout: Layout) -> AnyArray:
     is_first = xp.broadcast_to(node == 0, (*layout.leading_shape(Stage.INPUT), layout.n))
     if "pred_h" in own_inputs:
         # The algorithm has an order of its own, which the inputs show only for two strings.
-        which_string = getattr(setup.algorithm.distribution, "which_string", "")
+        which_string = setup.algorithm.distribution.which_string
         if which_string not in own_inputs:
             raise ValueError(f"{setup.name}'s pred comes from its hint pred_h. Keep the hints.")
         string = xp.asarray(feedback.probe(which_string).data)

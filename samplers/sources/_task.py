@@ -406,6 +406,12 @@ def checked_length(task: Task, length: ArrayLike | None, lanes: Lanes) -> Any:
     return lengths
 
 
+def require_task(task: object) -> None:
+    """Refuses anything but a `Task`, such as an algorithm's name."""
+    if not isinstance(task, Task):
+        raise TypeError(f"task must be a Task from make(), got {task!r:.80}.")
+
+
 def setup_of(task: Task) -> Setup:
     """The parts of a task, for the package's other files."""
     return task._setup

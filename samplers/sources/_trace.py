@@ -180,6 +180,8 @@ def _count_nodes(algorithm: Algorithm, problem: object) -> int:
         has_node_axis = count_node_axes(location, type_, edges is not None) > 0
         if name in inputs and has_node_axis and type_ != Type.MASK_ONE:
             counts[name] = len(inputs[name])
+    if "adj" in algorithm.spec and hasattr(problem, "A"):  # `adj` is filled in from it.
+        counts["A"] = len(problem.A)
     if len(set(counts.values())) != 1:
         raise ValueError(f"The numbers of nodes differ: {counts}. Give one value per node.")
     return max(counts.values())

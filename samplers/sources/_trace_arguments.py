@@ -33,7 +33,7 @@ class Argument:
 
     def __init__(self, algorithm: Algorithm, name: str) -> None:
         kinds = dict(algorithm.spec)
-        if algorithm.takes_edge_list:  # Its graph need not be shown as it is given.
+        if algorithm.takes_edge_list or "adj" in kinds:  # Its graph `A` need not be an input.
             kinds.setdefault("A", (Stage.INPUT, Location.EDGE, Type.SCALAR))
         stage, location, type_ = kinds.get(name, (None, Location.NODE, Type.SCALAR))
         self.name = name
@@ -93,7 +93,7 @@ class Argument:
                 value,
                 weight_attribute,
                 weighted=self.type_ == Type.SCALAR and not is_unweighted(self._distribution),
-                capacities=getattr(self._distribution, "has_capacities", False),
+                capacities=self._distribution.has_capacities,
             )
         else:
             matrix = _trace_graphs.from_scipy(self.name, value)

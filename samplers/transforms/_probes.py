@@ -187,4 +187,7 @@ def _cycle_and_first(pointers: Array, real: AnyArray | None) -> tuple[Array, Arr
     last = one_hot(followers.argmin(-1), n)
     first = first if real is None else first * real
     # In the first node's row, the self loop gives way to a link to the last node.
-    return links + first[..., :, None] * (last - first)[..., None, :], first
+    cycle = links + first[..., :, None] * (last - first)[..., None, :]
+    # A stopped run has pointers of -1, and its floats must be NaN so that nothing equals them.
+    is_void = jnp.any(pointers < 0, axis=-1, keepdims=True, where=real)
+    return jnp.where(is_void[..., None], jnp.nan, cycle), jnp.where(is_void, jnp.nan, first)

@@ -188,6 +188,10 @@ class RelabelTest(Checks):
 
 
 class CausalTest(Checks):
+    def test_a_name_in_place_of_a_task_is_refused(self):
+        with self.assertRaisesRegex(TypeError, r"must be a Task from make\(\), got 'bfs'"):
+            augment.causal("bfs", {}, jax.random.key(0), 1)
+
     @parameterized.parameters(("dijkstra", {"sparse": True}), ("insertion_sort", {}))
     @pytest.mark.slow
     def test_some_hold_for_the_whole_run(self, name, options):

@@ -73,6 +73,11 @@ class DenseTest(absltest.TestCase):
 
 
 class JraphTest(parameterized.TestCase):
+    def test_values_must_be_a_dict(self):
+        batch = cd.make("bfs", 4, sparse=True).signature(1).shape_dtype_structs()
+        with self.assertRaisesRegex(TypeError, "dict by probe name, got list"):
+            cd.from_jraph(batch, [np.zeros(5)])
+
     def test_it_has_an_inverse(self):
         fields = cd.to_jraph(BATCH)
         found = cd.from_jraph(BATCH, fields["nodes"] | fields["edges"] | fields["globals"])

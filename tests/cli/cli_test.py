@@ -90,7 +90,7 @@ class TraceCommandTest(parameterized.TestCase):
 
     @parameterized.parameters(([], True), (["--no-hints"], False))
     def test_hints_can_be_left_out(self, flags, has_hints):
-        path = self.file('{"key": [3, 1]}')
+        path = self.file('{"key": [3, 1], "hints": true}')  # The flag wins over the file.
         saved = json.loads(run("trace", "minimum", path, "--out", "-", *flags)[1])
         self.assertEqual((bool(saved.get("hints")), saved["outputs"]["min"]), (has_hints, [0, 1]))
         printed = run("trace", "minimum", path, *flags)[1]

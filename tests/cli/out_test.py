@@ -28,10 +28,10 @@ class OutTest(parameterized.TestCase):
         self.assertEqual(run(*line.split(), "--out", "-")[:2], (0, self.written_by(line)))
         self.assertFalse(pathlib.Path("-").exists())
 
-    @parameterized.parameters(TEXT, TRACE)
-    def test_a_name_that_ends_in_gz_is_gzipped(self, line):
-        run(*line.split(), "--out", "out.gz")
-        unpacked = gzip.decompress(pathlib.Path("out.gz").read_bytes())
+    @parameterized.product(line=[TEXT, TRACE], name=["out.gz", "OUT.GZ"])
+    def test_a_name_that_ends_in_gz_is_gzipped(self, line, name):
+        run(*line.split(), "--out", name)
+        unpacked = gzip.decompress(pathlib.Path(name).read_bytes())
         self.assertEqual(unpacked.decode(), self.written_by(line))
 
     def test_a_picture_needs_a_file(self):

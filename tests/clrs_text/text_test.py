@@ -14,7 +14,14 @@ from hypothesis import strategies as st
 
 import clrs_data as cd
 from clrs_data import _cli
-from clrs_data.clrs_text import Score, clrs_generator, format_clrs_example, score
+from clrs_data.clrs_text import (
+    Exclusion,
+    Score,
+    clrs_generator,
+    format_clrs_example,
+    score,
+    seeded_records,
+)
 from tests import temporary
 
 
@@ -86,6 +93,10 @@ class FormatTest(parameterized.TestCase):
     def test_weights_are_not_rounded_where_integers_are_usual(self):
         question, _ = format_clrs_example("bfs", cd.trace("bfs", A=[[0, 0.5], [1, 0]], s=0))
         self.assertIn("A: [[0 0.5], [1 0]]", question)
+
+    def test_short_floats_print_a_capacity_as_a_whole_number(self):
+        (record,) = seeded_records({"knapsack": [3]}, 1, False, 0, 3, Exclusion(()), True)
+        self.assertRegex(record["question"], r"capacity: \d+\b(?!\.)")
 
     def test_each_sample_of_a_padded_batch(self):
         batch = cd.build_sampler("bfs", 6, length=5, seed=0)[0].next()

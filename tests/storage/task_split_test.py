@@ -35,6 +35,10 @@ def expected(task, count):
 
 
 class TaskSplitTest(parameterized.TestCase):
+    def test_a_whole_suite_is_refused_with_the_remedy(self):
+        with self.assertRaisesRegex(TypeError, "Call it for each of the suite's values"):
+            cd.save_dataset(temporary.folder(self), cd.suites.sweep("bfs(4)"))
+
     @parameterized.parameters((MIXED, 2), (TREES, 1))
     def test_the_samples_come_back_in_order(self, task, version):
         root = temporary.folder(self)

@@ -40,6 +40,24 @@ class CommandsTest(parameterized.TestCase):
             self.run_command("show", task, "--out", f"{number}.png")
             self.assertStartsWith(pathlib.Path(f"{number}.png").read_bytes(), b"\x89PNG")
 
+    def test_a_repeated_length_counts_once(self):
+        def written(*lengths):
+            command = "text minimum(high=2.0) --count 12 --out out.jsonl --overwrite --lengths"
+            self.run_command(*command.split(), *lengths)
+            return pathlib.Path("out.jsonl").read_text()
+
+        self.assertEqual(written("4", "4", "4", "5"), written("4", "--lengths", "5"))
+
+    def test_a_second_exclude_adds_to_the_first(self):
+        command = ["text", "minimum", "--lengths", "4", "--count", "5"]
+        self.run_command(*command, "--out", "first.jsonl")
+        self.run_command(*command, "--seed", "1", "--out", "second.jsonl")
+        self.run_command(
+            *command, "--exclude", "first.jsonl", "--exclude", "second.jsonl", "--out", "o"
+        )
+        first, kept = (pathlib.Path(name).read_text().splitlines() for name in ("first.jsonl", "o"))
+        self.assertNoCommonElements(first, kept)
+
     def test_two_tasks_of_one_length_do_not_repeat_each_other(self):
         tasks = "minimum({4: 9, 5: 1})", "minimum(4)"
         self.run_command("text", *tasks, "--count", "12", "--out", "out.jsonl")

@@ -81,6 +81,12 @@ class ReportTest(parameterized.TestCase):
         self.assertRegex(str(report), r"mean of 8 categories +0.1354 +0.7414(.|\n)*Ibarz")
         self.assertEmpty(report_of(suites.clrs30("bfs", "val")).means)
 
+    def test_one_row_gets_no_mean(self):
+        self.assertNotIn("mean of", str(report_of(suites.clrs30("bfs"))).splitlines()[-2])
+        printed = str(report_of(suites.clrs30(["bfs", "dfs"])))
+        self.assertIn("mean of 2 algorithms", printed)
+        self.assertNotIn("mean of 1", printed)
+
     def test_the_published_scores_are_those_of_the_source(self):
         with shared_data.path("triplet_gmpnn.csv").open() as file:
             source = {row["algorithm"]: float(row["triplet_gmpnn"]) for row in csv.DictReader(file)}

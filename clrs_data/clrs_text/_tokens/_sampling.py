@@ -29,6 +29,7 @@ from clrs_data.samplers.sources import (
     checked_length,
     checked_rows,
     require_preconditions_hold,
+    require_task,
     sample_bytes,
     setup_of,
     surveyed_quantile,
@@ -160,8 +161,7 @@ class _SlotCounts(NamedTuple):
 
 
 def _checked_text_task(task: Task, use_hints: bool, decimals: int) -> _TextTask:
-    if not isinstance(task, Task):
-        raise TypeError(f"task must be a Task from make(), got {type(task).__name__}.")
+    require_task(task)
     return _TextTask(
         require_dense(task),
         checks.flag("use_hints", use_hints),

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._selections import as_heavy
 from clrs_data.samplers.engine import (
     Description,
@@ -78,6 +79,7 @@ class Knapsack(Paddable[Items, State]):
 
     name = "knapsack"
     problem = staticmethod(_problem_from)
+    preconditions = (_preconditions.items_fit_the_table,)
     distribution = RandomItems
     text_layout = TextLayout(integers=("weight", "capacity"))
     picture_roles = PictureRoles(height="value", label="weight", cursors=("i",))

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._fixed_point import FixedPoint, Sweep
 from clrs_data.samplers.algorithms._strings import STRING_MEANINGS, encode, string_inputs
 from clrs_data.samplers.distributions import StringPair, TwoStrings
@@ -44,6 +45,7 @@ class LcsLength(FixedPoint[StringPair, Table]):
 
     name = "lcs_length"
     problem = staticmethod(_problem_from)
+    preconditions = (_preconditions.symbols_in_alphabet,)
     distribution = TwoStrings
     padding_value = -1  # No symbol, so that it shows where each string ends.
     padded_fields = types.MappingProxyType({"x": 1, "y": 1})

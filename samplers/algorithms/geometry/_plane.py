@@ -37,9 +37,9 @@ class InThePlane(Paddable[Points, State]):
     """An algorithm that decides by which way triples of points turn."""
 
     def is_degenerate(self, problem: Points) -> Array:
-        """Whether three points are on a line, or so nearly that float32 could miss their turn."""
+        """Whether three points are on a line, or so nearly that rounding could miss their turn."""
         real = jnp.stack([fill_past(values, self.n, values[0]) for values in problem])
-        rounding = 4 * jnp.finfo(jnp.float32).eps * abs(real).max() * jnp.ptp(real, 1).max()
+        rounding = 4 * jnp.finfo(real.dtype).eps * abs(real).max() * jnp.ptp(real, 1).max()
         return has_flat_triple(*problem, self.n, rounding + 1e-30, 0, firsts=self.capacity)
 
 

@@ -35,7 +35,6 @@ class KeysAndTarget(SortedKeys):
 
 
 def _problem_from(key: Array, target: Array) -> Search:
-    _preconditions.sorted_keys(Search(key, target))
     return Search(np.append(key, target), target)  # type: ignore[arg-type]
 
 
@@ -44,6 +43,7 @@ class ParallelSearch(Paddable[Search, Array]):
 
     name = "parallel_search"
     problem = staticmethod(_problem_from)
+    preconditions = (_preconditions.sorted_keys_before_the_last,)
     distribution = KeysAndTarget
     picture_roles = PictureRoles(cursors=("return",))
     spec = kinds.spec(

@@ -67,6 +67,11 @@ class InheritanceTest(parameterized.TestCase):
         self.assertEmpty(inherited(subclass(mixin, Dijkstra)))
         self.assertEmpty(inherited(subclass(declaring, replacing)))
 
+    def test_a_distribution_that_replaces_a_helper_of_its_draws_takes_no_padding(self):
+        padding = subclass(cd.distributions.RandomKeys, takes_padding=True, noise=new_method)
+        self.assertTrue(subclass(padding).takes_padding)
+        self.assertFalse(subclass(padding, noise=lambda self: 0).takes_padding)
+
     def test_other_hints_leave_the_answer_as_it_was(self):
         self.assertEqual(inherited(subclass(Dijkstra, hints=new_method)), ABOUT_THE_ANSWER)
 
@@ -145,6 +150,17 @@ class AdjacencyTest(parameterized.TestCase):
         real = inputs.get("node_mask", np.ones_like(inputs["pos"])) > 0
         diagonal = np.eye(real.shape[1], dtype=bool)[None] & real[:, None]
         np.testing.assert_array_equal(inputs["adj"], (inputs["A"] != 0) | diagonal)
+
+    def test_a_views_links_follow_the_graph(self):
+        batch = cd.trace(register(self, Degrees), A=[[0, 1, 0], [1, 0, 0], [0, 0, 0]])
+        links = cd.supervision.view(batch).links[0]
+        self.assertEqual(np.int32(links).tolist(), [[1, 1, 0], [1, 1, 0], [0, 0, 1]])
+
+    def test_a_graph_is_traced_where_only_adj_is_shown(self):
+        spec = {name: kind for name, kind in Degrees.spec.items() if name != "A"}
+        name = register(self, subclass(Degrees, spec=spec, takes_edge_list=False))
+        adj = cd.trace(name, A=[[0, 0], [2, 0]]).probe("adj")
+        self.assertEqual(adj.data.tolist(), [[[1, 0], [1, 1]]])
 
     def test_an_algorithms_own_adj_stays(self):
         def inputs(self, problem):

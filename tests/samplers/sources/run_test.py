@@ -78,6 +78,15 @@ class RefusalTest(parameterized.TestCase):
     def test_fields_that_trace_takes_in_another_form(self, name, fields, message):
         self.assertRaisesRegex(ValueError, message, cd.make(name, 3).run, batch_of_one(fields))
 
+    @parameterized.parameters(
+        ("lcs_length", {"x": [4], "y": [0]}, "out of range"),
+        ("parallel_search", {"key": [2.0, 1, 0], "target": 0.0}, "sorted"),
+        ("knapsack", {"weight": [1, -1], "value": [1.0, 1], "capacity": 1}, "nothing negative"),
+        ("knapsack", {"weight": [1, 1], "value": [1.0, 1], "capacity": 2}, "show at most 1"),
+    )
+    def test_what_trace_refuses_as_it_builds_a_problem(self, name, fields, message):
+        self.assertRaisesRegex(ValueError, message, cd.make(name, 2).run, batch_of_one(fields))
+
     def test_a_padded_problem_is_checked_at_its_own_size(self):
         fields = {"A": PATH, "s": 2, "length": 2}
         with self.assertRaisesRegex(ValueError, "s is 2.*from 0 to 1"):

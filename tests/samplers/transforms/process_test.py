@@ -17,6 +17,11 @@ class ProcessTest(parameterized.TestCase):
         got = cd.predecessor_to_cyclic_predecessor_and_first(np.array([pointers] * 2))
         cd.compare_trees(got, (identity[[cycle] * 2, :], identity[[first] * 2]))
 
+    def test_the_pointers_of_a_stopped_run_give_a_cycle_of_nan(self):
+        cycle, first = cd.predecessor_to_cyclic_predecessor_and_first(np.array([[-1, -1], [0, 0]]))
+        self.assertEqual(np.isnan(cycle).all((1, 2)).tolist(), [True, False])
+        self.assertEqual(np.isnan(first).any(1).tolist(), [True, False])
+
     def test_permutations(self):
         batch, spec = cd.trace("insertion_sort", key=[3, 1, 2]), cd.SPECS["insertion_sort"]
         loose_spec, (loose,) = cd.process_permutations(spec, [batch], False)

@@ -19,7 +19,6 @@ from clrs_data.samplers.engine._declarations import (
     PictureRoles,
     Probes,
     TextLayout,
-    description_of,
     meanings_of,
 )
 from clrs_data.samplers.engine._each_size import EachSize

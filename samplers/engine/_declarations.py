@@ -1,7 +1,7 @@
 """What an algorithm may declare for the text, the pictures and the manual that are made of it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Protocol, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 from clrs_data.specs import Spec
 
@@ -26,15 +26,6 @@ _USUAL_MEANINGS = {
     "adj": "1 on each edge, and on the diagonal",
     "s": "the source node",
 }
-
-
-class _Described(Protocol):
-    description: ClassVar[Description]
-
-
-def description_of(algorithm: _Described) -> Description:
-    """An algorithm's `description`."""
-    return algorithm.description
 
 
 def meanings_of(spec: Spec, description: Description) -> dict[str, str]:

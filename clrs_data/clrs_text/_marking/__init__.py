@@ -1,7 +1,6 @@
 """Marking: reads the answer out of a model's completion, and scores or rewards it."""
 
 from clrs_data.clrs_text._marking._parse import parse
-from clrs_data.clrs_text._marking._question import problem_text
 from clrs_data.clrs_text._marking._report import Result, report
 from clrs_data.clrs_text._marking._reward import reward
 from clrs_data.clrs_text._marking._score import Score, score

@@ -75,8 +75,3 @@ def read_question(algo_name: str, question: str) -> Question:
         if location != Location.GRAPH and type_ != Type.MASK_ONE:
             num_nodes = len(inputs[name])
     return Question(layout, inputs, num_nodes)
-
-
-def problem_text(question: str) -> str:
-    """The algorithm and its inputs, which are the same with hints and without."""
-    return question.rstrip().rpartition("\n")[0].partition(f", {FIRST_STEP}:")[0]

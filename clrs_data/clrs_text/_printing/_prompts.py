@@ -5,7 +5,7 @@ from typing import Any
 
 from clrs_data.clrs_text._printing._form import FIRST_STEP, TextForm, text_form_of
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import description_of, meanings_of
+from clrs_data.samplers.engine import meanings_of
 from clrs_data.specs import NODE_AXES, Type
 
 _Record = Mapping[str, Any]
@@ -25,7 +25,7 @@ def instruction(algo_name: str, use_hints: bool = False) -> str:
     """
     algorithm = registry.lookup(algo_name)
     form = text_form_of(algorithm, use_hints)
-    description = description_of(algorithm)
+    description = algorithm.description
     meanings = meanings_of(form.spec, description)
     task = description.get("task", f"Run {algo_name}.")
     inputs = [f"- {name}: {meanings.get(name, _shape(form, name))}" for name in form.inputs]

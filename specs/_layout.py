@@ -118,11 +118,11 @@ class Layout:
         known = self.leading_axes(stage) + self.sample_axes(probe.location, probe.type_)
         return known + ("C",) * (probe.data.ndim - len(known))
 
-    def require_whole(self, user: str) -> None:
-        """Refuses a chunk, on behalf of the function that `user` names."""
+    def require_whole(self, caller: str) -> None:
+        """Refuses a chunk, with an error that names the function `caller`."""
         if self.chunked:
             raise TypeError(
-                f"{user} takes whole trajectories, and this is a chunk, which holds pieces of "
+                f"{caller} takes whole trajectories, and this is a chunk, which holds pieces of "
                 "them. Pass a batch that is not chunked."
             )
 

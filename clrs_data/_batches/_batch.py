@@ -1,4 +1,10 @@
-"""The one door for batches: a `Feedback` from anywhere, read once."""
+"""`Batch`: a `Feedback` from any source, converted and checked in this one place.
+
+A *lane* is one of a batch's `B` places, and a *row* is one step of a trajectory. A *whole* batch
+has one trajectory in each lane. A *chunk* has a fixed number of rows, in which each lane runs one
+trajectory after another. The *markers* say where trajectories end: `lengths` in a whole batch, and
+`is_first` and `is_last` in a chunk.
+"""
 
 import dataclasses
 from collections.abc import Callable, Iterator
@@ -55,7 +61,8 @@ class Batch:
 
         Raises:
           TypeError: If it is no `Feedback`.
-          ValueError: If a pointer's dtype cannot hold every node, or it is another algorithm's.
+          ValueError: If a pointer's dtype cannot hold every node, or if the probes are not those of
+            `algorithm`.
         """
         if isinstance(given, cls) and algorithm is None:
             return given
@@ -68,11 +75,11 @@ class Batch:
 
     @classmethod
     def of_whole(
-        cls, given: "Feedback | Batch", user: str, algorithm: str | Task | None = None
+        cls, given: "Feedback | Batch", caller: str, algorithm: str | Task | None = None
     ) -> Self:
-        """As `of`, for the function that `user` names, which cannot take a chunk."""
+        """As `of`, but refuses a chunk, with an error that names the function `caller`."""
         batch = cls.of(given, algorithm)
-        batch.layout.require_whole(user)
+        batch.layout.require_whole(caller)
         return batch
 
     @property
@@ -89,7 +96,7 @@ class Batch:
 
     @property
     def lengths(self) -> AnyArray:
-        """`[B]`, of whole trajectories."""
+        """The rows of each trajectory, `[B]`. A chunk has none."""
         return self.feedback.features.lengths
 
     def probes(self, stage: str) -> Trajectory:
@@ -118,7 +125,7 @@ class Batch:
 
     @property
     def frame(self) -> Frame:
-        """Which nodes and edges each sample has, with the axes of an input."""
+        """The masks of real nodes and edges, and the edge list, with an input's leading axes."""
         real = self.real_nodes
         if real is None:
             real = jnp.ones((*self.layout.leading_shape(Stage.INPUT), self.layout.n), bool)
@@ -175,7 +182,7 @@ class Batch:
             inputs=self.inputs if inputs is None else inputs,
             hints=self.hints if hints is None else hints,
         )
-        return self._holding(Feedback(features, self.outputs if outputs is None else outputs))
+        return self._with_feedback(Feedback(features, self.outputs if outputs is None else outputs))
 
     def map(
         self,
@@ -197,10 +204,13 @@ class Batch:
         features = features._make(
             [mapped(Stage.INPUT), mapped(Stage.HINT), *map(markers, features[2:])]
         )
-        return self._holding(Feedback(features, mapped(Stage.OUTPUT)))
+        return self._with_feedback(Feedback(features, mapped(Stage.OUTPUT)))
 
     def take(self, **slices: slice | np.ndarray) -> Self:
-        """Indexes axes by name, as in `take(B=slice(4), n=slice(8))`. One may be an array."""
+        """Indexes the axes that `Layout` names, as in `take(B=slice(4), n=slice(8))`.
+
+        An index may be an array of integers, if all the others are slices.
+        """
 
         def indexed(values: AnyArray, axes: tuple[str, ...]) -> AnyArray:
             return values[tuple(slices.get(axis, slice(None)) for axis in axes)]
@@ -224,7 +234,7 @@ class Batch:
         )
         return Row(problems, jax.tree.map(lambda x: x[number], self.hints))
 
-    def _holding(self, feedback: Feedback) -> Self:
+    def _with_feedback(self, feedback: Feedback) -> Self:
         return dataclasses.replace(self, feedback=feedback, layout=Layout.of(feedback))
 
     def _has_more_axes_than_inputs(self, stage: str) -> bool:
@@ -236,7 +246,8 @@ class Row(NamedTuple):
     """One row of a batch or a chunk.
 
     Attributes:
-      problems: The inputs, as a batch without hints or outputs. Its `lengths` mean nothing.
+      problems: The inputs, as a whole batch without hints or outputs. Its `lengths` are any one of
+        the markers, and serve only to carry the lanes' shape and sharding.
       hints: The row's hints, shaped as inputs are.
     """
 

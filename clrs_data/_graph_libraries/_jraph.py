@@ -58,10 +58,10 @@ def from_jraph(feedback: Feedback, values: Mapping[str, object]) -> dict[str, Ar
     return _from_jraph(batch, {name: _within_int32(as_array(x)) for name, x in values.items()})
 
 
-def _sparse_batch(feedback: Feedback, user: str) -> Batch:
-    batch = Batch.of_whole(feedback, user)
+def _sparse_batch(feedback: Feedback, caller: str) -> Batch:
+    batch = Batch.of_whole(feedback, caller)
     if not batch.layout.sparse:
-        raise ValueError(f"{user} takes a sparse batch. Use make(..., sparse=True).")
+        raise ValueError(f"{caller} takes a sparse batch. Use make(..., sparse=True).")
     return batch
 
 

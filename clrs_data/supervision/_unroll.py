@@ -56,23 +56,25 @@ def unroll(
 
     A trajectory of `L` rows takes `L - 1` steps, and at least one. The first sees the true first
     row of hints. Each predicts the next row, which the next step sees, and the last one gives the
-    outputs. Steps past the batch's rows of hints keep nothing, and give no gradient. So the first
-    row is enough for evaluation, in memory that does not grow with the lengths.
+    outputs. A trajectory that is longer than the batch's hints is still run to its end, but those
+    steps store no logits of hints and give no gradient. So the first row of hints is enough for
+    evaluation, in memory that does not grow with the lengths.
 
     Args:
       step: `step(hidden, view)` gives the next `hidden`, and logits by name for every output and
         hint, shaped as in `logit_shapes` less the rows. With `mode="none"` it may leave hints out.
       hidden: The model's state at the start of a trajectory: any pytree of arrays `[B, ...]`.
       feedback: A batch or a chunk.
-      carry: For a chunk, what the stream's last chunk gave. A lane that starts in the middle of a
-        trajectory without one has NaN logits.
+      carry: For a chunk, what the call on the chunk before it gave. A lane that starts in the
+        middle of a trajectory without one has NaN logits.
       mode: How predicted hints are fed back: "soft" as probabilities, "hard" as choices that pass
         no gradient, or "none", where every step sees zeros for them.
       teacher_forcing: The chance that a step sees the true hints, drawn for each sample and row.
         It may be traced. Leave it at 0 to evaluate.
       key: For those draws, and for `view.key`. Give each call a new one.
       max_steps: To train on a batch without hints: how many rows give a gradient.
-      algorithm: As in `features`.
+      algorithm: Its name or a task. It is needed only to order a stored split's probes, where
+        those fit several algorithms.
 
     Returns:
       Float32 logits for `losses` and `predictions`, and the carry. Its `hidden` is each lane's
@@ -127,7 +129,7 @@ class _Model:
     ) -> tuple[Carry, Logits, Logits]:
         """One step: the next carry, and the logits of the row's hints and of the outputs.
 
-        `can_force` says that the row holds its true hints, and not only their labels.
+        `can_force` says that the row's hints are true ones. Otherwise only their names are used.
         """
         fed_hints = self.zeros(row.hints) if self.mode == "none" else carry.hints
         view = view_of(row, fed_hints, self._row_key(number, _VIEW_KEY))
@@ -224,7 +226,8 @@ def _unroll_whole(model: _Model, hidden: object, rows: int) -> tuple[Logits, Car
 def _unroll_chunk(model: _Model, hidden: object, carry: Carry | None) -> tuple[Logits, Carry]:
     """Scans a chunk. Each row's logits are made in its own chunk, so that all give a gradient.
 
-    A first row needs a step only if it is the last too, and the next row takes that step again.
+    A trajectory's first row is given, so the step that is taken there does not move the carry. It
+    only supplies the outputs of a trajectory that has no other row.
     """
     batch = model.batch
     is_first = batch.feedback.features.is_first > 0
@@ -255,7 +258,8 @@ def _by_lane(condition: Array, if_true: Tree, if_false: Tree) -> Tree:
     """`where` on trees of arrays `[B, ...]`. The result is split over devices as `condition` is."""
 
     def select(x: Array, y: Array) -> Array:
-        # With one more axis all three are broadcast. Equal shapes would have to be split alike.
+        # On an explicit mesh, `where` refuses operands of equal shapes that are split differently.
+        # The extra leading axis makes it broadcast them, and then it takes any split.
         return jnp.where(condition.reshape(1, *condition.shape, *[1] * (x.ndim - 1)), x, y)[0]
 
     return jax.tree.map(select, if_true, if_false)

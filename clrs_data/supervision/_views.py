@@ -58,7 +58,7 @@ def _first_view(batch: Batch) -> View:
 
 
 def view_of(row: Row, fed_hints: Mapping[str, Array], key: Array | None = None) -> View:
-    """The view of a row's inputs and of `fed_hints`. The row's own hints lend only their labels."""
+    """The view of a row's inputs and of `fed_hints`. The values of its own hints are not read."""
     problems = row.problems
     inputs = feature_inputs(problems)
     hints = tuple(_as_fed(hint, fed_hints[hint.name]) for hint in row.hints)

@@ -1,8 +1,9 @@
 """Runs NumPy problems in float64: the path of seeded samplers and of users' own problems.
 
 The host calls the driver until the batch is done. Between two calls it can stop, for Ctrl-C or
-for the memory limit. A size starts on a padded program that it shares with other sizes. Once the
-work that it has done there would have paid for a compilation, it gets a program of its own.
+for the memory limit. Requests of one kind (algorithm, nodes, batch size and bounds on the rows)
+first run on a padded program that other kinds share. Once they have taken as long as a compilation
+would, they get a program of their exact shapes: their own.
 """
 
 import dataclasses
@@ -32,11 +33,12 @@ from clrs_data.specs import Feedback
 COMPILATION_BYTES = 2**30
 """Work is counted in bytes written. A compilation takes about as long as writing this many."""
 _CALL_BYTES = 2**20  # The Python around one call takes about as long as writing this many.
+_FEWEST_ROWS = 8
 
 
 @dataclasses.dataclass
 class _Usage:
-    """What batches of one size have cost so far, and the longest trajectory among them."""
+    """What requests of one kind have cost so far, and the longest trajectory among them."""
 
     work: int = 0
     longest: int = 0
@@ -59,7 +61,7 @@ class Runner:
     """Runs batches of one size within the memory limit. Results are on the CPU, or in NumPy.
 
     Args:
-      sizes: Those of the problems.
+      sizes: The algorithm at the problems' number of nodes, and the bytes that a sample takes.
       remedy: What the caller's user can do about a batch that is too large.
     """
 
@@ -73,22 +75,25 @@ class Runner:
         self.sizes.require(count, rows, self._remedy)
 
     def require_plausible(self) -> None:
-        """Refuses at once a size that is too large to be worth running for its true length."""
+        """Refuses, before any run, a size at which not even one row for each node would fit."""
         bound = self._machine.max_steps
         rows = min(bound, self._machine.num_nodes)
         shown = f"{rows} of its up to {bound}" if rows < bound else f"up to {bound}"
         self.sizes.require(1, rows, self._remedy, shown=shown)
 
     def longest(self, problems: object, held: int) -> int:
-        """The length of the longest trajectory. It raises as soon as `held` such would not fit."""
+        """The length of the longest trajectory, found without keeping any hints.
+
+        It raises as soon as `held` samples of the length found so far would pass the memory limit.
+        """
         usage = _usage(self._machine, count_of(problems), 0, 0)
         longest = 0
-        too_many = memory.limit() // (held * max(self.sizes.row, 1)) + 1
+        rows_past_limit = memory.limit() // (held * max(self.sizes.row, 1)) + 1
         with exact_arithmetic():
-            # The program that will record the hints saves compiling one that does not.
+            # On the shared plan, the program with hints is the one that `run` will need anyway.
             plan = self._plan(problems, usage, rows=0, hints=True)
             for instance, _ in plan.groups(problems):
-                for call in self._calls(plan, instance, usage, too_many):
+                for call in self._calls(plan, instance, usage, rows_past_limit):
                     shown = "" if call.is_last else f"only its first {call.end}"
                     self.sizes.require(held, call.end, self._remedy, shown=shown)
                     longest = max(longest, call.end)
@@ -106,10 +111,11 @@ class Runner:
 
         Args:
           problems: A pytree of arrays `[B, ...]`.
-          least: The fewest rows of hints. Between the bounds, they are the longest trajectory's.
-          most: The most rows of hints. With 0 there are no hints.
-          meanwhile: Work for the host that may overlap the run.
-          into: An earlier batch. A size's own program writes into it, if the shapes agree.
+          least: The fewest rows of hints to give. Between the two bounds, there are as many rows as
+            the longest trajectory has.
+          most: The most rows of hints to give. With 0 there are no hints.
+          meanwhile: Work for the host, called after each dispatch so that it overlaps the run.
+          into: An earlier batch, which is donated if the program is an own one of its shapes.
         """
         count = count_of(problems)
         bound = self._machine.max_steps
@@ -121,28 +127,35 @@ class Runner:
         def rows_for(longest: int) -> int:
             return int(min(max(longest, least), most))
 
-        # The rows that a size's own program records. Rounding up makes it compile again seldom.
-        expected = least or rows_for(min(bucket(usage.longest, 8, fine=True), bound))
+        # An own program records a fixed number of rows. Where no `least` says how many, they are
+        # forecast from earlier batches, and rounded up so that a new program is seldom needed.
+        forecast = min(bucket(usage.longest, _FEWEST_ROWS, fine=True), bound)
+        expected = least or rows_for(forecast)
         with exact_arithmetic():
             plan = self._plan(problems, usage, expected, hints=most > 0)
-            shape = plan.sizes.machine.num_nodes, plan.lanes, plan.rows or 0
+            is_one_shot = plan.start is None
+            has_exact_shapes = (
+                plan.sizes.machine.num_nodes == self._machine.num_nodes and plan.lanes == count
+            )
             if into is not None and not (usage.has_own_program and _can_reuse(into, plan, least)):
                 into = None
-            for instance, used in plan.groups(problems):
-                for call in self._calls(plan, instance, usage, plan.steps, most, into, meanwhile):
+            for group, num_real in plan.groups(problems):
+                for call in self._calls(plan, group, usage, plan.steps, most, into, meanwhile):
                     usage.longest = max(usage.longest, call.end)
-                    if plan.start is None and rows_for(call.end) > expected:  # Rows were missed.
-                        return self.run(problems, rows_for(call.end), most)
-                    is_whole = call.first == 0 and call.is_last and used == count
-                    if (
-                        not is_known_to_fit
-                    ):  # Refuse what would not fit, before another block is held.
-                        longest = call.end if is_whole else self.longest(problems, held=count)
+                    rows = rows_for(call.end)
+                    # A one-shot program cannot go on past its rows, so the batch is run again, as
+                    # a request of another kind that asks for enough.
+                    if is_one_shot and rows > expected:
+                        return self.run(problems, rows, most)
+                    is_all = call.first == 0 and call.is_last and num_real == count
+                    # What would not fit is refused before a second block is held.
+                    if not is_known_to_fit:
+                        longest = call.end if is_all else self.longest(problems, held=count)
                         self.require(count, rows_for(longest))
                         is_known_to_fit = True
-                    if is_whole and shape == (self._machine.num_nodes, count, rows_for(call.end)):
+                    if is_all and has_exact_shapes and rows == (plan.rows or 0):
                         return call.feedback
-                    pieces.add(call.feedback, call.first, call.end, used, call.is_last)
+                    pieces.add(call.feedback, call.first, call.end, num_real, call.is_last)
         return pieces.join(rows_for(pieces.longest))
 
     def _plan(self, problems: object, usage: _Usage, rows: int, hints: bool) -> Plan:
@@ -156,13 +169,14 @@ class Runner:
         instance: SizedProblem,
         usage: _Usage,
         steps: int,
-        recorded: float = 0,
+        rows_to_record: float = 0,
         into: Feedback | None = None,
         meanwhile: Callable[[], None] = lambda: None,
     ) -> Iterator[_Call]:
         """Calls the program until a group of lanes is done, and adds the work to `usage`.
 
-        The calls miss none of the first `recorded` rows. After those, each takes up to `steps`.
+        Within the first `rows_to_record` rows, a call takes only as many steps as the program has
+        rows for. After those, each takes up to `steps`.
         """
         machine = plan.sizes.machine
         run = plan.start
@@ -170,14 +184,14 @@ class Runner:
         is_last = False
         while not is_last:
             first = end
-            wanted = plan.rows if plan.rows and first < recorded else min(steps, plan.steps)
+            wanted = plan.rows if plan.rows and first < rows_to_record else min(steps, plan.steps)
             limit = None if run is None else np.int32(wanted)
             feedback, run = _resume(into, instance, run, limit, machine=machine, rows=plan.rows)
             into = None
             meanwhile()
             longest = int(np.asarray(feedback.features.lengths).max())
             end = longest if run is None else int(np.asarray(run.row))
-            is_last = longest <= end
+            is_last = longest <= end  # A lane that is still running reports a length past `end`.
             if end > self._machine.max_steps:
                 raise overrun(self._machine)
             usage.work += _work_of_call(plan, steps=end - first)
@@ -200,7 +214,7 @@ def _work_of_call(plan: Plan, steps: int) -> int:
 
 @functools.lru_cache(4096)
 def _usage(machine: Machine, count: int, least: int, most: float) -> _Usage:
-    """One size's usage. It lasts for the process, since some users build a sampler per batch."""
+    """The mutable record of one kind of request. All runners share it, as samplers come and go."""
     return _Usage()
 
 

@@ -15,20 +15,20 @@ FLAGS = ("random_pos", "pred_as_input", "permutations", "reverse_pointers")
 """The arguments of `make` that turn on a transform."""
 
 Length: TypeAlias = int | tuple[int, ...] | dict[int, float]
-"""One length, several that are equally likely in ascending order, or several with weights."""
+"""One length; a sorted tuple of lengths, which are equally likely; or lengths with weights."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Arguments:
-    """The arguments of `make` in their shortest form, which equal tasks share.
+    """The arguments of `make` in a canonical form, without defaults, which equal tasks share.
 
-    A task's config and its pickle hold these, and `replace` starts from them.
+    A task's config and its pickle hold these, and `Task.replace` starts from them.
 
     Attributes:
       algorithm: What the argument `name` stood for when the task was made.
-      length: The argument `length`.
+      length: The size of the problems, or the sizes of a mixed task.
       distribution: The class that replaces the algorithm's own distribution, if any does.
-      options: `graph` and the distribution's options, without those that are at their defaults.
+      options: The family of graphs, as `graph`, and the distribution's options.
       flags: Those of `FLAGS` that are set.
     """
 
@@ -40,7 +40,7 @@ class Arguments:
 
     @property
     def has_own_code(self) -> bool:
-        """Whether they name a user's algorithm, distribution or function."""
+        """Whether the data depends on a user's class or function, which no name identifies."""
         if self.distribution is not None or not registry.is_built_in(self.algorithm):
             return True
         return any(callable(value) for value in jax.tree.leaves(self.options))

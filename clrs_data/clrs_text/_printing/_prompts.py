@@ -41,7 +41,7 @@ def instruction(algo_name: str, use_hints: bool = False) -> str:
     lines += [_entry(form, meanings, hint, like) for hint, like in form.trace.items()]
     final = "the last step, which is the answer" if form.ends_on_trace else "the answer"
     lines.append(
-        f"The first step is given as {FIRST_STEP}. Write every other step except the last, "
+        f"The first step is given as {FIRST_STEP}. Write each later step except the last, "
         "separated by commas, even one that equals the step before it. There may be none. Then "
         f"write | and {final}. Only the answer is marked."
     )

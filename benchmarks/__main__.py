@@ -30,28 +30,40 @@ from benchmarks.timing import Row
 from clrs_data import CLRS_30_ALGS
 
 _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
-    "generation": lambda given: generation.measure(
-        given.algorithms, given.large_batches, given.beside, given.quick
+    "generation": lambda flags: generation.measure(
+        flags.algorithms, flags.large_batches, flags.beside, flags.quick
     ),
-    "mixed": lambda given: mixed.measure(given.algorithms),
-    "cold": lambda given: cold.measure(given.algorithms),
-    "totals": lambda given: totals.measure(given.algorithms, given.beside),
-    "medium": lambda given: sizes.measure_medium(given.algorithms),
-    "large": lambda given: sizes.measure_large(given.algorithms),
-    "sparse": lambda given: sparse.measure(given.algorithms),
-    "sparse10": lambda given: sparse.measure_largest(),
-    "salsa": lambda given: salsa.measure(),
-    "startup": lambda given: startup.measure(given.algorithms),
-    "text": lambda given: text.measure(given.algorithms),
-    "tokens": lambda given: tokens.measure(given.algorithms),
-    "storage": lambda given: storage.measure(given.algorithms),
-    "training": lambda given: training.measure(given.algorithms),
-    "compiling": lambda given: compiling.measure(given.algorithms),
-    "kernels": lambda given: kernels.measure(given.algorithms, given.target),
+    "mixed": lambda flags: mixed.measure(flags.algorithms),
+    "cold": lambda flags: cold.measure(flags.algorithms),
+    "totals": lambda flags: totals.measure(flags.algorithms, flags.beside),
+    "medium": lambda flags: sizes.measure_medium(flags.algorithms),
+    "large": lambda flags: sizes.measure_large(flags.algorithms),
+    "sparse": lambda flags: sparse.measure(flags.algorithms),
+    "sparse10": lambda flags: sparse.measure_largest(),
+    "salsa": lambda flags: salsa.measure(),
+    "startup": lambda flags: startup.measure(flags.algorithms),
+    "text": lambda flags: text.measure(flags.algorithms),
+    "tokens": lambda flags: tokens.measure(flags.algorithms),
+    "storage": lambda flags: storage.measure(flags.algorithms),
+    "training": lambda flags: training.measure(flags.algorithms),
+    "compiling": lambda flags: compiling.measure(flags.algorithms),
+    "kernels": lambda flags: kernels.measure(flags.algorithms, flags.target),
 }
 
 
 def main() -> None:
+    """Runs the chosen sections, prints a table of each, and writes its rows to `--out` as JSON."""
+    flags = _parse_flags()
+    # Several processes share the GPU, so none may reserve most of its memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    flags.out.mkdir(parents=True, exist_ok=True)
+    print(report.table([timing.isolated(report.machine)]))
+    for section in flags.sections:
+        rows = list(tqdm(_SECTIONS[section](flags), section, unit=" rows", disable=None))
+        _report_section(section, rows, flags.out)
+
+
+def _parse_flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--sections", nargs="+", choices=list(_SECTIONS))
     parser.add_argument("--quick", action="store_true", help="only the README's figures")
@@ -68,24 +80,31 @@ def main() -> None:
     parser.add_argument(
         "--target", type=pathlib.Path, metavar="FILE", help="a GPU's description, for `kernels`"
     )
-    arguments = parser.parse_args()
-    if arguments.sections is None:
-        possible = [name for name in _SECTIONS if name != "kernels" or arguments.target]
-        arguments.sections = ["generation"] if arguments.quick else possible
-    if "kernels" in arguments.sections and not arguments.target:
+    flags = parser.parse_args()
+    if flags.sections is None:
+        flags.sections = _default_sections(flags)
+    if "kernels" in flags.sections and not flags.target:
         parser.error("The section kernels needs --target. See docs/performance.md.")
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Processes share a GPU.
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    print(report.table([timing.isolated(report.machine)]))
-    for section in arguments.sections:
-        rows = list(tqdm(_SECTIONS[section](arguments), section, unit=" rows", disable=None))
-        (arguments.out / f"{section}.json").write_text(json.dumps(rows, indent=1))
-        print(f"\n## {section}\n\n{report.table(rows)}", flush=True)
-        if section == "generation":
-            print(f"\n{report.table(report.summary(rows, 'path'))}", flush=True)
-            report.plot(rows).savefig(arguments.out / "speed.png", dpi=110)
-        elif section == "text":
-            print(f"\n{report.table(report.summary(rows, 'hints'))}", flush=True)
+    return flags
+
+
+def _default_sections(flags: argparse.Namespace) -> list[str]:
+    if flags.quick:
+        return ["generation"]
+    sections = list(_SECTIONS)
+    if not flags.target:
+        sections.remove("kernels")
+    return sections
+
+
+def _report_section(section: str, rows: list[Row], folder: pathlib.Path) -> None:
+    (folder / f"{section}.json").write_text(json.dumps(rows, indent=1))
+    print(f"\n## {section}\n\n{report.table(rows)}", flush=True)
+    if section == "generation":
+        print(f"\n{report.table(report.summary(rows, 'path'))}", flush=True)
+        report.plot(rows).savefig(folder / "speed.png", dpi=110)
+    elif section == "text":
+        print(f"\n{report.table(report.summary(rows, 'hints'))}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Whole jobs, each in a new process with no persistent cache, timed after the imports."""
 
-import collections
 import contextlib
 import functools
 import io
@@ -9,8 +8,8 @@ import json
 import pathlib
 import statistics
 import tempfile
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import ModuleType
 
 import jax
 import numpy as np
@@ -23,98 +22,137 @@ from clrs_data._cli import main
 _SEEDS, _RECORDS = cd.clrs_text.SEEDS_AND_COUNT["val"]
 _THEIR_RECORDS = 25  # dm-clrs makes records one by one, so it is timed on a share and scaled up.
 _TRACED_SIZES = range(2, 202)
+# The options of a recipe's task that both libraries' samplers are given.
+_SAMPLER_OPTIONS = ("length", "p", "length_needle")
 
 
 def measure(names: Sequence[str]) -> Iterator[Row]:
-    theirs = timing.by_dm_clrs(_seeded_recipe, names)["s"]
-    yield _row("the recipe, a Loader of mixed tasks", timing.isolated(_mixed_recipe, names), theirs)
-    yield _row("the recipe, build_sampler", timing.isolated(_ours, _seeded_recipe, names), theirs)
+    """A row for each job, beside dm-clrs's time for the same job."""
+    theirs = timing.by_dm_clrs(_time_seeded_recipe, names)["s"]
+    ours = timing.isolated(_time_mixed_recipe, names)
+    yield _row("the recipe, a Loader of mixed tasks", ours, theirs)
+    ours = timing.isolated(_by_clrs_data, _time_seeded_recipe, names)
+    yield _row("the recipe, build_sampler", ours, theirs)
 
-    share = timing.by_dm_clrs(_their_text, names)
-    theirs = share * len(_SEEDS) * _RECORDS / _THEIR_RECORDS
-    yield _row("CLRS-Text's validation set", timing.isolated(_our_text, names), theirs)
+    their_share = timing.by_dm_clrs(_time_their_text, names)
+    theirs = their_share * len(_SEEDS) * _RECORDS / _THEIR_RECORDS
+    ours = timing.isolated(_time_our_text, names)
+    yield _row("CLRS-Text's validation set", ours, theirs)
 
-    ours, theirs = timing.isolated(_ours, _items, names), timing.by_dm_clrs(_items, names)["s"]
+    ours = timing.isolated(_by_clrs_data, _time_sampler_per_item, names)
+    theirs = timing.by_dm_clrs(_time_sampler_per_item, names)["s"]
     yield _row("a new sampler for each item, warm: geometric mean", ours, theirs)
 
     if "quicksort" in names:
-        theirs = timing.by_dm_clrs(_their_trace)
-        yield _row("clrs-data trace quicksort, 200 sizes", timing.isolated(_our_trace), theirs)
+        theirs = timing.by_dm_clrs(_time_their_trace)
+        ours = timing.isolated(_time_our_trace)
+        yield _row("clrs-data trace quicksort, 200 sizes", ours, theirs)
 
 
-def _row(job: str, ours: Row, theirs: float) -> Row:
-    return {"job": job, **ours, "dm-clrs s": theirs, "ratio": theirs / ours["s"]}
+def _row(job: str, ours: Row, their_seconds: float) -> Row:
+    return {"job": job, **ours, "dm-clrs s": their_seconds, "ratio": their_seconds / ours["s"]}
 
 
-def _ours(job: Any, names: Sequence[str]) -> Row:
+def _by_clrs_data(job: Callable[[ModuleType, Sequence[str]], Row], names: Sequence[str]) -> Row:
+    """Runs a job on clrs_data. A module cannot be pickled, so the job's process supplies it."""
     return job(cd, names)
 
 
-def _counted(job: Any) -> Row:
-    """Its seconds, and how many programs it compiled."""
+def _time_and_count_programs(job: Callable[[], object]) -> Row:
+    """A job's seconds with no persistent cache, and how many programs the job compiled."""
     events: list[str] = []
     jax.monitoring.register_event_duration_secs_listener(
         lambda event, *_, **__: events.append(event)
     )
     jax.config.update("jax_enable_compilation_cache", False)
     seconds = timing.seconds(job)
-    return {"s": seconds, "programs": sum(e.endswith("backend_compile_duration") for e in events)}
+    programs = sum(event.endswith("backend_compile_duration") for event in events)
+    return {"s": seconds, "programs": programs}
 
 
-def _mixed_recipe(names: Sequence[str]) -> Row:
-    return _counted(lambda: [next(cd.Loader(cd.training_tasks(n, mixed=True), 32)) for n in names])
+def _time_mixed_recipe(names: Sequence[str]) -> Row:
+    """Times the first batch of each algorithm's training recipe, as one task of mixed lengths."""
+
+    def first_batch(name: str) -> object:
+        tasks = cd.training_tasks(name, mixed=True)
+        return next(cd.Loader(tasks, 32))
+
+    return _time_and_count_programs(lambda: [first_batch(name) for name in names])
 
 
-def _seeded_recipe(library: Any, names: Sequence[str]) -> Row:
-    def first_batch(name: str, options: dict[str, Any]) -> Any:
-        chosen = {k: v for k, v in options.items() if k in ("length", "p", "length_needle")}
-        return library.build_sampler(name, -1, seed=0, **chosen)[0].next(32)
+def _time_seeded_recipe(library: ModuleType, names: Sequence[str]) -> Row:
+    """Times the first batch of a seeded sampler, for each algorithm and training length."""
+
+    def first_batch(name: str, options: Mapping[str, object]) -> object:
+        keywords = {key: value for key, value in options.items() if key in _SAMPLER_OPTIONS}
+        sampler, _ = library.build_sampler(name, -1, seed=0, **keywords)
+        return sampler.next(32)
 
     tasks = [(name, task.options) for name in names for task in cd.training_tasks(name)]
-    return _counted(lambda: list(itertools.starmap(first_batch, tasks)))
+    return _time_and_count_programs(lambda: list(itertools.starmap(first_batch, tasks)))
 
 
-def _text(generator: Any, names: Sequence[str], seeds: Sequence[int], count: int) -> None:
+def _make_validation_text(
+    generator: Callable[..., Iterator[object]],
+    names: Sequence[str],
+    seeds: Sequence[int],
+    count: int,
+) -> None:
+    """Makes and drops `count` records for each seed, algorithm and validation length."""
     for seed, name in itertools.product(seeds, names):
         for length in cd.clrs_text.preset_lengths("val")[name]:
-            collections.deque(generator({name: [length]}, count, False, seed, None), maxlen=0)
+            records = generator(
+                {name: [length]}, count, use_hints=False, seed=seed, num_decimals_in_float=None
+            )
+            timing.exhaust(records)
 
 
-def _our_text(names: Sequence[str]) -> Row:
-    return _counted(lambda: _text(cd.clrs_text.clrs_generator, names, _SEEDS, _RECORDS))
+def _time_our_text(names: Sequence[str]) -> Row:
+    generator = cd.clrs_text.clrs_generator
+    return _time_and_count_programs(
+        lambda: _make_validation_text(generator, names, _SEEDS, _RECORDS)
+    )
 
 
-def _their_text(clrs: Any, names: Sequence[str]) -> float:
+def _time_their_text(clrs: ModuleType, names: Sequence[str]) -> float:
     generator = clrs.clrs_text.huggingface_generators.clrs_generator
-    return timing.seconds(lambda: _text(generator, names, _SEEDS[:1], _THEIR_RECORDS))
+    return timing.seconds(
+        lambda: _make_validation_text(generator, names, _SEEDS[:1], _THEIR_RECORDS)
+    )
 
 
-def _items(library: Any, names: Sequence[str]) -> Row:
+def _time_sampler_per_item(library: ModuleType, names: Sequence[str]) -> Row:
+    """Times building a sampler with a new seed and taking one sample, once that is warm."""
     seeds = itertools.count()
 
-    def item(name: str) -> Any:
-        return library.build_sampler(name, -1, 16, seed=next(seeds), track_max_steps=False)[0].next(
-            1
-        )
+    def one_item(name: str) -> object:
+        sampler, _ = library.build_sampler(name, -1, 16, seed=next(seeds), track_max_steps=False)
+        return sampler.next(1)
 
-    def warm(name: str) -> float:
-        timing.warm_up(functools.partial(item, name))
-        return timing.median_seconds(functools.partial(item, name), calls=8)
+    def warm_seconds(name: str) -> float:
+        call = functools.partial(one_item, name)
+        timing.warm_up(call)
+        return timing.median_seconds(call, calls=8)
 
-    return {"s": statistics.geometric_mean(map(warm, names))}
+    return {"s": statistics.geometric_mean(map(warm_seconds, names))}
 
 
-def _keys() -> list[np.ndarray]:
+def _arrays_to_sort() -> list[np.ndarray]:
     rng = np.random.default_rng(0)
     return [rng.uniform(size=size) for size in _TRACED_SIZES]
 
 
-def _our_trace() -> Row:
+def _time_our_trace() -> Row:
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         file = pathlib.Path(folder, "problems.json")
-        file.write_text(json.dumps([{"key": key.tolist()} for key in _keys()]))
-        return _counted(lambda: main(["trace", "quicksort", str(file), "--no-cache"]))
+        file.write_text(json.dumps([{"key": array.tolist()} for array in _arrays_to_sort()]))
+        command = ["trace", "quicksort", str(file), "--no-cache"]
+        return _time_and_count_programs(lambda: main(command))
 
 
-def _their_trace(clrs: Any) -> float:
-    return timing.seconds(lambda: [clrs.algorithms.quicksort(key)[0] for key in _keys()])
+def _time_their_trace(clrs: ModuleType) -> float:
+    def sort(array: np.ndarray) -> np.ndarray:
+        result, _ = clrs.algorithms.quicksort(array)
+        return result
+
+    return timing.seconds(lambda: [sort(array) for array in _arrays_to_sort()])

@@ -15,24 +15,35 @@ _ROUNDS = 7
 
 
 def measure(names: Sequence[str]) -> Iterator[Row]:
-    yield from timing.isolated(_all, names)["rows"]
+    """A row for each algorithm: the mixed task's times to run and compile, over the fixed one's."""
+    yield from timing.in_new_process(_rows, names)
 
 
-def _all(names: Sequence[str]) -> Row:
-    return {"rows": [_one(name) for name in names]}
+def _rows(names: Sequence[str]) -> list[Row]:
+    return [_row(name) for name in names]
 
 
-def _one(name: str) -> Row:
-    tasks, key = (cd.make(name, 64), cd.make(name, range(4, 65))), jax.random.key(0)
-    rows = tasks[0].estimate_steps(1, num_samples=BATCH_SIZE)
-    calls = [functools.partial(task.sample, key, BATCH_SIZE, max_steps=rows) for task in tasks]
-    firsts = list(map(timing.seconds, calls))
-    rounds = [list(map(timing.seconds, calls)) for _ in range(_ROUNDS)]  # In turn, against drift.
-    fixed, mixed = map(statistics.median, zip(*rounds, strict=True))
-    compiling = (firsts[1] - mixed) / (firsts[0] - fixed)
+def _row(name: str) -> Row:
+    fixed_task = cd.make(name, 64)
+    mixed_task = cd.make(name, range(4, 65))
+    key = jax.random.key(0)
+    max_steps = fixed_task.estimate_steps(1, num_samples=BATCH_SIZE)
+    fixed_call = functools.partial(fixed_task.sample, key, BATCH_SIZE, max_steps=max_steps)
+    mixed_call = functools.partial(mixed_task.sample, key, BATCH_SIZE, max_steps=max_steps)
+
+    first_fixed = timing.seconds(fixed_call)
+    first_mixed = timing.seconds(mixed_call)
+    # The tasks take turns, since a shared machine's speed drifts from second to second.
+    fixed_runs = []
+    mixed_runs = []
+    for _ in range(_ROUNDS):
+        fixed_runs.append(timing.seconds(fixed_call))
+        mixed_runs.append(timing.seconds(mixed_call))
+    fixed = statistics.median(fixed_runs)
+    mixed = statistics.median(mixed_runs)
     return {
         "algorithm": name,
         "ms at 64": 1e3 * fixed,
         "running": mixed / fixed,
-        "compiling": compiling,
+        "compiling": (first_mixed - mixed) / (first_fixed - fixed),
     }

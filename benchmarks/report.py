@@ -3,8 +3,7 @@
 import os
 import platform
 import statistics
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import jax
 from matplotlib.figure import Figure
@@ -13,6 +12,7 @@ from benchmarks.timing import Row
 
 
 def machine() -> Row:
+    """The row that describes this machine's hardware and software."""
     return {
         "device": jax.devices()[0].device_kind,
         "cores": os.cpu_count(),
@@ -22,45 +22,44 @@ def machine() -> Row:
 
 
 def table(rows: Sequence[Row]) -> str:
-    """Markdown."""
-    columns = list({column: None for row in rows for column in row})
-    lines = [
-        columns,
-        ["---"] * len(columns),
-        *([_cell(row.get(c, "")) for c in columns] for row in rows),
-    ]
+    """The rows as a Markdown table. A cell is empty where a row lacks the column."""
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    lines = [columns, ["---"] * len(columns)]
+    for row in rows:
+        lines.append([_format_cell(row.get(column, "")) for column in columns])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def summary(rows: Sequence[Row], by: str) -> list[Row]:
-    """For each group, the geometric mean and the worst of its ratios, and its other medians."""
-    summaries = []
-    for group, members in _grouped(rows, by).items():
-        worst = min(members, key=lambda row: row["ratio"])
-        medians = {
-            f"median {column}": statistics.median(row[column] for row in members)
-            for column in ("ms", "over limit")
-            if column in worst
-        }
-        mean = statistics.geometric_mean(row["ratio"] for row in members)
-        if "over the other" in worst:
-            gains = [row["over the other"] for row in members]
-            medians["over the other, geometric mean"] = statistics.geometric_mean(gains)
-        summaries.append(
-            {
-                by: group,
-                "geometric mean": mean,
-                "worst": worst["ratio"],
-                "algorithm": worst["algorithm"],
-                **medians,
-            }
-        )
-    return summaries
+    """One summary row for each value of the column `by`."""
+    return [{by: value, **_summarise(group)} for value, group in _group_by(rows, by).items()]
+
+
+def geometric_means(rows: Sequence[Row]) -> Row:
+    """The geometric mean of each column. Every cell must be a positive number."""
+    return {column: statistics.geometric_mean(row[column] for row in rows) for column in rows[0]}
+
+
+def _summarise(rows: Sequence[Row]) -> Row:
+    """The geometric mean and the worst of the ratios to dm-clrs, and averages of other columns."""
+    worst = min(rows, key=lambda row: row["ratio"])
+    result = {
+        "geometric mean": statistics.geometric_mean(row["ratio"] for row in rows),
+        "worst": worst["ratio"],
+        "algorithm": worst["algorithm"],
+    }
+    for column in ("ms", "over limit"):
+        if column in worst:
+            result[f"median {column}"] = statistics.median(row[column] for row in rows)
+    if "over the other" in worst:
+        gains = [row["over the other"] for row in rows]
+        result["over the other, geometric mean"] = statistics.geometric_mean(gains)
+    return result
 
 
 def plot(rows: Sequence[Row]) -> Figure:
-    """Each algorithm's speed over dm-clrs's, path by path."""
-    paths = _grouped(rows, "path")
+    """A plot of each algorithm's speed over dm-clrs's, with a line for each path."""
+    paths = _group_by(rows, "path")
     figure = Figure(figsize=(8, 1 + 0.45 * len(paths)), layout="constrained")
     axes = figure.subplots()
     for height, members in enumerate(paths.values()):
@@ -73,21 +72,22 @@ def plot(rows: Sequence[Row]) -> Figure:
         axes.annotate(f"{mean:.0f}x", (mean, height), (4, 6), textcoords="offset points")
     axes.set(xscale="log", xlim=(1, None), ylim=(len(paths) - 0.5, -0.7))
     axes.set_xlabel("Times as fast as dm-clrs: a dot per algorithm, and the geometric mean")
-    axes.set_yticks(range(len(paths)), list(paths))
+    axes.set_yticks(range(len(paths)), [str(path) for path in paths])
     axes.xaxis.set_major_formatter("{x:,.0f}x")
     axes.grid(axis="x", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 
-def _grouped(rows: Sequence[Row], by: str) -> dict[Any, list[Row]]:
-    groups: dict[Any, list[Row]] = {}
+def _group_by(rows: Sequence[Row], column: str) -> dict[Hashable, list[Row]]:
+    groups: dict[Hashable, list[Row]] = {}
     for row in rows:
-        groups.setdefault(row[by], []).append(row)
+        groups.setdefault(row[column], []).append(row)
     return groups
 
 
-def _cell(value: Any) -> str:
+def _format_cell(value: object) -> str:
+    """A cell's text. A float has three significant digits, or from 100 up no decimals."""
     if not isinstance(value, float):
         return str(value)
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,74 +1,107 @@
 """Edge lists: large graphs beside SciPy's Dijkstra, and n=1600 beside our dense path."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import jax
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
+from scipy.sparse import csgraph, csr_array
 
 import clrs_data as cd
 from benchmarks import timing
 from benchmarks.timing import Row
 
-_STEP_A_NODE = (2**14, 10 * 2**14, 10**6)
+# An algorithm that takes a step for each node is timed at several sizes, to show how it grows.
+_GROWING_SIZES = (2**14, 10 * 2**14, 10**6)
 _SIZES = {
     "bfs": (10**6,),
     "bellman_ford": (10**6,),
-    "dijkstra": _STEP_A_NODE,
-    "mst_prim": _STEP_A_NODE,
-    "dfs": _STEP_A_NODE,
+    "dijkstra": _GROWING_SIZES,
+    "mst_prim": _GROWING_SIZES,
+    "dfs": _GROWING_SIZES,
 }
-_CHUNK_LENGTH, _BATCH_SIZE = 16, 8
+_CHUNK_LENGTH = 16
+_BATCH_SIZE = 8
 
 
 def measure(names: Sequence[str]) -> Iterator[Row]:
-    for name in filter(_SIZES.__contains__, names):
-        first, *others = (_sized(name, n) for n in _SIZES[name])
-        first["chunk ms"] = timing.isolated(_chunks, name, 2**14)["ms"]
-        first["over dense at 1600"] = timing.isolated(_beside_dense, name)["ratio"]
-        yield from (first, *others)
+    """A row for each algorithm and size. An algorithm's first row also has chunks and dense."""
+    for name in names:
+        if name not in _SIZES:
+            continue
+        rows = [_row(name, n) for n in _SIZES[name]]
+        rows[0]["chunk ms"] = 1e3 * timing.in_new_process(_chunk_seconds, name, 2**14)
+        rows[0]["over dense at 1600"] = timing.in_new_process(_speed_over_dense, name)
+        yield from rows
 
 
 def measure_largest() -> Iterator[Row]:
-    return (_sized("bfs", n) for n in (10**6, 10**7))
+    """The rows of bfs at a million and at ten million nodes."""
+    for n in (10**6, 10**7):
+        yield _row("bfs", n)
 
 
-def _sized(name: str, n: int) -> Row:
-    return {"algorithm": name, "n": n, **timing.isolated(_large, name, n)}
+def _row(name: str, n: int) -> Row:
+    return {"algorithm": name, "n": n, **timing.isolated(_time_one_graph, name, n)}
 
 
 def _task(name: str, n: int, sparse: bool = True) -> cd.Task:
     return cd.make(name, n, graph="watts_strogatz", k=8, sparse=sparse)
 
 
-def _large(name: str, n: int) -> Row:
-    """Each is timed once, after compiling."""
+def _time_one_graph(name: str, n: int) -> Row:
+    """The times to draw a graph and to solve it. Each is timed once, after compiling."""
     cd.set_memory_limit(2**34)
-    task, key = _task(name, n), jax.random.key(0)
+    task = _task(name, n)
+    key = jax.random.key(0)
     draw = jax.jit(lambda key: task.problems(key, 1)).lower(key).compile()
-    drawn: list[dict[str, jax.Array]] = []
-    drawing = timing.seconds(lambda: drawn.append(draw(key)) or drawn)  # type: ignore[func-returns-value]
-    solve = jax.jit(lambda problems: task.run(problems, hints=False)).lower(*drawn).compile()
-    solving = timing.seconds(lambda: solve(*drawn))
-    weights, *ends = (np.asarray(drawn[0][field][0]) for field in ("A", "senders", "receivers"))
-    real = weights != 0
-    matrix = sparse.csr_array((weights[real].astype(float), tuple(x[real] for x in ends)), (n, n))
-    theirs = timing.seconds(lambda: csgraph.dijkstra(matrix, indices=0, return_predecessors=True))
-    return {"draw s": drawing, "solve s": solving, "over SciPy's time": solving / theirs}
+    problems: dict[str, jax.Array] = {}
+
+    def draw_and_keep() -> dict[str, jax.Array]:
+        problems.update(draw(key))
+        return problems
+
+    draw_seconds = timing.seconds(draw_and_keep)
+    solve = jax.jit(lambda problems: task.run(problems, hints=False)).lower(problems).compile()
+    solve_seconds = timing.seconds(lambda: solve(problems))
+    return {
+        "draw s": draw_seconds,
+        "solve s": solve_seconds,
+        "over SciPy's time": solve_seconds / _scipy_seconds(problems, n),
+    }
 
 
-def _chunks(name: str, n: int) -> Row:
+def _scipy_seconds(problems: Mapping[str, jax.Array], n: int) -> float:
+    """The time of SciPy's Dijkstra on the first problem's graph."""
+    weights = np.asarray(problems["A"][0])
+    senders = np.asarray(problems["senders"][0])
+    receivers = np.asarray(problems["receivers"][0])
+    is_edge = weights != 0
+    ends = (senders[is_edge], receivers[is_edge])
+    matrix = csr_array((weights[is_edge].astype(float), ends), shape=(n, n))
+    return timing.seconds(lambda: csgraph.dijkstra(matrix, indices=0, return_predecessors=True))
+
+
+def _chunk_seconds(name: str, n: int) -> float:
+    """The time of one chunk of one graph from a `Loader`, after compiling."""
     loader = cd.Loader(_task(name, n), 1, chunk_length=_CHUNK_LENGTH)
-    timing.seconds(lambda: next(loader)[1])
-    return {"ms": 1e3 * timing.median_seconds(lambda: next(loader)[1])}
+
+    def next_chunk() -> cd.Feedback:
+        _, chunk = next(loader)
+        return chunk
+
+    timing.seconds(next_chunk)
+    return timing.median_seconds(next_chunk)
 
 
-def _beside_dense(name: str) -> Row:
-    def seconds(task: cd.Task) -> float:
+def _speed_over_dense(name: str) -> float:
+    """How many times as fast edge lists are as matrices, at n=1600 without hints."""
+
+    def batch_seconds(task: cd.Task) -> float:
         call = functools.partial(task.sample, jax.random.key(0), _BATCH_SIZE, hints=False)
         timing.seconds(call)
         return timing.median_seconds(call)
 
-    return {"ratio": seconds(_task(name, 1600, sparse=False)) / seconds(_task(name, 1600))}
+    dense_seconds = batch_seconds(_task(name, 1600, sparse=False))
+    sparse_seconds = batch_seconds(_task(name, 1600))
+    return dense_seconds / sparse_seconds

@@ -1,13 +1,14 @@
 """Building CLRS-30 and reading stored splits. Compiling is timed, importing is not."""
 
-import collections
 import contextlib
+import functools
 import io
 import itertools
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from typing import Any
+from types import ModuleType
 
 import clrs_data as cd
 from benchmarks import timing
@@ -15,40 +16,51 @@ from benchmarks.timing import Row
 
 _BATCH_SIZE = 32
 # Small records, edge hints, and a split too large to keep in memory.
-_READ = (("bfs", "train"), ("floyd_warshall", "train"), ("quickselect", "test"))
+_SPLITS_TO_READ = (("bfs", "train"), ("floyd_warshall", "train"), ("quickselect", "test"))
 
 
 def measure(names: Sequence[str]) -> Iterator[Row]:
-    """Both sides read what dm-clrs built."""
+    """A row for the build, and two for each split that is read. Both read what dm-clrs built."""
     with tempfile.TemporaryDirectory() as scratch:
         root = f"{scratch}/root"
-        ours = timing.isolated(_our_build, root, names)
+        ours = timing.isolated(_time_our_build, root, names)
         shutil.rmtree(root)  # Only one copy is on disk at a time.
-        yield _row(
-            f"build {3 * len(names)} splits", "s", ours, timing.isolated(_their_build, root, names)
-        )
-        for name, split in (each for each in _READ if each[0] in names):
-            timing.isolated(_read, False, root, name, split)  # Brings it into the page cache.
-            reads = [timing.isolated(_read, theirs, root, name, split) for theirs in (False, True)]
-            yield _row(f"read {name} {split}, first pass", "first", *reads)
-            yield _row(f"read {name} {split}, later passes", "later", *reads)
+        theirs = timing.isolated(_time_their_build, root, names)
+        yield _row(f"build {3 * len(names)} splits", "s", ours, theirs)
+
+        for name, split in _SPLITS_TO_READ:
+            if name not in names:
+                continue
+            # A read that is not counted brings the files into the page cache for both libraries.
+            timing.isolated(_time_our_read, root, name, split)
+            ours = timing.isolated(_time_our_read, root, name, split)
+            theirs = timing.isolated(_time_their_read, root, name, split)
+            yield _row(f"read {name} {split}, first pass", "first", ours, theirs)
+            yield _row(f"read {name} {split}, later passes", "later", ours, theirs)
 
 
-def _row(job: str, key: str, ours: Row, theirs: Row) -> Row:
-    seconds = {"s": ours[key], "dm-clrs s": theirs[key], "ratio": theirs[key] / ours[key]}
-    return {"job": job, **seconds, "peak MB": ours["peak MB"], "dm-clrs peak MB": theirs["peak MB"]}
+def _row(job: str, column: str, ours: Row, theirs: Row) -> Row:
+    """The row that compares both libraries' seconds in `column`, and their memory."""
+    return {
+        "job": job,
+        "s": ours[column],
+        "dm-clrs s": theirs[column],
+        "ratio": theirs[column] / ours[column],
+        "peak MB": ours["peak MB"],
+        "dm-clrs peak MB": theirs["peak MB"],
+    }
 
 
-def _our_build(root: str, names: Sequence[str]) -> Row:
+def _time_our_build(root: str, names: Sequence[str]) -> Row:
     def build() -> None:
         for name, split in itertools.product(names, cd.CLRS30):
-            # dm-clrs's length, which for the matchers is not the published one.
+            # dm-clrs builds at this length, which for the matchers is not the published one.
             cd.save_dataset(root, name, split, length=cd.CLRS30[split]["length"])
 
     return {"s": timing.seconds(build)}
 
 
-def _their_build(root: str, names: Sequence[str]) -> Row:
+def _time_their_build(root: str, names: Sequence[str]) -> Row:
     clrs = timing.import_dm_clrs()
 
     def build() -> None:
@@ -59,14 +71,26 @@ def _their_build(root: str, names: Sequence[str]) -> Row:
         return {"s": timing.seconds(build)}
 
 
-def _read(theirs: bool, root: str, name: str, split: str) -> Row:
-    library: Any = timing.import_dm_clrs() if theirs else cd
+def _time_our_read(root: str, name: str, split: str) -> Row:
+    return _time_read(cd, root, name, split)
 
-    def passes() -> Iterator[Any]:
+
+def _time_their_read(root: str, name: str, split: str) -> Row:
+    return _time_read(timing.import_dm_clrs(), root, name, split)
+
+
+def _time_read(library: ModuleType, root: str, name: str, split: str) -> Row:
+    """The seconds of the first pass over a split, which opens it too, and of a later pass."""
+
+    def passes() -> Iterator[None]:
         dataset, num_samples, _ = library.create_dataset(root, name, split, _BATCH_SIZE)
         batches = dataset.as_numpy_iterator()
+        batches_per_pass = math.ceil(num_samples / _BATCH_SIZE)
         while True:
-            yield collections.deque(itertools.islice(batches, -(-num_samples // _BATCH_SIZE)), 0)
+            timing.exhaust(itertools.islice(batches, batches_per_pass))
+            yield
 
-    one_pass = passes().__next__
-    return {"first": timing.seconds(one_pass), "later": timing.median_seconds(one_pass)}
+    one_pass = functools.partial(next, passes())
+    first = timing.seconds(one_pass)
+    later = timing.median_seconds(one_pass)
+    return {"first": first, "later": later}

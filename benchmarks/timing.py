@@ -1,5 +1,6 @@
 """How everything is timed: medians of blocked calls, in processes that share nothing."""
 
+import collections
 import contextlib
 import functools
 import multiprocessing
@@ -8,9 +9,10 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any, TypeAlias
+from types import ModuleType
+from typing import Any, TypeAlias, TypeVar
 from unittest import mock
 
 import jax
@@ -18,61 +20,87 @@ import jax.numpy as jnp
 
 from benchmarks.memory import peak_bytes
 
+# One line of a report's table: a value for each column's heading.
 Row: TypeAlias = dict[str, Any]
 
+_Result = TypeVar("_Result")
 
-def seconds(call: Callable[[], Any]) -> float:
+
+def seconds(call: Callable[[], object]) -> float:
+    """The wall time of one call, up to when the arrays that it returns are ready."""
     start = time.perf_counter()
     jax.block_until_ready(call())
     return time.perf_counter() - start
 
 
-def median_seconds(call: Callable[[], Any], calls: int = 1) -> float:
-    """Over 0.3 s and at least five runs, unless those would pass 2 s.
+def median_seconds(call: Callable[[], object], calls: int = 1) -> float:
+    """The median time of a call, over at least 0.3 s and five runs, unless five would pass 2 s.
 
-    Work that comes in bursts needs `calls` to span a burst: a run is the mean of that many calls.
+    A run is the mean of `calls` calls. Work that comes in bursts needs enough to span a burst.
     """
-    times: list[float] = []
-    while (spent := calls * sum(times)) < 0.3 or (len(times) < 5 and spent < 2):
-        times.append(statistics.mean(seconds(call) for _ in range(calls)))
-    return statistics.median(times)
-
-
-def warm_up(call: Callable[[], Any]) -> None:
-    """A sampler earns its own program within about a thousand batches, or a few seconds."""
+    runs: list[float] = []
     spent = 0.0
-    for number in range(1100):
-        spent += seconds(call) * (number > 0)
+    while spent < 0.3 or (len(runs) < 5 and spent < 2):
+        runs.append(statistics.mean(seconds(call) for _ in range(calls)))
+        spent = calls * sum(runs)
+    return statistics.median(runs)
+
+
+def compile_call(call: Callable[[], object]) -> None:
+    """Makes two untimed calls, since a call that recycles its result compiles in both."""
+    seconds(call)
+    seconds(call)
+
+
+def warm_up(call: Callable[[], object]) -> None:
+    """Calls a seeded sampler until its speed is steady.
+
+    A sampler compiles a program of its own within about a thousand batches, or a few seconds.
+    """
+    seconds(call)  # The first call may compile, so its time does not count towards the limit.
+    spent = 0.0
+    for _ in range(1099):
+        spent += seconds(call)
         if spent > 2.5:
             break
 
 
-def recycling(call: Callable[..., Any]) -> Callable[[], Any]:
-    """Hands each result of `call` to the next, as `into`."""
-    last = None
+def exhaust(items: Iterable[object]) -> None:
+    """Iterates to the end, and keeps nothing."""
+    collections.deque(items, maxlen=0)
 
-    def again() -> Any:
+
+def recycling(call: Callable[..., _Result]) -> Callable[[], _Result]:
+    """A version of `call` that hands each result to the next call, as `into`."""
+    last: _Result | None = None
+
+    def call_into_last() -> _Result:
         nonlocal last
-        return (last := call(into=last))
+        last = call(into=last)
+        return last
 
-    return again
+    return call_into_last
 
 
-def fill_seconds(like: Any, reuse: bool) -> float:
-    """The limit: the time that `jit` takes to fill arrays of the same shapes, new or reused."""
+def fill_seconds(like: object, reuse: bool) -> float:
+    """The time that `jit` takes to fill arrays of the shapes in `like`, new or reused.
+
+    No sampler can write its batch faster, so the reports call this time the limit.
+    """
     leaves = [(leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(like)]
 
     @functools.partial(jax.jit, donate_argnames="into", keep_unused=True)
-    def fill(x: jax.Array, into: Any = None) -> Any:
+    def fill(x: jax.Array, into: list[jax.Array] | None = None) -> list[jax.Array]:
         return [jnp.full(shape, x + i, dtype) for i, (shape, dtype) in enumerate(leaves)]
 
     fresh = functools.partial(fill, jnp.int32(1))
     call = recycling(fresh) if reuse else fresh
-    seconds(call), seconds(call)
+    compile_call(call)
     return median_seconds(call)
 
 
-def megabytes(tree: Any) -> float:
+def megabytes(tree: object) -> float:
+    """The total size of a tree's arrays, or of the arrays that its shapes describe."""
     return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree)) / 1e6
 
 
@@ -80,33 +108,41 @@ def megabytes(tree: Any) -> float:
 def process(checkout: pathlib.Path | None = None) -> Iterator[ProcessPoolExecutor]:
     """A new process, which imports clrs_data from `checkout` if that is given."""
     with (
-        tempfile.TemporaryDirectory() as first,
+        tempfile.TemporaryDirectory() as import_folder,
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
     ):
         if checkout:
-            pathlib.Path(first, "clrs_data").symlink_to(checkout.resolve(True) / "clrs_data")
-        with mock.patch.object(sys, "path", [first, *sys.path]):  # The process is given this.
+            # Only the package is linked, so that the process still runs these benchmarks.
+            package = checkout.resolve(strict=True) / "clrs_data"
+            pathlib.Path(import_folder, "clrs_data").symlink_to(package)
+        # The first job starts the process, which copies `sys.path` as it is at that moment.
+        with mock.patch.object(sys, "path", [import_folder, *sys.path]):
             pool.submit(int)
         yield pool
 
 
-def isolated(
-    function: Callable[..., Row], *arguments: Any, checkout: pathlib.Path | None = None
-) -> Row:
-    """The function's row, from a new process, with that process's `peak MB`."""
-    with process(checkout) as pool:
-        return pool.submit(_with_peak, function, *arguments).result()
+def in_new_process(function: Callable[..., _Result], *arguments: object) -> _Result:
+    """The result of `function(*arguments)`, from a process that does nothing else."""
+    with process() as pool:
+        return pool.submit(function, *arguments).result()
 
 
-def by_dm_clrs(function: Callable[..., Any], *arguments: Any) -> Any:
-    """`function(clrs, *arguments)`, in the one process that has imported dm-clrs."""
-    return _dm_clrs_process().submit(_with_dm_clrs, function, *arguments).result()
+def isolated(function: Callable[..., Row], *arguments: object) -> Row:
+    """The row of `function(*arguments)`, from a new process, with that process's `peak MB`."""
+    return in_new_process(_call_and_add_peak, function, *arguments)
 
 
-def import_dm_clrs() -> Any:
+def by_dm_clrs(function: Callable[..., _Result], *arguments: object) -> _Result:
+    """The result of `function(clrs, *arguments)`, from the process that has imported dm-clrs."""
+    return _dm_clrs_process().submit(_call_with_dm_clrs, function, *arguments).result()
+
+
+def import_dm_clrs() -> ModuleType:
+    """The module `clrs`, with TensorFlow kept quiet, off the GPU and off the network."""
     import tensorflow as tf
 
-    # Or it takes the GPU's memory. JAX must still see the GPU, since dm-clrs's models train there.
+    # TensorFlow would take the GPU's memory. JAX must still see the GPU, since dm-clrs's models
+    # train there, so it is not hidden from the whole process.
     tf.config.set_visible_devices([], "GPU")
     import clrs
     import tensorflow_datasets as tfds
@@ -114,7 +150,7 @@ def import_dm_clrs() -> Any:
     from tensorflow_datasets.core.utils import gcs_utils
 
     tfds.disable_progress_bar()
-    gcs_utils._is_gcs_disabled = True  # Or it looks for datasets in a cloud bucket.
+    gcs_utils._is_gcs_disabled = True  # TFDS would look for datasets in a cloud bucket.
     logging.set_verbosity(logging.ERROR)
     return clrs
 
@@ -124,9 +160,10 @@ def _dm_clrs_process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
-def _with_dm_clrs(function: Callable[..., Any], *arguments: Any) -> Any:
+def _call_with_dm_clrs(function: Callable[..., _Result], *arguments: object) -> _Result:
     return function(import_dm_clrs(), *arguments)
 
 
-def _with_peak(function: Callable[..., Row], *arguments: Any) -> Row:
-    return function(*arguments) | {"peak MB": peak_bytes() / 1e6}
+def _call_and_add_peak(function: Callable[..., Row], *arguments: object) -> Row:
+    row = function(*arguments)
+    return row | {"peak MB": peak_bytes() / 1e6}

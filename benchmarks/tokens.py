@@ -2,55 +2,64 @@
 
 import functools
 import itertools
-import statistics
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from types import ModuleType
 
 import jax
 
 import clrs_data as cd
-from benchmarks import timing
+from benchmarks import report, timing
 from benchmarks.timing import Row
 from clrs_data import clrs_text
 
-BATCH_SIZE, _THEIR_RECORDS = 128, 16
+_BATCH_SIZE = 128
+_THEIR_RECORDS = 16
 
 
 def measure(names: Sequence[str]) -> Iterator[Row]:
-    rows, theirs = [], timing.by_dm_clrs(_their_rates, names)
+    """A row for each algorithm, and their geometric mean. dm-clrs's tokens are its characters."""
+    their_rates = timing.by_dm_clrs(_their_rates, names)
+    rows = []
     for name in names:
         ours = _our_rate(cd.make(name, 16))
-        rows.append({"million tokens/s": ours / 1e6, "ratio": ours / theirs[name]})
-        yield {"algorithm": name, **rows[-1]}
-    means = {key: statistics.geometric_mean(row[key] for row in rows) for key in rows[0]}
-    yield {"algorithm": "geometric mean", **means}
+        row = {"million tokens/s": ours / 1e6, "ratio": ours / their_rates[name]}
+        rows.append(row)
+        yield {"algorithm": name, **row}
+    yield {"algorithm": "geometric mean", **report.geometric_means(rows)}
 
 
 def _our_rate(task: cd.Task) -> float:
-    """Padding does not count, and the rows are as long as the next power of two."""
+    """Our tokens a second, not counting padding, in rows whose width is a power of two."""
 
     @functools.partial(jax.jit, static_argnums=1)
     def sample(key: jax.Array, width: int) -> clrs_text.Tokens:
-        return clrs_text.sample_tokens(task, key, BATCH_SIZE, width, use_hints=True)[0]
+        tokens, _ = clrs_text.sample_tokens(task, key, _BATCH_SIZE, width, use_hints=True)
+        return tokens
 
-    key, width = jax.random.key(0), 2 ** _longest_on_the_host(task).bit_length()
-    while (tokens := sample(key, width)).lengths.max() > width:
+    key = jax.random.key(0)
+    width = 2 ** _estimate_longest(task).bit_length()
+    tokens = sample(key, width)
+    while tokens.lengths.max() > width:
         width *= 2
+        tokens = sample(key, width)
     return int(tokens.lengths.sum()) / timing.median_seconds(lambda: sample(key, width))
 
 
-def _longest_on_the_host(task: cd.Task) -> int:
-    records = clrs_text.clrs_generator({task.name: [16]}, BATCH_SIZE, use_hints=True)
+def _estimate_longest(task: cd.Task) -> int:
+    """The tokens in the longest of a batch of text records, counting two special tokens."""
+    records = clrs_text.clrs_generator({task.name: [16]}, _BATCH_SIZE, use_hints=True)
     return max(len(record["text"]) for record in records) + 2
 
 
-def _their_rates(clrs: Any, names: Sequence[str]) -> dict[str, float]:
-    """Characters a second."""
+def _their_rates(clrs: ModuleType, names: Sequence[str]) -> dict[str, float]:
+    """dm-clrs's characters a second, for each algorithm."""
+    generator = clrs.clrs_text.huggingface_generators.clrs_generator
 
     def rate(name: str) -> float:
-        records = clrs.clrs_text.huggingface_generators.clrs_generator({name: [16]}, None, True)
-        made = [next(records)]  # The first sets its sampler up.
-        seconds = timing.seconds(lambda: made.extend(itertools.islice(records, _THEIR_RECORDS)))
-        return sum(len(record["text"]) for record in made[1:]) / seconds
+        records = generator({name: [16]}, use_hints=True)
+        next(records)  # The first record sets the sampler up, so it is not timed.
+        timed: list[Mapping[str, str]] = []
+        seconds = timing.seconds(lambda: timed.extend(itertools.islice(records, _THEIR_RECORDS)))
+        return sum(len(record["text"]) for record in timed) / seconds
 
     return {name: rate(name) for name in names}

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from types import ModuleType
 
 import jax
 
@@ -11,16 +11,21 @@ from benchmarks import timing
 from benchmarks.generation import BATCH_SIZE
 from benchmarks.timing import Row
 
-_TRAINED = ("bfs", "dijkstra", "activity_selector")
+_ALGORITHMS = ("bfs", "dijkstra", "activity_selector")
+_WIDTHS = (32, 128)
 
 
 def measure(names: Sequence[str]) -> Iterator[Row]:
-    for name in (name for name in _TRAINED if name in names):
-        for width in (32, 128):
-            yield {"algorithm": name, "width": width, **timing.by_dm_clrs(_step, name, width)}
+    """A row for each of `_ALGORITHMS` in `names`, at each width of the model."""
+    for name in _ALGORITHMS:
+        if name not in names:
+            continue
+        for width in _WIDTHS:
+            yield {"algorithm": name, "width": width, **timing.by_dm_clrs(_time_step, name, width)}
 
 
-def _step(clrs: Any, name: str, width: int) -> Row:
+def _time_step(clrs: ModuleType, name: str, width: int) -> Row:
+    """The time of the model's update, and the share of a step that each library's batch takes."""
     ours, spec = cd.build_sampler(name, -1, 16, seed=0)
     theirs, _ = clrs.build_sampler(name, -1, 16, seed=0, track_max_steps=False)
     batch = ours.next(BATCH_SIZE)
@@ -29,9 +34,9 @@ def _step(clrs: Any, name: str, width: int) -> Row:
     model.init([batch.features], seed=0)
     update = functools.partial(model.feedback, jax.random.PRNGKey(0), batch, 0)
     timing.seconds(update)
-    model_time = timing.median_seconds(update)
-    row = {"model ms": 1e3 * model_time}
+    model_seconds = timing.median_seconds(update)
+    row = {"model ms": 1e3 * model_seconds}
     for library, sampler in (("dm-clrs", theirs), ("clrs-data", ours)):
-        data_time = timing.median_seconds(functools.partial(sampler.next, BATCH_SIZE))
-        row[f"data %, {library}"] = 100 * data_time / (data_time + model_time)
+        data_seconds = timing.median_seconds(functools.partial(sampler.next, BATCH_SIZE))
+        row[f"data %, {library}"] = 100 * data_seconds / (data_seconds + model_seconds)
     return row

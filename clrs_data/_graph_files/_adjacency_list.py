@@ -5,7 +5,7 @@ import re
 from clrs_data._graph_files._edge_list import refuse_matrix
 from clrs_data._graph_files._listing import Choices, Listing
 from clrs_data._graph_files._rows import Row, split_table
-from clrs_data.samplers.adjacency import NUMBER, EdgeTable
+from clrs_data.samplers.adjacency import NUMBER, EdgeTable, share_of_numbers
 
 _PUNCTUATION = re.compile(r'("[^"]*")|:(?=\s|$)|[,;]')
 _WEIGHTED = (
@@ -20,14 +20,14 @@ _QUOTE_COMMENT_OR_WEIGHTED = re.compile(rf'"[^"]*"|#.*|(?<![^\s,;])(?P<weighted>
 
 def read(text: str, choices: Choices) -> Listing:
     """Refuses neighbours that come with a weight, since the weights would be read as nodes."""
-    for match in _QUOTE_COMMENT_OR_WEIGHTED.finditer(text):
-        if match["weighted"] and not choices.exact_labels:
-            line = text.count("\n", 0, match.start()) + 1
-            raise ValueError(
-                f"On line {line}, {match[0][:80]!r} reads as a neighbour with a weight. Save a "
-                "weighted graph as an edge list. If these are all nodes, add --exact-labels."
-            )
     rows = split_table(_PUNCTUATION.sub(lambda match: match[1] or " ", text), " ").rows
+    weighted = _joined_weight(text) or _spaced_weight(rows)
+    if weighted and not choices.exact_labels:
+        line, pair = weighted
+        raise ValueError(
+            f"On line {line}, {pair[:80]!r} reads as a neighbour with a weight. Save a weighted "
+            "graph as an edge list. If these are all nodes, add --exact-labels."
+        )
     refuse_matrix(rows, choices)
     if choices.header:
         rows = rows[1:]
@@ -37,6 +37,26 @@ def read(text: str, choices: Choices) -> Listing:
     lines = [line for line, cells in rows for _ in cells[1:]]
     nodes = {node for row in rows for node in row.cells}
     return Listing(edges._replace(lines=lines), list(nodes))
+
+
+def _joined_weight(text: str) -> tuple[int, str] | None:
+    """The line and text of the first neighbour that punctuation joins to a number."""
+    for match in _QUOTE_COMMENT_OR_WEIGHTED.finditer(text):
+        if match["weighted"]:
+            return text.count("\n", 0, match.start()) + 1, match[0]
+    return None
+
+
+def _spaced_weight(rows: list[Row]) -> tuple[int, str] | None:
+    """The same where every neighbour is followed by a number, and those are unlike the nodes."""
+    nodes = [cell for _, cells in rows for cell in (cells[0], *cells[1::2])]
+    weights = [cell for _, cells in rows for cell in cells[2::2]]
+    are_paired = all(len(row.cells) % 2 for row in rows) and share_of_numbers(weights) == 1
+    are_fractions = all(map(str.isdecimal, nodes)) and not all(map(str.isdecimal, weights))
+    if are_paired and (are_fractions or share_of_numbers(nodes) == 0):
+        line, cells = next(row for row in rows if len(row.cells) > 1)
+        return line, " ".join(cells[1:3])
+    return None
 
 
 def _refuse_header(first: Row, body: list[Row]) -> None:

@@ -8,7 +8,8 @@ from clrs_data.samplers.adjacency import is_index, share_of_numbers, words_of
 
 _PAIRS = (
     "source-target source-destination source-dest from-to src-dst src-dest src-target "
-    "origin-destination origin-dest sender-receiver node1-node2 id1-id2 u-v tail-head start-end"
+    "origin-destination origin-dest sender-receiver sender-recipient node1-node2 id1-id2 u-v "
+    "tail-head start-end"
 )
 _ENDINGS = ("", "id", "node", "nodeid", "vertex", "vertexid", "name", "nodename", "label")
 _QUANTITY = re.compile(
@@ -49,6 +50,16 @@ def named_ends(names: Sequence[str], asked: Sequence[str] | None = None) -> list
         if tail in keys and head in keys:
             return [keys.index(tail), keys.index(head)]
     return None
+
+
+def places(width: int) -> list[str]:
+    """The names of columns that go by their places, from 1."""
+    return [str(place + 1) for place in range(width)]
+
+
+def chosen_ends(names: Sequence[str], asked: Sequence[str] | None) -> list[int] | None:
+    """As `named_ends`, but `--columns` may also give places."""
+    return named_ends(names, asked) or named_ends(places(len(names)), asked)
 
 
 def weight_column(listing: Listing, asked: str | None, capacities: bool) -> str | None:

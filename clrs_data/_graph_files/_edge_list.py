@@ -4,7 +4,13 @@ import collections
 import itertools
 import re
 
-from clrs_data._graph_files._columns import is_quantity, is_timestamp, named_ends
+from clrs_data._graph_files._columns import (
+    chosen_ends,
+    is_quantity,
+    is_timestamp,
+    named_ends,
+    places,
+)
 from clrs_data._graph_files._header import split_header
 from clrs_data._graph_files._listing import Choices, Listing
 from clrs_data._graph_files._rows import COMMENT_MARK, Row, split_table
@@ -13,6 +19,8 @@ from clrs_data.samplers.runtime import memory
 
 _NAME_THE_ENDS = "Name the ends with --columns FROM,TO, or add --format adjlist if it is that."
 _SEVERAL_NUMBERS = re.compile(rf"{NUMBER}([\s,;]+{NUMBER})+")
+# R's `write.table` quotes its names and its row numbers, and gives the row numbers no name.
+_R_TABLE = re.compile(r'("[^"\n]+"[ \t,;]?)+\n"[0-9]+"')
 # Gephi's values for `Type`. Its own importer takes a mixed or a blank one as directed.
 _TWO_WAY = {"undirected": True, "mutual": True, "directed": False, "mixed": False, "": False}
 
@@ -20,6 +28,8 @@ _TWO_WAY = {"undirected": True, "mutual": True, "directed": False, "mixed": Fals
 def read(text: str, choices: Choices) -> Listing:
     """Reads rows that are separated by spaces, tabs, commas, semicolons or bars."""
     table = split_table(text)
+    if _R_TABLE.match(text) and len(table.rows[0].cells) == table.width - 1:
+        table.rows[0].cells.insert(0, "")
     refuse_matrix(table.rows, choices)
     names, rows = split_header(table, choices)
     marked = [row for row in rows if COMMENT_MARK.match(row.cells[0])]
@@ -28,11 +38,8 @@ def read(text: str, choices: Choices) -> Listing:
             f"On line {marked[0].line}, {marked[0].cells[:8]} reads as a comment or an edge. Start "
             "a comment with '# ', or add --exact-labels."
         )
-    if names is None:
-        places = _places(table._replace(rows=rows).width)
-        columns = columns_of(rows, places, all_needed=True)
-    else:
-        columns = columns_of(rows, names, all_needed=False)
+    width = table._replace(rows=rows).width
+    columns = columns_of(rows, names or places(width), all_needed=not names)
     filled = [name for name, cells in columns.items() if any(cells) or not name.isdecimal()]
     ends = _named_ends(list(columns), choices) or _first_two(filled)
     is_third_unnamed = len(filled) == 3 and filled[2].isdecimal() and filled[2] not in ends
@@ -89,20 +96,18 @@ def columns_of(rows: list[Row], names: list[str], all_needed: bool) -> dict[str,
     }
 
 
-def _places(width: int) -> list[str]:
-    return [str(place + 1) for place in range(width)]
-
-
 def _named_ends(names: list[str], choices: Choices) -> list[str] | None:
     """The two columns that `--columns` asks for, or else the one pair with the usual names."""
-    ends = named_ends(names, choices.columns) or named_ends(_places(len(names)), choices.columns)
+    ends = chosen_ends(names, choices.columns)
     if ends is None and not choices.columns:
         return None
     if ends is None or ends[0] == ends[1]:
         raise ValueError(f"Its columns are {names[:20]}. {_NAME_THE_ENDS}")
     others = [name for place, name in enumerate(names) if place not in ends]
-    if not choices.columns and named_ends(others):
-        raise ValueError(f"Two pairs among {names[:20]} read as the ends. {_NAME_THE_ENDS}")
+    # An arc runs from its tail to its head, but a knowledge graph's `head,tail` runs the other way.
+    is_head_first = ends[1] < ends[0] and names[ends[1]].casefold().startswith("head")
+    if not choices.columns and (is_head_first or named_ends(others)):
+        raise ValueError(f"Its columns {names[:20]} read in two ways. {_NAME_THE_ENDS}")
     return [names[place] for place in ends]
 
 

@@ -9,6 +9,7 @@ from clrs_data.samplers.adjacency import EdgeTable
 _REWRITES = {
     r"(?<=\s)[-+]?[0-9]+(?=[eE][-+]?[0-9])": "{}.",  # It takes 1e-05 for 1 and a key `e`.
     r"\b_": "gml{}",  # Its keys must start with a letter, and graph-tool's `_pos` does not.
+    r"(?<=Creator )\w+": '"{}"',  # It wants quotes around every string.
     r"\bgraph\s*\[": "{} multigraph 1 ",  # It wants parallel edges to be announced.
 }
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from clrs_data._graph_files._columns import is_quantity, named_ends
+from clrs_data._graph_files._columns import chosen_ends, is_quantity, named_ends
 from clrs_data._graph_files._labels import MISSING
 from clrs_data._graph_files._listing import Choices
 from clrs_data._graph_files._rows import TOP_ROWS, Row, Table
 from clrs_data.samplers.adjacency import NUMBER, is_index, share_of_numbers
 
 _COUNT = re.compile(r"[0-9]{1,18}")
+_NO_NAME = re.compile(rf"{MISSING.pattern}|\W*|-?inf(inity)?", re.IGNORECASE)  # As a weight may be.
 _FLAGS = "Add --header to skip it, or --no-header if it is an edge."
 
 
@@ -48,8 +49,9 @@ def split_header(table: Table, choices: Choices) -> tuple[list[str] | None, list
             f"Above the header on line {first.line}, line {edge_like[0].line} reads as a title or "
             f"as an edge. {_FLAGS}"
         )
-    if not _ends_recur(first, ends, body):
-        body = [row for row in body if row.cells != first.cells]  # Joined files repeat the header.
+    if not _ends_recur(first, ends, body):  # Joined files repeat the header.
+        header = str(first.cells).casefold()
+        body = [row for row in body if str(row.cells).casefold() != header]
     if body:
         _refuse_units(body[0], ends, body[1:])
     return first.cells, body
@@ -75,7 +77,7 @@ def _is_header(row: Row, body: list[Row], separator: str, choices: Choices) -> b
         words = [word for word, share in _shares_below(row, body) if share == 1]
         if any(map(is_quantity, words)):
             return True
-        if not recurs and (is_named or set(words) - MISSING):
+        if not recurs and (is_named or not all(map(_NO_NAME.fullmatch, words))):
             return True
         # Graphs often have nodes called u and v, or start and end, but seldom these.
         if is_named and row.cells[ends[0]].casefold() in ("source", "from"):
@@ -155,9 +157,7 @@ def _names_ends(row: Row, choices: Choices) -> bool:
 
 def _end_places(row: Row, choices: Choices) -> list[int]:
     """The columns that hold the ends if this row is the header."""
-    places = [str(place + 1) for place in range(len(row.cells))]
-    asked = named_ends(row.cells, choices.columns) or named_ends(places, choices.columns)
-    return asked or named_ends(row.cells) or [0, 1]
+    return chosen_ends(row.cells, choices.columns) or named_ends(row.cells) or [0, 1]
 
 
 def _ends_recur(row: Row, ends: Sequence[int], others: list[Row]) -> bool:
@@ -167,12 +167,15 @@ def _ends_recur(row: Row, ends: Sequence[int], others: list[Row]) -> bool:
 
 
 def _shares_below(row: Row, body: list[Row]) -> list[tuple[str, float]]:
-    """Each cell of the row, with the share of numbers in the column below it."""
+    """Each cell that is unlike its column, with the share of numbers below it."""
     top = [other for other in body[:1000] if other.cells != row.cells]
-    return [
-        (cell, share_of_numbers(below for other in top for below in _cells_at(other, [place])))
-        for place, cell in enumerate(row.cells)
-    ]
+    shares = []
+    for place, cell in enumerate(row.cells):
+        below = [text for other in top for text in _cells_at(other, [place])]
+        # Labels such as 10.0.0.1 or 4B pass for badly written numbers, in any row.
+        if not share_of_numbers([cell]) or _are_numbers(below):
+            shares.append((cell, share_of_numbers(below)))
+    return shares
 
 
 def _cells_at(row: Row, places: Sequence[int]) -> list[str]:

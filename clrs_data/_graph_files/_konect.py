@@ -25,7 +25,9 @@ def read(text: str, choices: Choices) -> Listing:
             "removes edges, so neither is read. Give an edge list with a label for each node."
         )
     is_counted = top["weights"].lower() in ("positive", "unweighted")
-    table = split_table(text, " ")
+    table = split_table(text, " ")  # One line may have both spaces and tabs.
+    if all(len(row.cells) == 1 for row in table.rows):
+        table = split_table(text)
     names = ["from", "to", "count" if is_counted else "weight", "timestamp"]
     width = max([2, *(len(row.cells) for row in table.rows)])
     columns = columns_of(table.rows, names[:width], all_needed=False)

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from clrs_data._graph_files._listing import Label, Listing
 from clrs_data.samplers.adjacency import NUMBER, EdgeTable
 
-MISSING = {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "None", "#N/A", "#REF!", "#VALUE!", "#DIV/0!"}
+MISSING = re.compile(r"#?N/?A|n/a|NaN|nan|NULL|null|None|#(REF|VALUE|DIV/0)!")
+_STRAY = "\0 .,:;()[]{}"  # Punctuation that clings to a node, as in `(1, 2)` or `1: 2`.
 
 
 def number_nodes(listing: Listing) -> tuple[list[Label], dict[str, int]]:
@@ -39,9 +40,9 @@ def refuse_doubtful_labels(edges: EdgeTable, numbers: dict[str, int]) -> None:
     """Refuses a label that reads as a missing value, or as a slip for another node's label."""
     first_spelling: dict[Label, str] = {}
     for name in sorted(numbers):
-        loose = _plain_label(unicodedata.normalize("NFKC", name).casefold().strip("\0 ."))
+        loose = _plain_label(unicodedata.normalize("NFKC", name).casefold().strip(_STRAY))
         other = first_spelling.setdefault(loose, name)
-        if name in MISSING:
+        if MISSING.fullmatch(name):
             doubt = "a missing value"
         elif numbers[other] != numbers[name]:
             doubt = f"another spelling of {other!r}"

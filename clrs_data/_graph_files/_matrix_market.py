@@ -6,7 +6,7 @@ import re
 from clrs_data._graph_files._listing import Choices, Listing, numbered_nodes
 from clrs_data.samplers.adjacency import NUMBER, EdgeTable
 
-_BANNER = re.compile(r"\s*%+matrixmarket\s+matrix\s+(coordinate|array)\s+(?!complex)(\w+)\s+(\S+)")
+_BANNER = re.compile(r"\s*%+matrixmarket\s+matrix\s+(coordinate|array)\s+(?!complex)(\S+)\s+(\S+)")
 _VALUES = {"pattern": [], "integer": [r"-?[0-9]+(\.0*)?"]}
 
 

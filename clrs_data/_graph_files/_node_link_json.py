@@ -30,7 +30,7 @@ def read(text: str, choices: Choices) -> Listing:
 
     ids = [_id_of(node, place) for place, node in enumerate(nodes)]
     labels = [label_among(_flattened(node)) for node in nodes]
-    edges = [_edge(_flattened(link), choices) for link in links]
+    edges = [_edge(link, choices) for link in links]
     ends = [end for tail, head, _ in edges for end in (tail, head)]
     names = {_text(end) for end in ends}
     name_of = {name: name for name in names}
@@ -50,13 +50,13 @@ def read(text: str, choices: Choices) -> Listing:
 
 
 def _flattened(item: object) -> dict[str, object]:
-    """An object's members, with those that Cytoscape and graphology put one level down."""
+    """An object's members, with those one level down, as in `data` or `attributes`."""
     if not isinstance(item, dict):
         return {}
     members: dict[str, object] = {}
-    for wrapper in ("attributes", "data", "options", "elements"):
-        if isinstance(item.get(wrapper), dict):
-            members |= item[wrapper]
+    for inner in item.values():
+        if isinstance(inner, dict):
+            members = inner | members
     return members | item
 
 
@@ -67,8 +67,11 @@ def _id_of(node: object, place: int) -> str:
     return _text(node.get("id", node.get("key", _flattened(node).get("id", place))))
 
 
-def _edge(link: dict[str, object], choices: Choices) -> tuple[object, object, dict[str, object]]:
+def _edge(link: object, choices: Choices) -> tuple[object, object, dict[str, object]]:
     """A link's two ends and its other members."""
+    if not isinstance(link, dict):
+        raise ValueError(f'A link is {str(link)[:80]}. Write: {{"source": 1, "target": 2}}')
+    link = _flattened(link)
     keys = list(link)
     ends = named_ends(keys, choices.columns)
     if ends is None or ends[0] == ends[1]:

@@ -12,6 +12,7 @@ from clrs_data.samplers.adjacency import NUMBER
 TOP_ROWS = 30  # The rows that decide the separator, and among which a header is sought.
 COMMENT_MARK = re.compile(r"\s*(#+|%+|//)")
 
+_LAYOUT = re.compile(r"sep=.?|[+|: ]*+---[-+|:\s]*")  # Excel's first line, and a table's rule.
 _SPACE_OR_COMMENT = re.compile(r'("[^"]*")|\s#(\s.*)?$|[^\S ]')
 _COMMENT_AFTER_NUMBER = re.compile(rf'(?<![^\t,;])( *+{NUMBER})\s++#\s[^\t,;"]*$')
 
@@ -67,10 +68,10 @@ def split_table(text: str, separator: str | None = None) -> Table:
 
 
 def _is_comment(line: str, separator: str) -> bool:
-    """Whether the line can only be a comment, or Excel's `sep=`. In CSV, `#a,#b` has two cells."""
+    """Whether the line can only be a comment, a rule or `sep=`. In CSV, `#a,#b` has two cells."""
     mark = COMMENT_MARK.match(line)
     if mark is None:
-        return line.strip()[:-1] == "sep=" or line.strip() == "sep="
+        return _LAYOUT.fullmatch(line.strip()) is not None
     return separator == " " or separator not in line or line.startswith(" ", mark.end())
 
 

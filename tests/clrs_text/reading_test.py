@@ -147,6 +147,10 @@ class AnswerTest(parameterized.TestCase):
             "Which is least? Index 2.", "The first key not below the target is at 2",
             "答案是2", "Of 4, **2 is least**", "**2** - it cannot be less", "2: none could be less",
             "```\nbest = 0\nscan(key)\n```\n**2**", "The answer is 2 as it is not larger.",
+            "__2__", "~~1~~ 2", "Of 4.\n**Final Answer** 2", "**Answer** — 2 of 4", "**Index** - 2",
+            "**Round 1**\nKeep 0.\n**Round 3**\n\n2", "Of **4 keys** it is **2**", "Hard, but 2",
+            "The first key not less than 0.2 is at 2", "2\nMaybe, too, that helps.",
+            "The first key less than or equal to 0.3 is at 2",
             "key[0] > key[2], so 2", "Answer: 1 + 1 = 2", "| 0 | 0.5 |\n| 1 | 0.7 |\n\n2",
         ])  # fmt: skip
 
@@ -167,6 +171,8 @@ class AnswerTest(parameterized.TestCase):
             "Answer: 2\n1", "Answer: 2. Or 1.", "Answer: 2 is wrong", "If the answer is 2",
             "Wrong answer: 2", "I don't think the answer is 2.",
             "\\boxed{f(2)}", "It is 2. That is wrong.", "2\nWait, let me look",
+            "~~2~~", "Answer: 2, maybe.", "2 (perhaps)", "It is 2, unless I slipped", "2~3",
+            "$\\boxed{2}$ or $3$", "It is less than or equal to 2", "It is not less than 2",
             "The steps are:\n2. Go", "<|begin_of_box|>2", "Keys 0 and 2",
             "```\n2\n```\n```\n1\n```",
         ])  # fmt: skip
@@ -183,6 +189,7 @@ class AnswerTest(parameterized.TestCase):
             "\\boxed{\\begin{bmatrix} 0 & 0 & 0 & 2 \\end{bmatrix}}", "array([0, 0, 0, 2])",
             "\\begin{bmatrix}0\\\\0\\\\0\\\\2\\end{bmatrix}", "π = [0\uff0c0\uff0c0\uff0c2]",
             "\\boxed{\\left[\\begin{array}{cccc}0&0&0&2\\end{array}\\right]}",
+            "[0~0~0~2]", "\\bigl[0 \\space 0\\hspace{0.5em}0&nbsp;2\\bigr]",
             "Node 3 is not beside 0. The search yields [0 0 0 2].", "A: [0 0 0 2]",
             "pi[3] = 2, so we have:\n\n[0 0 0 2]\n\nNo node is left.",
             "Queue: [1 2]\n\nAnswer:\npi: [0 0 0 2]\n\nNode 0 is the source.",
@@ -337,11 +344,19 @@ class PrincipleTest(parameterized.TestCase):
             paid.add(sum(right))
         self.assertEqual(paid, {0, 1})
 
-    def test_score_passes_over_a_repeated_input_of_its_question(self):
+    def test_score_passes_over_a_repeated_input(self):
         of = record("quicksort", "key: [0.5 0.1]\npred", "[0.1 0.5]")
         said = "Sorting key = [0.5, 0.1] gives [0.1 0.5]."
         self.assertEqual(reward(said, of), 1)
         self.assertTrue(clrs_text.score(said, of["answer"], question=of["question"]).final)
+        self.assertTrue(clrs_text.score(said, of["answer"]).final)
+        self.assertTrue(clrs_text.score("A: [0.1 0.5]", of["answer"]).final)
+        self.assertTrue(clrs_text.score(PATHS["question"] + PATHS["answer"], PATHS["answer"]).final)
+
+    def test_score_reads_steps_that_hold_words(self):
+        answer = "swap(0, 1), swap(1, 2) | [0 0 1]\n\n"
+        self.assertEqual(clrs_text.score(answer, answer), (True, True))
+        self.assertEqual(clrs_text.score(answer.replace("2", "0"), answer), (True, False))
 
 
 if __name__ == "__main__":

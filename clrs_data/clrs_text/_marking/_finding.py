@@ -1,8 +1,8 @@
 """The one answer that a text commits to, found in time that is linear in its length.
 
 The first of these that the text has decides, and all of that kind must agree: a box or tag; the
-first value after a label; a value that is set apart; any value of the answer's shape. At most one
-candidate is ever marked, so no wording can raise a completion's expected reward.
+first value after a label; a value that stands alone; one in a bold phrase; any value of the
+answer's shape. At most one is ever marked, so no wording can raise a completion's expected reward.
 """
 
 import itertools
@@ -25,12 +25,17 @@ from clrs_data.clrs_text._marking._question import AnswerForm
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s?\{|[{}]")
 _TAG = re.compile(r"<((?:final_)?answer)>(.*?)(?=</?\1>|\Z)", re.IGNORECASE | re.DOTALL)
 _DENIAL = re.compile(rf"{DOUBT}(?: be)?[ $*\\(]*\Z", re.IGNORECASE)
+_ALTERNATIVE = re.compile(r"\}(?:[ ,$*]|\\\))*+or (?:[ $*(\[]|\\\()*+-?\d", re.IGNORECASE)
 _BOLD = re.compile(r"\*\*.+?\*\*:?")
+_HEADING = re.compile(rf"{VALUE} *+:")
 _FENCE = re.compile(r"```[^`]*+```")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}+(?:(?:\\?,|\{,\}|\u202f)\d{3})++(?!\d)")
 
 # The labels, the most explicit first. Each match runs as far as its label reaches.
-_ANSWER = r"(?:(?<![a-z])answer|答案) *+(?:\([^)\n]{0,30}\) *+)?[:=]|^[# ]*+(?:final )?answer *+$"
+_ANSWER = (
+    r"(?:(?<![a-z])answer|答案) *+(?:\([^)\n]{0,30}\) *+)?[:=]"
+    rf"|^[# ]*+(?:final )?answer *+(?=$|[-\u2013—]|{VALUE})"
+)
 _AT_ONCE = rf"[\s:(]*+(?:{VALUE}|[ ,()]|\n(?!\n))++"
 _LABELS = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
@@ -55,7 +60,7 @@ class _Enclosure(NamedTuple):
 
     content: str
     end: int
-    is_void: bool  # Whether it is denied, or is a box that never closes.
+    is_void: bool  # Whether it is denied, is offered beside another value, or never closes.
 
 
 def find_answer(text: str, form: AnswerForm) -> Answer | None:
@@ -96,8 +101,9 @@ def _enclosures(text: str) -> list[_Enclosure]:
     tags = [(tag.start(), *tag.span(2)) for tag in _TAG.finditer(text) if not any(_boxes(tag[2]))]
     found = []
     for opening, start, end in [*_boxes(text), *tags]:
-        is_denied = bool(_DENIAL.search(text[max(opening - 40, 0) : opening]))
-        found.append(_Enclosure(text[start:end], end, is_void=is_denied or end > len(text)))
+        is_denied = _DENIAL.search(text[max(opening - 40, 0) : opening])
+        is_void = bool(is_denied or _ALTERNATIVE.match(text, end)) or end > len(text)
+        found.append(_Enclosure(text[start:end], end, is_void))
     # An empty one, or one of words beside one of numbers, only repeats the instruction.
     with_digits = [each for each in found if re.search(r"\d", each.content)]
     return with_digits or [each for each in found if re.match(r"\s*+[\\A-Za-z]", each.content)]
@@ -121,9 +127,10 @@ def _boxes(text: str) -> Iterator[tuple[int, int, int]]:
 def _unenclosed(passage: Passage, form: AnswerForm) -> Answer | None:
     """The answer of a passage that has no box or tag."""
     labelled = (_labelled(passage, label) for label in _LABELS)
+    in_bold = _items_within(passage, _bold_spans(passage))
     unlabelled = (
         [group for group in passage.candidates(items) if _has_shape(group, form)]
-        for items in (_set_apart(passage, form), passage.items())
+        for items in (_standing_alone(passage, form), in_bold, passage.items())
     )
     chosen = next(filter(None, itertools.chain(labelled, unlabelled)), None)
     if chosen is None:
@@ -139,20 +146,30 @@ def _labelled(passage: Passage, label: re.Pattern[str], start: int = 0) -> list[
     return [candidates[0] for candidates in found if candidates]
 
 
-def _set_apart(passage: Passage, form: AnswerForm) -> list[Item]:
-    """The items that have a line to themselves and their names, are in bold, or end a fence."""
+def _standing_alone(passage: Passage, form: AnswerForm) -> list[Item]:
+    """The items that share a line or a bold span with their names at most, or that end a fence."""
     names = "".join(rf"|\\?\b{re.escape(name)}\b" for name in form.names)
-    lines = re.finditer(rf"(?im)^(?:{VALUE}|[ \t,;:=().!#]{names})++$", passage.outline)
-    items = [item for line in lines for item in passage.items(*line.span())]
-    for bold in _BOLD.finditer(passage.text):
-        is_heading = re.search(rf"{VALUE} *+:", passage.outline[bold.start() : bold.end()])
-        if not is_heading:
-            items += passage.items(*bold.span())
+    wordless = re.compile(rf"(?i)(?:{VALUE}|[ \t,;:=().!#]{names})++")
+    lines = [line.span() for line in re.finditer(".+", passage.outline)]
+    spans = [
+        span for span in lines + _bold_spans(passage) if wordless.fullmatch(passage.outline, *span)
+    ]
     for fence in _FENCE.finditer(passage.text):
         content = passage.outline[fence.start() : fence.end()].rstrip(" \n.)")
         if re.match(VALUE, content[-1:]):  # Any other fence holds a program.
-            items += passage.items(*fence.span())
-    by_place = {item.start: item for item in items}
+            spans.append(fence.span())
+    return _items_within(passage, spans)
+
+
+def _bold_spans(passage: Passage) -> list[tuple[int, int]]:
+    """The places of bold text, apart from headings such as "**Index 0:**"."""
+    spans = (bold.span() for bold in _BOLD.finditer(passage.text))
+    return [span for span in spans if not _HEADING.search(passage.outline, *span)]
+
+
+def _items_within(passage: Passage, spans: Iterable[tuple[int, int]]) -> list[Item]:
+    """The items in any of the spans, in order and once each."""
+    by_place = {item.start: item for span in spans for item in passage.items(*span)}
     return [by_place[start] for start in sorted(by_place)]
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 # Markdown, LaTeX, HTML and JSON that change how a value looks, and not what it is.
 DECORATION = re.compile(
     r"```\w*+(?=\n)|(?m:^ {0,8}[-•>] (?!\d))|[*$`\"{}]|(?<![a-z])'|'(?![a-z])"
-    r"|\\[][(){},;:! ]|</?\w++>"
-    r"|\\(?:boxed|fbox|(?:text|math)(?:bf|it|rm|sf|tt)?|left|right|displaystyle|q?quad)\b"
+    r"|\\[][(){},;:! ]|(?<=\d)~(?=[-\d])|</?\w++>|&nbsp;|\\hspace\{[\w.]++\}"
+    r"|\\(?:boxed|fbox|(?:text|math)(?:bf|it|rm|sf|tt)?|left|right|[bB]igg?[lr]?|displaystyle"
+    r"|q?quad|(?:en|thin)?space)\b"
 )
 _LETTER = r"[^\W\u4e00-\u9fff]"  # Chinese puts no space between a word and a number.
 NUMBER = re.compile(

@@ -18,24 +18,27 @@ _NUMBER = "\x01"
 _LIST = "\x02"
 VALUE = f"[{_NUMBER}{_LIST}]"
 
+# "Not less than" and "less than or equal" compare, and cast no doubt.
 DOUBT = (
-    r"(?:\b(?:not(?! (?:below|above))|cannot|never|n?or|except|maybe|perhaps|possibly|may|might"
-    r"|could|if|whether|unless|suppose|doubt|reject|wait|wrong|incorrect)|n['\u2019]t)\b"
+    r"(?:\b(?:not(?! below| above| \w++ than)|(?<!than )or|nor|cannot|never|except|maybe"
+    r"|perhaps|possibly|may|might|could|if|whether|unless|suppose|doubt|reject|wait|wrong"
+    r"|anything but|incorrect)|n['\u2019]t)\b"
 )
 # A clause runs on past a colon, past a word of doubt, and into words that take it back.
 _CLAUSE = re.compile(
     rf"(?P<doubt>{DOUBT}[\s,:]*+|\?)|(?<!{VALUE}):\s*+(?!(?:final )?answer)"
     r"|(?P<end>[.!;](?=\s)|(?<=\?)|\n|[,(] {0,8}(?=[a-z])|(?<=[a-z])\)"
     r"|:|—| - |\b(?:and|as|because|since|so)\b|\Z)"
-    r"(?![\s(]{0,8}(?:(?:that|which) is )?(?:or|wait|wrong|incorrect)\b)",
+    r"(?![\s(]{0,8}(?:(?:that|which) is )?"
+    r"(?:or|unless|wait|wrong|incorrect|(?:maybe|perhaps|possibly)(?!,? *+[^\s.!)]))\b)",
     re.IGNORECASE,
 )
 _MENTIONED = re.compile(
     rf"^[ #]*+{_NUMBER}++[.)] ++(?=[\w{_LIST}])|\bstep {_NUMBER}++"  # The numbers of paragraphs.
     rf"|[a-z]{VALUE}++|(?<!array)(?<=\w)\({VALUE}++"  # Subscripts and arguments.
     # An operator with the operand after it, and then an operand before its operator.
-    rf"|(?:(?<![-=])>|[<+/^√≠≤≥]|[!<>]=|(?<![a-z] )-|\b(?:than|but)|\\(?:sqrt|neq?|[lg]eq?|times))"
-    rf" {{0,4}}{VALUE}++"
+    rf"|(?:(?<![-=])>|[<+/^√≠≤≥]|[!<>]=|\\(?:sqrt|neq?|[lg]eq?|times)|\bthan(?: or equal to)?"
+    rf"|-(?! )|(?:^|(?<=[:={_NUMBER}{_LIST}])) {{0,4}}-) {{0,4}}{VALUE}++"
     rf"|(?<!{VALUE}){VALUE}++(?= ?[<>+/^%]| ?- ?{VALUE}|-[a-z]|\.\.| ?\\times)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -141,7 +144,10 @@ def _outline(text: str, items: Sequence[Item], form: AnswerForm) -> str:
         if given is not None and np.array_equal(given.ravel(), item.values):
             filler = "~"
         outline[item.start : item.end] = filler * (item.end - item.start)
-    clauses = _FIRST_STEP.sub(_struck, "".join(outline))
+    clauses = "".join(outline)
+    for word in form.step_words:
+        clauses = re.sub(rf"(?<![a-z]){re.escape(word)}(?![a-z])", " " * len(word), clauses)
+    clauses = _FIRST_STEP.sub(_struck, clauses)
     return _MENTIONED.sub(_struck, _without_doubted_clauses(clauses))
 
 

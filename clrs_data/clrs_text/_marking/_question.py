@@ -1,11 +1,12 @@
 """A record's question read back into its problem, and the form that its answer must have."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from clrs_data.clrs_text._marking._items import items_in
+from clrs_data.clrs_text._marking._items import NUMBER, items_in
 from clrs_data.clrs_text._printing import FIRST_STEP, TextForm, text_form_of
 from clrs_data.samplers.algorithms import registry
 from clrs_data.specs import NODE_AXES, Location, Type
@@ -24,6 +25,7 @@ class AnswerForm(NamedTuple):
 
     parts: Sequence[Part]
     step: Sequence[Part]  # The parts of one step. Empty if no trace is asked for.
+    step_words: Sequence[str]  # What a step prints around its values, as `swap` in "swap(1, 2)".
     names: Sequence[str]  # The probes' names, which may stand beside their values.
     inputs: Mapping[str, np.ndarray]  # The question's values, which a completion may repeat.
 
@@ -51,7 +53,15 @@ class Question(NamedTuple):
         layout = self.layout
         final = layout.trace if layout.ends_on_trace and layout.trace else layout.outputs
         step = self.parts(layout.trace.values())
-        return AnswerForm(self.parts(final), step, [*layout.outputs, *layout.trace], self.inputs)
+        literals = " ".join(piece for piece in layout.one_step if isinstance(piece, str))
+        words = words_between_values(literals)
+        names = [*layout.outputs, *layout.trace]
+        return AnswerForm(self.parts(final), step, words, names, self.inputs)
+
+
+def words_between_values(steps: str) -> list[str]:
+    """The words and signs in steps, apart from numbers, brackets and commas."""
+    return sorted(set(re.findall(r"[^][(),\s]+", NUMBER.sub(" ", steps))))
 
 
 def read_question(algo_name: str, question: str) -> Question:

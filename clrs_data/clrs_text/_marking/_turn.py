@@ -32,13 +32,14 @@ _END_OF_TURN = re.compile(
 _SPELLINGS = {
     "<|begin_of_box|>": r"\boxed{",
     "<|end_of_box|>": "}",
+    "__": "**",
     r"\_": "_",
     r"\mid": "|",
     r"\|": "|",
     "\uff0c": ",",
     "\uff1a": ":",
 }
-_SPECIAL_TOKEN = re.compile(r"<\|\w++\|>")
+_UNSAID = re.compile(r"<\|\w++\|>|~~[^~\n]++~~")  # A special token, or what is struck through.
 _REASONING_FIELDS = "reasoning_content", "reasoning", "thinking"
 
 
@@ -112,4 +113,4 @@ def spoken(completion: object, reasoning: bool = False, question: str | None = N
     said = text[start:end]
     for other, plain in _SPELLINGS.items():
         said = said.replace(other, plain)
-    return _SPECIAL_TOKEN.sub(" ", said)
+    return _UNSAID.sub(" ", said)

@@ -71,6 +71,11 @@ def where_entries(kept: AnyArray, values: Values, otherwise: ArrayLike) -> Value
     return namespace_of((kept, values)).where(kept, values, otherwise)
 
 
+def shifted(pointers: Values, offset: AnyArray | int) -> Values:
+    """Pointers in another numbering of the nodes. The -1 of a stopped run names none, and stays."""
+    return namespace_of((pointers, offset)).where(pointers < 0, pointers, pointers + offset)
+
+
 def require_indices_fit(probe: DataPoint, n: int, *predictions: AnyArray) -> None:
     """Refuses pointers, true or predicted, in a dtype that has merged some of `n` nodes.
 

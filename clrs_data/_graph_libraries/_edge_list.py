@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from clrs_data._batches import Batch
+from clrs_data._batches import Batch, shifted
 from clrs_data._graph_libraries import _pyg
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import (
@@ -93,7 +93,7 @@ class EdgeList(NamedTuple):
             stage, location, type_ = self.spec[name]
             rows_second = data.swapaxes(0, 1) if stage == Stage.HINT else data
             part = rows_second[parts[location]]
-            probes[name] = part - first if type_ in NODE_INDEX_TYPES else part
+            probes[name] = shifted(part, -first) if type_ in NODE_INDEX_TYPES else part
         edge_index = np.stack([self.senders[edges], self.receivers[edges]]) - first
         return _pyg.Graph(end - first, edge_index, int(self.lengths[number]), probes)
 
@@ -144,7 +144,7 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
         index: tuple[slice | np.ndarray, ...] = (slice(None), *place)
         data = np.ascontiguousarray(_with_rows(stage, probe)[index])
         if probe.type_ in NODE_INDEX_TYPES:
-            data = data.astype(np.int64) + first_node[place[0]]
+            data = shifted(data.astype(np.int64), first_node[place[0]])
         joined[stage][probe.name] = data if stage == Stage.HINT else data[0]
 
     return EdgeList(

@@ -10,7 +10,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from clrs_data._batches import Batch, batch_program, require_indices_fit, split_as, where_entries
+from clrs_data._batches import (
+    Batch,
+    batch_program,
+    require_indices_fit,
+    shifted,
+    split_as,
+    where_entries,
+)
 from clrs_data.samplers.ops import argsort
 from clrs_data.specs import (
     NODE_INDEX_TYPES,
@@ -120,7 +127,7 @@ def _joined(batch: Batch) -> dict[str, object]:
         if stage == Stage.HINT:
             data = jnp.moveaxis(data, 0, numbering.kept[probe.location].ndim)
         if probe.type_ in NODE_INDEX_TYPES:
-            data = data.astype(jnp.int32) + _by_graph(numbering.first_node, data)
+            data = shifted(data.astype(jnp.int32), _by_graph(numbering.first_node, data))
         # A spare edge is a loop on the padding graph's first node.
         fill = total_nodes if probe.name in (SENDERS, RECEIVERS) else 0
         fields[probe.location][probe.name] = packed(data, probe.location, fill)

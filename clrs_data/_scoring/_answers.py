@@ -34,11 +34,14 @@ class Answer(NamedTuple):
     counted: AnyArray
     is_clear: AnyArray
 
-    def terms(self) -> tuple[AnyArray, AnyArray]:
+    def terms(self, *, skip_undecided: bool = False) -> tuple[AnyArray, AnyArray]:
         """What each entry adds to the numerator and the denominator of the benchmark's score.
 
         A scalar's score is `sum(error²) / entries`, a mask's is F1, `2 TP / (2 TP + FP + FN)`,
         and that of the others is `right / entries`.
+
+        A mask's prediction of exactly 0.5 is false. With `skip_undecided` it counts neither way,
+        as in dm-clrs, where a model that predicts nothing else therefore scores 1.
         """
         xp = namespace_of((self.given, self.truth))
         if self.type_ == Type.SCALAR:
@@ -48,8 +51,9 @@ class Answer(NamedTuple):
         if self.type_ != Type.MASK:
             return right, self.counted
         true_positives = (right & (self.truth > 0.5)).astype(np.uint8)
-        # As in the benchmark, a prediction of exactly 0.5 counts neither way.
-        mistakes = self.counted & ~right & (self.given != 0.5)
+        mistakes = self.counted & ~right
+        if skip_undecided:
+            mistakes = mistakes & (self.given != 0.5)
         return 2 * true_positives, 2 * true_positives + mistakes
 
     def has_truth(self) -> AnyArray:

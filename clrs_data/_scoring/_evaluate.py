@@ -86,6 +86,7 @@ def evaluate_hints(
         raise TypeError("Pass (batch, predictions), or (hints, lengths, predictions).")
     if isinstance(hints, Feedback):
         batch = to_host(Batch.of_whole(hints, "evaluate_hints"))
+        _require_all_rows(batch, lengths)
         frame = _frame(node_mask, edge_mask, batch)
         return _hint_scores(frame, _true_probes(batch.hints), batch.lengths, lengths)
     frame = _frame(node_mask, edge_mask)
@@ -101,6 +102,16 @@ def ratio(above: ArrayLike, below: ArrayLike, empty: float = np.nan) -> np.ndarr
 def empty_score(is_mask: bool) -> float:
     """The score of no entries. A mask with nothing to find, and nothing found, is perfect."""
     return 1.0 if is_mask else np.nan
+
+
+def _require_all_rows(batch: Batch, predictions: object) -> None:
+    """Refuses a list whose length does not tell whether it begins at row 0 or at row 1."""
+    rows = batch.layout.rows
+    if isinstance(predictions, Sequence) and rows and len(predictions) not in (rows - 1, rows):
+        raise ValueError(
+            f"The batch has {rows} rows, and the list has {len(predictions)}, so its first could "
+            "be row 0 or row 1. Give every row, or all but row 0."
+        )
 
 
 def _hint_scores(
@@ -161,7 +172,7 @@ def _scores(
 
     scores: dict[str, float] = {}
     for answer in answers(frame, truths, to_host({p.name: given[p.name] for p in truths})):
-        above, below = answer.terms()
+        above, below = answer.terms(skip_undecided=True)
         empty = empty_score(answer.type_ == Type.MASK)
         scores[answer.name] = np.float64(ratio(total(above), total(below), empty))
     return scores

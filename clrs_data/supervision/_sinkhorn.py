@@ -7,6 +7,7 @@ from jax import Array, lax
 from clrs_data._batches import batch_program
 from clrs_data._scoring import widened
 from clrs_data.samplers.runtime import checks
+from clrs_data.specs import AnyArray, as_array
 
 _TEMPERATURE = 0.1  # As in the benchmark's decoder.
 _TINY = 1e-12  # Keeps the logarithms of the Gumbel noise finite, as in the benchmark.
@@ -15,7 +16,11 @@ _LOWEST = -1e30  # Stands in for minus infinity, so that a row of nothing else c
 
 
 def sinkhorn(
-    logits: Array, node_mask: Array | None = None, *, steps: int = 10, key: Array | None = None
+    logits: AnyArray,
+    node_mask: AnyArray | None = None,
+    *,
+    steps: int = 10,
+    key: Array | None = None,
 ) -> Array:
     """Logits `[..., n, n]` as the log of a doubly stochastic matrix with an empty diagonal.
 
@@ -31,7 +36,9 @@ def sinkhorn(
       steps: How often rows and columns are normalised.
       key: For the Gumbel noise that the benchmark adds in training.
     """
-    shape = jnp.shape(logits)
+    logits = as_array(logits)
+    node_mask = None if node_mask is None else as_array(node_mask)
+    shape = logits.shape
     if len(shape) < 2 or shape[-2] != shape[-1]:
         raise ValueError(f"logits must be [..., n, n], got {list(shape)}.")
     if node_mask is not None and jnp.shape(node_mask)[-1:] != shape[-1:]:
@@ -40,7 +47,9 @@ def sinkhorn(
 
 
 @batch_program
-def _sinkhorn(logits: Array, node_mask: Array | None, key: Array | None, *, steps: int) -> Array:
+def _sinkhorn(
+    logits: AnyArray, node_mask: AnyArray | None, key: Array | None, *, steps: int
+) -> Array:
     logits = widened(logits)
     if key is not None:
         uniform = jax.random.uniform(key, logits.shape, jnp.float32)

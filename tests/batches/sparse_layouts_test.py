@@ -78,6 +78,14 @@ class JraphTest(parameterized.TestCase):
         with self.assertRaisesRegex(TypeError, "dict by probe name, got list"):
             cd.from_jraph(batch, [np.zeros(5)])
 
+    def test_a_stopped_runs_pointers_name_no_node_of_the_graph_before(self):
+        batch = cd.trace("bfs", A=np.ones((2, 2, 2)), s=[0, 0], sparse=True)
+        stopped = batch._replace(outputs=(probe("pi", "node", "pointer", [[0, 0], [-1, -1]]),))
+        self.assertEqual(cd.to_jraph(stopped)["nodes"]["pi"][:4].tolist(), [0, 0, -1, -1])
+        joined = cd.to_edge_list(stopped)
+        self.assertEqual(joined.outputs["pi"].tolist(), [0, 0, -1, -1])
+        self.assertEqual(joined.pyg_graphs(np.asarray)[1]["pi_index"].tolist(), [-1, -1])
+
     def test_it_has_an_inverse(self):
         fields = cd.to_jraph(BATCH)
         found = cd.from_jraph(BATCH, fields["nodes"] | fields["edges"] | fields["globals"])

@@ -194,7 +194,6 @@ class ScoresTest(parameterized.TestCase):
         ("scalar", [[1, 2, 5], [0.5, 1.5, 9]], 4 / 5),
         ("mask", [[1, 0.9, 0], [1, 1, 1]], 6 / 7),
         ("mask", [[0.1, 0, 1], [1, 1, 1]], 4 / 5),
-        ("mask", [[0.5, 0, 1], [1, 1, 1]], 1),  # The benchmark's F1 skips it, and "exact" does not.
         ("mask", [[1, nan, nan], [1, 1, nan]], 6 / 7),
         ("one", [[0, 2, 1], [1, 0, 9]], 1 / 2),
         ("one", [[0, 0, 1], [0, 0, 0]], 1),  # The benchmark gives a tie to its first node.
@@ -252,6 +251,15 @@ class ScoresTest(parameterized.TestCase):
     def test_a_probe_converts_to_its_data(self):
         self.assertEqual(np.asarray(BATCH.probe("parent_h")).tolist(), HINT)
         self.assertEqual(np.asarray(BATCH.probe("parent"), float).dtype, float)
+
+    def test_an_undecided_mask_is_false_except_in_dm_clrss_function(self):
+        undecided = truth(mask=np.full((2, 3), 0.5))
+        self.assertEqual(cd.Scores.of(BATCH, undecided).result()["mask"], 0)
+        self.assertEqual(cd.evaluate(BATCH, undecided)["mask"], 1)
+
+    def test_a_list_that_may_start_on_either_row_is_refused(self):
+        with self.assertRaisesRegex(ValueError, "could be row 0 or row 1"):
+            cd.evaluate_hints(BATCH, [{"parent_h": HINT[0]}])
 
     def test_masks_of_nan_score_nothing(self):
         self.assertEqual(self.scores(mask=np.full((2, 3), nan)).result()["mask"], 0)

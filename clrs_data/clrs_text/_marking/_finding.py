@@ -14,11 +14,11 @@ from clrs_data.clrs_text._marking._items import Item, items_in
 from clrs_data.clrs_text._marking._passage import (
     DOUBT,
     VALUE,
+    Numbers,
     Passage,
-    Written,
+    numbers_of,
     of_kind,
-    rows_of,
-    written,
+    row_lengths_of,
 )
 from clrs_data.clrs_text._marking._question import AnswerForm
 
@@ -51,7 +51,7 @@ _RESTATED = re.compile(rf"\banswer *+(?::|is\b){_AT_ONCE}", re.IGNORECASE)
 class Answer(NamedTuple):
     """A final answer."""
 
-    numbers: Written
+    numbers: Numbers
     spelling: str
 
 
@@ -78,7 +78,7 @@ def find_answer(text: str, form: AnswerForm) -> Answer | None:
     return _agreed([*answers, *restated])
 
 
-def find_steps(text: str, form: AnswerForm) -> list[Written | None]:
+def find_steps(text: str, form: AnswerForm) -> list[Numbers | None]:
     """The steps before the bar, or those of a trace that is cut off. None is a malformed one."""
     if not form.step:
         return []
@@ -90,10 +90,10 @@ def find_steps(text: str, form: AnswerForm) -> list[Written | None]:
     else:
         items = passage.items()
     if all(part.shape for part in form.step):
-        items = [item for item in items if item.rows]
+        items = [item for item in items if item.row_lengths]
     items = of_kind(items, form.step)
     size = len(form.step)
-    return [written(items[at : at + size], form.step) for at in range(0, len(items), size)]
+    return [numbers_of(items[at : at + size], form.step) for at in range(0, len(items), size)]
 
 
 def _enclosures(text: str) -> list[_Enclosure]:
@@ -175,9 +175,9 @@ def _items_within(passage: Passage, spans: Iterable[tuple[int, int]]) -> list[It
 
 def _has_shape(group: Sequence[Item], form: AnswerForm) -> bool:
     """Whether a candidate is more than lists of other lengths. A broken list may have any."""
-    shapes = [rows_of(part) for part in form.parts]
-    has_a_part = any(item.rows in shapes or not item.values for item in group)
-    return has_a_part or written(group, form.parts) is not None
+    shapes = [row_lengths_of(part) for part in form.parts]
+    has_a_part = any(item.row_lengths in shapes or not item.values for item in group)
+    return has_a_part or numbers_of(group, form.parts) is not None
 
 
 def _read(passage: Passage, group: Sequence[Item], form: AnswerForm) -> Answer | None:
@@ -194,7 +194,7 @@ def _read(passage: Passage, group: Sequence[Item], form: AnswerForm) -> Answer |
         named[next((word for word in reversed(words) if word in names), None)] = item
     if len(group) == len(names) and named.keys() == set(names):
         group = [named[name] for name in names]
-    numbers = written(group, form.parts)
+    numbers = numbers_of(group, form.parts)
     return None if numbers is None else Answer(numbers, spelling)
 
 

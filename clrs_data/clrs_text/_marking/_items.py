@@ -34,7 +34,7 @@ class Item(NamedTuple):
     """A number, or a list or matrix of numbers, and its place in a text."""
 
     values: list[float]  # Empty for a list that is never closed, or that holds anything else.
-    rows: list[int] | None  # The length of each row, or of the one list. None for a bare number.
+    row_lengths: list[int] | None  # One for a list, and several for a matrix. None for a number.
     name: str | None  # The `name:` or `name =` before it.
     start: int
     end: int

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clrs_data.clrs_text._marking._finding import find_answer
-from clrs_data.clrs_text._marking._passage import Written
+from clrs_data.clrs_text._marking._passage import Numbers
 from clrs_data.clrs_text._marking._question import Question, read_question
 from clrs_data.clrs_text._marking._turn import spoken
 from clrs_data.specs import Type
@@ -31,7 +31,7 @@ def parse(
     return None if answer is None else outputs_of(asked, answer.numbers)
 
 
-def outputs_of(asked: Question, written: Written) -> dict[str, np.ndarray] | None:
+def outputs_of(asked: Question, written: Numbers) -> dict[str, np.ndarray] | None:
     """An answer's numbers as outputs, or None if their types cannot hold them."""
     parts = asked.parts(asked.layout.outputs)
     if len(written) > len(parts):  # The last step is a range, which must have closed on one node.
@@ -47,7 +47,7 @@ def outputs_of(asked: Question, written: Written) -> dict[str, np.ndarray] | Non
             if not np.array_equal(np.sort(values), np.sort(keys)):
                 return None
             values = _pointers(values, keys)
-        elif part.whole:
+        elif part.is_integer:
             if not np.isin(values, _ALLOWED.get(type_, range(asked.num_nodes))).all():
                 return None
             values = values.astype(np.int32)

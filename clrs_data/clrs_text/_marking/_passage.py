@@ -1,4 +1,8 @@
-"""The values that a text asserts, apart from those that it only mentions."""
+"""The numbers and lists that a model's completion asserts, apart from those it only mentions.
+
+The patterns here run on an *outline* of the text, which has the text's length. In it a number or
+a list is a run of one placeholder character, and what has been struck out is a run of "~".
+"""
 
 import bisect
 import math
@@ -11,12 +15,12 @@ from clrs_data.clrs_text._marking._items import DECORATION, Item, items_in
 from clrs_data.clrs_text._marking._question import AnswerForm, Part
 from clrs_data.clrs_text._printing import FIRST_STEP
 
-Written = tuple[tuple[float, ...], ...]  # The numbers of each part of an answer or a step.
+Numbers = tuple[tuple[float, ...], ...]  # The numbers of each part of an answer or a step.
 
 # In a passage's outline, these fill the place of a number and of a list.
 _NUMBER = "\x01"
 _LIST = "\x02"
-VALUE = f"[{_NUMBER}{_LIST}]"
+VALUE = f"[{_NUMBER}{_LIST}]"  # A pattern for one character of either.
 
 # "Not less than" and "less than or equal" compare, and cast no doubt.
 DOUBT = (
@@ -24,8 +28,11 @@ DOUBT = (
     r"|perhaps|possibly|may|might|could|if|whether|unless|suppose|doubt|reject|wait|wrong"
     r"|anything but|incorrect)|n['\u2019]t)\b"
 )
-# A clause runs on past a colon, past a word of doubt, and into words that take it back.
-_CLAUSE = re.compile(
+# The marks that divide a text into clauses. There are three kinds of match:
+# - `doubt`: a word of doubt with the punctuation after it, so that "maybe, 2" is one clause;
+# - no group: a colon that ends nothing, so that "not this: 2" is one clause;
+# - `end`: the end of a clause, unless words follow that take it back, as in "2, or 3".
+_CLAUSE_MARK = re.compile(
     rf"(?P<doubt>{DOUBT}[\s,:]*+|\?)|(?<!{VALUE}):\s*+(?!(?:final )?answer)"
     r"|(?P<end>[.!;](?=\s)|(?<=\?)|\n|[,(] {0,8}(?=[a-z])|(?<=[a-z])\)"
     r"|:|—| - |\b(?:and|as|because|since|so)\b|\Z)"
@@ -33,6 +40,7 @@ _CLAUSE = re.compile(
     r"(?:or|unless|wait|wrong|incorrect|(?:maybe|perhaps|possibly)(?!,? *+[^\s.!)]))\b)",
     re.IGNORECASE,
 )
+# Values that are no answer: "1. First", "Step 2", "key[2]", "f(2)", and both sides of "2 + 1".
 _MENTIONED = re.compile(
     rf"^[ #]*+{_NUMBER}++[.)] ++(?=[\w{_LIST}])|\bstep {_NUMBER}++"  # The numbers of paragraphs.
     rf"|[a-z]{VALUE}++|(?<!array)(?<=\w)\({VALUE}++"  # Subscripts and arguments.
@@ -42,8 +50,11 @@ _MENTIONED = re.compile(
     rf"|(?<!{VALUE}){VALUE}++(?= ?[<>+/^%]| ?- ?{VALUE}|-[a-z]|\.\.| ?\\times)",
     re.IGNORECASE | re.MULTILINE,
 )
+# The question's own first step, which a completion may repeat.
 _FIRST_STEP = re.compile(rf"{FIRST_STEP}[ :=]*+(?:{VALUE}|[ ,()])*+")
+# Values with only punctuation between them, within a paragraph: a trace, a table or an answer.
 _WORDLESS = re.compile(rf"(?:{VALUE}|[ ,()|]|\n(?! *+\n))++")
+# What may stand between two values of one candidate, as in "0, 1 and 2".
 _BESIDE = re.compile(r"(?:[ ,;()]|and)*+\n?[ (]*+")
 
 
@@ -55,7 +66,7 @@ class Passage:
       outline: The text at the same length, with decoration blanked and each value filled in, so
         that patterns can describe what surrounds a value. Whatever asserts no answer is struck
         out: the question's own values, operands, doubted clauses and the steps of a trace.
-      trace: The text of the steps before the last bar, or None if there is no bar.
+      trace: The steps of the last "steps | answer". None if there is none, or none was asked for.
     """
 
     def __init__(self, text: str, form: AnswerForm) -> None:
@@ -65,16 +76,17 @@ class Passage:
         self.outline = _outline(text, items, form)
         self.trace: str | None = None
         if form.step:
-            self.outline = _WORDLESS.sub(self._without_steps, self.outline)
+            self.outline = _WORDLESS.sub(self._take_out_steps, self.outline)
         self._items = [item for item in items if self.outline[item.start] in (_NUMBER, _LIST)]
 
-    def _without_steps(self, run: re.Match[str]) -> str:
-        """A run of values without its steps. A run with several bars is a table."""
+    def _take_out_steps(self, run: re.Match[str]) -> str:
+        """Moves the steps of "steps | answer" to `trace`. A run with several "|" is a table."""
         if run[0].count("|") != 1 or not re.search(VALUE, run[0]):
             return run[0]
         steps, _, final = run[0].partition("|")
         self.trace = self.text[run.start() : run.start() + len(steps)]
-        # The answer gets a line to itself, and colons carry a label's reach over the steps.
+        # The answer gets a line to itself. The steps become colons, since the patterns of labels
+        # in _finding.py skip those: "Answer: steps | 2" then still labels the 2.
         return f"{':' * len(steps)}\n{final}"
 
     def items(self, start: int = 0, end: float = math.inf) -> list[Item]:
@@ -97,50 +109,56 @@ class Passage:
             else:
                 groups.append([item])
         if all(part.shape for part in parts):  # Stray numbers are no attempt at a list.
-            return [group for group in groups if group[0].rows or written(group, parts)]
+            return [group for group in groups if group[0].row_lengths or numbers_of(group, parts)]
         return groups
 
     def _is_beside(self, before: Item, item: Item) -> bool:
-        # A number that ends the line before a list is no part of an answer that has only lists.
+        # Where the answer has only lists, a number next to a list is no part of it.
         has_number = any(not part.shape for part in self._form.parts)
-        is_alike = has_number or (before.rows is None) == (item.rows is None)
+        is_alike = has_number or (before.row_lengths is None) == (item.row_lengths is None)
         return is_alike and bool(_BESIDE.fullmatch(self.outline, before.end, item.start))
 
 
 def of_kind(items: Sequence[Item], parts: Sequence[Part]) -> list[Item]:
     """The items whose kind of numbers suits the parts. "[1, 3]" may stand for two numbers."""
-    if all(part.whole for part in parts):
+    if all(part.is_integer for part in parts):
         items = [item for item in items if all(value.is_integer() for value in item.values)]
     if any(part.shape for part in parts):
         return list(items)
-    fitting = (item for item in items if item.rows is None or len(item.values) == len(parts))
-    return [item._replace(values=[value], rows=None) for item in fitting for value in item.values]
+    fitting = (item for item in items if item.row_lengths is None or len(item.values) == len(parts))
+    return [
+        item._replace(values=[value], row_lengths=None) for item in fitting for value in item.values
+    ]
 
 
-def written(items: Sequence[Item], parts: Sequence[Part]) -> Written | None:
+def numbers_of(items: Sequence[Item], parts: Sequence[Part]) -> Numbers | None:
     """The items' numbers, if they have the parts' shapes. Brackets may all be left out."""
     numbers = [value for item in items for value in item.values]
     sizes = [math.prod(part.shape) for part in parts]
     if len(numbers) != sum(sizes) or not all(item.values for item in items):
         return None
-    rows = [length for item in items for length in item.rows or [0]]  # A number counts as 0.
-    if any(rows) and rows != [length for part in parts for length in rows_of(part) or [0]]:
+    # A bare number has no row, and stands in these lists as a row of length 0.
+    given = [length for item in items for length in item.row_lengths or [0]]
+    wanted = [length for part in parts for length in row_lengths_of(part) or [0]]
+    if any(given) and given != wanted:
         return None
     remaining = iter(numbers)
     return tuple(tuple(next(remaining) for _ in range(size)) for size in sizes)
 
 
-def rows_of(part: Part) -> list[int] | None:
-    """The `rows` of an item that has the part's shape."""
+def row_lengths_of(part: Part) -> list[int] | None:
+    """The length of each row of a part, as in `Item.row_lengths`. None if the part is a number."""
     return [part.shape[-1]] * math.prod(part.shape[:-1]) if part.shape else None
 
 
 def _outline(text: str, items: Sequence[Item], form: AnswerForm) -> str:
     """As `Passage.outline`, but with the steps of a trace still in it."""
-    outline = list(DECORATION.sub(lambda found: " " * len(found[0]), re.sub(VALUE, " ", text)))
+    without_placeholders = re.sub(VALUE, " ", text)  # A completion could hold those characters.
+    undecorated = DECORATION.sub(lambda found: " " * len(found[0]), without_placeholders)
+    outline = list(undecorated)
     for item in items:
         given = form.inputs.get(item.name or "")
-        filler = _NUMBER if item.rows is None else _LIST
+        filler = _NUMBER if item.row_lengths is None else _LIST
         if given is not None and np.array_equal(given.ravel(), item.values):
             filler = "~"
         outline[item.start : item.end] = filler * (item.end - item.start)
@@ -156,7 +174,7 @@ def _without_doubted_clauses(outline: str) -> str:
     pieces = []
     start = 0
     is_doubted = False
-    for mark in _CLAUSE.finditer(outline):
+    for mark in _CLAUSE_MARK.finditer(outline):
         if mark["doubt"]:
             is_doubted = True
         elif mark["end"] is not None:

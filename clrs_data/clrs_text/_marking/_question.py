@@ -17,7 +17,7 @@ class Part(NamedTuple):
 
     name: str
     shape: tuple[int, ...]  # As printed: a one-hot is one number.
-    whole: bool  # Whether all its numbers are integers.
+    is_integer: bool  # Whether all its numbers are integers.
 
 
 class AnswerForm(NamedTuple):
@@ -79,7 +79,7 @@ def read_question(algo_name: str, question: str) -> Question:
     num_nodes = 0
     for name in layout.inputs:
         _, location, type_ = layout.spec[name]
-        rows = given[name].rows or []
+        rows = given[name].row_lengths or []
         is_matrix = location == Location.EDGE or len(rows) > 1
         inputs[name] = np.reshape(given[name].values, (len(rows), -1) if is_matrix else rows)
         if location != Location.GRAPH and type_ != Type.MASK_ONE:

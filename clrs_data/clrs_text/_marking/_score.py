@@ -66,9 +66,11 @@ def _form_like(final: str, trace: str | None) -> AnswerForm:
     """The form that a record's final answer and its trace, if any, show."""
     parts = []
     for item in items_in(final):
-        rows = item.rows or []
+        rows = item.row_lengths or []
         shape = (len(rows), rows[0]) if len(rows) > 1 else tuple(rows)
-        parts.append(Part("", shape, whole=not re.search("[.e]", final[item.start : item.end])))
+        parts.append(
+            Part("", shape, is_integer=not re.search("[.e]", final[item.start : item.end]))
+        )
     step = [] if trace is None else parts
     return AnswerForm(parts, step, words_between_values(trace or ""), _OUTPUTS, inputs={})
 
@@ -77,7 +79,7 @@ def _without_inputs(text: str) -> str:
     """The text with each list struck out that stands under the name of an algorithm's input."""
     letters = list(text)
     for item in items_in(text):
-        if item.rows and item.name in _INPUTS:
+        if item.row_lengths and item.name in _INPUTS:
             letters[item.start : item.end] = "_" * (item.end - item.start)
     return "".join(letters)
 

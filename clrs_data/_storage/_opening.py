@@ -14,6 +14,9 @@ def create_dataset(
 ) -> tuple[Dataset[Feedback], int, Spec]:
     """Opens a stored split, ours or dm-clrs's. A missing one is first generated and stored.
 
+    What is generated is the benchmark's split, so that is refused if the algorithm's stored
+    "train", "val" or "test" has other settings than the benchmark's.
+
     Args:
       folder: The root, which holds `clrs_dataset/`.
       algorithm: The algorithm's name.
@@ -27,7 +30,7 @@ def create_dataset(
     """
     batch_size = checks.integer("batch_size", batch_size, 1)
     path = metadata.known_folder(folder, algorithm, split)
-    writing.build_if_missing(path, algorithm, split)
+    writing.build_if_missing(folder, algorithm, split)
     stored = metadata.read(path)
     spec = reading.spec_of(stored, algorithm)
     return reading.endless_batches(stored, spec, batch_size), stored.num_samples, spec

@@ -16,9 +16,10 @@ from clrs_data._storage._splits import SeededSplit, size_and_seed
 from clrs_data.records import FRAMING_BYTES, TFRecordWriter, serialize_example
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources import Task, has_own_code, settings_differences
-from clrs_data.specs import Stage
+from clrs_data.specs import CLRS30, Stage
 
 BLOCK_BYTES = 2**24
+_PURPOSES = {"train": "training", "val": "validation", "test": "test"}
 
 
 def save_dataset(
@@ -94,13 +95,32 @@ def build(
             _write(folder, split, overwrite, progress)
 
 
-def build_if_missing(folder: pathlib.Path, algorithm: str, split: str) -> None:
-    """Stores one of the benchmark's splits, unless the folder holds any split already."""
+def build_if_missing(root: str | os.PathLike[str], algorithm: str, split: str) -> None:
+    """Stores one of the benchmark's splits, unless the root has a split of that name already."""
+    folder = metadata.split_folder(root, algorithm, split)
     if metadata.is_built(folder):
         return
+    _require_benchmark_siblings(root, algorithm, split)
     with _publishing.exclusive(folder):
         if not metadata.is_built(folder):
             _write(folder, SeededSplit.of(algorithm, split), overwrite=False, progress=lambda: None)
+
+
+def _require_benchmark_siblings(root: str | os.PathLike[str], algorithm: str, missing: str) -> None:
+    """Refuses to add the benchmark's split to a "train", "val" or "test" of other problems."""
+    for sibling in CLRS30:
+        folder = metadata.split_folder(root, algorithm, sibling)
+        if not metadata.is_built(folder):
+            continue
+        settings = metadata.read(folder).settings
+        if settings is None:  # dm-clrs built it, and builds only the benchmark's.
+            continue
+        if settings_differences(settings, SeededSplit.of(algorithm, sibling).settings):
+            raise ValueError(
+                f"{root} has no {missing!r} of {algorithm}, and its {sibling!r} is not the "
+                f"benchmark's. Store one to match with save_dataset(folder, task, {missing!r}), or "
+                f"the benchmark's with save_dataset(folder, {algorithm!r}, {missing!r})."
+            )
 
 
 def is_done(folder: pathlib.Path, split: Split) -> bool:
@@ -116,11 +136,13 @@ def is_done(folder: pathlib.Path, split: Split) -> bool:
 
 
 def _relabelled(split: Split, label: str) -> Split:
-    """The same samples under another label. Test samples may not pass for "train" or "val"."""
-    if split.is_held_out and label in ("train", "val") and label != split.stream:
+    """The same samples under another label, which may not give them another purpose."""
+    origin = split.stream if split.is_held_out else split.label
+    purpose = origin if origin in CLRS30 else "test"
+    if label in CLRS30 and label != purpose:
         raise ValueError(
-            f"The split {split.label!r} is a test set, so as {label!r} it would share its samples "
-            f"with every sweep of its seed. Use save_dataset(folder, split.task, {label!r})."
+            f"The split {split.label!r} is a {_PURPOSES[purpose]} set, so as {label!r} it would "
+            f"leak. Use save_dataset(folder, split.task, {label!r})."
         )
     return dataclasses.replace(split, label=label)
 

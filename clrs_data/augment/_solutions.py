@@ -28,7 +28,7 @@ from clrs_data.samplers.sources import (
     sample_bytes,
     setup_of,
 )
-from clrs_data.specs import Feedback, Trajectory
+from clrs_data.specs import Feedback, Trajectory, as_array
 
 
 def solutions(
@@ -55,7 +55,7 @@ def solutions(
     return _solutions(fields, key, task=task, k=k)
 
 
-def parent_frequencies(parents: Array, node_mask: Array | None = None) -> Array:
+def parent_frequencies(parents: ArrayLike, node_mask: ArrayLike | None = None) -> Array:
     """The share of solutions in which each node has each parent.
 
     Args:
@@ -66,6 +66,7 @@ def parent_frequencies(parents: Array, node_mask: Array | None = None) -> Array:
       Shares `[B, n, n]`, by node and then parent. A node that ever has the -1 of a stopped run for
       its parent has NaN.
     """
+    parents = jnp.asarray(as_array(parents))
     if parents.ndim != 3 or parents.dtype.kind not in "iu":
         raise TypeError(
             f"parents must be integers [k, B, n], got {parents.dtype}{list(parents.shape)}."
@@ -74,7 +75,9 @@ def parent_frequencies(parents: Array, node_mask: Array | None = None) -> Array:
     memory.require(4 * count * n * n, f"The frequencies on {n} nodes", "Use a smaller batch")
     is_void = (parents < 0).any(axis=0)
     shares = jnp.where(is_void[..., None], jnp.nan, one_hot(parents, n).mean(axis=0))
-    return shares if node_mask is None else jnp.where(node_mask[..., None] > 0, shares, 0)
+    if node_mask is None:
+        return shares
+    return jnp.where(as_array(node_mask)[..., None] > 0, shares, 0)
 
 
 @problems_program(batch_axis=1)

@@ -12,6 +12,7 @@ import numpy as np
 from clrs_data._loading import SALSA_SPLITS, Split, salsa_split
 from clrs_data._storage import SeededSplit
 from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.distributions import families
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources import Task, argument, format_option, is_mapping
 from clrs_data.specs import CLRS_30_ALGS
@@ -166,16 +167,22 @@ def _labelled_choices(option: str, values: Mapping[object, object]) -> list[_Cho
     choices = []
     for label, given in values.items():
         value = argument(option, given)
-        if _passes_for_another_value(label, value):
+        if _is_another_name(option, label, value) or _is_another_number(label, value):
             raise ValueError(
                 f"A dict labels the choices, so {option}={value} would be reported as {label}. "
-                f"For one choice that is a dict, write {option}=[{values}]."
+                f"Use another label. For one choice that is a dict, write {option}=[{values}]."
             )
         choices.append(_Choice(option, as_cell(label), value))
     return choices
 
 
-def _passes_for_another_value(label: object, value: object) -> bool:
+def _is_another_name(option: str, label: object, value: object) -> bool:
+    """Whether the label names a family or an algorithm that the value is not."""
+    names = {"graph": [families.DEFAULT, *families.FAMILIES], "name": registry.algorithm_names()}
+    return label in names.get(option, ()) and label != value
+
+
+def _is_another_number(label: object, value: object) -> bool:
     """Whether the value is a number or a flag, and its label reads as a different one."""
     value = as_cell(value)
     if not isinstance(value, Real):

@@ -70,8 +70,15 @@ class EdgeTable(NamedTuple):
             named = [name for name in self.columns if name.casefold() == usual]
             if named:
                 return named, []
-        numeric = [name for name, cells in self.columns.items() if any(map(_is_numeric, cells))]
-        return [], [name for name in numeric if not is_index(name)]
+        return [], self.numeric_names(range(len(self.tails)))
+
+    def numeric_names(self, rows: Sequence[int]) -> list[str]:
+        """The columns that hold a number in any of these rows, apart from identifiers."""
+        return [
+            name
+            for name, cells in self.columns.items()
+            if not is_index(name) and any(_is_numeric(cells[row]) for row in rows)
+        ]
 
     def weights(self, name: str | None) -> np.ndarray:
         """A column's numbers. An edge without the attribute `weight` weighs 1, as in NetworkX."""

@@ -137,6 +137,8 @@ class WeightedGraphs(RandomGraphs):
     low: float = 0.0
     high: float = 1.0
 
+    takes_padding = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         interval(self.low, self.high)

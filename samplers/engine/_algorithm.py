@@ -27,8 +27,8 @@ TOLERANCE = 1e-5
 """By what share of its size a sum may miss the best one, and still count as right."""
 
 
-# The methods that take no part in a run. Every other one does, an algorithm's own helpers too.
-_OUTSIDE_A_RUN = frozenset({"problem", "max_steps", "fields", "is_degenerate", "accepts"})
+# The methods of the interface that take part in a run. An algorithm's own helpers do too.
+_IN_A_RUN = frozenset({"inputs", "init", "step", "done", "hints", "outputs"})
 # The roles that speak of how an algorithm runs, and those that speak only of its answer.
 _ABOUT_THE_RUN = (
     *("takes_padding", "takes_edge_list", "pointers_along_edges"),
@@ -82,10 +82,12 @@ class Algorithm(
 
     def __init_subclass__(cls, **arguments: object) -> None:
         super().__init_subclass__(**arguments)
+        interface = {*dir(Algorithm), "name", "distribution", "problem"}
+        outside_a_run = interface - _IN_A_RUN
         for role in _ABOUT_THE_RUN:
-            inheritance.withdraw_if_outdated(cls, Algorithm, role, _OUTSIDE_A_RUN)
+            inheritance.withdraw_if_outdated(cls, Algorithm, role, outside_a_run)
         for role in _ABOUT_THE_ANSWER:
-            inheritance.withdraw_if_outdated(cls, Algorithm, role, _OUTSIDE_A_RUN | {"hints"})
+            inheritance.withdraw_if_outdated(cls, Algorithm, role, outside_a_run | {"hints"})
 
     @property
     def spec(self) -> Spec:

@@ -46,14 +46,11 @@ class Distribution(abc.ABC):
     def __init_subclass__(cls, **arguments: object) -> None:
         """Withdraws what a base class declared about draws that this class has replaced."""
         super().__init_subclass__(**arguments)
-        for declaration in ("takes_padding", "_hazards"):
-            members = {declaration, "draw", "build", "num_nodes"}
-            owner = next(base for base in cls.__mro__ if members & vars(base).keys())
-            if declaration not in vars(owner):
-                setattr(cls, declaration, getattr(Distribution, declaration))
-        # A helper of `draw` counts too. Our own classes override theirs with padding in mind.
-        if not cls.__module__.startswith("clrs_data."):
-            inheritance.withdraw_if_outdated(cls, Distribution, "takes_padding", unrelated=())
+        outside_a_draw = ("training_options", "_hazards")
+        inheritance.withdraw_if_outdated(cls, Distribution, "takes_padding", outside_a_draw)
+        # It is `build` that gives the draws their signs and directions, whichever `draw` made them.
+        all_but_build = set(dir(cls)) - {"build"}
+        inheritance.withdraw_if_outdated(cls, Distribution, "_hazards", all_but_build)
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

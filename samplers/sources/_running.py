@@ -11,7 +11,8 @@ from jax import Array
 from jax.experimental import multihost_utils
 
 from clrs_data.samplers.adjacency import Edges, listed_on_host
-from clrs_data.samplers.engine import Lanes, abstract_problem
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.engine import Algorithm, Lanes, abstract_problem
 from clrs_data.samplers.random import Distribution
 from clrs_data.samplers.runtime import own_transfers
 from clrs_data.samplers.sources import _fields, _keyed, _values
@@ -88,10 +89,23 @@ def _require_sound(setup: Setup, draw: ProblemDraw, count: int) -> None:
             if length not in parts:
                 raise ValueError(f"The task has no length {length}. Use one of {tuple(parts)}.")
             problem = _checked_problem(setup, parts[length], sample)
-            for precondition in setup.algorithm.preconditions:
-                precondition(problem)
+            _require_preconditions(setup.algorithm, problem)
         except ValueError as error:
             raise ValueError(f"{setup.name}, problem {number}: {error}") from None
+
+
+def _require_preconditions(algorithm: Algorithm, problem: object) -> None:
+    """Runs the preconditions. A user's own can fail on a copy of a draw, and the error says so."""
+    try:
+        for precondition in algorithm.preconditions:
+            precondition(problem)
+    except ValueError as error:
+        if registry.is_built_in(algorithm):
+            raise
+        raise ValueError(
+            f"{error} If the task drew this problem: float32 draws can tie. Pass the very arrays "
+            "that task.problems returned, or call run inside jit. Neither is checked."
+        ) from None
 
 
 def _checked_problem(setup: Setup, part: Distribution, sample: ProblemDraw) -> object:

@@ -194,7 +194,7 @@ class Task:
 
         Outside `jit` and other transformations, it refuses what `trace` refuses, a length that the
         task lacks, and an edge that is repeated, lacks room or is no pair of nodes. It never
-        refuses what `problems` returned.
+        refuses the very arrays that `problems` returned. A copy is checked like any problem.
 
         Traced values cannot be refused. A sample with such a length or such an edge, or whose run
         had to be stopped, is *void*: its length is `self.max_steps + 1`, and its outputs are NaN,

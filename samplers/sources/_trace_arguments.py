@@ -242,6 +242,11 @@ def build_problem(
             fields[argument.name] = argument.typed(graphs[argument].toarray(), n)
         else:
             fields[argument.name] = argument.typed(numbers, n)
+
+    graph = sample.get("A")
+    for argument, numbers in arrays.items():
+        if argument.type_ == Type.MASK_ONE and _trace_graphs.is_networkx(graph):
+            _trace_graphs.require_one_reading(argument.name, int(numbers), graph)
     return algorithm.problem(**texts, **fields)
 
 

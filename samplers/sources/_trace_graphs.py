@@ -3,11 +3,13 @@
 import operator
 import sys
 from collections.abc import Hashable
+from decimal import Decimal
+from numbers import Real
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import numpy as np
 
-from clrs_data.samplers.adjacency import EdgeTable, is_index, share_of_numbers
+from clrs_data.samplers.adjacency import EdgeTable
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources._values import EXACT_INTEGERS
 
@@ -122,6 +124,20 @@ def node_numbers(node: object, graph: object) -> object:
     return node
 
 
+def require_one_reading(name: str, number: int, graph: NetworkxGraph) -> None:
+    """Refuses a node's number that is also the label of another node."""
+    if number not in graph:
+        return
+    labels = _sorted_nodes("The graph", graph)
+    if labels[number] != number:
+        raise ValueError(
+            f"{name}={number} is the label of one node, and the index of the node labelled "
+            f"{labels[number]}. Pass networkx.convert_node_labels_to_integers(graph, "
+            f'ordering="sorted"), in which the first is {name}={labels.index(number)} and the '
+            f"second {name}={number}."
+        )
+
+
 def _sorted_nodes(name: str, graph: NetworkxGraph) -> list[Hashable]:
     try:
         return sorted(graph)
@@ -131,14 +147,11 @@ def _sorted_nodes(name: str, graph: NetworkxGraph) -> list[Hashable]:
 
 def _usual_column(name: str, edges: EdgeTable, weighted: bool, capacities: bool) -> str | None:
     """The attribute that holds the weights by its name, or None if no attribute could."""
-    named, _ = edges.weight_names(capacities)
+    named, others = edges.weight_names(capacities)
     if named:
+        if weighted:
+            _require_no_stray_weight(name, edges, named[0])
         return named[0]
-    others = [
-        column
-        for column, cells in edges.columns.items()
-        if not is_index(column) and share_of_numbers(cells) > 0
-    ]
     if others and weighted:
         usual = "capacity" if capacities else "weight"
         raise ValueError(
@@ -147,6 +160,23 @@ def _usual_column(name: str, edges: EdgeTable, weighted: bool, capacities: bool)
             "of 1."
         )
     return None
+
+
+def _require_no_stray_weight(name: str, edges: EdgeTable, column: str) -> None:
+    """Refuses a number that only the edges without `column` have. It may be their weight."""
+    cells = edges.columns[column]
+    lacking = [row for row, cell in enumerate(cells) if cell is None]
+    if not lacking or column.casefold() != "weight":  # Only a missing weight counts as 1.
+        return
+    having = [row for row, cell in enumerate(cells) if cell is not None]
+    shared = edges.numeric_names(having)
+    strays = [other for other in edges.numeric_names(lacking) if other not in shared]
+    if strays:
+        raise ValueError(
+            f"Some of {name}'s edges have no {column!r}, but have the numbers {strays}, which the "
+            f"others lack. Give them a {column!r}, or pass weight_attribute={column!r} to let them "
+            "weigh 1."
+        )
 
 
 def _named_column(name: str, edges: EdgeTable, attribute: str | None) -> str | None:
@@ -166,7 +196,8 @@ def _require_numbers(name: str, edges: EdgeTable, column: str) -> None:
     for number, cell in enumerate(edges.columns[column]):
         if cell is None:
             continue
-        if np.asarray(cell).dtype.kind not in "biuf" or np.ndim(cell) > 0:
+        is_number = isinstance(cell, Real | Decimal) or np.asarray(cell).dtype.kind in "biuf"
+        if not is_number or np.ndim(cell) > 0:
             raise ValueError(f"{name}'s {edges.edge(number)} weighs {cell!r}. Use a number.")
         if isinstance(cell, int | np.integer) and abs(int(cell)) > EXACT_INTEGERS:
             raise ValueError(

@@ -15,10 +15,17 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from clrs_data.samplers.algorithms import registry
-from clrs_data.samplers.engine import Algorithm, SizedProblem, abstract_problem
+from clrs_data.samplers.engine import Algorithm, Machine, SizedProblem, abstract_problem
 from clrs_data.samplers.ops import indices, select
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import exact_arithmetic, memory, own_transfers, program, to_host
+from clrs_data.samplers.runtime import (
+    exact_arithmetic,
+    inheritance,
+    memory,
+    own_transfers,
+    program,
+    to_host,
+)
 from clrs_data.samplers.sources._keyed import (
     REDRAW_STREAM,
     draw_problems,
@@ -116,9 +123,9 @@ def require_preconditions_hold(setup: Setup, truncation: Truncation) -> None:
         return
 
     remedy = (
-        "Tokens are made under jit, where preconditions cannot run. Give the algorithm a method "
-        "is_degenerate(self, problem) that tells in JAX whether to draw a problem again, or use "
-        "TextDataset."
+        "Tokens are made under jit, where preconditions cannot run. Give the class that has them "
+        "a method is_degenerate(self, problem) that tells in JAX whether to draw a problem again, "
+        "or use TextDataset."
     )
     unguarded = _unguarded_preconditions(algorithm)
     if unguarded:
@@ -230,11 +237,11 @@ def _broken_precondition(algorithm: Algorithm, problems: object, lane: int) -> s
 
 
 def _unguarded_preconditions(algorithm: Algorithm) -> list[Callable[..., None]]:
-    """The preconditions that a user wrote, unless the user also wrote `is_degenerate`."""
+    """The preconditions that a user wrote, and that the class with `is_degenerate` lacks."""
     built_in = [each for family in registry.built_in().values() for each in family]
-    if type(algorithm).is_degenerate not in [type(each).is_degenerate for each in built_in]:
-        return []
     known = [precondition for each in built_in for precondition in each.preconditions]
+    guard = inheritance.owner_of(type(algorithm), "is_degenerate")
+    known += getattr(guard, "preconditions", ())  # A mixin may have none.
     return [precondition for precondition in algorithm.preconditions if precondition not in known]
 
 
@@ -243,18 +250,19 @@ def _find_degenerate(draw: ProblemDraw, *, setup: Setup) -> Array:
     """Booleans `[B]`: the algorithm's `is_degenerate` of each problem, at its true size."""
     algorithm = setup.algorithm
 
-    def is_degenerate(sized: SizedProblem) -> Array:
-        return jnp.asarray(setup.machine.sized(sized).is_degenerate(sized.problem), bool)
+    def find(machine: Machine, problems: SizedProblem) -> Array:
+        found = jax.vmap(lambda sized: machine.sized(sized).is_degenerate(sized.problem))(problems)
+        return jnp.asarray(found, bool)
 
     def unpadded(field: Array, like: jax.ShapeDtypeStruct) -> Array:
         return field[:, *map(slice, like.shape)]
 
     if setup.mixture is None or algorithm.takes_padding:
-        return jax.vmap(is_degenerate)(sized_problems(setup, draw.problem, draw.length))
+        return find(setup.machine, sized_problems(setup, draw.problem, draw.length))
     at_each_length = []
     for length, part in zip(setup.mixture.lengths, setup.parts, strict=True):
         problems = jax.tree.map(unpadded, draw.problem, abstract_problem(part))
-        found = jax.vmap(algorithm.is_degenerate)(problems)
+        found = find(Machine(algorithm, part.num_nodes), SizedProblem(problems))
         at_each_length.append(jnp.logical_and(draw.length == length, found))
     return functools.reduce(jnp.logical_or, at_each_length)
 

@@ -7,6 +7,7 @@ from absl.testing import absltest, parameterized
 import clrs_data as cd
 from clrs_data import augment
 from clrs_data.samplers.algorithms import registry
+from tests.checking.models_test import Tensor
 from tests.scoring import brute_force as brute
 
 KEY = np.array([0, 4], np.uint32)
@@ -166,6 +167,11 @@ class RelabelTest(Checks):
         parents = np.array([[[0, 0, 0]], [[0, 0, 1]], [[0, 0, 1]], [[0, 0, 1]]])
         self.assertEqual(augment.parent_frequencies(parents)[0, 2].tolist(), [0.25, 0.75, 0])
         self.assertFalse(augment.parent_frequencies(parents, np.array([[1, 1, 0]]))[0, 2].any())
+
+    def test_parent_frequencies_of_tensors(self):
+        parents = Tensor(np.array([[[0, 0]], [[1, 0]]]))
+        shares = augment.parent_frequencies(parents, Tensor(np.array([[1, 0]])))
+        self.assertEqual(shares.tolist(), [[[0.5, 0.5], [0, 0]]])
 
     def test_a_problem_of_a_length_that_the_task_lacks_has_void_solutions(self):
         task = cd.make("bfs", (4, 6))

@@ -1,6 +1,7 @@
 """Truncating a task's problems for text: every edge stays, and so does each precondition."""
 
 import dataclasses
+import itertools
 import json
 import re
 
@@ -12,6 +13,9 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data import clrs_text
+from clrs_data.samplers.distributions import MatrixChain
+from clrs_data.samplers.engine import SizedProblem
+from clrs_data.samplers.sources import setup_of
 from tests import own_algorithms
 from tests.cli.cli_test import run
 
@@ -37,6 +41,15 @@ class Distinct(own_algorithms.Countdown):
 class Guarded(Distinct):
     def is_degenerate(self, problem):
         return jnp.any(jnp.diff(jnp.sort(problem.key)) == 0)
+
+
+def small_keys(problem):
+    if problem.key.max() > 1:
+        raise ValueError("The keys must be small.")
+
+
+class Stricter(Guarded):
+    preconditions = (distinct_keys, small_keys)
 
 
 class WronglyGuarded(Distinct):
@@ -105,6 +118,7 @@ class PreconditionsTest(parameterized.TestCase):
 
     @parameterized.parameters(
         (Distinct, "could break countdown's preconditions: distinct_keys"),
+        (Stricter, "could break countdown's preconditions: small_keys"),
         (WronglyGuarded, "breaks a precondition of countdown: The keys must be distinct"),
     )
     def test_tokens_refuse_what_they_cannot_keep(self, algorithm, message):
@@ -142,6 +156,50 @@ class PreconditionsTest(parameterized.TestCase):
             x, y = np.rint(10 * numbers_in(item["question"])).reshape(2, 4)
             for i, j, k in ((0, 1, 2), (0, 1, 3), (2, 3, 0), (2, 3, 1)):
                 self.assertNotEqual((x[j] - x[i]) * (y[k] - y[i]), (y[j] - y[i]) * (x[k] - x[i]))
+
+
+class AnswersTest(parameterized.TestCase):
+    @parameterized.parameters(((6, 16),), (64,))
+    @pytest.mark.slow_except("(6, 16)")
+    def test_the_activities_are_as_many_as_possible(self, length):
+        task = cd.make("activity_selector", length)
+        _, batch = jax.device_get(clrs_text.sample_tokens(task, KEY, 64, 8, decimals=1))
+        lengths = batch.features.lengths - 1
+        self.assertLessEqual(lengths.max(), task.num_nodes)
+        fields = [batch.probe(name).data for name in ("s", "f", "selected")]
+        for n, starts, finishes, selected in zip(lengths, *fields, strict=True):
+            ends = [-1]
+            for finish, start in sorted(zip(finishes[:n], starts[:n], strict=True)):
+                if start >= ends[-1]:
+                    ends.append(finish)
+            self.assertEqual(selected.sum(), len(ends) - 1)
+
+    def test_every_chain_of_matrices_has_a_split(self):
+        task = cd.make("matrix_chain_order", 6, high=0.2)
+        _, batch = jax.device_get(clrs_text.sample_tokens(task, KEY, 64, 8, decimals=1))
+        self.assertTrue(batch.probe("s").data[:, 1, -1].all())
+        self.assertFalse(batch.probe("p").data.all())  # Zeros that do no harm stay.
+
+    @parameterized.parameters(3, 4, 11)
+    @pytest.mark.slow
+    def test_just_the_chains_that_stop_early_are_degenerate(self, n):
+        sizes = np.array(list(itertools.product([0.0, 1.0], repeat=n)), np.float32)
+        splits = np.asarray(cd.trace("matrix_chain_order", p=sizes, hints=False).probe("s").data)
+        machine = setup_of(cd.make("matrix_chain_order", n)).machine
+        problems = MatrixChain(sizes)
+        found = jax.vmap(machine.sized(SizedProblem(problems)).is_degenerate)(problems)
+        np.testing.assert_array_equal(found, splits[:, 1, -1] == 0)
+
+    @pytest.mark.slow
+    def test_a_subclass_without_padding_is_judged_at_each_length(self):
+        class Unpadded(type(setup_of(cd.make("matrix_chain_order", 4)).algorithm)):
+            name = "unpadded"
+            spec = cd.SPECS["matrix_chain_order"]
+            takes_padding = False
+
+        task = cd.make(own_algorithms.register(self, Unpadded), (4, 5), high=0.2)
+        _, batch = jax.device_get(clrs_text.sample_tokens(task, KEY, 64, 8, decimals=1))
+        self.assertTrue(batch.probe("s").data[:, 1, 3].all())
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Storing a task's samples."""
 
+import itertools
 import json
 import shutil
 from unittest import mock
@@ -10,6 +11,7 @@ import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
+from clrs_data._loading import Split
 from clrs_data._storage import _order, writing
 from tests import temporary
 from tests.samplers.sources.arguments_test import band
@@ -38,6 +40,25 @@ class TaskSplitTest(parameterized.TestCase):
     def test_a_whole_suite_is_refused_with_the_remedy(self):
         with self.assertRaisesRegex(TypeError, "Call it for each of the suite's values"):
             cd.save_dataset(temporary.folder(self), cd.suites.sweep("bfs(4)"))
+
+    def test_a_missing_split_is_built_only_beside_the_benchmarks(self):
+        root = temporary.folder(self)
+        cd.save_dataset(root, TREES, "train", num_samples=40)
+        with self.assertRaisesRegex(ValueError, "'train' is not the benchmark's.*save_dataset"):
+            cd.create_dataset(root, "bfs", "val", 1)
+        self.assertLen(list((root / "clrs_dataset").iterdir()), 1)
+
+    @pytest.mark.slow
+    def test_the_benchmarks_splits_are_built_one_after_another(self):
+        root = temporary.folder(self)
+        counts = [cd.create_dataset(root, "bfs", split, 1)[1] for split in ("val", "train")]
+        self.assertEqual(counts, [32, 1000])
+
+    @parameterized.parameters(*itertools.permutations(["train", "val", "test"], 2))
+    def test_a_split_keeps_its_purpose(self, own, other):
+        for split in (cd.suites.clrs30("bfs", own)["bfs"], Split(TREES, own, 4, 0)):
+            with self.assertRaisesRegex(ValueError, "would leak"):
+                cd.save_dataset(temporary.folder(self), split, other)
 
     @parameterized.parameters((MIXED, 2), (TREES, 1))
     def test_the_samples_come_back_in_order(self, task, version):

@@ -62,6 +62,9 @@ class SplitTest(parameterized.TestCase):
             for label in (1e16, "1e16", "1E3", "+5", "1_000", "inf", "nan", " 1.", "true")
         ),
         ({"p": {"0.5": "1e-3"}}, "p=0.001 would be reported as 0.5"),
+        ({"graph": {"tree": "grid"}}, "graph=grid would be reported as tree"),
+        ({"graph": {"erdos_renyi": "grid"}}, "would be reported as erdos_renyi"),
+        ({"name": {"bfs": "dfs"}}, "name=dfs would be reported as bfs"),
         ({"random_pos": {True: False}}, "would be reported as True"),
         ({"p": {"Uniform": [0.1, 0.2]}}, "must list the values"),
         ({"random_pos": ["false"]}, "True or False"),

@@ -87,6 +87,16 @@ class MatrixChainOrder(FixedPoint[MatrixChain, Table]):
 
         return splits_are_best(answer["s"], truth["s"], chains, 0 * p, multiplications)
 
+    def is_degenerate(self, problem: MatrixChain) -> Array:
+        """Whether sizes of zero end the run before the longest chains have a split.
+
+        That happens just when every two neighbouring matrices multiply at no cost, so that the
+        first sweep seems to change nothing, and there is a chain of three.
+        """
+        is_zero = fill_past(problem.p, self.n, 0) == 0
+        is_free = is_zero[:-2] | is_zero[1:-1] | is_zero[2:]
+        return is_free.all() & (self.n > 3)
+
     def max_steps(self, n: int) -> int:
         # Row t has the final cost of every chain of t + 1 matrices, and there are n - 1.
         return max(1, n - 1)

@@ -39,6 +39,7 @@ class Networks(WeightedGraphs):
 
     p: tuple[float, ...] = (0.3,)
 
+    takes_padding = True
     directed = True
     rooted = True
     has_capacities = True  # So a user's graph is read for `capacity`, and parallel arcs add up.

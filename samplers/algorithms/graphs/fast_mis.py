@@ -33,6 +33,8 @@ class GraphsWithDraws(RandomGraphs):
 
     rounds: int = 8
 
+    takes_padding = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("rounds", checks.integer("rounds", self.rounds, 1, 2**16))

@@ -37,6 +37,8 @@ class NodeWeightedGraphs(RandomGraphs):
     They have no self loops, each of which would force its node into the cover.
     """
 
+    takes_padding = True
+
     def _draw_extras(self, random: Random) -> Array:
         return random.uniform((self.length,))
 

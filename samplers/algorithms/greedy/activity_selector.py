@@ -70,19 +70,33 @@ class ActivitySelector(Paddable[Activities, State]):
         return {"selected": state.selected}
 
     def accepts(self, inputs: Probes, answer: Probes, truth: Probes) -> Bool:
-        # The benchmark's can fall short where an activity has length zero, so this counts afresh.
-        def take(end: Array, activity: Array) -> tuple[Array, Array]:
-            fits = (activity < self.n) & (start[activity] >= end)
-            return jnp.where(fits, finish[activity], end), fits
-
         start = inputs["s"]
         finish = inputs["f"]
         chosen = answer["selected"]
-        before_all = varying_like(start, jnp.array(-jnp.inf, start.dtype))
-        _, taken = lax.scan(take, before_all, jnp.lexsort((start, finish)))
+        # The benchmark's can fall short where an activity has length zero, so this counts afresh.
+        most = _count_taken(start, finish, jnp.lexsort((start, finish)), self.n)
         overlaps = (start[:, None] < finish[None, :]) & (start[None, :] < finish[:, None])
         clashes = jnp.triu(overlaps & chosen[:, None] & chosen[None, :], 1)
-        return ~clashes.any() & (chosen.sum() == taken.sum())
+        return ~clashes.any() & (chosen.sum() == most)
+
+    def is_degenerate(self, problem: Activities) -> Array:
+        """Whether an activity of length zero blocks another, so that too few are selected."""
+        start, finish = problem
+        selected = _count_taken(start, finish, jnp.argsort(finish, stable=True), self.n)
+        most = _count_taken(start, finish, jnp.lexsort((start, finish)), self.n)
+        return selected < most
 
     def max_steps(self, n: int) -> int:
         return n + 1
+
+
+def _count_taken(start: Array, finish: Array, order: Array, n: Int) -> Array:
+    """How many of the first `n` activities the greedy rule takes, if it meets them in `order`."""
+
+    def take(end: Array, activity: Array) -> tuple[Array, Array]:
+        fits = (activity < n) & (start[activity] >= end)
+        return jnp.where(fits, finish[activity], end), fits
+
+    before_all = varying_like(start, jnp.array(-jnp.inf, start.dtype))
+    _, taken = lax.scan(take, before_all, order)
+    return taken.sum()

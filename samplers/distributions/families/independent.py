@@ -36,8 +36,6 @@ class _Independent(Topology):
     allow, which fixes the size of the arrays.
     """
 
-    takes_padding = True
-
     def _within(
         self, random: KeyedRandom, blocks: Int, choices: Counts, p: Real, largest_p: Real
     ) -> tuple[Pairs, Array]:
@@ -74,6 +72,8 @@ class ErdosRenyi(_Independent):
 
     p: Reals = (0.5,)
 
+    takes_padding = True
+
     def __post_init__(self) -> None:
         self._set("p", chances(self.p))
 
@@ -107,6 +107,8 @@ class NoisyCommunities(_Independent):
     k: Counts = 4
     p: Reals = (0.5,)
     eps: Reals = 0.01  # type: ignore[assignment]
+
+    takes_padding = True
 
     def __post_init__(self) -> None:
         self._set("k", counts("k", self.k, 1))
@@ -193,6 +195,8 @@ class BlockModel(_Independent):
     blocks: Counts = 2
     p: Reals = (0.5,)
     q: Reals = (0.05,)
+
+    takes_padding = True
 
     def __post_init__(self) -> None:
         self._set("blocks", counts("blocks", self.blocks, 1))

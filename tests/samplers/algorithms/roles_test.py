@@ -1,6 +1,7 @@
 """What a user's algorithm inherits, what is filled in for it, and which names it may not use."""
 
 import dataclasses
+import functools
 import inspect
 from typing import NamedTuple
 
@@ -56,6 +57,7 @@ class InheritanceTest(parameterized.TestCase):
     def test_every_built_in_algorithm_takes_padding(self):
         for family in registry.built_in().values():
             self.assertTrue(all(algorithm.takes_padding for algorithm in family))
+            self.assertTrue(all(algorithm.distribution.takes_padding for algorithm in family))
 
     @parameterized.parameters("init", "step", "done", "outputs", "inputs", "offer")
     def test_replacing_a_method_withdraws_what_vouched_for_it(self, method):
@@ -71,6 +73,23 @@ class InheritanceTest(parameterized.TestCase):
         padding = subclass(cd.distributions.RandomKeys, takes_padding=True, noise=new_method)
         self.assertTrue(subclass(padding).takes_padding)
         self.assertFalse(subclass(padding, noise=lambda self: 0).takes_padding)
+
+    @parameterized.product(
+        wrap=[classmethod, staticmethod, property, functools.partial, jax.jit],
+        base=[Dijkstra, cd.distributions.RandomKeys],
+    )
+    def test_code_of_any_kind_counts(self, wrap, base):
+        padding = subclass(base, takes_padding=True, pick=wrap(new_method))
+        self.assertTrue(subclass(padding).takes_padding)
+        self.assertFalse(subclass(padding, pick=wrap(lambda self: 0)).takes_padding)
+
+    def test_declarations_are_no_code(self):
+        names = ("name", "spec", "problem", "distribution", "split_multiplier", "padded_fields")
+        own = subclass(Dijkstra, **dict.fromkeys(names, property(new_method)))
+        self.assertEqual(inherited(own), VOUCHING)
+        recipe = classmethod(new_method)
+        graphs = subclass(cd.distributions.RandomGraphs, directed=True, training_options=recipe)
+        self.assertTrue(graphs.takes_padding)
 
     def test_other_hints_leave_the_answer_as_it_was(self):
         self.assertEqual(inherited(subclass(Dijkstra, hints=new_method)), ABOUT_THE_ANSWER)

@@ -52,6 +52,11 @@ class Dags(Digraphs):
     acyclic = True
 
 
+class Redrawn(Digraphs):
+    def draw(self, random):
+        return super().draw(random)
+
+
 class Magnitudes(Digraphs):
     def build(self, draws, xp):
         problems = super().build(draws, xp)
@@ -83,6 +88,8 @@ class PreconditionsTest(parameterized.TestCase):
         ("dijkstra", Dags, {"low": -1, "graph": "delaunay"}, "negative values"),
         ("bfs", Digraphs, {"low": -1}, "negative values"),
         ("mst_prim", Digraphs, {}, "one-way edges"),
+        ("mst_prim", Redrawn, {}, "one-way edges"),
+        ("dijkstra", Redrawn, {"low": -2, "high": -1}, "negative values"),
         ("dag_shortest_paths", Digraphs, {}, "cycles"),
         ("topological_sort", cd.distributions.RandomGraphs, {"graph": "tree"}, "cycles"),
         ("bipartite_matching", cd.distributions.RandomGraphs, {}, "arbitrary edges"),

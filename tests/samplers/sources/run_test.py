@@ -110,6 +110,9 @@ class RefusalTest(parameterized.TestCase):
         problems = task.problems(KEY, 16)
         cd.compare_trees(task.run(problems).probe("key").data, problems["key"])
         self.assertRaisesRegex(ValueError, "distinct", task.run, {"key": [[1.0, 1.0, 2.0]]})
+        copy = jax.device_get(problems)
+        self.assertRaisesRegex(ValueError, "float32 draws can tie.*inside jit", task.run, copy)
+        cd.compare_trees(jax.jit(task.run)(copy).probe("key").data, copy["key"])
 
     def test_one_changed_field_is_checked(self):
         task = cd.make("dijkstra", 5)

@@ -1,3 +1,6 @@
+from decimal import Decimal
+from fractions import Fraction
+
 import jax
 import networkx as nx
 import numpy as np
@@ -66,10 +69,33 @@ class GraphObjectTest(parameterized.TestCase):
         ("dijkstra", "length", 9),
         ("edmonds_karp", "length", 9),
         ("dijkstra", "toll", 1_234_567_890),  # It could be a Unix time.
+        ("dijkstra", "cost", Decimal("2.5")),
+        ("dijkstra", "cost", Fraction(5, 2)),
+        ("dijkstra", "cost", np.array(2.5)),
     )
     def test_another_numeric_attribute_is_refused(self, name, attribute, value):
         with self.assertRaisesRegex(ValueError, f"have no.*weight_attribute={attribute!r}"):
             matrix_of(name, [{attribute: value}])
+        named = matrix_of(name, [{attribute: value}], weight_attribute=attribute)
+        self.assertEqual(named[0][1], np.float32(value))
+
+    def test_a_number_that_only_unweighted_edges_have_is_refused(self):
+        graph = nx.DiGraph([(0, 1, {"weight": 5}), (1, 0, {"wieght": 50})])
+        self.assertRaisesRegex(ValueError, "wieght", cd.trace, "dijkstra", A=graph, s=0)
+        named = cd.trace("dijkstra", A=graph, s=0, weight_attribute="weight")
+        self.assertEqual(named.probe("A").data.tolist(), [[[0, 5], [1, 0]]])
+        graph[0][1]["wieght"] = 7
+        cd.compare_trees(cd.trace("dijkstra", A=graph, s=0), named)
+
+    @parameterized.product(s=[1, np.int32(1), [0, 1], np.arange(2)])
+    def test_a_label_that_is_another_nodes_index_is_refused(self, s):
+        with self.assertRaisesRegex(ValueError, "s=1 is the label.*first is s=0"):
+            cd.trace("dijkstra", A=nx.path_graph([1, 2]), s=s)
+
+    def test_an_index_that_is_no_other_nodes_label_is_taken(self):
+        for labels in ([0, 1], [-5, 1], [10, 20]):
+            traced = cd.trace("dijkstra", A=nx.path_graph(labels), s=1)
+            self.assertEqual(traced.probe("s").data.tolist(), [[0, 1]])
 
     @parameterized.parameters(
         ("dijkstra", "length", 9),

@@ -10,4 +10,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Prints the folder."""
     print(LM_EVAL_FOLDER)

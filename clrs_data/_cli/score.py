@@ -16,6 +16,7 @@ _FIELDS = {"question": str, "answer": str, "algo_name": str, "length": int, "com
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's options."""
     parser.add_argument(
         "file",
         metavar="FILE",
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Marks the file's completions, prints their table, and plots it if `--out` asks."""
     if arguments.overwrite and arguments.out is None:
         raise ValueError("--overwrite replaces the plot that --out names. Give --out too.")
     out = None if arguments.out is None else _out.checked(arguments)

@@ -19,7 +19,7 @@ from clrs_data.clrs_text._printing._form import (
 from clrs_data.clrs_text._printing._numerals import format_numbers, format_probe
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.runtime import checks
-from clrs_data.specs import Feedback, Layout, Type
+from clrs_data.specs import Feedback, Type
 
 _ROWS = {Steps.FIRST: slice(1), Steps.MIDDLE: slice(1, -1), Steps.LAST: slice(-1, None)}
 
@@ -120,7 +120,7 @@ def _require_printable(form: TextForm, sample: Feedback) -> None:
             raise ValueError(f"The sample lacks {form.name}'s probes {missing}. {remedy}")
 
     (length,) = sample.features.lengths
-    if length > registry.lookup(form.name).max_steps(Layout.of(sample).n):
+    if length > registry.lookup(form.name).max_steps(Batch.of(sample).layout.n):
         raise ValueError(
             f"The sample was stopped before {form.name} ended, so it has no answer. Its problem "
             "breaks the algorithm's rules."

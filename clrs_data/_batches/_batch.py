@@ -206,7 +206,7 @@ class Batch:
         )
         return self._with_feedback(Feedback(features, mapped(Stage.OUTPUT)))
 
-    def take(self, **slices: slice | np.ndarray) -> Self:
+    def take(self, **slices: slice | AnyArray) -> Self:
         """Indexes the axes that `Layout` names, as in `take(B=slice(4), n=slice(8))`.
 
         An index may be an array of integers, if all the others are slices.

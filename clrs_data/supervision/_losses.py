@@ -1,6 +1,7 @@
 """The benchmark's losses."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -8,9 +9,15 @@ from jax import Array
 
 from clrs_data._batches import Batch, Frame, batch_program, where_entries
 from clrs_data._scoring import OVER_NODES, arrays_of, decoded, widened
-from clrs_data.samplers.ops import one_hot
+from clrs_data.samplers.ops import indices, one_hot
 from clrs_data.specs import NODE_INDEX_TYPES, AnyArray, DataPoint, Feedback, Stage, Trajectory, Type
+from clrs_data.supervision._live_rows import longest_of, scan_live
 from clrs_data.supervision._logits import checked_logits, is_on_edges, relative_to_best
+
+_Sums: TypeAlias = dict[str, tuple[Array, Array]]
+
+# Up to this many rows, one pass over all is quicker than a loop that skips the dead ones.
+_MOST_ROWS_AT_ONCE = 32
 
 
 def losses(feedback: Feedback, logits: Mapping[str, object]) -> dict[str, Array]:
@@ -35,14 +42,40 @@ def losses(feedback: Feedback, logits: Mapping[str, object]) -> dict[str, Array]
 @batch_program
 def _losses(batch: Batch, logits: dict[str, AnyArray]) -> dict[str, Array]:
     was_stopped = batch.per_sample(Stage.OUTPUT, _has_void_outputs, batch.outputs)
+    checked = list(checked_logits(batch, logits))
     means = {}
-    for stage, probe, values in checked_logits(batch, logits):
+    for stage in (Stage.HINT, Stage.OUTPUT):
+        of_stage = {probe.name: values for own, probe, values in checked if own == stage}
+        if not of_stage:
+            continue
         supervised = batch.supervised(stage)
-        stopped = jnp.broadcast_to(was_stopped, supervised.shape)
-        totals, counts = batch.per_sample(stage, _sample_loss, probe, values, supervised & ~stopped)
-        mean = totals.sum() / jnp.maximum(counts.sum(), 1)
-        means[probe.name] = mean + jnp.where((supervised & stopped).any(), jnp.nan, 0)
+        stopped = supervised & jnp.broadcast_to(was_stopped, supervised.shape)
+        sums = _sums(batch, stage, of_stage, supervised & ~stopped)
+        for name, (totals, counts) in sums.items():
+            mean = totals.sum() / jnp.maximum(counts.sum(), 1)
+            means[name] = mean + jnp.where(stopped.any(), jnp.nan, 0)
     return means
+
+
+def _sums(batch: Batch, stage: Stage, logits: dict[str, Array], counts: Array) -> _Sums:
+    """Each probe's summed loss and number of entries, with the leading axes of its stage."""
+    truths = [probe for probe in batch.probes(stage) if probe.name in logits]
+    can_have_dead_rows = stage == Stage.HINT and not batch.layout.chunked
+    if not (can_have_dead_rows and batch.layout.rows > _MOST_ROWS_AT_ONCE):
+        return batch.per_sample(stage, _sample_sums, truths, logits, counts)
+
+    def of_row(_: None, row: tuple[list[DataPoint], dict[str, Array], Array]) -> tuple[None, _Sums]:
+        return None, batch.per_sample(Stage.INPUT, _sample_sums, *row)
+
+    is_live = indices(batch.layout.rows) < longest_of(jnp.asarray(batch.lengths))
+    _, sums = scan_live(of_row, None, (truths, logits, counts), is_live)
+    return sums
+
+
+def _sample_sums(
+    frame: Frame, truths: list[DataPoint], logits: dict[str, Array], counts: Array
+) -> _Sums:
+    return {probe.name: _sample_loss(frame, probe, logits[probe.name], counts) for probe in truths}
 
 
 def _has_void_outputs(frame: Frame, outputs: Trajectory) -> Array:

@@ -15,8 +15,9 @@ from clrs_data._scoring import arrays_of, require_shape
 from clrs_data.samplers.ops import indices
 from clrs_data.samplers.runtime import checks, own_transfers
 from clrs_data.samplers.sources import Task
-from clrs_data.specs import DataPoint, Feedback
+from clrs_data.specs import DataPoint, Feedback, Stage
 from clrs_data.supervision._fed_hints import predicted_hints, true_hints
+from clrs_data.supervision._live_rows import longest_of, scan_live
 from clrs_data.supervision._logits import sample_logit_shapes
 from clrs_data.supervision._ordering import in_task_order
 from clrs_data.supervision._views import View, view_of
@@ -51,6 +52,7 @@ def unroll(
     *,
     max_steps: int | None = None,
     algorithm: str | Task | None = None,
+    group_size: int | None = None,
 ) -> tuple[Logits, Carry]:
     """Runs `step` along each trajectory of a batch or a chunk, as the benchmark's models run.
 
@@ -59,6 +61,9 @@ def unroll(
     outputs. A trajectory that is longer than the batch's hints is still run to its end, but those
     steps store no logits of hints and give no gradient. So the first row of hints is enough for
     evaluation, in memory that does not grow with the lengths.
+
+    Rows past the longest trajectory are skipped. A gradient stores only each row's carry and runs
+    the step again, so `step` needs no `jax.checkpoint` of its own.
 
     Args:
       step: `step(hidden, view)` gives the next `hidden`, and logits by name for every output and
@@ -75,6 +80,9 @@ def unroll(
       max_steps: To train on a batch without hints: how many rows give a gradient.
       algorithm: Its name or a task. It is needed only to order a stored split's probes, where
         those fit several algorithms.
+      group_size: For a step that works at any batch size: run whole trajectories so many at a
+        time, sorted by length, so that few steps are spent on lanes that have ended. The result
+        is the same, but each group has its own `view.key`. It pays on a CPU.
 
     Returns:
       Float32 logits for `losses` and `predictions`, and the carry. Its `hidden` is each lane's
@@ -88,6 +96,8 @@ def unroll(
     if max_steps is not None and batch.layout.rows:
         raise ValueError("max_steps is for a whole batch without hints. This one has its own rows.")
     rows = batch.layout.rows if max_steps is None else checks.integer("max_steps", max_steps, 1)
+    if group_size is not None:
+        group_size = _checked_group_size(group_size, batch)
 
     @on_own_mesh
     def run(
@@ -96,10 +106,19 @@ def unroll(
         model = _Model(step, batch, mode, chance if is_forced else None, key)
         if batch.layout.chunked:
             return _unroll_chunk(model, hidden, carry)
+        if group_size is not None:
+            return _unroll_in_groups(model, hidden, rows, group_size)
         return _unroll_whole(model, hidden, rows)
 
     with own_transfers():
         return jax.jit(run, keep_unused=True)(hidden, batch, carry, teacher_forcing, key)
+
+
+class _Group(NamedTuple):
+    """Which lanes a part of a batch has, and the shape `(B,)` of all the lanes."""
+
+    lanes: Array
+    whole_shape: tuple[int, ...]
 
 
 @dataclasses.dataclass
@@ -111,6 +130,12 @@ class _Model:
     mode: str
     forcing_chance: Array | None
     key: Array | None
+    group: _Group | None = None
+
+    def of_lanes(self, lanes: Array) -> "_Model":
+        """The model on some of its batch's lanes."""
+        group = _Group(lanes, self.batch.layout.lanes)
+        return dataclasses.replace(self, batch=self.batch.take(B=lanes), group=group)
 
     @functools.cached_property
     def sample_shapes(self) -> dict[str, tuple[int, ...]]:
@@ -125,35 +150,42 @@ class _Model:
         return Carry(hidden, {} if self.mode == "none" else true_hints(row, self.sample_shapes))
 
     def advance(
-        self, carry: Carry, row: Row, number: Array, *, can_force: bool
+        self, carry: Carry, row: Row, number: Array, *, is_true: Array | bool
     ) -> tuple[Carry, Logits, Logits]:
         """One step: the next carry, and the logits of the row's hints and of the outputs.
 
-        `can_force` says that the row's hints are true ones. Otherwise only their names are used.
+        `is_true` says that the row's hints are true ones. Otherwise only their names are used.
         """
         fed_hints = self.zeros(row.hints) if self.mode == "none" else carry.hints
-        view = view_of(row, fed_hints, self._row_key(number, _VIEW_KEY))
+        view = view_of(row, fed_hints, self._view_key(number))
         hidden, logits = self._checked(self.step(carry.hidden, view), carry.hidden)
         output_logits = {probe.name: logits.pop(probe.name) for probe in self.batch.outputs}
         if self.mode == "none":
             return Carry(hidden, {}), logits, output_logits
 
         hints = predicted_hints(row, logits, hard=self.mode == "hard")
-        if can_force and self.forcing_chance is not None:
-            lanes = self.batch.layout.lanes
-            key = self._row_key(number, _FORCING_KEY)
-            draw = 0 if key is None else jax.random.uniform(key, lanes)
-            is_forced = jnp.broadcast_to(draw < self.forcing_chance, lanes)
+        if self.forcing_chance is not None:
+            is_forced = is_true & (self._forcing_draws(number) < self.forcing_chance)
             hints = _by_lane(is_forced, true_hints(row, self.sample_shapes), hints)
         return Carry(hidden, hints), logits, output_logits
 
     def _row_shape(self, name: str) -> tuple[int, ...]:
         return self.batch.layout.lanes + self.sample_shapes[name]
 
-    def _row_key(self, row: Array, use: int) -> Array | None:
+    def _view_key(self, row: Array) -> Array | None:
         if self.key is None:
             return None
-        return jax.random.fold_in(self.key, _KEYS_PER_ROW * row + use)
+        key = jax.random.fold_in(self.key, _KEYS_PER_ROW * row + _VIEW_KEY)
+        return key if self.group is None else jax.random.fold_in(key, self.group.lanes[-1])
+
+    def _forcing_draws(self, row: Array) -> Array:
+        """A uniform number for each lane, which is the same with groups as without."""
+        if self.key is None:  # The chance is 1.
+            return jnp.zeros(self.batch.layout.lanes)
+        key = jax.random.fold_in(self.key, _KEYS_PER_ROW * row + _FORCING_KEY)
+        if self.group is None:
+            return jax.random.uniform(key, self.batch.layout.lanes)
+        return jax.random.uniform(key, self.group.whole_shape)[self.group.lanes]
 
     def _checked(self, result: object, hidden_before: object) -> tuple[object, Logits]:
         """What the user's step returned, once it is known to be a state and all the logits."""
@@ -185,42 +217,63 @@ class _Progress(NamedTuple):
 def _unroll_whole(model: _Model, hidden: object, rows: int) -> tuple[Logits, Carry]:
     """Scans the `rows` that give a gradient, and then loops on until every trajectory has ended."""
     batch = model.batch
-    first_row = batch.row(0)
     last_number = jnp.maximum(batch.lengths - 1, 1)  # The row that each lane's last step predicts.
-    num_scanned = max(rows - 1, 1)
+    last_of_all = longest_of(last_number)
+    last_scanned = max(rows - 1, 1)
 
-    def advance(
-        before: _Progress, number: Array, row: Row, can_force: bool
-    ) -> tuple[_Progress, Logits]:
-        carry, hints, outputs = model.advance(before.carry, row, number, can_force=can_force)
-        after = _by_lane(number <= last_number, _Progress(carry, outputs), before)
-        return after, _zero_unless(number < batch.lengths, hints)
-
-    def scanned_step(before: _Progress, number: Array) -> tuple[_Progress, Logits]:
-        return advance(before, number, batch.row(jnp.minimum(number, rows - 1)), rows > 1)
+    @functools.partial(jax.jit, inline=True)  # So that both loops share one trace of the step.
+    def advance(before: _Progress, number: Array) -> tuple[_Progress, Logits]:
+        """The step that predicts row `number`. Row 0 is given, so there it changes nothing."""
+        row = batch.row(jnp.minimum(number, rows - 1))
+        carry, hints, outputs = model.advance(before.carry, row, number, is_true=number < rows)
+        takes_step = (number > 0) & (number <= last_number)
+        after = _by_lane(takes_step, _Progress(carry, outputs), before)
+        return after, _zero_unless(takes_step & (number < batch.lengths), hints)
 
     def is_running(loop: tuple[Array, _Progress]) -> Array:
         number, _ = loop
-        return number <= last_number.max()
+        return number <= last_of_all
 
     def further_step(loop: tuple[Array, _Progress]) -> tuple[Array, _Progress]:
         number, before = loop
-        after, _ = advance(before, number, first_row, can_force=False)
+        after, _ = advance(before, number)
         return number + 1, after
 
-    start = _Progress(model.start(hidden, first_row), model.zeros(batch.outputs))
+    start = _Progress(model.start(hidden, batch.row(0)), model.zeros(batch.outputs))
     start = _by_lane(last_number > 0, start, start)  # Splits it over devices as the lanes are.
+    numbers = indices(last_scanned + 1)
+    is_live = (numbers > 0) & (numbers <= last_of_all)
     with jax.named_scope("rows"):
-        scanned, hint_logits = lax.scan(scanned_step, start, indices(num_scanned) + 1)
-    _, ended = lax.while_loop(is_running, further_step, (jnp.int32(num_scanned + 1), scanned))
-    carry, outputs = _by_lane(last_number > num_scanned, lax.stop_gradient(ended), scanned)
+        scanned, hint_logits = scan_live(advance, start, numbers, is_live)
+    further = lax.stop_gradient((jnp.int32(last_scanned + 1), scanned))
+    _, ended = lax.while_loop(is_running, further_step, further)
+    carry, outputs = _by_lane(last_number > last_scanned, lax.stop_gradient(ended), scanned)
     if not rows:
         outputs = _refusing_gradient(outputs)
+    return jax.tree.map(lambda logits: logits[:rows], hint_logits) | outputs, carry
 
-    def with_first_row(logits: Array) -> Array:
-        return jnp.concatenate([jnp.zeros_like(logits[:1]), logits])[:rows]
 
-    return jax.tree.map(with_first_row, hint_logits) | outputs, carry
+def _unroll_in_groups(
+    model: _Model, hidden: object, rows: int, group_size: int
+) -> tuple[Logits, Carry]:
+    """Unrolls the lanes a group at a time, in order of length, so that short groups end early."""
+    (batch_size,) = model.batch.layout.lanes
+    by_length = jnp.argsort(model.batch.lengths)
+    num_repeats = -batch_size % group_size  # Repeats of the shortest fill up the first group.
+    groups = jnp.pad(by_length, (num_repeats, 0), mode="edge").reshape(-1, group_size)
+
+    def unroll_group(lanes: Array) -> tuple[Logits, Carry]:
+        own_hidden = jax.tree.map(lambda x: x[lanes], hidden)
+        return _unroll_whole(model.of_lanes(lanes), own_hidden, rows)
+
+    logits, carry = lax.map(unroll_group, groups)
+    group, place = jnp.divmod(jnp.argsort(by_length) + num_repeats, group_size)
+    hint_names = {hint.name for hint in model.batch.hints}
+    in_order = {
+        name: x.swapaxes(0, 1)[:, group, place] if name in hint_names else x[group, place]
+        for name, x in logits.items()
+    }
+    return in_order, jax.tree.map(lambda x: x[group, place], carry)
 
 
 def _unroll_chunk(model: _Model, hidden: object, carry: Carry | None) -> tuple[Logits, Carry]:
@@ -237,10 +290,11 @@ def _unroll_chunk(model: _Model, hidden: object, carry: Carry | None) -> tuple[L
         carry = Carry(*carry)  # A checkpoint may give it back as a plain tuple.
         _require_alike(carry, fresh, "carry must be from this task and mode")
 
+    @functools.partial(jax.checkpoint, prevent_cse=False)
     def advance(before: Carry, number: Array) -> tuple[Carry, Logits]:
         row = batch.row(number)
         before = _by_lane(is_first[number], model.start(hidden, row), before)
-        after, hints, outputs = model.advance(before, row, number, can_force=True)
+        after, hints, outputs = model.advance(before, row, number, is_true=True)
         has_moved = is_live[number] & ~is_first[number]
         logits = _zero_unless(has_moved, hints) | _zero_unless(is_live[number], outputs)
         return _by_lane(has_moved, after, before), logits
@@ -302,6 +356,16 @@ def _is_forced(mode: str, chance: float | Array, key: Array | None) -> bool:
     if key is None and known_chance != 1:
         raise ValueError("teacher_forcing is drawn at random. Pass a key.")
     return True
+
+
+def _checked_group_size(group_size: int, batch: Batch) -> int:
+    batch.layout.require_whole("group_size")
+    if any(batch.sharding(Stage.INPUT)):
+        raise ValueError(
+            "group_size sorts the lanes, and these are split over devices. Leave it out, or call "
+            "unroll inside shard_map."
+        )
+    return min(checks.integer("group_size", group_size, 1), batch.layout.lanes[0])
 
 
 def _require_lanes(hidden: object, lanes: tuple[int, ...]) -> None:

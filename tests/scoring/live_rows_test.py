@@ -75,7 +75,7 @@ class LiveRowsTest(parameterized.TestCase):
         batch = counters([2, 3], 3)
         with self.assertRaisesRegex(TypeError, "group_size takes whole trajectories"):
             counted(next(cd.chunkify([batch], 2)), group_size=1)
-        split, _ = every_kind_test.split(batch, (), jax.make_mesh((2,), ("data",)))
+        (split,) = every_kind_test.split(batch, (), jax.make_mesh((2,), ("data",)))
         with self.assertRaisesRegex(ValueError, "split over devices"):
             counted(split, group_size=1)
 
@@ -112,7 +112,7 @@ class LiveRowsTest(parameterized.TestCase):
         batch = counters([2, 3, 9, 7], 41 + (backend == "gpu"))
         expected = jax.jit(jax.value_and_grad(loss))(2.0, batch)
         mesh = jax.make_mesh((2,), ("data",))
-        split, _ = every_kind_test.split(batch, (), mesh)
+        (split,) = every_kind_test.split(batch, (), mesh)
         self.on(backend)
         with jax.set_mesh(mesh):
             close(jax.jit(jax.value_and_grad(loss))(2.0, split), expected)

@@ -25,6 +25,7 @@ from benchmarks import (
     tokens,
     totals,
     training,
+    unrolling,
 )
 from benchmarks.timing import Row
 from clrs_data import CLRS_30_ALGS
@@ -46,6 +47,7 @@ _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "tokens": lambda flags: tokens.measure(flags.algorithms),
     "storage": lambda flags: storage.measure(flags.algorithms),
     "training": lambda flags: training.measure(flags.algorithms),
+    "unrolling": lambda flags: unrolling.measure(flags.algorithms, flags.beside),
     "compiling": lambda flags: compiling.measure(flags.algorithms),
     "kernels": lambda flags: kernels.measure(flags.algorithms, flags.target),
 }

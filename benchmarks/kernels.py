@@ -5,6 +5,7 @@ import pathlib
 import re
 import statistics
 from collections.abc import Callable, Iterator, Sequence
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -54,7 +55,9 @@ def _rows(names: Sequence[str], target: str) -> list[Row]:
     )
     sparse_task = task.replace(length=1600, graph="watts_strogatz", sparse=True)
     rows["dijkstra, sparse"] = count(_sample_program(sparse_task, hints=False), "block")
-    rows["bfs, unroll"] = count(_unroll_program, "rows")
+    # `unroll` chooses how often to test for the end by the default back end.
+    with mock.patch.object(jax, "default_backend", return_value="gpu"):
+        rows["bfs, unroll"] = count(_unroll_program, "rows")
     rows["dijkstra, sample_tokens"] = count(
         lambda key: cd.clrs_text.sample_tokens(task, key, _BATCH_SIZE, use_hints=True), "rows"
     )
@@ -80,7 +83,7 @@ def _unroll_program(key: jax.Array) -> object:
 def _count_kernels(hlo: str, scope: str) -> Row:
     """The kernels in one pass of the largest loop that lies directly in a `jax.named_scope`.
 
-    Copies are kernels too, and an inner loop counts once.
+    Copies are kernels too, an inner loop counts once, and a branch counts as its largest case.
     """
     computations = dict(re.findall(r"^(%\S+) .*?\n(.*?)^}", hlo, re.M | re.S))
 
@@ -89,6 +92,8 @@ def _count_kernels(hlo: str, scope: str) -> Row:
         kernels = [operation for operation in operations if operation not in _FREE]
         for inner in re.findall(r"(?:body|condition)=(%[\w.-]+)", computations[name]):
             kernels += kernels_of(inner)
+        for branches in re.findall(r"branch_computations=\{(.*?)\}", computations[name]):
+            kernels += max(map(kernels_of, branches.split(", ")), key=len)
         return kernels
 
     loop_bodies = re.findall(rf'body=(%[\w.-]+).*\b{scope}\)*/while"', hlo)

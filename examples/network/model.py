@@ -55,8 +55,7 @@ class Model:
         key: Array | None = None,
     ) -> tuple[dict[str, Array], object]:
         """The logits for a batch or a chunk, and the carry, as in `supervision.unroll`."""
-        # Working a step out again is faster than storing its arrays of n³.
-        step = jax.checkpoint(functools.partial(self._step, params, task), prevent_cse=False)
+        step = functools.partial(self._step, params, task)
         hidden = self._initial_hidden(task, _batch_size(batch))
         return supervision.unroll(
             step, hidden, batch, carry, self.mode, teacher_forcing, key, algorithm=task

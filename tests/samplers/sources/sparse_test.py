@@ -162,8 +162,8 @@ class TogetherTest(parameterized.TestCase):
     @pytest.mark.slow
     def test_folders_and_sources(self):
         folder = temporary.folder(self)
-        cd.save_dataset(folder, self.task, "val", num_samples=2, seed=5)
-        stored = next(iter(cd.create_dataset(folder, "bridges", "val", 2)[0]))
+        cd.save_dataset(folder, self.task, "train", num_samples=2, seed=5)
+        stored = next(iter(cd.create_dataset(folder, "bridges", "train", 2)[0]))
         rows = len(stored.features.hints[0].data)
         same(self.task.transform(stored), self.task.sample(jax.random.key(5), 2, max_steps=rows))
 

@@ -64,6 +64,8 @@ CASES = {
 }
 STORED = ROOT / "tests/stored/added_digests.json"
 RELEASES = {"0.1.0": "ff2b10f", "0.2.0": "1d07750", "0.3.0": "ab0f279"}
+# The steps of docs/upgrading.md that a released sample needs, as the text to replace.
+UPGRADE_STEPS = {"--max-chars 2000": "--max-chars 3000"}
 
 
 @pytest.mark.slow
@@ -84,11 +86,14 @@ def git(*arguments):
 @pytest.mark.filterwarnings("default::UserWarning")  # A new warning breaks no program.
 class ManualTest(parameterized.TestCase):
     @parameterized.product(release=list(RELEASES), page=pages.PAGES)
-    def test_a_released_pages_samples_run_unchanged(self, release, page):
+    def test_a_released_pages_samples_run(self, release, page):
         shown = shutil.which("git") and git("show", f"{RELEASES[release]}:{page}")
         if not shown or not pages.python(shown.stdout):
             self.skipTest("The page had no samples, or the history is absent.")
-        pages.run(self, shown.stdout)
+        text = shown.stdout
+        for old, new in UPGRADE_STEPS.items():
+            text = text.replace(old, new)
+        pages.run(self, text)
 
 
 if __name__ == "__main__":

@@ -93,7 +93,9 @@ def _count_kernels(hlo: str, scope: str) -> Row:
         for inner in re.findall(r"(?:body|condition)=(%[\w.-]+)", computations[name]):
             kernels += kernels_of(inner)
         for branches in re.findall(r"branch_computations=\{(.*?)\}", computations[name]):
-            kernels += max(map(kernels_of, branches.split(", ")), key=len)
+            cases = [kernels_of(branch) for branch in branches.split(", ")]
+            largest_case = max(cases, key=len)
+            kernels += largest_case
         return kernels
 
     loop_bodies = re.findall(rf'body=(%[\w.-]+).*\b{scope}\)*/while"', hlo)

@@ -42,20 +42,21 @@ def _row(name: str, with_groups: bool) -> Row:
     params = _initial_params(task, supervision.view(batch))
 
     row: Row = {"rows": task.max_steps, "longest": longest}
-    cases: dict[str, tuple[cd.Feedback, dict[str, int]]] = {
-        "default": (batch, {}),
-        "just enough": (trimmed, {}),
-    }
+    cases: list[tuple[str, cd.Feedback, int | None]] = [
+        ("default", batch, None),
+        ("just enough", trimmed, None),
+    ]
     if with_groups:
-        cases["groups"] = batch, {"group_size": _GROUP_SIZE}
-    for label, (data, options) in cases.items():
-        gradient = jax.grad(functools.partial(_loss, task, options))
+        cases.append(("groups", batch, _GROUP_SIZE))
+    for label, data, group_size in cases:
+        gradient = jax.grad(functools.partial(_loss, task, group_size))
         compiled = jax.jit(gradient).lower(params, data).compile()
         call = functools.partial(compiled, params, data)
         timing.seconds(call)
         row[f"{label} ms"] = 1e3 * timing.median_seconds(call)
-        if label == "default":
-            row["planned MB"] = compiled.memory_analysis().temp_size_in_bytes / 1e6
+        plan = compiled.memory_analysis()
+        if label == "default" and plan is not None:
+            row["planned MB"] = plan.temp_size_in_bytes / 1e6
     return row
 
 
@@ -73,11 +74,14 @@ def _initial_params(task: cd.Task, view: supervision.View) -> dict[str, Array]:
 
 
 def _loss(
-    task: cd.Task, options: dict[str, int], params: dict[str, Array], batch: cd.Feedback
+    task: cd.Task, group_size: int | None, params: dict[str, Array], batch: cd.Feedback
 ) -> Array:
     step = functools.partial(_step, task, params)
     hidden = jnp.zeros((BATCH_SIZE, _LENGTH, _WIDTH))
-    logits, _ = supervision.unroll(step, hidden, batch, **options)
+    if group_size is None:  # Another checkout may lack the keyword.
+        logits, _ = supervision.unroll(step, hidden, batch)
+    else:
+        logits, _ = supervision.unroll(step, hidden, batch, group_size=group_size)
     return jnp.stack(list(supervision.losses(batch, logits).values())).sum()
 
 

@@ -96,7 +96,7 @@ class SamplerTest(parameterized.TestCase):
         ("quicksort", (6, -5.0, 5.0), {"truncate_decimals": 1}),
         ("quicksort", (6, 0.0, 100.0), {"truncate_decimals": -1}),
         ("quicksort", (6, 1.0, 1.0), {}),
-        ("matrix_chain_order", (6, -1.0), {}),
+        ("matrix_chain_order", (6, 2.0, 30.0), {}),
         ("dag_shortest_paths", (8, (0.7,), -1.0), {"truncate_decimals": 1}),
         ("dijkstra", (8, (0.7,), -2.0, -1.0), {}),
         ("segments_intersect", (0,), {"truncate_decimals": 1}),

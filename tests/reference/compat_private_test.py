@@ -49,7 +49,7 @@ class PrivateNamesTest(parameterized.TestCase):
     def test_draws_and_batches_share_one_stream(self, num_samples, track_max_steps):
         def program(library):
             sampler, _ = library.build_sampler(
-                "bellman_ford", num_samples, 5, seed=1, track_max_steps=track_max_steps, other=0
+                "bellman_ford", num_samples, 5, seed=1, track_max_steps=track_max_steps, chars=4
             )
             found = [sampler.next(3), sampler.next(2), sampler._sample_data(6), sampler.next(4)]
             sampler._rng = np.random.RandomState(7)

@@ -44,6 +44,7 @@ nav: # hooks.py adds the API reference.
       - configuration.md
       - models.md
       - graphs.md
+      - graph_libraries.md
       - tracing.md
       - graph_files.md
       - augmenting.md

@@ -19,6 +19,14 @@ def link(path, target):
         raise unittest.SkipTest(f"Links cannot be made here: {error}") from None
 
 
+def tree(folder):
+    """All that is under a folder, hidden or not: each file's bytes, and None for a folder."""
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() if path.is_file() else None
+        for path in folder.rglob("*")
+    }
+
+
 def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 

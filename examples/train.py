@@ -5,8 +5,8 @@
     python examples/train.py dijkstra --chunk-length 8 --processor mpnn
     python examples/train.py insertion_sort --paper
 
-The algorithms share a processor, and each has its own encoders and decoders. Those, and the loop,
-are in `network/`. It needs optax, and orbax to checkpoint.
+The algorithms share a processor, and each has its own `supervision.Coders`. The processor and the
+loop are in `network/`. It needs optax, and orbax to checkpoint.
 """
 
 import argparse
@@ -28,7 +28,6 @@ PAPER = Settings(
     width=128,
     learning_rate=1e-3,
     decay=False,
-    uncut=1,
     mixed=False,
     validate_every=50,
 )

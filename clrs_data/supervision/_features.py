@@ -24,7 +24,7 @@ from clrs_data.specs import (
 from clrs_data.supervision._ordering import ordered
 
 _SOFT_TYPES = (Type.PERMUTATION_POINTER, Type.SOFT_POINTER)
-_POINTER_TYPES = (*_SOFT_TYPES, *NODE_INDEX_TYPES)
+POINTER_TYPES = (*_SOFT_TYPES, *NODE_INDEX_TYPES)
 
 
 def features(
@@ -85,7 +85,7 @@ def _require_shaped_as_an_input(layout: Layout, probe: DataPoint) -> None:
     leading = layout.leading_shape(Stage.INPUT)
     plain = leading + layout.sample_shape(probe.location)
     shape = probe.data.shape
-    if probe.type_ in _POINTER_TYPES:
+    if probe.type_ in POINTER_TYPES:
         if "E" in layout.sample_axes(probe.location):
             raise ValueError(f"The edge pointer {probe.name!r} needs a dense batch. Use to_dense.")
         soft = [leading + each for each in layout.choice_shapes(probe.location)]
@@ -103,7 +103,7 @@ def _require_shaped_as_an_input(layout: Layout, probe: DataPoint) -> None:
 
 def _channels(frame: Frame, probe: DataPoint) -> list[tuple[str, Array]]:
     """What one sample's probe adds to the features, and at which locations."""
-    if probe.type_ not in _POINTER_TYPES:
+    if probe.type_ not in POINTER_TYPES:
         return [(probe.location, probe.data)]
     n = len(frame.real)
     has_indices = probe.data.shape == (n,) * NODE_AXES[probe.location]

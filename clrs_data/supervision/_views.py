@@ -4,7 +4,9 @@ import dataclasses
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from clrs_data._batches import Batch, Frame, Row, batch_program
@@ -44,6 +46,21 @@ class View(NamedTuple):
     senders: Array | None = None
     receivers: Array | None = None
     key: Array | None = None
+
+    def __repr__(self) -> str:
+        """The arrays' dtypes and shapes and the probes' names, without the values."""
+        fields = self._asdict()
+        names = [probe.name for probe in fields.pop("probes")]
+        given = {name: values for name, values in fields.items() if values is not None}
+        lines = [f"{name}={_summary(values)}" for name, values in given.items()]
+        return "\n  ".join(["View(", *lines, f"probes: {', '.join(names)}"]) + "\n)"
+
+
+def _summary(values: object) -> str:
+    """An array's dtype and shape. `jax.tree.map` may have put something else in its place."""
+    if isinstance(values, jax.Array | np.ndarray | jax.ShapeDtypeStruct):
+        return f"{values.dtype}{list(values.shape)}"
+    return repr(values)
 
 
 def view(feedback: Feedback, *, algorithm: str | Task | None = None) -> View:

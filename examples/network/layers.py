@@ -31,8 +31,6 @@ class Layers:
         in_size = values.shape[-1]
         out_size = width or self.width
         offset = self._get(f"{name} bias", initializers.constant(bias), (out_size,))
-        if in_size == 0:  # As when an algorithm has no probe on graphs.
-            return jnp.broadcast_to(offset, (*values.shape[:-1], out_size))
         weights = self._get(f"{name} weights", initializers.lecun_normal(), (in_size, out_size))
         product = values @ weights
         return product + jnp.broadcast_to(offset, product.shape)

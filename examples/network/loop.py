@@ -16,8 +16,7 @@ from jax import Array
 
 import clrs_data as cd
 from clrs_data import supervision
-from network.layers import Params
-from network.model import SHARED, Model, ModelParams
+from network.model import SHARED, Model, ModelParams, PartParams
 from network.processors import PROCESSORS
 
 Value = TypeVar("Value")
@@ -47,14 +46,14 @@ class Settings:
     mode: str = _setting("soft", "how hints are fed back: soft, hard or none")
     teacher_forcing: float = _setting(0.0, "the chance that a step sees the true hints")
     chunk_length: int = _setting(0, "rows in a chunk, or 0 for whole trajectories")
-    uncut: float = _setting(0.99, "the share of whole trajectories that get all their rows")
+    group_size: int = _setting(8, "whole trajectories that run at a time, sorted by length")
     mixed: bool = _setting(True, "pad a name's five sizes to one, which compiles once")
     validate_every: int = _setting(250, "steps between validations, and between checkpoints")
 
     @property
     def model(self) -> Model:
         """The network that these settings describe."""
-        return Model(PROCESSORS[self.processor], self.width, self.mode)
+        return Model(PROCESSORS[self.processor], self.width, self.mode, self.group_size)
 
 
 class Part(TypedDict):
@@ -63,7 +62,7 @@ class Part(TypedDict):
     Each part has its own moments, so that an algorithm's stay as they are while the others train.
     """
 
-    params: Params
+    params: PartParams
     moments: optax.OptState
 
 
@@ -133,19 +132,12 @@ def initial_state(tasks: Sequence[cd.Task], settings: Settings) -> State:
     params_key, _ = _root_keys(settings)
     params = jax.jit(settings.model.init)(params_key, tuple(tasks))
 
-    def blank_carry(task: cd.Task) -> object:
-        """A carry of the right shapes. Its values are never read, as a stream begins anew."""
-
-        def unroll(key: Array) -> tuple[dict[str, Array], object]:
-            return settings.model.unroll(params, task, task.sample(key, settings.batch_size))
-
-        _, shapes = jax.eval_shape(unroll, jax.random.key(0))
-        return jax.tree.map(jnp.zeros_like, shapes)
-
     parts = {name: Part(params=own, moments=_ADAM.init(own)) for name, own in params.items()}
-    carries = {}
+    carries: dict[str, object] = {}
     if settings.chunk_length:
-        carries = {str(number): blank_carry(task) for number, task in enumerate(tasks)}
+        for number, task in enumerate(tasks):
+            hidden = settings.model.initial_hidden(task, settings.batch_size)
+            carries[str(number)] = supervision.initial_carry(hidden, task, settings.mode)
     return {"parts": parts, "carries": carries, "best": params, "best score": -np.inf}
 
 
@@ -192,13 +184,8 @@ def _root_keys(settings: Settings) -> tuple[Array, Array]:
 def _make_loader(tasks: Sequence[cd.Task], settings: Settings) -> cd.Loader:
     names = [task.name for task in tasks]
     weights = [1 / names.count(name) for name in names]
-    rows = None
-    if not settings.chunk_length:
-        rows = [task.estimate_steps(settings.uncut) for task in tasks]
     chunk_length = settings.chunk_length or None
-    return cd.Loader(
-        tasks, settings.batch_size, settings.seed, chunk_length, max_steps=rows, weights=weights
-    )
+    return cd.Loader(tasks, settings.batch_size, settings.seed, chunk_length, weights=weights)
 
 
 def _make_validator(tasks: Sequence[cd.Task], settings: Settings) -> Callable[[ModelParams], float]:

@@ -11,13 +11,16 @@ from jax import Array
 
 import clrs_data as cd
 from clrs_data import supervision
-from network import coders
-from network.layers import Layers, Params
-from network.processors import Latents, Processor
+from clrs_data.supervision import Coders, Latents, View
+from network.layers import Layers
+from network.processors import Processor
 
 SHARED = "processor"
 
-ModelParams = dict[str, Params]
+PartParams = dict[str, Any]
+"""The parameters of the processor, or of one algorithm's `Coders`."""
+
+ModelParams = dict[str, PartParams]
 """The processor's parameters under `SHARED`, and each algorithm's own under its name."""
 
 
@@ -29,21 +32,32 @@ class Model:
       processor: One round of messages.
       width: The size of each node's state, and of every layer.
       mode: How predicted hints are fed back, as in `supervision.unroll`.
+      group_size: How many whole trajectories run at a time, likewise.
     """
 
     processor: Processor
     width: int
     mode: str = "soft"
+    group_size: int | None = None
 
     def init(self, key: Array, tasks: Iterable[cd.Task]) -> ModelParams:
-        """Random parameters for these tasks, which one step on each of them draws."""
-        params: ModelParams = {SHARED: {}}
-        for number, task in enumerate(tasks):
+        """Random parameters for these tasks. One call of the processor draws its own."""
+        layers = Layers({}, self.width, key)
+        params: ModelParams = {SHARED: layers.params}
+        for number, task in enumerate({task.name: task for task in tasks}.values()):
+            coders = Coders(task, self.width)
+            own_key = jax.random.fold_in(key, number)
             view = supervision.view(task.sample(key, 1, max_steps=1))
-            hidden = self._initial_hidden(task, batch_size=1)
-            params.setdefault(task.name, {})
-            self._step(params, task, hidden, view, init_key=jax.random.fold_in(key, number))
+            encoded = coders.encode(coders.init(own_key), view)
+            _, (nodes, edges, _) = self._process(layers, encoded, encoded.nodes, view)
+            params[task.name] = coders.init(
+                own_key, node_width=nodes.shape[-1], edge_width=edges.shape[-1]
+            )
         return params
+
+    def initial_hidden(self, task: cd.Task, batch_size: int) -> Array:
+        """The nodes' state at the start of a trajectory."""
+        return jnp.zeros((batch_size, task.num_nodes, self.width))
 
     def unroll(
         self,
@@ -56,9 +70,18 @@ class Model:
     ) -> tuple[dict[str, Array], object]:
         """The logits for a batch or a chunk, and the carry, as in `supervision.unroll`."""
         step = functools.partial(self._step, params, task)
-        hidden = self._initial_hidden(task, _batch_size(batch))
+        hidden = self.initial_hidden(task, batch_size=batch.probe("pos").data.shape[-2])
+        is_chunk = isinstance(batch.features, cd.FeaturesChunked)
         return supervision.unroll(
-            step, hidden, batch, carry, self.mode, teacher_forcing, key, algorithm=task
+            step,
+            hidden,
+            batch,
+            carry,
+            self.mode,
+            teacher_forcing,
+            key,
+            algorithm=task,
+            group_size=None if is_chunk else self.group_size,
         )
 
     def predict(self, params: ModelParams, task: cd.Task, batch: cd.Feedback) -> dict[str, Array]:
@@ -66,29 +89,19 @@ class Model:
         logits, _ = self.unroll(params, task, batch)
         return supervision.predictions(batch, logits)
 
-    def _initial_hidden(self, task: cd.Task, batch_size: int) -> Array:
-        return jnp.zeros((batch_size, task.num_nodes, self.width))
-
     def _step(
-        self,
-        params: ModelParams,
-        task: cd.Task,
-        hidden: Array,
-        view: supervision.View,
-        init_key: Array | None = None,
+        self, params: ModelParams, task: cd.Task, hidden: Array, view: View
     ) -> tuple[Array, dict[str, Array]]:
-        """The nodes' next state, and the logits of the next row. See `Layers` for `init_key`."""
-        own_layers = Layers(params[task.name], self.width, init_key)
-        shared_layers = Layers(params[SHARED], self.width, init_key)
-        encoded = coders.encode(own_layers, view)
-        next_hidden, edges = self.processor(shared_layers, encoded, hidden, view)
+        """The nodes' next state, and the logits of the next row."""
+        coders = Coders(task, self.width)
+        encoded = coders.encode(params[task.name], view)
+        hidden, latents = self._process(Layers(params[SHARED], self.width), encoded, hidden, view)
+        return hidden, coders.decode(params[task.name], latents, view)
+
+    def _process(
+        self, layers: Layers, encoded: Latents, hidden: Array, view: View
+    ) -> tuple[Array, Latents]:
+        """The nodes' next state, and the latents that are decoded."""
+        next_hidden, edges = self.processor(layers, encoded, hidden, view)
         nodes = jnp.concatenate([encoded.nodes, hidden, next_hidden], -1)
-        logits = coders.decode(own_layers, task, Latents(nodes, edges, encoded.graph), view)
-        return next_hidden, logits
-
-
-def _batch_size(batch: cd.Feedback) -> int:
-    if isinstance(batch.features, cd.FeaturesChunked):
-        _, lanes = batch.features.is_first.shape
-        return lanes
-    return len(batch.features.lengths)
+        return next_hidden, Latents(nodes, edges, encoded.graph)

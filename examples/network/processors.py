@@ -4,24 +4,15 @@ To try your own, write a function like `mpnn` and add it to `PROCESSORS`.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.supervision import View
+from clrs_data.supervision import Latents, View
 from network.layers import Layers
 
 TRIPLET_FEATURES = 8
-
-
-class Latents(NamedTuple):
-    """Vectors of width W at each location."""
-
-    nodes: Array  # [B, n, W]
-    edges: Array  # [B, n, n, W], by sender and then receiver
-    graph: Array  # [B, W]
 
 
 Processor = Callable[[Layers, Latents, Array, View], tuple[Array, Array]]

@@ -10,7 +10,7 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data import supervision
-from tests import models
+from tests import compilations, models
 from tests.batches import every_kind_test
 
 KEY = jax.random.key(0)
@@ -167,6 +167,95 @@ def padded_path(sparse):
     """0 - 1 - 2 and one node of padding. Sparse, it lists 00 01 10 11 12 21 22 and a spare."""
     batch = cd.trace("bfs", A=[[0, 1, 0], [1, 0, 1], [0, 1, 0]], s=0, sparse=sparse)
     return jax.device_get(cd.pad(batch, 4, 8 if sparse else None))
+
+
+def with_aux(batch, carry=None, by=1.0, **options):
+    def step(steps, view):
+        return *count(steps, view, by), {"steps": steps + by, "ran": jnp.ones_like(steps, bool)}
+
+    start = np.zeros(batch.features[-1].shape[-1], np.float32)
+    return supervision.unroll(step, start, batch, carry, has_aux=True, **options)
+
+
+class AuxTest(parameterized.TestCase):
+    @parameterized.parameters(None, 2)
+    def test_aux_lines_up_with_the_hints(self, group_size):
+        logits, _, aux = with_aux(counters([4, 1, 2], 5), group_size=group_size)
+        self.assertEqual(aux["steps"].T.tolist(), [[0, 1, 2, 3, 0], [0] * 5, [0, 1, 0, 0, 0]])
+        self.assertEqual(aux["ran"].dtype, bool)
+        np.testing.assert_array_equal(aux["ran"], logits["h"] > 0)
+
+    def test_aux_of_chunks_and_its_gradient(self):
+        chunks = cd.chunkify(iter([counters([3], 3)] * 2), 2)
+        _, carry, first = with_aux(next(chunks))
+        second = next(chunks)
+        self.assertEqual(first["steps"].T.tolist(), [[0, 1]])
+        self.assertEqual(with_aux(second, carry)[2]["steps"].T.tolist(), [[2, 0]])
+        self.assertEqual(jax.grad(lambda by: with_aux(second, carry, by)[2]["steps"].sum())(1.0), 1)
+        np.testing.assert_array_equal(with_aux(second)[2]["steps"].T, [[np.nan, 0]])
+
+    def test_the_gradient_of_whole_trajectories(self):
+        slope = jax.grad(lambda by: with_aux(counters([4, 2], 4), by=by)[2]["steps"].sum())
+        self.assertEqual(slope(1.0), 1 + 2 + 3 + 1)
+
+    @parameterized.parameters(
+        (False, (1.0,), TypeError, "Pass has_aux=True"),
+        (True, (), TypeError, r"\(hidden, logits, aux\), got 2 values"),
+        (True, ({"norm": 1.0},), ValueError, r"aux\['norm'\] has shape \(\).*each lane"),
+    )
+    def test_refusals(self, has_aux, rest, error, message):
+        with self.assertRaisesRegex(error, message):
+            supervision.unroll(
+                lambda *given: (*count(*given), *rest),
+                np.zeros(1, np.float32),
+                counters([2], 2),
+                has_aux=has_aux,
+            )
+
+
+class InitialCarryTest(parameterized.TestCase):
+    @parameterized.parameters(
+        ("soft", False, False), ("none", False, False), ("hard", True, False), ("soft", False, True)
+    )
+    @pytest.mark.slow_except("'soft', False, False")
+    def test_an_update_compiles_once_and_a_lost_carry_shows(self, mode, sparse, sharded):
+        task = cd.make("bfs", 4, graph="path", sparse=sparse)
+        sharding = None
+        if sharded:
+            mesh = jax.sharding.Mesh(jax.devices()[:2], ("data",))
+            sharding = jax.NamedSharding(mesh, jax.P("data"))
+        loader = cd.Loader(task, 2, seed=0, chunk_length=2, sharding=sharding)
+        first, second = next(loader)[1], next(loader)[1]
+        with jax.debug_nans(True):
+            initial = supervision.initial_carry(models.start(first), task, mode, sharding=sharding)
+
+        @jax.jit
+        def update(chunk, carry):
+            def loss(scale):
+                logits, after = models.unrolled(chunk, carry, scale, mode=mode)
+                return sum(supervision.losses(chunk, logits).values()), after
+
+            return jax.value_and_grad(loss, has_aux=True)(1.0)
+
+        (first_loss, carry), first_slope = update(first, initial)
+        with compilations.counted() as compiled:
+            (second_loss, _), _ = update(second, carry)
+            (lost_loss, _), _ = update(second, initial)
+        self.assertEmpty(compiled)
+        self.assertTrue(np.isfinite([first_loss, first_slope, second_loss]).all())
+        self.assertTrue(np.isnan(lost_loss))
+
+    @parameterized.parameters((None,), (1.0,), ((np.zeros(2), np.zeros(3)),))
+    def test_hidden_must_tell_the_lanes(self, hidden):
+        with self.assertRaisesRegex(ValueError, "start with the batch size"):
+            supervision.initial_carry(hidden, cd.make("bfs", 4))
+
+
+class PrintingTest(absltest.TestCase):
+    def test_a_view_prints_its_shapes_and_names(self):
+        lines = repr(supervision.view(counters([2, 2], 2))).splitlines()
+        self.assertContainsSubset(["  nodes=float32[2, 1, 1]", "  probes: x, h"], lines)
+        self.assertLess(len(lines), 10)
 
 
 class ViewTest(parameterized.TestCase):

@@ -1,6 +1,7 @@
 """Scores a model on every split of a suite."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
@@ -9,7 +10,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding, PartitionSpec
-from jax.tree_util import Partial
 
 from clrs_data._batches import Batch
 from clrs_data._loading import Split
@@ -20,6 +20,7 @@ from clrs_data.samplers.sources import Task, checked_rows
 from clrs_data.specs import AnyArray, Feedback
 from clrs_data.suites._intervals import Spread
 from clrs_data.suites._report import MEASURED_COLUMNS, Report
+from clrs_data.suites._retracing import Retraced
 from clrs_data.suites._suites import Cell, as_cell
 
 Predictions: TypeAlias = Mapping[str, object]
@@ -39,16 +40,21 @@ def run(
 ) -> Report:
     """Scores a model on each sample of each split, a batch at a time.
 
+    Each call traces `predict` anew, and compiles only a program that it has not met before. The
+    arrays that `predict` closes over are arguments of the program, so new parameters need no new
+    one. A Python number is part of the program, and so is an array that is closed over by a `jit`
+    inside a loop.
+
     Args:
       predict: `predict(task, batch)` gives predictions by name, as `Scores.of` takes them. The
-        batch has the inputs, the lengths and the first row of hints, and zeros for outputs. In a
-        `jax.tree_util.Partial`, its parameters are arguments of the program and not constants.
+        batch has the inputs, the lengths and the first row of hints, and zeros for outputs.
       suite: Splits by label.
       batch_size: `B`, of every batch. Repeats fill up the last, and are not scored.
       hints: If false, batches have no hints, for a model that was built on such batches.
       sharding: As in `Task.sample`.
-      jit: Whether to compile `predict`, once for each split. Turn it off for NumPy or PyTorch.
-      progress: Whether to show a progress bar on standard error.
+      jit: Whether to compile `predict`. Turn it off for NumPy or PyTorch, and for a function that
+        calls `nnx.jit` on a module that it closes over.
+      progress: Whether to show a progress bar, if standard error is a terminal.
     """
     import tqdm
 
@@ -66,10 +72,13 @@ def run(
 
     scores = {}
     total = sum(split.num_samples for split in splits)
-    with tqdm.tqdm(total=total, unit=" samples", disable=not progress, leave=False) as bar:
+    disable = None if progress else True  # With None, tqdm writes only to a terminal.
+    with tqdm.tqdm(total=total, unit=" samples", disable=disable, leave=False) as bar:
         for label, split in suite.items():
             bar.set_description(str(label))
-            model = _model_for(predict, split.task, jit)
+            model: Model = functools.partial(_without_answers, predict, split.task)
+            if jit:
+                model = Retraced(model, lanes.sharding)
             scores[label], spread = _score_split(model, split, lanes, hints, bar.update)
             rows[label] |= _measured_cells(scores[label], spread)
     return Report(list(rows.values()), scores)
@@ -92,21 +101,11 @@ def describe_split(label: str, split: Split) -> dict[str, Cell]:
     }
 
 
-def _model_for(predict: Predict, task: Task, jit: bool) -> Model:
-    """`predict` as a function of one task's batches, from which the outputs are blanked."""
-
-    def without_answers(predict: Predict, batch: Feedback) -> Predictions:
-        with own_transfers():
-            blank = jax.tree.map(jnp.zeros_like, batch.outputs)
-        return predict(task, batch._replace(outputs=blank))
-
-    # A `Partial` is a pytree, so `jit` takes it as an argument. The lambda makes any callable
-    # hashable, as a `Partial`'s function must be.
-    as_pytree = predict if isinstance(predict, Partial) else Partial(lambda *args: predict(*args))
-    if not jit:
-        return Partial(without_answers, as_pytree)
-    # The arguments tell the program its devices, even where a baseline reads none of them.
-    return Partial(jax.jit(without_answers, keep_unused=True), as_pytree)
+def _without_answers(predict: Predict, task: Task, batch: Feedback) -> Predictions:
+    """The predictions for a batch whose outputs are blanked."""
+    with own_transfers():
+        blank = jax.tree.map(jnp.zeros_like, batch.outputs)
+    return predict(task, batch._replace(outputs=blank))
 
 
 def _score_split(

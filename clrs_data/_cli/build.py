@@ -2,11 +2,14 @@
 
 import argparse
 import collections
-import re
+import dataclasses
+import pathlib
+from collections.abc import Callable
 
 from clrs_data._cli import _tasks
+from clrs_data._files import Outcome, Share
 from clrs_data._loading import Split, read_config
-from clrs_data._storage import SeededSplit, metadata, writing
+from clrs_data._storage import SeededSplit, ShardedSplit, metadata, writing
 from clrs_data.specs import CLRS30, CLRS_30_ALGS
 
 
@@ -27,30 +30,65 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--num-samples", type=int, help="in each split (default: the split's)")
     parser.add_argument("--seed", type=int, help="of a single split (default: the split's)")
     parser.add_argument(
-        "--share", default="1/1", metavar="I/N", help="build part I of N, counting from 1"
+        "--shards", type=int, metavar="N", help="to cut each split of a task into (default: uncut)"
+    )
+    parser.add_argument(
+        "--share", default="1/1", metavar="I/N", help="build every Nth shard from the Ith, from 1"
     )
     parser.add_argument("--overwrite", action="store_true", help="replace existing splits")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """Builds this share's splits, apart from those that are already there."""
+    """Builds this share's shards, apart from those that are already there."""
     import tqdm
 
-    splits = {
-        metadata.split_folder(arguments.folder, split.task.name, split.label): split
-        for split in _requested(arguments)[_share(arguments.share)]
-    }
+    share = Share.parse(arguments.share)
+    work = []
+    for split in _requested(arguments):
+        job = _job(arguments, split)
+        work.append((f"{split.task.name}_{split.label}", job, share))
+        share = share.after(job.count)
     # A conflict is reported now, not an hour into the build.
-    pending = [
-        split.num_samples
-        for folder, split in splits.items()
-        if arguments.overwrite or not writing.is_done(folder, split)
-    ]
-    with tqdm.tqdm(total=sum(pending), unit=" samples", disable=not pending) as bar:
-        for folder, split in splits.items():
-            bar.set_description(folder.parent.name)
-            writing.build(folder, split, arguments.overwrite, bar.update)
-    print(f"{arguments.folder}: {len(pending)} built, {len(splits) - len(pending)} already there.")
+    total = sum(job.pending_samples(share) for _, job, share in work)
+    outcomes = []
+    with tqdm.tqdm(total=total, unit=" samples", disable=not total) as bar:
+        for name, job, share in work:
+            bar.set_description(name)
+            outcomes.append(job.build(share, progress=bar.update))
+    overall = Outcome(*(sum(counts) for counts in zip(*outcomes, strict=True)))
+    print(f"{arguments.folder}: {overall}")
+
+
+@dataclasses.dataclass(frozen=True)
+class _UncutSplit:
+    """A split that one process builds whole. Shares deal it out as a single shard."""
+
+    folder: pathlib.Path
+    split: Split
+    overwrite: bool
+
+    count = 1
+
+    def pending_samples(self, share: Share) -> int:
+        if not share.shards(self.count):
+            return 0
+        if not self.overwrite and writing.is_done(self.folder, self.split):
+            return 0
+        return self.split.num_samples
+
+    def build(self, share: Share, progress: Callable[[], object]) -> Outcome:
+        if not share.shards(self.count):
+            return Outcome(written=0, skipped=0, missing=0)
+        if writing.build(self.folder, self.split, self.overwrite, progress):
+            return Outcome(written=1, skipped=0, missing=0)
+        return Outcome(written=0, skipped=1, missing=0)
+
+
+def _job(arguments: argparse.Namespace, split: Split) -> ShardedSplit | _UncutSplit:
+    folder = metadata.split_folder(arguments.folder, split.task.name, split.label)
+    if arguments.shards is None:
+        return _UncutSplit(folder, split, arguments.overwrite)
+    return ShardedSplit(folder, split, arguments.shards, arguments.overwrite)
 
 
 def _requested(arguments: argparse.Namespace) -> list[Split]:
@@ -86,11 +124,3 @@ def _split(arguments: argparse.Namespace, algorithm: str, label: str) -> Split:
     usual = SeededSplit.of(name, label, num_samples=count, seed=seed)
     task = _tasks.task_of(algorithm, arguments.length, usual.task.length)
     return Split(task, label, usual.num_samples, usual.seed)
-
-
-def _share(text: str) -> slice:
-    """Parses `--share I/N` as every Nth split from the Ith."""
-    match = re.fullmatch(r"(\d+)/(\d+)", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise ValueError(f"--share must be I/N with I from 1 to N, such as 2/4, got {text!r}.")
-    return slice(int(match[1]) - 1, None, int(match[2]))

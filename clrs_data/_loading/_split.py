@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import functools
 import hashlib
+import itertools
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -16,7 +17,7 @@ from clrs_data._loading._dataset import Dataset, sized_dataset
 from clrs_data._loading._random_access import samples_at
 from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import checks, memory, own_transfers, uses_x64
+from clrs_data.samplers.runtime import bucket, checks, memory, own_transfers, uses_x64
 from clrs_data.samplers.sources import Task, as_json, checked_rows, resolved_options, sample_bytes
 from clrs_data.specs import Feedback, Type
 
@@ -102,13 +103,14 @@ class Split:
         rows = checked_rows(self.task, Lanes(batch_size, None), max_steps, hints)
         return functools.partial(samples_at, self.task, self._key(), rows)
 
-    def blocks(self, size: int) -> Iterator[tuple[np.ndarray, int]]:
-        """Its samples' numbers, `size` at a time, each block with how many of them are new.
+    def blocks(self, size: int, part: range | None = None) -> Iterator[tuple[np.ndarray, int]]:
+        """Its samples' numbers, or a part's, `size` at a time, each with how many of them are new.
 
         Repeats fill up the last block, so that one compiled program serves them all.
         """
-        for start in range(0, self.num_samples, size):
-            numbers = np.arange(start, min(start + size, self.num_samples))
+        part = range(self.num_samples) if part is None else part
+        for start in range(part.start, part.stop, size):
+            numbers = np.arange(start, min(start + size, part.stop))
             yield np.resize(numbers, size), len(numbers)
 
     @property
@@ -124,13 +126,33 @@ class Split:
 
     def stored_samples(self, block_bytes: int) -> Iterator[Flat]:
         """The samples in a folder's order, with hints as long as the longest trajectory."""
-        size = memory.samples_within(block_bytes, sample_bytes(self.task, 0))
-        hintless = map(flat.flatten, self.batches(size, hints=False))
-        longest = max(int(batch[LENGTHS].max()) for batch in hintless)
+        whole = range(self.num_samples)
+        return self.samples(whole, self.longest(whole, block_bytes), block_bytes)
 
-        size = memory.samples_within(block_bytes, sample_bytes(self.task, longest))
-        for batch in self.batches(size, max_steps=longest):
-            yield from flat.unstack(flat.flatten(batch))
+    def longest(self, part: range, block_bytes: int) -> int:
+        """The most steps that a sample in this run of numbers takes. It records no hints."""
+        size = self._block_size(part, 0, block_bytes)
+        read = self.reader(size, False, None)
+        batches = (flat.flatten(read(numbers)) for numbers, _ in self.blocks(size, part))
+        return max(int(batch[LENGTHS].max()) for batch in batches)
+
+    def samples(self, part: range, rows: int, block_bytes: int) -> Iterator[Flat]:
+        """The samples in this run of numbers, with `rows` rows of hints, made a block at a time."""
+        size = self._block_size(part, rows, block_bytes)
+        read = self.reader(size, True, rows)
+        for numbers, count in self.blocks(size, part):
+            batch = flat.flatten(read(numbers))
+            if batch[LENGTHS].max() > rows:
+                raise ValueError(
+                    f"A sample of {self.task.name} takes more than the {rows} steps found for its "
+                    "split. Build it anew, with the same code and kind of device everywhere."
+                )
+            yield from itertools.islice(flat.unstack(batch), count)
+
+    def _block_size(self, part: range, rows: int, block_bytes: int) -> int:
+        """Samples to make at once. Rounding lets parts of nearly one size share a program."""
+        most = bucket(len(part), fine=True)
+        return memory.samples_within(block_bytes, sample_bytes(self.task, rows), most)
 
     def _options(self) -> dict[str, object]:
         """The settings that say how the problems are drawn."""

@@ -8,6 +8,7 @@ from clrs_data._storage._opening import (
     get_clrs_folder,
     get_dataset_gcp_url,
 )
+from clrs_data._storage._saving import save_dataset
+from clrs_data._storage._sharding import ShardedSplit
 from clrs_data._storage._splits import SeededSplit, benchmark_batches, benchmark_split
 from clrs_data._storage.metadata import DATASET, INFO_FILE, VERSION, Stored
-from clrs_data._storage.writing import save_dataset

@@ -17,6 +17,7 @@ from clrs_data._files import copy_permissions, sync_folder
 # Names beside the folder.
 _LOCK = ".lock"
 _REPLACED = ".replaced"  # The old folder, during a swap.
+_SUCCESSOR = ".successor"  # Shards that will replace the folder. They outlast a killed build.
 _SCRATCH = ".scratch-"  # A prefix, for folders that are being written or deleted.
 
 
@@ -32,7 +33,7 @@ def exclusive(folder: pathlib.Path) -> Iterator[None]:
     with filelock.FileLock(folder.with_name(_LOCK)):  # A killed process releases it.
         _settle_swap(folder)
         for leftover in list(folder.parent.glob(f"{_SCRATCH}*")):
-            _discard(leftover)
+            discard(leftover)
         yield
 
 
@@ -46,16 +47,28 @@ def staged(folder: pathlib.Path, overwrite: bool) -> Iterator[pathlib.Path]:
     scratch.mkdir(0o700 if folder.is_dir() else 0o777)  # The old one may be private.
     try:
         yield scratch
+        publish(scratch, folder, overwrite)
+    finally:
+        discard(scratch)
+
+
+def publish(new: pathlib.Path, folder: pathlib.Path, overwrite: bool) -> None:
+    """Renames `new`, which lies beside `folder`, to `folder`. On failure the old one stays."""
+    try:
         if folder.is_dir():
-            _inherit_permissions(folder, scratch)
-        sync_folder(scratch)
+            _inherit_permissions(folder, new)
+        sync_folder(new)
         if overwrite and os.path.lexists(folder):
             folder.rename(folder.with_name(_REPLACED))  # A rename cannot replace a full folder.
-        scratch.replace(folder)
+        new.replace(folder)
         sync_folder(folder.parent)  # The swap must be on the disk before the old folder goes.
     finally:
         _settle_swap(folder)
-        _discard(scratch)
+
+
+def successor(folder: pathlib.Path) -> pathlib.Path:
+    """Where many processes build what is to replace `folder`."""
+    return folder.with_name(_SUCCESSOR)
 
 
 def has_leftovers(folder: pathlib.Path) -> bool:
@@ -78,10 +91,10 @@ def _settle_swap(folder: pathlib.Path) -> None:
     replaced = folder.with_name(_REPLACED)
     if os.path.lexists(replaced) and not os.path.lexists(folder):
         replaced.rename(folder)
-    _discard(replaced)
+    discard(replaced)
 
 
-def _discard(path: pathlib.Path) -> None:
+def discard(path: pathlib.Path) -> None:
     """Deletes a folder, a file or a link, if it exists.
 
     Where locks do not reach other machines, `path` may be a live build's. So it is renamed first,

@@ -16,7 +16,7 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from clrs_data._batches import Flat, is_hint
-from clrs_data._files import local_path, output_file
+from clrs_data._files import local_path, missing_shards, output_file
 from clrs_data._loading import Split
 from clrs_data._storage._splits import checked_name
 from clrs_data.records import FRAMING_BYTES
@@ -101,13 +101,24 @@ def is_built(folder: pathlib.Path) -> bool:
     return folder.exists() and any(folder.iterdir())
 
 
+def is_finished(folder: pathlib.Path) -> bool:
+    """Whether the folder has the file that a build in shards adds last, and every reader needs."""
+    return (folder / INFO_FILE).exists()
+
+
+def shard_prefix(split: str) -> str:
+    """What the file names of a split's shards begin with."""
+    return f"{DATASET}-{tfds_split(split)}.tfrecord"
+
+
 def shard_name(split: str, number: int, count: int) -> str:
     """The file name of shard `number` of `count`."""
-    return f"{DATASET}-{tfds_split(split)}.tfrecord-{number:05}-of-{count:05}"
+    return f"{shard_prefix(split)}-{number:05}-of-{count:05}"
 
 
 def read(folder: pathlib.Path) -> Stored:
     """The checked metadata of the split in `folder`."""
+    _require_finished(folder)
     before = _inode(folder)
     stored = _read(folder)
     if _inode(folder) != before:  # It could be one split's metadata and another's shards.
@@ -123,6 +134,17 @@ def unchanged(stored: Stored, shard: Shard) -> Iterator[None]:
     finally:
         if _fingerprint(shard.path) != stored.fingerprints[shard.path]:
             raise _replaced_error(stored.folder)
+
+
+def _require_finished(folder: pathlib.Path) -> None:
+    """Refuses a split whose shards are still being built."""
+    counts = None if is_finished(folder) else missing_shards(folder)
+    if counts is not None:
+        missing, count = counts
+        raise ValueError(
+            f"{folder} is unfinished: {missing} of its {count} shards are missing. Wait for its "
+            f"build, or run that again with the same arguments and {count} shards."
+        )
 
 
 def _inode(folder: pathlib.Path) -> int | None:
@@ -181,11 +203,13 @@ def _read(folder: pathlib.Path) -> Stored:
     return stored
 
 
-def write(folder: pathlib.Path, sample: Flat, shards: Sequence[Shard], split: Split) -> None:
-    """Writes the JSON files for the shards in `folder`, whose records are shaped like `sample`."""
+def write(
+    folder: pathlib.Path, features: dict[str, object], shards: Sequence[Shard], split: Split
+) -> None:
+    """Writes into `folder` the JSON files for these shards, whose records have these `features`."""
     documents = {
         INFO_FILE: _info_document(split, shards),
-        _FEATURES_FILE: _features_document(sample),
+        _FEATURES_FILE: features,
         # A file of its own, since TFDS refuses unknown keys in the others.
         _SETTINGS_FILE: _settings_document(split),
     }
@@ -214,7 +238,8 @@ def _info_document(split: Split, shards: Sequence[Shard]) -> dict[str, object]:
     return document
 
 
-def _features_document(sample: Flat) -> dict[str, object]:
+def features_of(sample: Flat) -> dict[str, object]:
+    """TFDS's description of records that are shaped like `sample`."""
     return {
         "pythonClassName": f"{_FEATURE_CLASSES}.features_dict.FeaturesDict",
         "featuresDict": {"features": {key: _feature(data) for key, data in sample.items()}},

@@ -9,7 +9,7 @@ from absl.testing import parameterized
 from jax.sharding import NamedSharding, PartitionSpec
 
 import clrs_data as cd
-from clrs_data._storage.writing import save_dataset
+from clrs_data._storage import save_dataset
 from clrs_data.dataset import create_dataset
 from clrs_data.samplers.algorithms import registry
 from clrs_data.testing import check_algorithm

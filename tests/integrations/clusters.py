@@ -9,7 +9,9 @@ import sys
 import tempfile
 import warnings
 
+import dask
 import distributed
+import psutil
 
 
 @contextlib.contextmanager
@@ -17,6 +19,8 @@ def two_workers():
     """A client of two worker processes. A worker that dies is replaced, as on a real cluster."""
     with (
         tempfile.TemporaryDirectory() as scratch,
+        # A busy machine takes longer than Dask's 15 s to start a worker again.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         warnings.catch_warnings(action="ignore", category=ResourceWarning),
         distributed.LocalCluster(
             n_workers=2,
@@ -40,12 +44,11 @@ def one_killed(client, pattern):
     with tempfile.TemporaryDirectory() as scratch:
         ticket = pathlib.Path(scratch, "ticket")
         ticket.touch()
-        before = set(client.run(os.getpid).values())
+        workers = client.run(os.getpid).values()
         client.run(_arm, pattern, ticket)
         yield
         assert not ticket.exists(), f"No worker wrote a file like {pattern}."
-        client.wait_for_workers(2)
-        assert len(before - set(client.run(os.getpid).values())) == 1
+        assert sum(map(psutil.pid_exists, workers)) == 1
 
 
 def _arm(pattern, ticket):

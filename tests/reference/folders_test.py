@@ -10,12 +10,11 @@ from absl.testing import parameterized
 from hypothesis import strategies as st
 from tensorflow_datasets.core.utils import shard_utils
 
-from clrs_data import CLRS_30_ALGS, compare_trees, dataset
+from clrs_data import CLRS_30_ALGS, compare_trees, dataset, make
 from clrs_data._cli import main
-from clrs_data._storage import _order, metadata
+from clrs_data._storage import _order, metadata, save_dataset
 from clrs_data._storage._splits import SeededSplit, benchmark_split
-from clrs_data._storage.writing import save_dataset
-from tests import temporary
+from tests import disk, temporary
 
 
 def take(iterator, count=3):
@@ -53,6 +52,20 @@ class FoldersTest(parameterized.TestCase):
         for root in (ours, theirs):
             self.assertLen(metadata.read(metadata.split_folder(root, name, "val")).shards, shards)
         self.assertEqual(main(["diff", str(ours), str(theirs)]), 0)
+
+    def test_a_split_in_shards_opens_once_it_is_complete(self):
+        def save(root, **options):
+            return save_dataset(root, make("bfs", 6), "val", num_samples=400, **options)
+
+        save(self.root / "alone")
+        parts = self.root / "parts"
+        folder = save(parts, shards=20, share=(1, 2))
+        before = disk.tree(folder)
+        with self.assertRaisesRegex(FileNotFoundError, "dataset_info.json"):
+            clrs.create_dataset(str(parts), "bfs", "val", 1)
+        self.assertEqual(disk.tree(folder), before)
+        save(parts, shards=20, share=(2, 2))
+        self.assert_read_alike(self.root / "alone", parts, "bfs", "val", 399)
 
     def test_chunks(self):
         ours, our_spec = dataset.create_chunked_dataset(self.root, "bfs", "val", 5, 7)

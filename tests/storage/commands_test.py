@@ -51,6 +51,20 @@ class BuildTest(CommandTest):
         splits = ("train", "val", "test")
         self.assertCountEqual(built, [f"{a}_{split}" for a in CLRS_30_ALGS for split in splits])
 
+    def test_shares_deal_out_the_shards_of_all_splits_in_turn(self):
+        options = ["--algorithms", "bfs(length=6, graph=tree)", "--splits", "train", "val"]
+        alone = ["build", self.root / "alone", *options, "--num-samples", 40]
+        parts = ["build", self.root / "parts", *options, "--num-samples", 40, "--shards", 2]
+        self.assert_gives(0, "nothing to do, since", *parts, "--share", "5/5")
+        self.assert_gives(0, "(?s)40/40.*2 built, 0 already.* 2 still", *parts, "--share", "1/3")
+        self.assert_gives(0, "nothing to do: 0 built, 2 already", *parts, "--share", "1/3")
+        self.assert_gives(0, "2 built", *alone)
+        self.assert_gives(2, "1 of its 2 shards are missing", "diff", alone[1], parts[1])
+        self.assert_gives(2, "shards was 2 and is 3", *parts, "--shards", 3)
+        self.assert_gives(0, "1 built", *parts, "--share", "2/3")
+        self.assert_gives(0, "1 built, 0 already there.$", *parts, "--share", "3/3")
+        self.assert_gives(0, "Equal: 80 samples", "diff", alone[1], parts[1])
+
     def test_a_conflict_stops_it_before_any_work(self):
         small.save(self.root)
         self.assert_gives(2, "was built with", "build", self.root)
@@ -62,6 +76,8 @@ class BuildTest(CommandTest):
         (["--share", "half"], "from 1 to N"),
         (["--algorithms", "bfs", "dsf"], "Did you mean 'dfs'"),
         (["--length", 2], "length"),
+        (["--algorithms", "bfs", "--shards", 2], r"cannot be cut.*'bfs\(length=16\)'"),
+        (["--algorithms", "bfs(length=4)", "--shards", 0], "shards must be"),
         (["--seed", 1], "would share samples"),
     )
     def test_bad_arguments(self, arguments, message):

@@ -10,8 +10,7 @@ import jax
 import numpy as np
 
 from clrs_data import Feedback, build_sampler
-from clrs_data._storage import metadata
-from clrs_data._storage.writing import save_dataset
+from clrs_data._storage import metadata, save_dataset
 from tests import temporary
 
 NAME, LENGTH, COUNT = "bellman_ford", 4, 40

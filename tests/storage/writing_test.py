@@ -10,8 +10,7 @@ import pytest
 from absl.testing import parameterized
 
 from clrs_data import SPECS, build_sampler, compare_trees, records, register
-from clrs_data._storage import _order, _publishing, _splits, metadata, writing
-from clrs_data._storage.writing import save_dataset
+from clrs_data._storage import _order, _publishing, _splits, metadata, save_dataset, writing
 from clrs_data.dataset import create_dataset
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.algorithms.searching.minimum import Minimum

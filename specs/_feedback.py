@@ -28,12 +28,27 @@ class DataPoint:
     type_: str = dataclasses.field(metadata={"static": True})
     data: Any
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of `data`."""
+        return self.data.shape
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes of `data`."""
+        return self.data.ndim
+
+    @property
+    def dtype(self) -> np.dtype:
+        """The dtype of `data`."""
+        return self.data.dtype
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.data, dtype, copy=copy)
 
     def __repr__(self) -> str:
         is_array = hasattr(self.data, "shape") and hasattr(self.data, "dtype")
-        data = f"{self.data.dtype}{list(self.data.shape)}" if is_array else repr(self.data)
+        data = f"{self.dtype}{list(self.shape)}" if is_array else repr(self.data)
         return f"DataPoint({self.name!r}, {self.location}, {self.type_}, {data})"
 
 

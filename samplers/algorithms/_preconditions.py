@@ -2,6 +2,7 @@
 
 Where the algorithm takes an edge list, `A` may be one of SciPy's CSR arrays. A check that a
 distribution's options could fail names its hazard, so that such options are refused at once.
+Each check has a form for traced problems in `_traced_preconditions.py`.
 """
 
 import graphlib
@@ -26,20 +27,20 @@ from clrs_data.samplers.distributions import (
 from clrs_data.specs import AnyArray
 
 _FLOAT64 = np.finfo(np.float64)
-_NO_PARENT = -1
-_LEAST_ANGLE = 1e-12  # In radians. Points that are nearer to a line count as on it.
+NO_PARENT = -1
+LEAST_ANGLE = 1e-12  # In radians. Points that are nearer to a line count as on it.
 
 
-class HostGraph(Protocol):
-    """A problem with a graph, on the host."""
+class HasGraph(Protocol):
+    """A problem with a graph."""
 
     @property
     def A(self) -> Any:
-        """A NumPy matrix or a SciPy CSR array, which have no type in common."""
+        """A matrix, a SciPy CSR array or a list of edges, which have no type in common."""
 
 
-class RootedHostGraph(HostGraph, Protocol):
-    """A problem with a graph and a source, on the host."""
+class HasRootedGraph(HasGraph, Protocol):
+    """A problem with a graph and a source."""
 
     @property
     def s(self) -> AnyArray:
@@ -51,18 +52,18 @@ def _first(mask: AnyArray) -> list[int]:
     return [int(axis[0]) for axis in mask.nonzero()]
 
 
-def _edges(problem: HostGraph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _edges(problem: HasGraph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The tails, heads and weights of the edges, in the order of their tails."""
     tails, heads = problem.A.nonzero()
     return tails, heads, problem.A[tails, heads]
 
 
-def _has_negative_weight(problem: HostGraph) -> bool:
+def _has_negative_weight(problem: HasGraph) -> bool:
     return (problem.A < 0).sum() > 0  # SciPy's arrays have no `any`.
 
 
 @rules_out(Hazard.ONE_WAY_EDGES)
-def symmetric(problem: HostGraph) -> None:
+def symmetric(problem: HasGraph) -> None:
     """Refuses a graph in which an edge and its reverse differ."""
     differs = problem.A != problem.A.T
     if differs.sum():
@@ -74,7 +75,7 @@ def symmetric(problem: HostGraph) -> None:
 
 
 @rules_out(Hazard.NEGATIVE_VALUES)
-def no_negative_weight(problem: HostGraph) -> None:
+def no_negative_weight(problem: HasGraph) -> None:
     """Refuses a graph with a negative weight."""
     if _has_negative_weight(problem):
         i, j = _first(problem.A < 0)
@@ -85,7 +86,7 @@ def no_negative_weight(problem: HostGraph) -> None:
 
 
 @rules_out(Hazard.CYCLES)
-def acyclic(problem: HostGraph) -> None:
+def acyclic(problem: HasGraph) -> None:
     """Refuses a graph with a cycle, a self loop included."""
     predecessors: dict[int, list[int]] = {node: [] for node in range(problem.A.shape[0])}
     for tail, head in np.transpose(problem.A.nonzero()).tolist():
@@ -98,7 +99,7 @@ def acyclic(problem: HostGraph) -> None:
 
 
 @rules_out(Hazard.NEGATIVE_CYCLES)
-def no_negative_cycle(problem: HostGraph) -> None:
+def no_negative_cycle(problem: HasGraph) -> None:
     """Refuses a negative cycle that the source reaches, or any if the problem has no source.
 
     The search is Bellman-Ford in exact integers, since floats can invent such cycles or hide them.
@@ -112,7 +113,7 @@ def no_negative_cycle(problem: HostGraph) -> None:
     changed = np.arange(n) == problem.s if hasattr(problem, "s") else np.ones(n, bool)
     distance = np.full(n, np.inf, object)
     distance[changed] = 0
-    parent = np.full(n, _NO_PARENT)
+    parent = np.full(n, NO_PARENT)
 
     def relax_edges_from(u: int) -> None:
         own = slice(starts[u], starts[u + 1])
@@ -138,14 +139,14 @@ def no_negative_cycle(problem: HostGraph) -> None:
             )
 
 
-def no_rounded_loop_from_source(problem: RootedHostGraph) -> None:
+def no_rounded_loop_from_source(problem: HasRootedGraph) -> None:
     """Refuses a graph on which bellman_ford's own float operations make its pointers loop."""
     if not _has_negative_weight(problem):
         return
     n = problem.A.shape[0]
     tails, heads, weights = _edges(problem)
     distance = np.where(np.arange(n) == problem.s, 0, np.inf)
-    parent = np.full(n, _NO_PARENT)
+    parent = np.full(n, NO_PARENT)
     for _ in range(n):  # If the last of these still changes something, there is a loop.
         offered = distance[tails] + weights
         best = np.full(n, np.inf)
@@ -160,7 +161,7 @@ def no_rounded_loop_from_source(problem: RootedHostGraph) -> None:
     _require_no_rounded_loop(problem, parent)
 
 
-def no_rounded_loop_between_pairs(problem: HostGraph) -> None:
+def no_rounded_loop_between_pairs(problem: HasGraph) -> None:
     """Refuses a graph on which floyd_warshall's own float operations make its pointers loop."""
     if not _has_negative_weight(problem):
         return
@@ -174,7 +175,7 @@ def no_rounded_loop_between_pairs(problem: HostGraph) -> None:
         if (distance.diagonal() < 0).any():  # The loop will stay, and its error would multiply.
             break
     roots = np.flatnonzero(distance.diagonal() >= 0)
-    parent[roots, roots] = _NO_PARENT
+    parent[roots, roots] = NO_PARENT
     for row in parent:
         _require_no_rounded_loop(problem, row)
 
@@ -191,18 +192,18 @@ def _upper_bounds(weights: np.ndarray) -> np.ndarray:
 
 def _cycle_of_pointers(parent: np.ndarray) -> list[int]:
     """A cycle of pointers, forwards from its lowest node and back to it. Empty if there is none."""
-    ancestor = np.append(parent, _NO_PARENT)  # As an index, -1 then leads to itself.
+    ancestor = np.append(parent, NO_PARENT)  # As an index, -1 then leads to itself.
     for _ in range(len(parent).bit_length()):
         ancestor = ancestor[ancestor]
-    if (ancestor == _NO_PARENT).all():
+    if (ancestor == NO_PARENT).all():
         return []
-    backwards = [int(ancestor[ancestor != _NO_PARENT].min())]
+    backwards = [int(ancestor[ancestor != NO_PARENT].min())]
     while len(backwards) == 1 or backwards[-1] != backwards[0]:
         backwards.append(int(parent[backwards[-1]]))
     return backwards[::-1]
 
 
-def _require_no_rounded_loop(problem: HostGraph, parent: np.ndarray) -> None:
+def _require_no_rounded_loop(problem: HasGraph, parent: np.ndarray) -> None:
     cycle = _cycle_of_pointers(parent)
     if cycle:
         raise ValueError(
@@ -212,13 +213,13 @@ def _require_no_rounded_loop(problem: HostGraph, parent: np.ndarray) -> None:
         )
 
 
-def _format_cycle(problem: HostGraph, cycle: list[int]) -> str:
+def _format_cycle(problem: HasGraph, cycle: list[int]) -> str:
     weight = math.fsum(problem.A[cycle[:-1], cycle[1:]])
     return f"{' -> '.join(map(str, cycle))} of weight {weight:g}"
 
 
 @rules_out(Hazard.ARBITRARY_EDGES)
-def flow_network(problem: HostGraph) -> None:
+def flow_network(problem: HasGraph) -> None:
     """Refuses all but unit edges from node 0 to left nodes, on to right ones, and to the last."""
     network = problem.A
     if len(network) < 2:
@@ -330,8 +331,8 @@ def general_position(problem: Points) -> None:
         direction = np.arctan2(dy, dx) % np.pi
         order = np.argsort(direction)
         gaps = np.diff(direction[order], append=direction[order[:1]] + np.pi)
-        if (gaps < _LEAST_ANGLE).any():
-            (gap,) = _first(gaps < _LEAST_ANGLE)
+        if (gaps < LEAST_ANGLE).any():
+            (gap,) = _first(gaps < LEAST_ANGLE)
             j, k = sorted(i + 1 + order[[gap, (gap + 1) % len(order)]])
             raise ValueError(
                 f"Points {i}, {j} and {k} are collinear, which the hull algorithms get wrong. "

@@ -17,6 +17,7 @@ from clrs_data.samplers.sources._problems import (
     posed_of,
     sizes_in,
 )
+from clrs_data.samplers.sources._requests import checked_length, checked_rows
 from clrs_data.samplers.sources._sampler import (
     Sampler,
     build_sampler,
@@ -28,8 +29,6 @@ from clrs_data.samplers.sources._settings import as_json, format_option, setting
 from clrs_data.samplers.sources._survey import surveyed_quantile
 from clrs_data.samplers.sources._task import (
     Task,
-    checked_length,
-    checked_rows,
     has_own_code,
     make,
     require_task,

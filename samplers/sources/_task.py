@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import jax
-import numpy as np
 from jax import Array
 from jax.sharding import NamedSharding
 from numpy.typing import ArrayLike
@@ -13,19 +12,23 @@ from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import Options
 from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.random import Distribution, threefry
-from clrs_data.samplers.runtime import checks, memory, require_alive, retire
+from clrs_data.samplers.runtime import checks, require_alive, retire
 from clrs_data.samplers.sources import (
     _config,
     _fields,
     _foreign,
     _keyed,
     _options,
+    _refusals,
     _running,
+    _stepping,
     _stream_state,
 )
 from clrs_data.samplers.sources._arguments import Arguments
 from clrs_data.samplers.sources._making import make_setup
+from clrs_data.samplers.sources._requests import checked_length, checked_rows, count_rows
 from clrs_data.samplers.sources._setup import Setup
+from clrs_data.samplers.sources._stepping import RunState
 from clrs_data.samplers.sources._survey import surveyed_quantile
 from clrs_data.specs import SENDERS, Feedback, Signature, Spec, Type, signature_of
 
@@ -176,7 +179,7 @@ class Task:
         self._setup.sizes.require(lanes.per_device, 0, "Use a smaller batch or length")
         lengths = checked_length(self, length, lanes)
         fields = _fields.to_fields(_keyed.problems(key, lengths, setup=self._setup, lanes=lanes))
-        _running.remember_drawn(self._setup, fields)
+        _refusals.remember_drawn(self._setup, fields)
         return fields
 
     def run(
@@ -193,25 +196,73 @@ class Task:
         edges in any order, and at any `E` that leaves room for a self loop on each node.
 
         Outside `jit` and other transformations, it refuses what `trace` refuses, a length that the
-        task lacks, and an edge that is repeated, lacks room or is no pair of nodes. It never
-        refuses the very arrays that `problems` returned. A copy is checked like any problem.
+        task lacks, and an edge that is repeated, lacks room or is no pair of nodes.
 
-        Traced values cannot be refused. A sample with such a length or such an edge, or whose run
-        had to be stopped, is *void*: its length is `self.max_steps + 1`, and its outputs are NaN,
-        or -1 in a pointer.
+        Traced values cannot be refused. A sample with such a problem, or whose run had to be
+        stopped, is *void*: its length is `self.max_steps + 1`, and its outputs are NaN, or -1 in a
+        pointer. Preconditions of your own are NumPy functions, so there the program calls the host.
+
+        The very arrays that `problems` returned are never checked. A copy is, like any problem.
         """
-        draw, batch_size = _fields.from_fields(problems, self._setup.drawn_shapes)
-        fields = _fields.to_fields(draw)
-        first_field = next(iter(fields.values()))
-        if sharding is None and any(jax.typeof(first_field).sharding.spec):
-            raise ValueError("The problems are split over devices. Pass their sharding= to run.")
-        lanes = Lanes(batch_size, sharding)
+        draw, lanes = _running.read_problems(self._setup, problems, sharding)
         rows = checked_rows(self, lanes, max_steps, hints)
-        if self.num_edges is not None:  # The user's list may be longer than the task's own.
-            growth = max(fields[SENDERS].shape[1] / self.num_edges, 1)
-            needed = int(growth * self._setup.sizes.of_batch(lanes.per_device, rows or 0))
-            memory.require(needed, "Running these edges", "Use a smaller batch, or fewer rows")
         return _running.run(self._setup, draw, lanes, rows)
+
+    def start(
+        self, problems: Mapping[str, ArrayLike], *, sharding: NamedSharding | None = None
+    ) -> RunState:
+        """The runs of these problems at their first row, as a pytree of arrays `[B, ...]`.
+
+        The problems are checked as in `run`, and a void one is done at once. The state keeps its
+        `sharding`, so the other methods take none.
+
+        Examples:
+          >>> task = cd.make("insertion_sort", length=3)
+          >>> state = task.start({"key": [[0.3, 0.1, 0.2]]})
+          >>> while not task.done(state).all():
+          ...     state = task.step(state)
+          ...     print(task.observe(state).probe("pred_h").data[0, 0])
+          [1 1 0]
+          [2 1 1]
+        """
+        draw, lanes = _running.read_problems(self._setup, problems, sharding)
+        checked_rows(self, lanes, max_steps=1)
+        return _stepping.start(self, self._setup, draw, lanes)
+
+    def step(self, state: RunState) -> RunState:
+        """The runs one row on. One that has ended stays on its last row."""
+        _stepping.require_state_of(self, state)
+        return _stepping.step(self._setup, state)
+
+    def done(self, state: RunState) -> Array:
+        """Booleans `[B]`: which runs are on their last row, or void.
+
+        A run that passes `self.max_steps` rows is void, so a loop that waits for all of them ends.
+        """
+        _stepping.require_state_of(self, state)
+        return _stepping.done(self._setup, state)
+
+    def observe(self, state: RunState) -> Feedback:
+        """A batch whose hints `[1, B, ...]` are the row that each run is on.
+
+        `lengths` counts the rows so far, this one included. Outputs are NaN, or -1 in a pointer,
+        until a run has ended. Its length and outputs are then those of `run`.
+        """
+        _stepping.require_state_of(self, state)
+        return _stepping.observe(self._setup, state)
+
+    def intervene(self, state: RunState, problems: Mapping[str, ArrayLike]) -> RunState:
+        """The runs on the same rows, with other problems for their next steps and for `observe`.
+
+        A run keeps what it has worked out, so its outputs need not solve either problem. It never
+        sees a change to what it has copied or sorted, as floyd_warshall and the flows have their
+        weights. Its rows before and after count towards one bound, `self.max_steps`.
+
+        The problems are checked as in `run`. Each must also keep its length, and in a sparse task
+        its edges, whose weights may change.
+        """
+        _stepping.require_state_of(self, state)
+        return _stepping.intervene(self._setup, state, problems)
 
     def problems_of(self, feedback: Feedback) -> dict[str, Array]:
         """The problems of a batch from any source, read off its inputs and ready for `run`."""
@@ -283,7 +334,7 @@ class Task:
         Nothing is generated, and the memory limit does not apply. The method name is the task's.
         """
         lanes = Lanes(batch_size, None)
-        rows = _count_rows(self, max_steps, hints, chunk_length)
+        rows = count_rows(self, max_steps, hints, chunk_length)
 
         def feedback(key: Array) -> Feedback:
             if chunk_length is None or rows is None:
@@ -365,47 +416,6 @@ def make(
     return Task(make_setup(registry.lookup(name), keywords))
 
 
-def checked_rows(
-    task: Task,
-    lanes: Lanes,
-    max_steps: int | None = None,
-    hints: bool = True,
-    chunk_length: int | None = None,
-) -> int | None:
-    """The rows of a batch or a chunk, or None without hints, once it is known to fit in memory."""
-    setup = task._setup
-    rows = _count_rows(task, max_steps, hints, chunk_length)
-    if rows is None:
-        setup.sizes.require(lanes.per_device, 0, setup.remedy("Use a smaller batch or length"))
-    elif chunk_length is None:
-        advice = "Use a smaller batch or length, a lower max_steps or hints=False"
-        setup.sizes.require(lanes.per_device, rows, setup.remedy(advice))
-    else:
-        setup.sizes.require_chunk(lanes.per_device, rows, setup.ring_depth)
-    return rows
-
-
-def checked_length(task: Task, length: ArrayLike | None, lanes: Lanes) -> Any:
-    """The argument `length` of `sample` as an array. Known values must be lengths of the task."""
-    if length is None:
-        return None
-    if task._setup.mixture is None:
-        raise ValueError(
-            "length= needs a task of mixed lengths. Make one with a range or a tuple of them."
-        )
-    lengths = length if isinstance(length, jax.core.Tracer) else np.asarray(jax.device_get(length))
-    if lengths.dtype.kind not in "iu" or lengths.shape not in ((), (lanes.count,)):
-        raise TypeError(
-            f"length must be integers of shape [] or [{lanes.count}], got "
-            f"{lengths.dtype}{list(lengths.shape)}."
-        )
-    if isinstance(lengths, np.ndarray):
-        lacking = np.setdiff1d(lengths, task.length)
-        if lacking.size:
-            raise ValueError(f"The task has no length {lacking[0]}. Use one of {task.length}.")
-    return lengths
-
-
 def require_task(task: object) -> None:
     """Refuses anything but a `Task`, such as an algorithm's name."""
     if not isinstance(task, Task):
@@ -435,16 +445,3 @@ def sample_bytes(task: Task, rows: int) -> int:
 def _task_of(arguments: Arguments) -> Task:
     """The task that a pickle holds. Its algorithm need not be registered in this process."""
     return Task(make_setup(arguments.algorithm, arguments.keywords()))
-
-
-def _count_rows(
-    task: Task, max_steps: int | None, hints: bool, chunk_length: int | None
-) -> int | None:
-    """The rows that these arguments ask for, or None for no hints."""
-    hints = checks.flag("hints", hints)
-    if chunk_length is not None:
-        if max_steps is not None or not hints:
-            raise ValueError("Chunks hold every hint. Drop max_steps and hints, or chunk_length.")
-        return checks.integer("chunk_length", chunk_length, 1)
-    rows = task.max_steps if max_steps is None else checks.integer("max_steps", max_steps, 1)
-    return rows if hints else None

@@ -111,8 +111,9 @@ class RefusalTest(parameterized.TestCase):
         cd.compare_trees(task.run(problems).probe("key").data, problems["key"])
         self.assertRaisesRegex(ValueError, "distinct", task.run, {"key": [[1.0, 1.0, 2.0]]})
         copy = jax.device_get(problems)
-        self.assertRaisesRegex(ValueError, "float32 draws can tie.*inside jit", task.run, copy)
-        cd.compare_trees(jax.jit(task.run)(copy).probe("key").data, copy["key"])
+        self.assertRaisesRegex(ValueError, "float32 draws can tie.*very arrays", task.run, copy)
+        lengths = jax.jit(lambda key: task.run(task.problems(key, 16)).features.lengths)(KEY)
+        np.testing.assert_array_equal(lengths, 3)
 
     def test_one_changed_field_is_checked(self):
         task = cd.make("dijkstra", 5)
@@ -150,6 +151,33 @@ class VoidTest(parameterized.TestCase):
         batch = jax.jit(lambda: task.run(problems))()
         self.assertEqual(batch.features.lengths.tolist(), [3, task.max_steps + 1])
         self.check(batch, np.array([False, True]))
+
+    def test_a_broken_precondition_inside_jit(self):
+        task = cd.make("dijkstra", 3)
+        problems = {"A": np.stack([PATH, -PATH, PATH]), "s": np.array([0, 0, 3])}
+        batch = jax.jit(task.run)(problems)
+        self.assertEqual(batch.features.lengths.tolist(), [4, 5, 5])
+        self.check(batch, np.array([False, True, True]))
+
+    def test_a_users_own_precondition_inside_jit(self):
+        task = cd.make(own_algorithms.register(self, DistinctSort), 3)
+        keys = np.array([[3.0, 1, 2], [1, 2, 1], [np.nan, 1, 2]])
+        self.check(jax.jit(task.run)({"key": keys}), np.array([False, True, True]))
+
+    @pytest.mark.slow
+    def test_a_users_own_precondition_when_padded_sharded_mapped_and_differentiated(self):
+        task = cd.make(own_algorithms.register(self, DistinctSort), (2, 3))
+        sharding = jax.NamedSharding(jax.make_mesh((4,), ("data",)), jax.P("data"))
+        keys = np.array([[1.0, 2, 1], [1, 2, 1], [1, 1, 2], [3, 2, 1]], np.float32)
+
+        def run(keys, sharding=None):
+            return task.run({"key": keys, "length": np.array([2, 3, 2, 3])}, sharding=sharding)
+
+        is_void = np.array([False, True, True, False])
+        self.check(jax.jit(lambda keys: run(keys, sharding))(keys), is_void)
+        self.check(jax.vmap(run)(keys[None]), is_void[None])
+        gradient = jax.grad(lambda keys: run(keys).probe("key").data.sum())(keys)
+        self.assertEqual(gradient.sum(), 10)
 
     def test_a_stopped_sample_after_the_transforms_but_not_one_with_cut_hints(self):
         task = self.slow_sort()

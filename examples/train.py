@@ -28,7 +28,6 @@ PAPER = Settings(
     width=128,
     learning_rate=1e-3,
     decay=False,
-    mixed=False,
     validate_every=50,
 )
 

@@ -61,6 +61,9 @@ def _scan_skipping(
     body: Callable[[State, Given], tuple[State, Result]], state: State, rows: Given, is_live: Array
 ) -> tuple[State, Result]:
     run = jax.jit(body, inline=True)  # Finding its shapes then costs no second trace.
+    # The outer checkpoint keeps what `cond` saves for a gradient from being stacked over the rows.
+    # This one makes it save only its arguments, or `skip` would fill all the rest with zeros.
+    run_saving_nothing = jax.checkpoint(run, prevent_cse=False)
 
     def skip(state: State, row: Given) -> tuple[State, Result]:
         _, result = jax.eval_shape(run, state, row)
@@ -69,6 +72,6 @@ def _scan_skipping(
     @functools.partial(jax.checkpoint, prevent_cse=False)
     def run_or_skip(state: State, scanned: tuple[Array, Given]) -> tuple[State, Result]:
         is_live, row = scanned
-        return lax.cond(is_live, run, skip, state, row)
+        return lax.cond(is_live, run_saving_nothing, skip, state, row)
 
     return lax.scan(run_or_skip, state, (is_live, rows))

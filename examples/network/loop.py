@@ -23,8 +23,9 @@ Value = TypeVar("Value")
 
 _VALIDATION_SAMPLES = 256
 _VALIDATION_BATCH_SIZE = 32
-_ADAM = optax.scale_by_adam()
-_CLIP = optax.clip_by_global_norm(1.0)
+# On one flat vector these compile to a few kernels, and not to a few for each layer.
+_ADAM = optax.flatten(optax.scale_by_adam())
+_CLIP = optax.flatten(optax.clip_by_global_norm(1.0))
 
 
 def _setting(default: Value, help: str) -> Value:
@@ -47,7 +48,7 @@ class Settings:
     teacher_forcing: float = _setting(0.0, "the chance that a step sees the true hints")
     chunk_length: int = _setting(0, "rows in a chunk, or 0 for whole trajectories")
     group_size: int = _setting(8, "whole trajectories that run at a time, sorted by length")
-    mixed: bool = _setting(True, "pad a name's five sizes to one, which compiles once")
+    mixed: bool = _setting(False, "pad a name's five sizes to one: quicker to start, slower to run")
     validate_every: int = _setting(250, "steps between validations, and between checkpoints")
 
     @property
@@ -141,7 +142,6 @@ def initial_state(tasks: Sequence[cd.Task], settings: Settings) -> State:
     return {"parts": parts, "carries": carries, "best": params, "best score": -np.inf}
 
 
-@functools.partial(jax.jit, static_argnames="settings")
 def update(
     settings: Settings,
     task: cd.Task,
@@ -151,7 +151,25 @@ def update(
     step: int,
     learning_rate: float,
 ) -> tuple[dict[str, Part], object, Array]:
-    """One step of Adam on a batch or a chunk. It returns the new parts, the carry and the loss."""
+    """One step of Adam on a batch or a chunk. It returns the new parts, the carry and the loss.
+
+    It is two programs, so that all the sizes of an algorithm share the optimizer's.
+    """
+    params = {name: part["params"] for name, part in parts.items()}
+    (loss, next_carry), gradients = _gradients(settings, task, params, carry, batch, step)
+    return _apply_gradients(parts, gradients, learning_rate), next_carry, loss
+
+
+@functools.partial(jax.jit, static_argnames="settings")
+def _gradients(
+    settings: Settings,
+    task: cd.Task,
+    params: ModelParams,
+    carry: object,
+    batch: cd.Feedback,
+    step: int,
+) -> tuple[tuple[Array, object], ModelParams]:
+    """The loss and the next carry, and the loss's gradient."""
     _, noise_key = _root_keys(settings)
     key = jax.random.fold_in(noise_key, step)
 
@@ -162,15 +180,20 @@ def update(
         losses = supervision.losses(batch, logits)
         return jnp.stack(list(losses.values())).sum(), next_carry
 
-    params = {name: part["params"] for name, part in parts.items()}
-    (loss, next_carry), gradients = jax.value_and_grad(loss_and_carry, has_aux=True)(params)
-    gradients, _ = _CLIP.update(gradients, _CLIP.init(params))
+    return jax.value_and_grad(loss_and_carry, has_aux=True)(params)
+
+
+@jax.jit
+def _apply_gradients(
+    parts: dict[str, Part], gradients: ModelParams, learning_rate: float
+) -> dict[str, Part]:
+    gradients, _ = _CLIP.update(gradients, _CLIP.init(gradients))
     updated = {}
-    for name, gradient in gradients.items():
-        direction, moments = _ADAM.update(gradient, parts[name]["moments"])
-        moved = jax.tree.map(lambda x, change: x - learning_rate * change, params[name], direction)
+    for name, part in parts.items():
+        direction, moments = _ADAM.update(gradients[name], part["moments"])
+        moved = jax.tree.map(lambda x, slope: x - learning_rate * slope, part["params"], direction)
         updated[name] = Part(params=moved, moments=moments)
-    return updated, next_carry, loss
+    return updated
 
 
 def _root_keys(settings: Settings) -> tuple[Array, Array]:

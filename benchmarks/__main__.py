@@ -46,7 +46,7 @@ _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "text": lambda flags: text.measure(flags.algorithms),
     "tokens": lambda flags: tokens.measure(flags.algorithms),
     "storage": lambda flags: storage.measure(flags.algorithms),
-    "training": lambda flags: training.measure(flags.algorithms),
+    "training": lambda flags: training.measure(flags.algorithms, flags.beside),
     "unrolling": lambda flags: unrolling.measure(flags.algorithms, flags.beside),
     "compiling": lambda flags: compiling.measure(flags.algorithms),
     "kernels": lambda flags: kernels.measure(flags.algorithms, flags.target),

@@ -19,6 +19,7 @@ import jax
 import jax.numpy as jnp
 
 from benchmarks.memory import peak_bytes
+from clrs_data.samplers.runtime import programs
 
 # One line of a report's table: a value for each column's heading.
 Row: TypeAlias = dict[str, Any]
@@ -37,19 +38,26 @@ def median_seconds(call: Callable[[], object], calls: int = 1) -> float:
     """The median time of a call, over at least 0.3 s and five runs, unless five would pass 2 s.
 
     A run is the mean of `calls` calls. Work that comes in bursts needs enough to span a burst.
+    The programs are those of steady use, and a first run that compiles them does not count.
     """
-    runs: list[float] = []
-    spent = 0.0
-    while spent < 0.3 or (len(runs) < 5 and spent < 2):
-        runs.append(statistics.mean(seconds(call) for _ in range(calls)))
-        spent = calls * sum(runs)
+
+    def run() -> float:
+        return statistics.mean(seconds(call) for _ in range(calls))
+
+    with _compiling_well():
+        with compilations() as compiled:
+            first = run()
+        runs = [] if compiled else [first]
+        while calls * sum(runs) < (2 if len(runs) < 5 else 0.3):
+            runs.append(run())
     return statistics.median(runs)
 
 
 def compile_call(call: Callable[[], object]) -> None:
-    """Makes two untimed calls, since a call that recycles its result compiles in both."""
-    seconds(call)
-    seconds(call)
+    """Compiles a call as steady use would. One that recycles its result compiles in two calls."""
+    with _compiling_well():
+        seconds(call)
+        seconds(call)
 
 
 def warm_up(call: Callable[[], object]) -> None:
@@ -57,12 +65,34 @@ def warm_up(call: Callable[[], object]) -> None:
 
     A sampler compiles a program of its own within about a thousand batches, or a few seconds.
     """
-    seconds(call)  # The first call may compile, so its time does not count towards the limit.
-    spent = 0.0
-    for _ in range(1099):
-        spent += seconds(call)
-        if spent > 2.5:
-            break
+    with _compiling_well():
+        seconds(call)  # The first call may compile, so its time does not count towards the limit.
+        spent = 0.0
+        for _ in range(1099):
+            spent += seconds(call)
+            if spent > 2.5:
+                break
+
+
+@contextlib.contextmanager
+def compilations() -> Iterator[list[str]]:
+    """Yields a list that gets an entry for each program that JAX compiles or loads."""
+    events: list[str] = []
+
+    def listen(event: str, duration_secs: float, **_: object) -> None:
+        if event.endswith("backend_compile_duration"):
+            events.append(event)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        yield events
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)
+
+
+def _compiling_well() -> contextlib.AbstractContextManager[None]:
+    """Skips the quick compilations that a program starts on. Another checkout may have none."""
+    return getattr(programs, "compiling_well", contextlib.nullcontext)()
 
 
 def exhaust(items: Iterable[object]) -> None:

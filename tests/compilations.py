@@ -3,6 +3,7 @@
 import contextlib
 
 import jax.monitoring
+from jax.experimental.compilation_cache import compilation_cache
 
 
 @contextlib.contextmanager
@@ -19,3 +20,14 @@ def counted():
         yield names
     finally:
         jax.monitoring.unregister_event_duration_listener(listen)
+
+
+@contextlib.contextmanager
+def uncached():
+    """Turns the persistent cache off, as users have it. Only then do programs use stand-ins."""
+    jax.config.update("jax_enable_compilation_cache", False)
+    try:
+        yield
+    finally:
+        jax.config.update("jax_enable_compilation_cache", True)
+        compilation_cache.reset_cache()  # JAX reads the switch only once.

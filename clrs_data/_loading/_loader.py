@@ -1,7 +1,10 @@
 """An endless, resumable iterator over tasks."""
 
 import functools
+import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import jax
@@ -15,12 +18,13 @@ from clrs_data._loading._sketch import Sketch, sketch_of
 from clrs_data._loading._turns import Turns
 from clrs_data.samplers.engine import Lanes, Position, overrun
 from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import Lock, bucket, checks, own_transfers, program
+from clrs_data.samplers.runtime import Lock, bucket, checks, own_transfers, program, programs
 from clrs_data.samplers.sources import (
     Task,
     checked_rows,
     consume_stream,
     has_own_code,
+    sample_program,
     setup_of,
     stream_at,
 )
@@ -32,6 +36,7 @@ Value = TypeVar("Value")
 
 FIT = "fit"
 _FEWEST_ROWS = 8
+_MOST_AT_ONCE = 16  # Tracing takes one core, and cannot keep more compilations supplied.
 
 
 class _Generated(NamedTuple):
@@ -45,8 +50,9 @@ class _Generated(NamedTuple):
 class Loader:
     """Yields `(task, feedback)` without end, taking the tasks in turn.
 
-    Each task is compiled once, and the next batch is generated while the current one is in use.
-    Threads may share a loader, and each batch goes to one of them.
+    Each task is compiled once, and as many at a time as there are cores. The next batch is
+    generated while the current one is in use. Threads may share a loader, and each batch goes to
+    one of them.
     Task `j` draws from `jax.random.fold_in(jax.random.key(seed), j)`; its batch `k` folds in `k`.
 
     Args:
@@ -120,13 +126,14 @@ class Loader:
         self._streams: dict[int, StreamState] = {}
         self._ahead: _Generated | None = None
         self._recyclable: dict[int, Feedback] = {}  # Each task's last batch.
+        self._compiled: set[int] = set()
         self._lock = Lock()
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> tuple[Task, Feedback]:
-        with self._lock, own_transfers():
+        with self._lock, own_transfers(), programs.compiling_well():
             if self._ahead is None:
                 self._ahead = self._generate(self._progress)
             current = self._ahead
@@ -192,12 +199,43 @@ class Loader:
     def _generate(self, progress: Progress) -> _Generated:
         """Dispatches the batch or the chunk that follows `progress`."""
         turn = progress.turns.task
+        if turn not in self._compiled:
+            self._compile_upcoming(progress.turns)
         into = self._recyclable.pop(turn, None)
         if into is not None and any(leaf.is_deleted() for leaf in jax.tree.leaves(into)):
             into = None  # The user has donated it to a function of their own.
         if self._chunk_length is None:
             return _Generated(self._generate_batch(turn, progress.turns.taken[turn], into))
         return self._generate_chunk(turn, progress.positions[turn], into)
+
+    def _compile_upcoming(self, turns: Turns) -> None:
+        """Compiles the next few tasks side by side, so that a first batch need not wait for all.
+
+        The calling thread traces them, since it has the caller's settings of JAX. No batch is made.
+        """
+        count = min(os.cpu_count() or 1, _MOST_AT_ONCE)
+        upcoming = [turn for turn in turns.upcoming() if turn not in self._compiled][:count]
+        with ThreadPoolExecutor(count) as pool:
+            compilations = [pool.submit(self._lower(turn).compile) for turn in upcoming]
+        for compilation in compilations:
+            compilation.result()
+        self._compiled.update(upcoming)
+
+    def _lower(self, turn: int) -> jax.stages.Lowered:
+        """The program that a task's first turn calls."""
+        task = self._tasks[turn]
+        setup = setup_of(task)
+        if self._chunk_length is not None:
+            stream = self._start_stream(turn, self._first_position())
+            return consume_stream.lower(
+                None, stream, setup=setup, lanes=self._lanes, length=self._chunk_length
+            )
+        steps = self._max_steps[turn]
+        rows = (
+            None if isinstance(steps, str) else checked_rows(task, self._lanes, steps, self._hints)
+        )
+        key = threefry.seed_key(self._seed, turn, 0)
+        return sample_program.lower(None, key, None, setup=setup, lanes=self._lanes, rows=rows)
 
     def _generate_batch(self, turn: int, number: int, into: Feedback | None) -> Feedback:
         task = self._tasks[turn]
@@ -218,17 +256,43 @@ class Loader:
     def _generate_chunk(
         self, turn: int, position: Position | None, into: Feedback | None
     ) -> _Generated:
-        setup = setup_of(self._tasks[turn])
         # The call consumes the stream. If it is interrupted, the position gives the stream again.
         stream = self._streams.pop(turn, None)
         if stream is None:
-            key = threefry.seed_key(self._seed, turn)
-            stream = stream_at(key, _on_host(position), setup=setup, lanes=self._lanes)
-        stream, chunk, position, overran = consume_stream(
-            into, stream, setup=setup, lanes=self._lanes, length=self._chunk_length
-        )
+            stream = self._stream_at(turn, _on_host(position) or self._first_position())
+        stream, chunk, position, overran = self._consume(turn, stream, into)
         self._streams[turn] = stream
         return _Generated(chunk, position, overran)
+
+    def _stream_at(self, turn: int, position: Position) -> StreamState:
+        """A task's stream at a position on the host, made by the programs of a fresh start.
+
+        Chunks replay the trajectories in progress, and each lane waits so as to end on its row.
+        """
+        assert self._chunk_length is not None
+        chunks = math.ceil(position.row.max() / self._chunk_length)
+        stream = self._start_stream(turn, position.rewound(chunks * self._chunk_length))
+        for _ in range(chunks):
+            # Waiting keeps the dropped chunks from piling up in memory.
+            stream = jax.block_until_ready(self._consume(turn, stream, None)[0])
+        return stream
+
+    def _first_position(self) -> Position:
+        zeros: Any = np.zeros(self._lanes.count, np.int32)
+        return Position(problem=zeros, row=zeros)
+
+    def _start_stream(self, turn: int, position: Position) -> StreamState:
+        key = threefry.seed_key(self._seed, turn)
+        return stream_at(key, position, setup=setup_of(self._tasks[turn]), lanes=self._lanes)
+
+    def _consume(
+        self, turn: int, stream: StreamState, into: Feedback | None
+    ) -> tuple[StreamState, Feedback, Position, jax.Array]:
+        assert self._chunk_length is not None
+        setup = setup_of(self._tasks[turn])
+        return consume_stream(
+            into, stream, setup=setup, lanes=self._lanes, length=self._chunk_length
+        )
 
 
 def _checked_weights(weights: Sequence[float]) -> list[float]:

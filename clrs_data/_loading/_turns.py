@@ -35,12 +35,20 @@ class Turns(NamedTuple):
     @property
     def task(self) -> int:
         """The number of the task whose turn is next."""
-        pairs = zip(self.taken, self.weights, strict=True)
-        due = [(taken + 0.5) / weight if weight else np.inf for taken, weight in pairs]
+        due = self._due()
         return due.index(min(due))
+
+    def upcoming(self) -> list[int]:
+        """The numbers of the tasks that have a weight, in the order of their next turns."""
+        weighted = [task for task, weight in enumerate(self.weights) if weight]
+        return sorted(weighted, key=self._due().__getitem__)
 
     def after(self) -> Self:
         """The place one turn later."""
         taken = list(self.taken)
         taken[self.task] += 1
         return self._replace(taken=tuple(taken))
+
+    def _due(self) -> list[float]:
+        pairs = zip(self.taken, self.weights, strict=True)
+        return [(taken + 0.5) / weight if weight else np.inf for taken, weight in pairs]

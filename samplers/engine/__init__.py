@@ -23,6 +23,7 @@ from clrs_data.samplers.engine._declarations import (
 )
 from clrs_data.samplers.engine._each_size import EachSize
 from clrs_data.samplers.engine._machine import Machine, SizedProblem
+from clrs_data.samplers.engine._plan import most_work_of
 from clrs_data.samplers.engine._roles import Problem
 from clrs_data.samplers.engine._runner import Runner, overrun
 from clrs_data.samplers.engine._sharding import Lanes

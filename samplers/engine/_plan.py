@@ -13,7 +13,7 @@ from jax import Array, ShapeDtypeStruct
 from clrs_data.samplers.engine import drivers
 from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.engine._sizes import Shapes, Sizes, sizes_of
-from clrs_data.samplers.runtime import aligned, bucket, full_blocks, memory
+from clrs_data.samplers.runtime import aligned, bucket, full_blocks, memory, programs
 
 _LANES = 32
 _SMALLEST_CAPACITY = 16  # The others are doublings, so the benchmark's sizes need no padding.
@@ -21,6 +21,7 @@ _PADDED_BYTES = 2**25  # Past this, padding costs more than a compilation.
 _BLOCK_BYTES = 2**22  # The hints that one call of a shared program records.
 _CALL_BYTES = 2**34  # What the steps of one call may touch: about a second's worth.
 _LEAST_STEP_BYTES = 2**12
+_NODES_PER_PASS = 16  # A step that loops over the nodes covers its state once in about so many.
 
 
 class Plan(NamedTuple):
@@ -60,6 +61,19 @@ class Plan(NamedTuple):
 def count_of(problems: object) -> int:
     """The number of problems in a pytree of arrays `[B, ...]`."""
     return len(jax.tree.leaves(problems)[0])
+
+
+def work_of(sizes: Sizes, lanes: int, steps: int, rows: int | None) -> int:
+    """The cost of one call, in bytes. States stay in the cache, so their bytes count a quarter."""
+    stepping = lanes * sizes.working * steps // 4
+    return programs.CALL_BYTES + stepping + sizes.of_batch(lanes, rows or 0)
+
+
+def most_work_of(sizes: Sizes, lanes: int, steps: int, rows: int | None) -> int:
+    """As `work_of`, for a call that is yet to run, and whose steps may each loop over the nodes."""
+    machine = sizes.machine
+    passes = max(machine.num_nodes // _NODES_PER_PASS, 1)
+    return work_of(sizes, lanes, passes * min(steps, machine.max_steps), rows)
 
 
 def shared_plan(machine: Machine, problems: object, hints: bool) -> Plan:

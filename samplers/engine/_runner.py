@@ -2,8 +2,8 @@
 
 The host calls the driver until the batch is done. Between two calls it can stop, for Ctrl-C or
 for the memory limit. Requests of one kind (algorithm, nodes, batch size and bounds on the rows)
-first run on a padded program that other kinds share. Once they have taken as long as a compilation
-would, they get a program of their exact shapes: their own.
+first run on a stand-in: a padded program that other kinds share. Once they have taken as long as a
+compilation would, they get a program of their exact shapes: their own.
 """
 
 import dataclasses
@@ -18,8 +18,15 @@ import numpy as np
 from clrs_data.samplers.engine import drivers
 from clrs_data.samplers.engine._machine import Machine, SizedProblem
 from clrs_data.samplers.engine._pieces import Pieces
-from clrs_data.samplers.engine._plan import Plan, count_of, own_plan, shared_plan
-from clrs_data.samplers.engine._sizes import Shapes, Sizes
+from clrs_data.samplers.engine._plan import (
+    Plan,
+    count_of,
+    most_work_of,
+    own_plan,
+    shared_plan,
+    work_of,
+)
+from clrs_data.samplers.engine._sizes import Shapes, Sizes, sizes_of
 from clrs_data.samplers.runtime import (
     DONATE_FIRST,
     bucket,
@@ -28,11 +35,9 @@ from clrs_data.samplers.runtime import (
     memory,
     program,
 )
+from clrs_data.samplers.runtime.programs import COMPILATION_BYTES
 from clrs_data.specs import Feedback
 
-COMPILATION_BYTES = 2**30
-"""Work is counted in bytes written. A compilation takes about as long as writing this many."""
-_CALL_BYTES = 2**20  # The Python around one call takes about as long as writing this many.
 _FEWEST_ROWS = 8
 
 
@@ -179,6 +184,7 @@ class Runner:
         rows for. After those, each takes up to `steps`.
         """
         machine = plan.sizes.machine
+        resume = _own_program if usage.has_own_program else _shared_program
         run = plan.start
         end = 0
         is_last = False
@@ -186,7 +192,7 @@ class Runner:
             first = end
             wanted = plan.rows if plan.rows and first < rows_to_record else min(steps, plan.steps)
             limit = None if run is None else np.int32(wanted)
-            feedback, run = _resume(into, instance, run, limit, machine=machine, rows=plan.rows)
+            feedback, run = resume(into, instance, run, limit, machine=machine, rows=plan.rows)
             into = None
             meanwhile()
             longest = int(np.asarray(feedback.features.lengths).max())
@@ -194,7 +200,7 @@ class Runner:
             is_last = longest <= end  # A lane that is still running reports a length past `end`.
             if end > self._machine.max_steps:
                 raise overrun(self._machine)
-            usage.work += _work_of_call(plan, steps=end - first)
+            usage.work += work_of(plan.sizes, plan.lanes, end - first, plan.rows)
             yield _Call(first, end, is_last, feedback)
 
 
@@ -204,12 +210,6 @@ def overrun(machine: Machine) -> ValueError:
         f"{machine.algorithm.name} ran past its bound of {machine.max_steps} steps on "
         f"{machine.num_nodes} nodes. Correct its done() or max_steps()."
     )
-
-
-def _work_of_call(plan: Plan, steps: int) -> int:
-    """The cost of one call, in bytes. States stay in the cache, so their bytes count a quarter."""
-    stepping = plan.lanes * plan.sizes.working * steps // 4
-    return _CALL_BYTES + stepping + plan.sizes.of_batch(plan.lanes, plan.rows or 0)
 
 
 @functools.lru_cache(4096)
@@ -234,7 +234,6 @@ def _batch_shapes(machine: Machine, problem: Shapes, lanes: int, rows: int) -> F
         return jax.eval_shape(record, SizedProblem(problem.abstract(lanes)))
 
 
-@program(**DONATE_FIRST)
 def _resume(
     into: Feedback | None,
     instance: SizedProblem,
@@ -248,3 +247,20 @@ def _resume(
     if run is None:
         return drivers.record(machine, instance, rows), None
     return drivers.resume(machine, instance, run, steps, rows)
+
+
+def _work_of_resume(
+    into: Feedback | None,
+    instance: SizedProblem,
+    run: drivers.Run,
+    steps: int,
+    *,
+    machine: Machine,
+    rows: int | None,
+) -> int:
+    sizes = sizes_of(machine, Shapes.of(instance, skip_axes=1).abstract())  # type: ignore[arg-type]
+    return most_work_of(sizes, len(run.lengths), int(steps), rows)
+
+
+_shared_program = program(_work_of_resume, **DONATE_FIRST)(_resume)
+_own_program = program(**DONATE_FIRST)(_resume)  # Its kind has earned a good compilation.

@@ -36,6 +36,10 @@ class Position(NamedTuple):
     problem: Array  # [B] how many it has finished
     row: Array  # [B] how many rows of the next it has shown
 
+    def rewound(self, rows: int) -> "Position":
+        """Where lanes must start, so that they stand here after so many rows. See `start_at`."""
+        return self._replace(row=self.row - rows)
+
 
 class ChunkState(NamedTuple):
     """What one chunk hands to the next. Users' checkpoints hold it under these field names."""
@@ -81,19 +85,12 @@ class Stream(NamedTuple):
         )
         return varying_like(key, start)
 
-    def seek(self, key: Array, lanes: Array, position: Position) -> ChunkState:
-        """The state at a position, found by running only the problems in progress."""
-        empty = self.start(key, lanes)._replace(position=position, solved=position.problem)
-        stream = self._top_up(empty)
-        instances = self._pick(stream.ring.posed, position.problem)
-        first_states = self._pick(stream.ring.first_state, position.problem)
+    def start_at(self, key: Array, lanes: Array, position: Position) -> ChunkState:
+        """As `start`, with each lane before a later problem. No row may be above 0.
 
-        def replay(row: Array, states: object) -> object:
-            stepped = jax.vmap(self.machine.step)(instances, states)
-            return jax.vmap(select)(row < position.row, stepped, states)
-
-        states = lax.fori_loop(jnp.int32(0), position.row.max(), replay, first_states)
-        return stream._replace(state=states)
+        A lane at row `-k` waits: the next `k` rows that it shows belong to no trajectory.
+        """
+        return self.start(key, lanes)._replace(position=position, solved=position.problem)
 
     def chunk(self, stream: ChunkState, length: int) -> tuple[ChunkState, Feedback]:
         """The stream's next `length` rows, made in blocks, and its state after them."""
@@ -120,7 +117,7 @@ class Stream(NamedTuple):
 
         def step(states: object, at: Position) -> tuple[object, Probes]:
             instances, first_states = self._pick((ring.posed, ring.first_state), at.problem)
-            states = jax.vmap(select)(at.row == 0, first_states, states)
+            states = jax.vmap(select)(at.row <= 0, first_states, states)
             after = jax.vmap(self.machine.step)(instances, states)
             return after, jax.vmap(self.machine.compact)(instances, states)
 
@@ -195,8 +192,8 @@ class Stream(NamedTuple):
     def _ends(self, stream: ChunkState) -> Array:
         """After how many more rows each lane's next problems end. An unsolved one adds no rows."""
         lengths = jnp.take_along_axis(stream.ring.length, self._ahead(stream) % self.depth, axis=1)
-        left = jnp.where(self._is_solved(stream), lengths, 0)
-        left = left.at[:, 0].subtract(stream.position.row)
+        left = lengths.at[:, 0].subtract(stream.position.row)
+        left = jnp.where(self._is_solved(stream), left, 0)
         return jnp.cumsum(jnp.minimum(left, 2**26), axis=1)  # Far ends must not overflow.
 
     def _pick(self, ring: Tree, number: Array) -> Tree:

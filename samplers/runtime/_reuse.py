@@ -1,8 +1,10 @@
 """Writing a batch into the memory of an earlier one, which saves faulting its pages in."""
 
+from typing import Any
+
 import jax
 
-DONATE_FIRST = {"donate_argnums": 0, "keep_unused": True}
+DONATE_FIRST: dict[str, Any] = {"donate_argnums": 0, "keep_unused": True}
 """Options for a `program` whose first argument is there only to give up its memory."""
 
 

@@ -2,13 +2,23 @@
 
 import dataclasses
 import functools
+import math
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from clrs_data.samplers.adjacency import Edges, edges_of, is_listed, listed, map_edges
-from clrs_data.samplers.engine import ChunkState, Lanes, Position, SizedProblem, Stream, drivers
+from clrs_data.samplers.distributions import RandomGraphs, families
+from clrs_data.samplers.engine import (
+    ChunkState,
+    Lanes,
+    Position,
+    SizedProblem,
+    Stream,
+    drivers,
+    most_work_of,
+)
 from clrs_data.samplers.ops import Bool, indices
 from clrs_data.samplers.random import Mixture, draw_keyed, draw_with, threefry
 from clrs_data.samplers.runtime import DONATE_FIRST, can_hold, program
@@ -22,11 +32,39 @@ _POS_STREAM = 2**32 - 1
 _LENGTH_STREAM = 2**32 - 2
 REDRAW_STREAM = 2**32 - 3
 
+_STEPS_PER_DRAW = 32  # Hashing a problem's random words takes about as long as so many steps.
+
 BATCH_AXES = Feedback(Features(inputs=0, hints=1, lengths=0), outputs=0)  # type: ignore[arg-type]
 """Where each part of a batch has its lanes, as `vmap` takes it."""
 
 
-@program()
+def _work_of_drawing(*arrays: object, setup: Setup, lanes: Lanes) -> int:
+    return most_work_of(setup.sizes, lanes.count, _STEPS_PER_DRAW, None)
+
+
+def _work_of_solving(*arrays: object, setup: Setup, lanes: Lanes, rows: int | None) -> int:
+    return most_work_of(setup.sizes, lanes.count, setup.machine.max_steps, rows)
+
+
+def _work_of_sampling(
+    into: Feedback | None, *arrays: object, setup: Setup, lanes: Lanes, rows: int | None
+) -> float:
+    if into is not None:  # Whoever reuses memory is drawing many batches.
+        return math.inf
+    return most_work_of(setup.sizes, lanes.count, _STEPS_PER_DRAW + setup.machine.max_steps, rows)
+
+
+def _solves_as_drawn(*, setup: Setup, **_: object) -> bool:
+    """Whether drawing and solving give the same bits as two programs and as one.
+
+    In one program, XLA could fuse a draw's last product into the algorithm's first sum. A built-in
+    graph algorithm adds weights only inside its loop, which reads them from memory.
+    """
+    is_graph = isinstance(setup.distribution, RandomGraphs | families.TaskGraphs)
+    return is_graph and not setup.arguments.has_own_code
+
+
+@program(_work_of_drawing)
 def problems(key: Array, length: Array | None, *, setup: Setup, lanes: Lanes) -> ProblemDraw:
     """The program of `Task.problems`."""
 
@@ -37,7 +75,7 @@ def problems(key: Array, length: Array | None, *, setup: Setup, lanes: Lanes) ->
     return mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
 
 
-@program()
+@program(_work_of_solving)
 def run(draw: ProblemDraw, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedback:
     """The program of `Task.run`. A bad edge list, or a length that the task lacks, is made void."""
 
@@ -53,7 +91,13 @@ def run(draw: ProblemDraw, *, setup: Setup, lanes: Lanes, rows: int | None) -> F
     return lanes.map(on_device, (0,), BATCH_AXES)(cast)
 
 
-@program(**DONATE_FIRST)
+@program(_work_of_solving)
+def _solve_drawn(draw: ProblemDraw, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedback:
+    """As `run`, for what `problems` gave."""
+    return lanes.map(functools.partial(solve_problems, setup, rows=rows), (0,), BATCH_AXES)(draw)
+
+
+@program(_work_of_sampling, _solves_as_drawn, **DONATE_FIRST)
 def sample(
     into: Feedback | None,
     key: Array,
@@ -64,13 +108,8 @@ def sample(
     rows: int | None,
 ) -> Feedback:
     """The program of `Task.sample`."""
-
-    def on_device(key: Array, length: Array | None) -> Feedback:
-        draw = draw_problems(setup, sample_keys(key, lanes.local()), length)
-        return solve_problems(setup, draw, rows)
-
-    mapped = lanes.map(on_device, (None, 0), BATCH_AXES)
-    batch = mapped(threefry.from_jax_key(key), _per_lane(length, lanes))
+    draw = problems(key, length, setup=setup, lanes=lanes)
+    batch = _solve_drawn(draw, setup=setup, lanes=lanes, rows=rows)
     if into is not None and not can_hold(into, batch):
         raise ValueError("into has other shapes. Pass a batch of this task, with these arguments.")
     return batch
@@ -94,13 +133,13 @@ def new_pos(key: Array, pos: AnyArray, real: AnyArray | None) -> Array:
 def stream_at(
     key: Array, position: Position | None, *, setup: Setup, lanes: Lanes
 ) -> dict[str, Array]:
-    """A chunk stream's state: at its start, or at a position `[B]`."""
+    """A chunk stream's state at its start, or at a position `[B]` that `Stream.start_at` takes."""
 
     def on_device(key: Array, position: Position | None) -> ChunkState:
         numbers = lanes.local()
         if position is None:
             return _stream(setup).start(key, numbers)
-        return _stream(setup).seek(key, numbers, jax.tree.map(lambda x: x[numbers], position))
+        return _stream(setup).start_at(key, numbers, jax.tree.map(lambda x: x[numbers], position))
 
     state = lanes.map(on_device, (None, None), 0)(threefry.from_jax_key(key), position)
     return _stream_state.flatten(setup.name, state)

@@ -1,11 +1,15 @@
+import functools
 import itertools
 import json
 import operator
+import os
 import pickle
 import socket
 import sys
+import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import hypothesis
 import jax
@@ -68,8 +72,49 @@ class LoaderTest(parameterized.TestCase):
     @parameterized.named_parameters(MODES)
     def test_each_task_is_compiled_once(self, chunk_length):
         with compilations.counted() as compiled:
-            take(loader(chunk_length, over(2), batch_size=6), 30)
+            take(loader(chunk_length, over(2), batch_size=10), 30)
         self.assertLen(compiled, 4 if chunk_length else 2)  # Chunks also need a first state.
+
+    @parameterized.named_parameters(MODES)
+    @pytest.mark.slow_except("None")
+    def test_tasks_are_compiled_side_by_side_and_in_the_callers_precision(self, chunk_length):
+        self.enterContext(mock.patch.object(os, "cpu_count", return_value=2))
+        three = [cd.make("minimum", length) for length in (2, 3, 4)]
+        both_compile = threading.Barrier(2, timeout=60)
+        arrivals = []
+        caller = threading.current_thread()
+
+        def meet(event, duration, **_):
+            if event.endswith("compile_duration") and threading.current_thread() is not caller:
+                arrivals.append(both_compile.wait())
+
+        jax.monitoring.register_event_duration_secs_listener(meet)
+        self.addCleanup(jax.monitoring.unregister_event_duration_listener, meet)
+        with jax.enable_x64(True), compilations.counted() as compiled:
+            take(loader(chunk_length, tasks=three, weights=[1, 0, 1]), 4)
+        self.assertCountEqual(arrivals, [0, 1])
+        self.assertLen(compiled, 4 if chunk_length else 2)
+
+    @parameterized.product(chunk_length=[None, 5], devices=[None, 2])
+    @pytest.mark.slow_except("devices=None")
+    def test_a_resume_needs_only_the_programs_of_a_start(self, chunk_length, devices):
+        build = functools.partial(loader, chunk_length, devices and over(devices))
+        first = build()
+        take(first, 5)
+        with compilations.counted() as compiled:
+            resumed = build()
+            resumed.set_state(json.loads(json.dumps(first.get_state())))
+            batches = take(resumed, 4)
+        self.assertEmpty(compiled)
+        cd.compare_trees(batches, take(first, 4), rtol=0, atol=0)
+
+    @parameterized.parameters(1, 3, 50)
+    @pytest.mark.slow_except("(3)")
+    def test_a_resume_finds_rows_that_are_many_chunks_into_a_trajectory(self, chunk_length):
+        first, second = (cd.Loader(cd.make("quicksort", 7), 3, 0, chunk_length) for _ in range(2))
+        for _ in range(40):
+            second.set_state(first.get_state())
+            cd.compare_trees(next(second)[1], next(first)[1], rtol=0, atol=0)
 
     def test_the_next_batch_is_dispatched_before_it_is_asked_for(self):
         batches = loader(None, batch_size=3)

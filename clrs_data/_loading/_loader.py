@@ -24,7 +24,7 @@ from clrs_data.samplers.sources import (
     checked_rows,
     consume_stream,
     has_own_code,
-    sample_program,
+    sample,
     setup_of,
     stream_at,
 )
@@ -235,23 +235,21 @@ class Loader:
             None if isinstance(steps, str) else checked_rows(task, self._lanes, steps, self._hints)
         )
         key = threefry.seed_key(self._seed, turn, 0)
-        return sample_program.lower(None, key, None, setup=setup, lanes=self._lanes, rows=rows)
+        return sample.lower(None, key, None, setup=setup, lanes=self._lanes, rows=rows)
 
     def _generate_batch(self, turn: int, number: int, into: Feedback | None) -> Feedback:
         task = self._tasks[turn]
         key = threefry.seed_key(self._seed, turn, number)
-        sample = functools.partial(
-            task.sample, key, self._lanes.count, sharding=self._lanes.sharding
-        )
+        draw = functools.partial(task.sample, key, self._lanes.count, sharding=self._lanes.sharding)
         if not self._hints:
-            return sample(hints=False, into=into)
+            return draw(hints=False, into=into)
         steps = self._max_steps[turn]
         if isinstance(steps, str):
-            longest = int(_largest(sample(hints=False).features.lengths))
+            longest = int(_largest(draw(hints=False).features.lengths))
             steps = min(bucket(longest, _FEWEST_ROWS), task.max_steps)
             if into is not None and any(len(hint.data) != steps for hint in into.features.hints):
                 into = None
-        return sample(max_steps=steps, into=into)
+        return draw(max_steps=steps, into=into)
 
     def _generate_chunk(
         self, turn: int, position: Position | None, into: Feedback | None

@@ -28,6 +28,7 @@ from clrs_data.samplers.engine._plan import (
 )
 from clrs_data.samplers.engine._sizes import Shapes, Sizes, sizes_of
 from clrs_data.samplers.runtime import (
+    COMPILATION_BYTES,
     DONATE_FIRST,
     bucket,
     can_hold,
@@ -35,7 +36,6 @@ from clrs_data.samplers.runtime import (
     memory,
     program,
 )
-from clrs_data.samplers.runtime.programs import COMPILATION_BYTES
 from clrs_data.specs import Feedback
 
 _FEWEST_ROWS = 8

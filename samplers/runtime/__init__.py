@@ -16,4 +16,4 @@ from clrs_data.samplers.runtime._process import Lock, require_unforked
 from clrs_data.samplers.runtime._reuse import DONATE_FIRST, can_hold, require_alive, retire
 from clrs_data.samplers.runtime._shapes import bucket, full_blocks
 from clrs_data.samplers.runtime.memory import set_memory_limit
-from clrs_data.samplers.runtime.programs import program
+from clrs_data.samplers.runtime.programs import COMPILATION_BYTES, program

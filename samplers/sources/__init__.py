@@ -6,7 +6,7 @@ from clrs_data.samplers.sources._keyed import (
     BATCH_AXES,
     consume_stream,
     numbered_samples,
-    sample as sample_program,
+    sample,
     stream_at,
 )
 from clrs_data.samplers.sources._making import reorders

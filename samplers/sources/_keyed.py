@@ -76,24 +76,8 @@ def problems(key: Array, length: Array | None, *, setup: Setup, lanes: Lanes) ->
 
 
 @program(_work_of_solving)
-def run(draw: ProblemDraw, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedback:
-    """The program of `Task.run`. A bad edge list, or a length that the task lacks, is made void."""
-
-    def on_device(draw: ProblemDraw) -> Feedback:
-        is_sound: Bool = True
-        if setup.is_sparse:
-            draw, is_sound = _with_sorted_edges(setup, draw)
-        if setup.mixture and draw.length is not None:
-            is_sound &= jnp.isin(draw.length, jnp.array(setup.mixture.lengths))
-        return solve_problems(setup, draw, rows, is_sound)
-
-    cast = jax.tree.map(lambda x, like: jnp.asarray(x, like.dtype), draw, setup.drawn_shapes)
-    return lanes.map(on_device, (0,), BATCH_AXES)(cast)
-
-
-@program(_work_of_solving)
 def _solve_drawn(draw: ProblemDraw, *, setup: Setup, lanes: Lanes, rows: int | None) -> Feedback:
-    """As `run`, for what `problems` gave."""
+    """The batch of what `problems` gave."""
     return lanes.map(functools.partial(solve_problems, setup, rows=rows), (0,), BATCH_AXES)(draw)
 
 

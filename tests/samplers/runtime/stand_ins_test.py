@@ -145,6 +145,7 @@ class RuleTest(StandInCase):
             task.sample(key, 2)
         self.assertEqual(compiled, ["jit(sample)"])
 
+    @pytest.mark.slow
     def test_many_sizes_together_earn_their_shared_program(self):
         with compilations.counted() as compiled:
             for n, _ in itertools.product(range(2, 15), range(40)):

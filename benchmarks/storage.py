@@ -5,10 +5,15 @@ import functools
 import io
 import itertools
 import math
+import multiprocessing
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from types import ModuleType
+
+import psutil
 
 import clrs_data as cd
 from benchmarks import timing
@@ -17,6 +22,9 @@ from benchmarks.timing import Row
 _BATCH_SIZE = 32
 # Small records, edge hints, and a split too large to keep in memory.
 _SPLITS_TO_READ = (("bfs", "train"), ("floyd_warshall", "train"), ("quickselect", "test"))
+# Small, middling and large records, each with the samples in a shard of a second or so.
+_SHARD_SAMPLES = {"bfs": 5000, "dijkstra": 4000, "floyd_warshall": 1000}
+_SHARDS = 4
 
 
 def measure(names: Sequence[str]) -> Iterator[Row]:
@@ -37,6 +45,46 @@ def measure(names: Sequence[str]) -> Iterator[Row]:
             theirs = timing.isolated(_time_their_read, root, name, split)
             yield _row(f"read {name} {split}, first pass", "first", ours, theirs)
             yield _row(f"read {name} {split}, later passes", "later", ours, theirs)
+
+
+def measure_shards(names: Sequence[str]) -> Iterator[Row]:
+    """Rows for storing a task's split in shards at length 16, on one worker process and on two."""
+    for name, workers in itertools.product(_SHARD_SAMPLES, (1, 2)):
+        if name in names:
+            yield timing.in_new_process(_time_shards, name, workers)
+
+
+def _time_shards(name: str, workers: int) -> Row:
+    count = _SHARDS * _SHARD_SAMPLES[name]
+    with (
+        tempfile.TemporaryDirectory() as root,
+        ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool,
+    ):
+        save = functools.partial(
+            cd.save_dataset, root, cd.make(name, 16), "train", num_samples=count, shards=_SHARDS
+        )
+        for started in [pool.submit(time.sleep, 1) for _ in range(workers)]:
+            started.result()
+        save(executor=pool)  # The workers compile here.
+        shutil.rmtree(root)
+        before = _cpu_seconds()
+        seconds = timing.seconds(lambda: save(executor=pool))
+        cpu_seconds = _cpu_seconds() - before
+        num_bytes = sum(path.stat().st_size for path in save().glob("*tfrecord*"))
+    return {
+        "algorithm": name,
+        "workers": workers,
+        "kB a sample": num_bytes / count / 1e3,
+        "samples a CPU second": count / cpu_seconds,
+        "samples a second": count / seconds,
+        "minutes for ten million": 1e7 / count * seconds / 60,
+    }
+
+
+def _cpu_seconds() -> float:
+    """The CPU time of this process and of its workers."""
+    family = [psutil.Process(), *psutil.Process().children()]
+    return sum(process.cpu_times().user + process.cpu_times().system for process in family)
 
 
 def _row(job: str, column: str, ours: Row, theirs: Row) -> Row:

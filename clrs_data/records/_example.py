@@ -1,5 +1,6 @@
 """`tf.train.Example` records to and from NumPy arrays."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Protocol, TypeAlias
 
@@ -70,9 +71,9 @@ def serialize_example(features: Mapping[str, object]) -> bytes:
     """
     entries: _Pieces = []
     for key in sorted(features):
-        feature = _encode_feature(as_column(features[key]).reshape(-1), key)
-        entry = _field(_ENTRY_KEY, [key.encode()]) + _field(_ENTRY_VALUE, feature)
-        entries += _field(_FEATURES_ENTRY, entry)
+        kind, values = _encode_feature(as_column(features[key]).reshape(-1), key)
+        entries.append(_entry_prefix(key, kind, sum(map(len, values))))
+        entries += values
     return b"".join(_field(_EXAMPLE_FEATURES, entries))
 
 
@@ -104,9 +105,8 @@ def _read_integers(message: _ValueList) -> np.ndarray:
     count = len(message.value)
     if count > _SHORT_LIST:
         packed = np.frombuffer(message.SerializeToString(), np.uint8)
-        if (
-            len(packed) == len(_field_prefix(_LIST_VALUE, count)) + count
-        ):  # Every value took one byte.
+        takes_one_byte_each = len(packed) == len(_field_prefix(_LIST_VALUE, count)) + count
+        if takes_one_byte_each:
             return packed[-count:].astype(np.int64)
     return np.array(message.value[:], np.int64)
 
@@ -114,14 +114,26 @@ def _read_integers(message: _ValueList) -> np.ndarray:
 _READERS = {"bytes_list": _read_strings, "float_list": _read_floats, "int64_list": _read_integers}
 
 
-def _encode_feature(column: np.ndarray, key: str) -> _Pieces:
+def _encode_feature(column: np.ndarray, key: str) -> tuple[int, _Pieces]:
+    """The number of the field that holds a list of this dtype, and the encoded list."""
+    if column.dtype == _WIRE_FLOAT:
+        return _FLOAT_LIST, _packed_run(column, _WIRE_FLOAT)
     if column.dtype.kind == "O":
-        return _field(_BYTES_LIST, _encode_strings(column, key))
+        return _BYTES_LIST, _encode_strings(column, key)
     if column.dtype.kind in "biu":
-        return _field(_INT64_LIST, _encode_integers(column, key))
+        return _INT64_LIST, _encode_integers(column, key)
     if jnp.issubdtype(column.dtype, jnp.floating):
-        return _field(_FLOAT_LIST, _encode_floats(column, key))
+        return _FLOAT_LIST, _encode_floats(column, key)
     raise _unstorable_error(key, f"dtype {column.dtype}")
+
+
+@functools.lru_cache(maxsize=1024)  # The records of a file mostly have the same keys and sizes.
+def _entry_prefix(key: str, kind: int, size: int) -> bytes:
+    """All of a feature's entry that comes before its encoded list of `size` bytes."""
+    prefix = _field_prefix(kind, size)
+    prefix = _field_prefix(_ENTRY_VALUE, len(prefix) + size) + prefix
+    prefix = b"".join(_field(_ENTRY_KEY, [key.encode()])) + prefix
+    return _field_prefix(_FEATURES_ENTRY, len(prefix) + size) + prefix
 
 
 def _encode_strings(column: np.ndarray, key: str) -> _Pieces:
@@ -156,7 +168,7 @@ def _encode_integers(column: np.ndarray, key: str) -> _Pieces:
 def _packed_run(column: np.ndarray, dtype: np.dtype) -> _Pieces:
     """A list whose encoded values are just the bytes of the column in this dtype."""
     raw = np.ascontiguousarray(column, dtype).view(np.uint8).data
-    return _field(_LIST_VALUE, [raw]) if raw else []
+    return [_field_prefix(_LIST_VALUE, len(raw)), raw] if raw else []
 
 
 def _field(number: int, pieces: _Pieces) -> _Pieces:
@@ -164,6 +176,7 @@ def _field(number: int, pieces: _Pieces) -> _Pieces:
     return [_field_prefix(number, sum(map(len, pieces))), *pieces]
 
 
+@functools.lru_cache(maxsize=1024)
 def _field_prefix(number: int, size: int) -> bytes:
     """The tag of a length-delimited field, then its size, seven bits to a byte."""
     if size > MAX_RECORD_BYTES:

@@ -43,7 +43,8 @@ _WAYS: dict[str, dict[str, object]] = {
     "mixed": {"mixed": True},
     "chunks": {"chunk_length": _CHUNK_LENGTH},
 }
-_TIMED_STEPS = 3  # At least, of each size.
+_STEPS_OF_A_SIZE = 3  # At least so many are timed.
+_STEPS_IN_ALL = 10
 _CHECKOUT = pathlib.Path(__file__).parents[1]
 
 
@@ -100,7 +101,8 @@ def _step_times(
         if latest:
             previous, start = latest.pop()
             times[previous].append(time.perf_counter() - start)
-        if all(len(times[each]) >= _TIMED_STEPS for each in tasks):
+        counts = [len(times[each]) for each in tasks]
+        if min(counts) >= _STEPS_OF_A_SIZE and sum(counts) >= _STEPS_IN_ALL:
             raise _Timed
         if len(compiled) == len(tasks):
             latest.append((task, time.perf_counter()))
@@ -141,7 +143,7 @@ def _their_seconds(clrs: ModuleType, name: str) -> float:
 
         timing.seconds(step)
         # A median, since the model compiles again whenever a sampler's rows grow.
-        return statistics.median(timing.seconds(step) for _ in range(_TIMED_STEPS))
+        return statistics.median(timing.seconds(step) for _ in range(_STEPS_OF_A_SIZE))
 
     seconds = statistics.mean(step_seconds(batches) for _, batches in streams)
     jax.clear_caches()  # This process would run out of memory maps.

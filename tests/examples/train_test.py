@@ -19,7 +19,7 @@ from tests.models import small_task
 class TrainTest(parameterized.TestCase):
     @pytest.mark.optimized
     def test_a_short_run_learns_two_algorithms(self):
-        report = train.main(["bfs", "bellman_ford", "--steps", "200", "--processor", "mpnn"])
+        report = train.main(["bfs", "bellman_ford", "--steps=200", "--processor=mpnn", "--mixed"])
         scores = {row["label"]: row["score"] for row in report.rows}
         for name in ("bfs", "bellman_ford"):  # A random neighbour scores about 0.25.
             self.assertGreater(scores[f"{name} val"], 0.6)

@@ -1,16 +1,28 @@
+import contextlib
 import dataclasses
 import shutil
 from unittest import mock
 
+import equinox as eqx
 import flax.serialization
 import jax
 import jraph
 import numpy as np
+import optax
 from absl.testing import absltest
+from flax import nnx
 
 import clrs_data as cd
 from network import loop
-from tests import temporary
+from tests import pages, temporary
+
+CODERS = cd.supervision.Coders(cd.make("bfs", 4), 4)  # It has no features on the graph.
+
+
+def loss_of(model):
+    batch = CODERS.task.sample(jax.random.key(0), 4)
+    logits, _ = cd.supervision.unroll(model, None, batch)
+    return sum(cd.supervision.losses(batch, logits).values())
 
 
 class NeighboursTest(absltest.TestCase):
@@ -30,6 +42,68 @@ class NeighboursTest(absltest.TestCase):
         cd.compare_trees(resumed, whole, rtol=0, atol=0)
         with self.assertRaisesRegex(ValueError, "trained with {'seed': 0}"):
             loop.train(tasks, dataclasses.replace(settings, seed=1), folder)
+
+    def test_coders_train_inside_an_nnx_module(self):
+        class Model(nnx.Module):
+            def __init__(self, rngs):
+                self.coders = CODERS
+                self.params = nnx.Param(CODERS.init(rngs.params()))
+
+            def __call__(self, hidden, view):
+                latents = self.coders.encode(self.params, view)
+                return hidden, self.coders.decode(self.params, latents, view)
+
+        @nnx.jit
+        def train(model, optimizer):
+            value, gradients = nnx.value_and_grad(loss_of)(model)
+            optimizer.update(model, gradients)
+            return value
+
+        model = Model(nnx.Rngs(0))
+        optimizer = nnx.Optimizer(model, optax.adam(3e-2), wrt=nnx.Param)
+        values = [train(model, optimizer) for _ in range(30)]
+        self.assertLess(values[-1], 0.7 * values[0])
+
+    def test_coders_train_inside_an_equinox_module(self):
+        class Model(eqx.Module):
+            coders: cd.supervision.Coders
+            params: dict
+
+            def __call__(self, hidden, view):
+                latents = self.coders.encode(self.params, view)
+                return hidden, self.coders.decode(self.params, latents, view)
+
+        @eqx.filter_jit
+        def train(model):
+            value, gradients = eqx.filter_value_and_grad(loss_of)(model)
+            return value, eqx.apply_updates(model, jax.tree.map(lambda x: -x / 3, gradients))
+
+        first, model = train(Model(CODERS, CODERS.init(jax.random.key(0))))
+        for _ in range(30):
+            last, model = train(model)
+        self.assertLess(last, 0.7 * first)
+
+    def test_the_generalist_page_resumes_and_is_short(self):
+        processors, experiment = pages.python(pages.read("docs/generalist.md"), with_extras=True)
+        *definitions, _ = experiment.strip().splitlines()
+        self.assertLessEqual(len([line for line in experiment.splitlines()[1:] if line]), 30)
+        page = {}
+        exec("\n".join([processors, *definitions]), page)
+        page["tasks"][1:] = []
+        page["suites"] = mock.Mock(run=lambda predict, _: predict)
+
+        def last_state(*stops):
+            with contextlib.chdir(temporary.folder(self)):
+                for steps in stops:
+                    with mock.patch.dict(page, update=mock.Mock(wraps=page["update"])):
+                        page["train"](page["AllPairs"], 0, steps)
+                        update = page["update"]
+            return update.call_count, jax.tree.leaves(update.call_args.args)
+
+        _, whole = last_state(5)
+        count, resumed = last_state(3, 5)
+        self.assertEqual(count, 2)
+        cd.compare_trees(resumed, whole, rtol=0, atol=0)
 
     def test_flax_stores_a_chunk_stream(self):
         task = cd.make("bfs", 4)

@@ -43,6 +43,7 @@ nav: # hooks.py adds the API reference.
       - training.md
       - configuration.md
       - models.md
+      - generalist.md
       - graphs.md
       - graph_libraries.md
       - tracing.md

@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        step: [matrices, optimized, reference, integrations, kernels, oldest, newest]
+        step: [matrices, optimized, reference, integrations, latex, kernels, oldest, newest]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

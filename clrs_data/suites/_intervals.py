@@ -1,7 +1,8 @@
-"""95% intervals over samples, from sums whose size does not depend on their number."""
+"""95% intervals: of one model's score over samples, and of a difference over seeds."""
 
 import math
-from collections.abc import Mapping
+import statistics
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -88,6 +89,31 @@ class Spread:
         names = self._example.above
         above, below = (dict(zip(names, side, strict=True)) for side in total.reshape(2, -1))
         return float(self._example.score(above, below))
+
+
+def standard_error(values: Sequence[float]) -> float:
+    """The standard error of the values' mean. One value has none, and gives NaN."""
+    if len(values) < 2:
+        return math.nan
+    return float(np.std(values, ddof=1)) / math.sqrt(len(values))
+
+
+def welch(first: Sequence[float], second: Sequence[float]) -> Interval:
+    """Welch's interval for the mean of `first` less that of `second`, whose variances may differ.
+
+    Its ends are NaN if no variance can be measured: if a side has one value, or neither varies.
+    """
+    from scipy import special
+
+    sides = (first, second)
+    variances = np.array([standard_error(side) ** 2 for side in sides])
+    if np.isnan(variances).any() or all(len(set(side)) == 1 for side in sides):
+        return Interval(math.nan, math.nan)
+    counts = np.array([len(side) for side in sides])
+    degrees_of_freedom = variances.sum() ** 2 / np.sum(variances**2 / (counts - 1))
+    half = float(special.stdtrit(degrees_of_freedom, 0.975)) * math.sqrt(variances.sum())
+    difference = statistics.fmean(first) - statistics.fmean(second)
+    return Interval(difference - half, difference + half)
 
 
 def _wilson(share: float, width: float) -> Interval:

@@ -1,9 +1,10 @@
 """The scores that papers on CLRS-30 compare with."""
 
 COLUMN = "triplet_gmpnn"
+HEADING = "Triplet-GMPNN (single-task)"
 SOURCE = (
-    "Triplet-GMPNN: Ibarz et al., A Generalist Neural Algorithmic Learner (LoG 2022), as reprinted "
-    "by Bohde et al. (ICLR 2024, table 3)."
+    "Triplet-GMPNN was trained on each algorithm alone: Ibarz et al., A Generalist Neural "
+    "Algorithmic Learner (LoG 2022), as reprinted by Bohde et al. (ICLR 2024, table 3)."
 )
 TRIPLET_GMPNN = {  # On the "test" split.
     "activity_selector": 0.9518,

@@ -1,37 +1,32 @@
-"""A model's scores on a suite, as rows, tables and a plot."""
+"""One model's scores on a suite."""
 
 import collections
-import csv
 import dataclasses
-import io
-import json
-import math
-import os
-import re
 import statistics
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
-from clrs_data._files import local_path, output_file
-from clrs_data._plot import require_matplotlib
 from clrs_data._scoring import Scores
-from clrs_data.suites import _published, _tables
-from clrs_data.suites._suites import Cell
+from clrs_data.suites import _published, _stored
+from clrs_data.suites._intervals import Interval
+from clrs_data.suites._results import Results
+from clrs_data.suites._rows import MEASURES, Row, describing_columns, naming_columns
+from clrs_data.suites._tables import Line, Number, Table
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_MEASURES = ("score", "exact", "valid")
-_INTERVAL_ENDS = tuple(f"{name}_{end}" for name in _MEASURES for end in ("low", "high"))
-MEASURED_COLUMNS = (*_MEASURES, *_INTERVAL_ENDS)
-
-_JSON_VERSION = 2
-_PICTURES = (".png", ".svg", ".pdf")
+_NOTE = (
+    "In brackets, 95% intervals over test samples for this one trained model. They are not over "
+    "seeds, and another seed's score may lie far outside them."
+)
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class Report:
-    """What `run` found. It prints as a table.
+class Report(Results):
+    """What `run` found. It prints as a table, and `|` joins the reports of different splits.
+
+    The intervals are over samples. Those of "exact" and "valid" are Wilson's. The nodes of a sample
+    are not independent, so the variance of "score" is taken between samples, by the delta method,
+    and its interval is Wilson's at that variance. A score of exactly 0 or 1 gets Wilson's interval
+    for that many samples. With no variance to measure, as for one sample, the interval is 0 to 1.
 
     Attributes:
       rows: A flat dict for each split, as `pandas.DataFrame` takes them: "label", "algorithm",
@@ -39,10 +34,16 @@ class Report:
         ends of its 95% interval, such as "score_low" and "score_high". All are from 0 to 1, and
         higher is better.
       scores: Each split's `Scores` by label, for the scores of single outputs and `per_graph`.
+        They are not saved, so a report that was loaded has none.
+      problems: The settings of each split's problems by label, which `compare` checks.
     """
 
-    rows: list[dict[str, Any]]
+    rows: list[Row]
     scores: dict[str, Scores]
+    problems: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
+
+    _JSON_VERSION = 2
+    _BAND = "score, with 95% interval over samples"
 
     @property
     def means(self) -> dict[str, dict[str, float]]:
@@ -58,126 +59,76 @@ class Report:
             "categories": _mean([_mean(rows) for rows in categories.values()]),
         }
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes it whole or not at all, as its name ends: in .csv, .json, .md or .tex."""
-        forms = {".csv": self._csv, ".json": self._json, ".md": self._markdown, ".tex": self._latex}
-        out = local_path(path)
-        ending = out.suffix.lower()
-        if ending not in forms:
+    def __or__(self, other: "Report") -> "Report":
+        if not isinstance(other, Report):
+            return NotImplemented
+        shared = {row["label"] for row in self.rows} & {row["label"] for row in other.rows}
+        if shared:
             raise ValueError(
-                f"Cannot write {out}. End its name in {', '.join(forms)}, or use plot."
+                f"Both reports have a split {min(shared)!r}. Give several seeds to compare instead."
             )
-        with output_file(out) as file:
-            file.write(forms[ending]().encode())
+        rows = self.rows + other.rows
+        return Report(rows, self.scores | other.scores, self.problems | other.problems)
 
-    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """Draws score against length, with a line for each family and a panel for each algorithm.
+    def _table(self, for_paper: bool) -> Table:
+        naming = naming_columns(self.rows)
+        if not for_paper:
+            hidden = {_published.COLUMN, "label"}.difference(naming)
+            naming = [name for name in describing_columns(self.rows) if name not in hidden]
+            naming.append("samples")
+        measured = list(MEASURES)
+        note = _NOTE
+        if self.means:
+            measured.insert(1, _published.COLUMN)
+            note = f"{_NOTE} {_published.SOURCE}"
 
-        Where lengths do not vary, each split gets a mark. `path` may end in .png, .svg or .pdf.
-        """
-        require_matplotlib()
-        from clrs_data.suites._figure import figure_of
+        def line(row: Row) -> Line:
+            numbers = [_cell(row, name, for_paper) for name in measured]
+            return [*(str(row.get(name, "")) for name in naming), *numbers]
 
-        if path is None:
-            return figure_of(self.rows)
-        out = local_path(path)
-        ending = out.suffix.lower()
-        if ending not in _PICTURES:
-            raise ValueError(f"Cannot write {out}. End its name in {', '.join(_PICTURES)}.")
-        figure = figure_of(self.rows)
-        with output_file(out) as file:
-            figure.savefig(file, format=ending.removeprefix("."), dpi=150)
-        return figure
+        header = [_published.HEADING if name == _published.COLUMN else name for name in measured]
+        means = [line(row | {naming[0]: row["label"]}) for row in mean_rows(self)]
+        return Table([*naming, *header], list(map(line, self.rows)), means, note)
 
-    def __repr__(self) -> str:
-        return _tables.plain(self._table(), self._note())
+    def _plotted_rows(self) -> dict[str, list[Row]]:
+        return {"this model": self.rows}
 
-    def _markdown(self) -> str:
-        return _tables.markdown(self._table(), self._note())
-
-    def _latex(self) -> str:
-        return _tables.latex(self._table(), self._note())
-
-    def _csv(self) -> str:
-        text = io.StringIO()
-        writer = csv.DictWriter(text, self._columns())
-        writer.writeheader()
-        for row in self.rows:
-            writer.writerow({name: _without_formula(cell) for name, cell in row.items()})
-        return text.getvalue()
-
-    def _json(self) -> str:
-        document = {
-            "format_version": _JSON_VERSION,
-            "rows": [_with_nulls(row) for row in self.rows],
-            "means": {group: _with_nulls(mean) for group, mean in self.means.items()},
-            "note": self._note(),
+    def _document(self) -> dict[str, Any]:
+        return {
+            "format_version": self._JSON_VERSION,
+            "rows": self.rows,
+            "means": self.means,
+            "note": self._table(for_paper=False).note,
+            "problems": self.problems,
         }
-        return json.dumps(document, indent=2) + "\n"
 
-    def _note(self) -> str:
-        note = "In brackets, 95% intervals over samples."
-        return f"{note} {_published.SOURCE}" if self.means else note
+    @classmethod
+    def _from_document(cls, document: dict[str, Any]) -> Self:
+        return cls(_stored.rows_in(document), {}, _stored.problems_in(document))
 
-    def _columns(self) -> list[str]:
-        """The columns of all rows: those that describe a split, "samples", and the measured."""
-        names = dict.fromkeys(name for row in self.rows for name in row)
-        measured = [name for name in names if name in MEASURED_COLUMNS]
-        describing = [name for name in names if name not in ("samples", *measured)]
-        return [*describing, "samples", *measured]
 
-    def _table(self) -> _tables.Table:
-        """The table for reading, with each interval beside its score, and then the means."""
-        hidden = {*_INTERVAL_ENDS}
-        if all(map(_is_label_redundant, self.rows)):
-            hidden.add("label")
-        header = [name for name in self._columns() if name not in hidden]
-        if _published.COLUMN in header:
-            header.remove(_published.COLUMN)
-            header.insert(header.index("score") + 1, _published.COLUMN)
-
-        rows = list(self.rows)
-        for group, mean in self.means.items():
-            if mean["count"] > 1:
-                rows.append({**mean, header[0]: f"mean of {mean['count']} {group}"})
-        return [header, *([_cell_text(row, name) for name in header] for row in rows)]
+def mean_rows(report: Report) -> list[Row]:
+    """The report's means of more than one number, as rows with labels."""
+    return [
+        {"label": f"mean of {mean['count']} {group}", **mean}
+        for group, mean in report.means.items()
+        if mean["count"] > 1
+    ]
 
 
 def _mean(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
     """The number of rows, and the mean of each measure and of the published score."""
-    names = (*_MEASURES, _published.COLUMN)
+    names = (*MEASURES, _published.COLUMN)
     means = {name: statistics.fmean(row[name] for row in rows) for name in names}
     return {"count": len(rows), **means}
 
 
-def _cell_text(row: Mapping[str, Cell], name: str) -> str:
-    """A cell as it is printed. A measure has four decimals, and then its interval if it has one."""
+def _cell(row: Row, name: str, for_paper: bool) -> Number | str:
+    """A measure with its interval. A paper has room for the score's interval alone."""
     if name not in row:
         return ""
-    if name not in (*_MEASURES, _published.COLUMN):
-        return str(row[name])
-    if f"{name}_low" not in row:
-        return f"{row[name]:.4f}"
-    return f"{row[name]:.4f} [{row[f'{name}_low']:.4f}, {row[f'{name}_high']:.4f}]"
-
-
-def _is_label_redundant(row: Mapping[str, Cell]) -> bool:
-    """Whether the label is one that `sweep` or `clrs30` made from the other cells."""
-    algorithm = row["algorithm"]
-    in_cells = {algorithm, f"name={algorithm}", *(f"{name}={cell}" for name, cell in row.items())}
-    return in_cells.issuperset(re.split(r",(?=\w+=)", str(row["label"])))
-
-
-def _without_formula(cell: Cell) -> Cell:
-    """The cell, with a `'` before any text that a spreadsheet would run as a formula."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("-", "+", "=", "@")):
-        return f"'{cell}"
-    return cell
-
-
-def _with_nulls(row: Mapping[str, Cell]) -> dict[str, Cell | None]:
-    """The row with None for NaN and the infinities, which JSON lacks."""
-    return {
-        name: None if isinstance(cell, float) and not math.isfinite(cell) else cell
-        for name, cell in row.items()
-    }
+    competes = name in ("score", _published.COLUMN)
+    if f"{name}_low" not in row or (for_paper and name != "score"):
+        return Number(row[name], competes=competes)
+    interval = Interval(row[f"{name}_low"], row[f"{name}_high"])
+    return Number(row[name], interval=interval, competes=competes)

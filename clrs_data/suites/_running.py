@@ -14,18 +14,22 @@ from jax.sharding import NamedSharding, PartitionSpec
 from clrs_data._batches import Batch
 from clrs_data._loading import Split
 from clrs_data._scoring import Scores, scores_by_sample
+from clrs_data.samplers.distributions import families
 from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.runtime import checks, own_transfers
-from clrs_data.samplers.sources import Task, checked_rows
+from clrs_data.samplers.sources import Task, as_json, checked_rows, resolved_options
 from clrs_data.specs import AnyArray, Feedback
 from clrs_data.suites._intervals import Spread
-from clrs_data.suites._report import MEASURED_COLUMNS, Report
+from clrs_data.suites._report import Report
 from clrs_data.suites._retracing import Retraced
+from clrs_data.suites._rows import MEASURED_COLUMNS
 from clrs_data.suites._suites import Cell, as_cell
 
 Predictions: TypeAlias = Mapping[str, object]
 Predict: TypeAlias = Callable[[Task, Feedback], Predictions]
 Model: TypeAlias = Callable[[Feedback], Predictions]
+
+_PROBE_OPTIONS = ("pred_as_input", "permutations", "random_pos", "reverse_pointers", "sparse")
 
 
 def run(
@@ -67,6 +71,7 @@ def run(
     lanes = Lanes(batch_size, sharding)
     # A split that cannot be run or reported is refused now, and not in an hour.
     rows = {label: describe_split(label, split) for label, split in suite.items()}
+    problems = {str(label): problem_settings(split) for label, split in suite.items()}
     for split in splits:
         checked_rows(split.task, Lanes(lanes.count, None), 1, hints)
 
@@ -81,7 +86,7 @@ def run(
                 model = Retraced(model, lanes.sharding)
             scores[label], spread = _score_split(model, split, lanes, hints, bar.update)
             rows[label] |= _measured_cells(scores[label], spread)
-    return Report(list(rows.values()), scores)
+    return Report(list(rows.values()), scores, problems)
 
 
 def describe_split(label: str, split: Split) -> dict[str, Cell]:
@@ -99,6 +104,18 @@ def describe_split(label: str, split: Split) -> dict[str, Cell]:
         **{name: as_cell(value) for name, value in columns.items()},
         "samples": split.num_samples,
     }
+
+
+def problem_settings(split: Split) -> dict[str, object]:
+    """The settings that make a split's problems what they are, whatever their probes and seed."""
+    options = resolved_options(split.task)
+    settings = {name: value for name, value in options.items() if name not in _PROBE_OPTIONS}
+    # One length may be written as a mix, and a sparse task names the default family.
+    length = options["length"]
+    settings["length"] = (length,) if isinstance(length, int) else length
+    if settings.get("graph") == families.DEFAULT:
+        del settings["graph"]
+    return as_json(settings | {"samples": split.num_samples, "stream": split.stream})
 
 
 def _without_answers(predict: Predict, task: Task, batch: Feedback) -> Predictions:

@@ -1,15 +1,14 @@
-"""Cells of text as a table: plain, in Markdown or in LaTeX. A user's label stays text in each.
+"""A table of results, and its plain and Markdown forms. A user's label stays text in each.
 
-`tabulate` lays the tables out. The escaping is ours, since it escapes nothing for Markdown and
-misses some of LaTeX's characters.
+`tabulate` lays the tables out. The escaping is ours, since it escapes nothing for Markdown.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-Table: TypeAlias = Sequence[Sequence[str]]
-"""The header, and then the rows."""
+from clrs_data.suites._intervals import Interval
 
 _MARKDOWN_SYNTAX = re.compile(
     r"""
@@ -19,54 +18,71 @@ _MARKDOWN_SYNTAX = re.compile(
     """,
     re.VERBOSE,
 )
-_LATEX_ESCAPES = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "#$%&_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 
 
-def plain(table: Table, note: str) -> str:
-    """The table in aligned columns, with a note below it."""
-    return f"{_lay_out(table, 'plain', escape=str)}\n{note}"
+class Number(NamedTuple):
+    """A measured cell.
+
+    Attributes:
+      value: A share, or the difference of two.
+      error: Its standard error, or NaN if it has none.
+      interval: Its 95% interval.
+      competes: Whether it is among the numbers of which a paper shows the row's best in bold.
+    """
+
+    value: float
+    error: float = math.nan
+    interval: Interval | None = None
+    competes: bool = False
 
 
-def markdown(table: Table, note: str) -> str:
-    """The table in GitHub's Markdown, with a note below it."""
+Line: TypeAlias = Sequence[str | Number]
+
+
+class Table(NamedTuple):
+    """What is printed: a line for each split, then lines for their means, and a note below."""
+
+    header: Sequence[str]
+    splits: Sequence[Line]
+    means: Sequence[Line]
+    note: str
+
+
+def plain(table: Table) -> str:
+    """The table in aligned columns."""
+    return f"{_lay_out(table, 'plain', escape=str)}\n{one_line(table.note)}"
+
+
+def markdown(table: Table) -> str:
+    """The table in GitHub's Markdown."""
+    note = _escape_markdown(one_line(table.note))
     return f"{_lay_out(table, 'github', _escape_markdown)}\n\n{note}\n"
 
 
-def latex(table: Table, note: str) -> str:
-    """The table as a `tabular` that needs no package, with a note below it."""
-    return f"{_lay_out(table, 'latex_raw', _escape_latex)}\n\n{_escape_latex(note)}\n"
+def one_line(text: str) -> str:
+    """The text with line breaks and other unprintable characters written as in Python."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def _lay_out(table: Table, style: str, escape: Callable[[str], str]) -> str:
     import tabulate
 
-    header, *rows = ([escape(_one_line(cell)) for cell in row] for row in table)
+    lines = [table.header, *table.splits, *table.means]
+    header, *rows = ([escape(_cell_text(cell)) for cell in line] for line in lines)
     # Left to parse numbers, it would print the label "1e3" as 1000.
     return tabulate.tabulate(rows, header, tablefmt=style, disable_numparse=True)
 
 
-def _one_line(text: str) -> str:
-    """The text with line breaks and other unprintable characters written as in Python."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+def _cell_text(cell: str | Number) -> str:
+    if isinstance(cell, str):
+        return one_line(cell)
+    text = f"{cell.value:.4f}"
+    if not math.isnan(cell.error):
+        text += f" ± {cell.error:.4f}"
+    if cell.interval is not None and not math.isnan(cell.interval.low):
+        text += f" [{cell.interval.low:.4f}, {cell.interval.high:.4f}]"
+    return text
 
 
 def _escape_markdown(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
-
-
-def _escape_latex(text: str) -> str:
-    escaped = text.translate(_LATEX_ESCAPES)
-    # After the `\\` that ends a row, a bracket or a star would be read as its argument.
-    if escaped.lstrip().startswith(("[", "*")):
-        return "{}" + escaped
-    return escaped

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import operator
 
 import pytest
 from absl.testing import absltest, parameterized
@@ -24,7 +25,8 @@ def report_of(suite, score=lambda split: 0.5):
         }
         return _running.describe_split(label, split) | measures
 
-    return suites.Report([row(*item) for item in suite.items()], {})
+    problems = {label: _running.problem_settings(split) for label, split in suite.items()}
+    return suites.Report([row(*item) for item in suite.items()], {}, problems)
 
 
 class ReportTest(parameterized.TestCase):
@@ -38,6 +40,14 @@ class ReportTest(parameterized.TestCase):
             lines[0].split(), ["algorithm", "length", "graph", "samples", "score", "exact", "valid"]
         )
         self.assertStartsWith(" ".join(lines[1].split()), "bfs 4 tree 9 0.5000 [0.3750, 0.7500]")
+        self.assertRegex(lines[2], "over test samples .* not over seeds")
+
+    def test_reports_of_different_splits_join(self):
+        bfs, dfs = (report_of(suites.clrs30(name)) for name in ("bfs", "dfs"))
+        self.assertEqual(bfs | dfs, report_of(suites.clrs30(["bfs", "dfs"])))
+        self.assertRaisesRegex(
+            ValueError, "Both reports have a split 'bfs'", operator.or_, bfs, bfs
+        )
 
     def test_a_label_stays_text(self):
         report = report_of({ODD: suites.clrs30("bfs", "val")["bfs"]}, lambda split: math.nan)
@@ -76,6 +86,7 @@ class ReportTest(parameterized.TestCase):
         self.assertEqual((algorithms["count"], categories["count"]), (30, 8))
         self.assertAlmostEqual(algorithms["triplet_gmpnn"], 0.7598, 4)
         self.assertAlmostEqual(categories["triplet_gmpnn"], 0.7414, 4)
+        self.assertIn("Triplet-GMPNN (single-task)", str(report).splitlines()[0])
         self.assertAlmostEqual(algorithms["score"], 5 / 30)
         self.assertAlmostEqual(categories["score"], (1 + 1 / 12) / 8)  # With topological_sort.
         self.assertRegex(str(report), r"mean of 8 categories +0.1354 +0.7414(.|\n)*Ibarz")

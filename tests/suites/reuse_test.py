@@ -127,19 +127,21 @@ class ReuseTest(parameterized.TestCase):
         self.assertEqual(rows, expected(last=True))
         return compiled
 
+    @parameterized.parameters(in_a_global, unrolled)
+    def test_new_parameters_give_new_scores_and_compile_nothing(self, build):
+        self.assertEmpty(self.compiled_for_the_second(build))
+
     @parameterized.named_parameters(
         ("closure", lambda weights: lambda task, batch: weighted(weights, task, batch)),
         ("partial", lambda weights: functools.partial(weighted, jnp.asarray(weights))),
         ("bound_method", lambda weights: Partial(Model().predict, jnp.asarray(weights))),
         ("argument_of_a_jit", lambda weights: functools.partial(jax.jit(weighted), weights)),
         ("closure_of_a_jit", lambda weights: jax.jit(functools.partial(weighted, weights))),
-        ("global", in_a_global),
         ("in_place", written_in_place),
-        ("unrolled", unrolled),
         ("unrolled_in_a_jit", lambda weights: jax.jit(unrolled(jnp.asarray(weights)))),
     )
-    @pytest.mark.slow_except("in_a_global", "unrolled")
-    def test_new_arrays_give_new_scores_and_compile_nothing(self, build):
+    @pytest.mark.slow
+    def test_every_way_to_pass_parameters_compiles_once(self, build):
         self.assertEmpty(self.compiled_for_the_second(build))
 
     @parameterized.named_parameters(

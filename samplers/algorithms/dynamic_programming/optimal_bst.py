@@ -3,22 +3,25 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.dynamic_programming._splits import splits_are_best
 from clrs_data.samplers.distributions import Frequencies, SearchFrequencies
 from clrs_data.samplers.engine import Description, Paddable, Probes
-from clrs_data.samplers.ops import Bool, Int, fill_past, finite, first_min, indices, select
+from clrs_data.samplers.ops import Bool, Deferred, Int, fill_past, indices
 
 
 class State(NamedTuple):
     """The tables, which are solved for the ranges of up to `width` keys."""
 
     width: Int
-    cost: Array  # [n, n] of the tree on keys i to j - 1; infinite if unknown
-    weight: Array  # [n, n]
+    cost: Array  # [n, n] of the tree on keys i to j - 1; 0 if unknown
     root: Array  # [n, n]
+    weight: Array  # [n] of the widest range from i
+    # [n, n] at [i, r], cost[r + 1, i + width + 1]: the right subtrees that the next step tries.
+    # They are kept in this order because shifting them is several times as fast as gathering them.
+    right: Array
 
 
 def _problem_from(p: Array, q: Array) -> SearchFrequencies:
@@ -58,24 +61,29 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
     )
 
     def init(self, problem: SearchFrequencies) -> State:
-        n = len(problem.q)
-        weight = jnp.diag(problem.q)
-        cost = jnp.where(jnp.eye(n, dtype=bool), weight, jnp.inf)
-        return State(0, cost, weight, jnp.zeros((n, n), jnp.int32))
+        q = problem.q
+        root = jnp.zeros((len(q), len(q)), jnp.int32)
+        return State(0, jnp.diag(q), root, weight=q, right=jnp.diag(jnp.roll(q, -1)))
 
     def step(self, problem: SearchFrequencies, state: State) -> State:
         node = indices(len(problem.q))
         width = state.width + 1
-        # Every range of this width at once.
-        i = node
-        j = node + width
-        weight = state.weight[i, j - 1] + jnp.append(problem.p, 0)[j - 1] + problem.q[j]
-        # With root r, at [i, r]: cost[i, r] and cost[r + 1, j]. Outside the range one is infinite.
-        left = state.cost
-        right = state.cost[node + 1].T[j]
-        cost, root = first_min(left + right + weight[:, None], axis=1)
-        solved = State(width, cost[:, None], weight[:, None], root[:, None])
-        return select(j[:, None] == node[None, :], solved, state._replace(width=width))
+        # Every range of this width at once: keys i to j - 1, with the root r.
+        i = node[:, None]
+        j = i + width
+        r = node[None, :]
+        weight = _widened(problem, state.weight, node + width)
+        costs = jnp.where((i <= r) & (r < j), state.cost + state.right + weight[:, None], jnp.inf)
+        root = jnp.argmin(costs, axis=1, keepdims=True)
+        cost = jnp.take_along_axis(costs, root, axis=1)
+        return State(
+            width,
+            cost=jnp.where(r == j, cost, state.cost),
+            root=jnp.where(r == j, root, state.root),
+            weight=weight,
+            # The next range from i ends where this step's range from i + 1 does.
+            right=jnp.roll(jnp.where(r == i - 1, cost, state.right), -1, axis=0),
+        )
 
     def done(self, problem: SearchFrequencies, state: State) -> Bool:
         return state.width == self.n - 1
@@ -90,9 +98,9 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
     def hints(self, problem: SearchFrequencies, state: State) -> Probes:
         return {
             "root_h": state.root,
-            "e": finite(state.cost),
-            "w": state.weight,
-            "msk": state.cost < jnp.inf,
+            "e": state.cost,
+            "w": Deferred(_solved_weights, state.width),
+            "msk": Deferred(_solved, state.width),
         }
 
     def outputs(self, problem: SearchFrequencies, state: State) -> Probes:
@@ -104,8 +112,7 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
         node = indices(self.capacity)
         i = node[:, None]
         j = node[None, :]
-        added = jnp.where(j > i, (jnp.roll(p, 1) + q)[None, :], 0)
-        weight = q[:, None] + jnp.cumsum(added, axis=1)
+        weight = _weights(SearchFrequencies(p, q))
         ranges = (i < j) & (j < self.n)
         return splits_are_best(
             answer["root"], truth["root"], ranges, q, lambda i, _, j: weight[i, j]
@@ -113,3 +120,31 @@ class OptimalBst(Paddable[SearchFrequencies, State]):
 
     def max_steps(self, n: int) -> int:
         return n
+
+
+def _widened(problem: SearchFrequencies, weight: Array, j: Int) -> Array:
+    """The weight of a range that ends at `j`, from that of the range which ends at `j - 1`."""
+    return weight + jnp.append(0, problem.p)[j] + problem.q[j]
+
+
+def _weights(problem: SearchFrequencies) -> Array:
+    """The weight of every range, `[n, n]`. The sums keep the order of the steps' sums."""
+    i = indices(len(problem.q))
+
+    def next_column(column: Array, j: Array) -> tuple[Array, Array]:
+        column = jnp.where(i < j, _widened(problem, column, j), problem.q)
+        return column, column
+
+    _, columns = lax.scan(next_column, problem.q, i)
+    return columns.T
+
+
+def _solved(problem: SearchFrequencies, width: Array) -> Array:
+    """Which ranges `[n, n]` have at most `width` keys."""
+    node = indices(len(problem.q))
+    keys = node[None, :] - node[:, None]
+    return (keys >= 0) & (keys <= width)
+
+
+def _solved_weights(problem: SearchFrequencies, width: Array) -> Array:
+    return jnp.where(_solved(problem, width), _weights(problem), 0)

@@ -28,6 +28,8 @@ def interval(low: object, high: object) -> tuple[float, float]:
 
 def scaled(uniform: Array, low: float, high: float) -> Array:
     """Numbers in [0, 1) moved to [low, high)."""
+    if low == 0 and high == 1:  # The usual range, and a sampler pays for each operation.
+        return uniform
     return low + (high - low) * uniform
 
 

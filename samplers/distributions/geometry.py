@@ -5,6 +5,7 @@ import functools
 import itertools
 import math
 from types import ModuleType
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,13 +15,12 @@ from clrs_data.samplers.distributions._hazards import Hazard, Hazards
 from clrs_data.samplers.distributions._options import LARGEST, interval, scaled
 from clrs_data.samplers.distributions._problems import Points
 from clrs_data.samplers.ops import Bool, Int, indices
-from clrs_data.samplers.random import Distribution, Random
+from clrs_data.samplers.random import MOST_NODES_IN_LANES, Distribution, Random
 from clrs_data.samplers.runtime import bucket, checks, program
 
 _FLOAT32_EPS = 2.0**-23
 _TRIPLES_AT_ONCE = 2**15  # Bounds the memory of the test for collinear points.
 _TRIPLES_PER_CALL = 2**28
-_FEW_POINTS = 32  # NumPy tests all their triples in less time than it takes to call a program.
 _NARROWEST = 1e-4  # A range's least width, as a share of its magnitude: 800 float32 values.
 _MOST_COLLINEAR = 1e-4  # The share of problems that a far origin may round onto a line.
 
@@ -45,27 +45,29 @@ class SegmentPairs(Distribution):
 
     def draw(self, random: Random) -> Array:
         should_cross = random.bernoulli(0.5)
-        return random.until(
-            lambda random: scaled(random.uniform((2, 4)), self.low, self.high),
-            lambda ends: _segments_cross(ends) == should_cross,
-            attempts=1000,
-        )
+        accept = functools.partial(_crosses_as_wanted, should_cross)
+        return random.until(self._scatter, accept, attempts=1000)
 
     def build(self, draws: Array, xp: ModuleType) -> Points:
         return Points(x=draws[:, 0], y=draws[:, 1])
 
+    def _scatter(self, random: Random) -> Array:
+        """Four uniform ends, `[2, 4]`: x and then y."""
+        return scaled(random.uniform((2, 4)), self.low, self.high)
 
-def _segments_cross(ends: Array | np.ndarray) -> Bool:
-    """Whether segment 0-1 crosses segment 2-3, where `ends` `[2, 4]` holds x and then y."""
-    # Python's floats are several times as fast as NumPy's.
-    x, y = ends.tolist() if isinstance(ends, np.ndarray) else map(list, ends)
 
-    def turns_left(a: int, b: int, c: int) -> Bool:
-        return (y[c] - y[a]) * (x[b] - x[a]) > (y[b] - y[a]) * (x[c] - x[a])
-
-    first_straddles = turns_left(0, 2, 3) ^ turns_left(1, 2, 3)
-    second_straddles = turns_left(0, 1, 2) ^ turns_left(0, 1, 3)
-    return first_straddles & second_straddles
+def _crosses_as_wanted(should_cross: Any, ends: Any) -> Bool:
+    """Whether segment a-b crosses c-d just if it should. `ends` `[2, 4]` holds x and then y."""
+    if isinstance(ends, np.ndarray):  # Python's numbers are several times as fast as NumPy's.
+        ends = ends.tolist()
+        should_cross = bool(should_cross)
+    (ax, bx, cx, dx), (ay, by, cy, dy) = ends
+    # Whether each triple of ends turns left.
+    acd = (dy - ay) * (cx - ax) > (cy - ay) * (dx - ax)
+    bcd = (dy - by) * (cx - bx) > (cy - by) * (dx - bx)
+    abc = (cy - ay) * (bx - ax) > (by - ay) * (cx - ax)
+    abd = (dy - ay) * (bx - ax) > (by - ay) * (dx - ax)
+    return ((acd ^ bcd) & (abc ^ abd)) == should_cross
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,6 +81,7 @@ class PointsInDisk(Distribution):
     collineararity_eps: float = 1e-12  # dm-clrs's spelling.
 
     takes_padding = True
+    _takes_lanes = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -125,8 +128,9 @@ class PointsInDisk(Distribution):
         eps = self.collineararity_eps
         if not isinstance(points.x, np.ndarray):
             return ~has_flat_triple(*points, self.real_nodes, eps, 0, firsts=self.length)
-        if self.length <= _FEW_POINTS:
-            return not _has_flat_triple_in_numpy(points, eps)
+        # NumPy tests all the triples of so few points in less time than a program takes to call.
+        if self.length <= MOST_NODES_IN_LANES:
+            return ~_has_flat_triple_in_numpy(points, eps)
         return not _has_flat_triple_in_calls(points, eps)
 
     def _scatter(self, random: Random) -> Points:
@@ -143,14 +147,14 @@ class PointsInDisk(Distribution):
         )
 
 
-def _has_flat_triple_in_numpy(points: Points, eps: float) -> bool:
-    """As `has_flat_triple`, for a few points on the host."""
+def _has_flat_triple_in_numpy(points: Points, eps: float) -> Any:
+    """As `has_flat_triple`, for a few points on the host: `[n]`, or `[n, lanes]`."""
     triples = _triples(len(points.x))
     x = points.x[triples]
     y = points.y[triples]
     dx = x[1:] - x[0]
     dy = y[1:] - y[0]
-    return bool((abs(dx[0] * dy[1] - dy[0] * dx[1]) < eps).any())
+    return (abs(dx[0] * dy[1] - dy[0] * dx[1]) < eps).any(axis=0)
 
 
 def _has_flat_triple_in_calls(points: Points, eps: float) -> bool:

@@ -80,6 +80,7 @@ class RandomGraphs(Distribution):
     p: tuple[float, ...] = (0.5,)
 
     takes_padding = True
+    _takes_lanes = True
     _choice_options = ("p",)
     directed: ClassVar[bool] = False
     acyclic: ClassVar[bool] = False
@@ -138,6 +139,7 @@ class WeightedGraphs(RandomGraphs):
     high: float = 1.0
 
     takes_padding = True
+    _takes_lanes = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -29,6 +29,7 @@ class Communities(OwnFamily):
     eps: float = 0.01
 
     takes_padding = True
+    _takes_lanes = True
     _choice_options = ("p",)
     family = NoisyCommunities
     form = Digraphs
@@ -78,6 +79,7 @@ class FlowNetworks(Distribution):
     p: tuple[float, ...] = (0.3,)
 
     takes_padding = True
+    _takes_lanes = True
     _choice_options = ("p",)
 
     def __post_init__(self) -> None:

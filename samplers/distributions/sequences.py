@@ -25,6 +25,7 @@ class UniformKeys(Distribution):
     high: float = 1.0
 
     takes_padding = True
+    _takes_lanes = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,6 +67,7 @@ class SortedKeys(UniformKeys):
     """Uniform keys in ascending order, and a target from the same range."""
 
     takes_padding = True
+    _takes_lanes = True
 
     def draw(self, random: Random) -> Array:
         return random.uniform((self.length + 1,))
@@ -80,6 +82,7 @@ class Intervals(UniformKeys):
     """Activities, each of which lasts from the earlier of two uniform times to the later."""
 
     takes_padding = True
+    _takes_lanes = True
 
     def draw(self, random: Random) -> Array:
         return random.uniform((2, self.length))
@@ -93,6 +96,7 @@ class Frequencies(Distribution):
     """How often `length` keys and the gaps around them are searched for. They add up to 1."""
 
     takes_padding = True
+    _takes_lanes = True
 
     @property
     def num_nodes(self) -> int:
@@ -118,6 +122,7 @@ class UniformDeadlines(Distribution):
     high: float = 1.0
 
     takes_padding = True
+    _takes_lanes = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

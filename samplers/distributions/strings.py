@@ -31,6 +31,7 @@ class TwoStrings(_Strings):
     chars: int = ALPHABET_SIZE
 
     takes_padding = True
+    _takes_lanes = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

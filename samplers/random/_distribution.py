@@ -42,12 +42,18 @@ class Distribution(abc.ABC):
     which_string: ClassVar[str] = ""
     # The options that list values to pick from, and that read one value as a list of one.
     _choice_options: ClassVar[tuple[str, ...]] = ()
+    # Whether `draw` is still right if each array from `random` has a last axis of samples, so that
+    # a sampler need not call it for each. No bound of an integer may then depend on an earlier
+    # draw, every leaf of the result must be drawn, and an `until` must be the whole of the draw.
+    _takes_lanes: ClassVar[bool] = False
 
     def __init_subclass__(cls, **arguments: object) -> None:
         """Withdraws what a base class declared about draws that this class has replaced."""
         super().__init_subclass__(**arguments)
         outside_a_draw = ("training_options", "_hazards")
         inheritance.withdraw_if_outdated(cls, Distribution, "takes_padding", outside_a_draw)
+        unrelated = (*outside_a_draw, "build")
+        inheritance.withdraw_if_outdated(cls, Distribution, "_takes_lanes", unrelated)
         # It is `build` that gives the draws their signs and directions, whichever `draw` made them.
         all_but_build = set(dir(cls)) - {"build"}
         inheritance.withdraw_if_outdated(cls, Distribution, "_hazards", all_but_build)
@@ -79,8 +85,8 @@ class Distribution(abc.ABC):
     def build(self, draws: Any, xp: ModuleType) -> Any:
         """Turns what `draw` returned, stacked to `[B, ...]`, into problems `[B, ...]`.
 
-        Optional. A `Sampler` calls `draw` once per sample and this once per batch, so arithmetic
-        is cheaper here. `xp` is `numpy` or `jax.numpy`.
+        Optional. A `Sampler` calls your `draw` once per sample and this once per batch, so
+        arithmetic is cheaper here. `xp` is `numpy` or `jax.numpy`.
         """
         return draws
 

@@ -4,12 +4,17 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
-import jax
 import numpy as np
 
 from clrs_data.samplers.ops import Bool, Int
-from clrs_data.samplers.random._distribution import Distribution
 from clrs_data.samplers.random._protocol import Draw, Random, Shape
+
+
+class _Unseeded(np.random.bit_generator.ISeedSequence):
+    """Zeros, for a generator that is seeded next. NumPy's own first state takes long to hash."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
+        return np.zeros(n_words, dtype)
 
 
 class SeededRandom:
@@ -18,7 +23,7 @@ class SeededRandom:
     xp: ModuleType = np
 
     def __init__(self, seed: Any, truncate_decimals: int | None = None) -> None:
-        self._bits = np.random.MT19937()
+        self._bits = np.random.MT19937(_Unseeded())  # type: ignore[arg-type]
         self._state = np.random.RandomState(self._bits)
         self._state.seed(seed)
         self._decimals = truncate_decimals
@@ -27,11 +32,7 @@ class SeededRandom:
         return self._state.random_sample(shape)
 
     def bernoulli(self, p: Any, shape: Shape = ()) -> Any:
-        # `binomial(1, p)` inverts one uniform number, counting from the likelier outcome.
-        uniform = self._state.random_sample(shape)
-        if isinstance(p, float):
-            return uniform > 1 - p if p <= 0.5 else uniform <= p
-        return np.where(p <= 0.5, uniform > 1 - p, uniform <= p)
+        return outcomes(self._state.random_sample(shape), p)
 
     def integers(self, high: Any, shape: Shape = ()) -> Any:
         if isinstance(high, int) and 1 <= high <= 2**32:
@@ -63,7 +64,11 @@ class SeededRandom:
             candidate = draw(self)
             if accept(candidate):
                 return candidate
-        raise ValueError(
+        raise self.exhausted(attempts)
+
+    def exhausted(self, attempts: int) -> ValueError:
+        """The error for so many refusals in a row."""
+        return ValueError(
             f"No valid problem came up in {attempts} attempts. Keep more decimals "
             f"(truncate_decimals is {self._decimals}), widen the range, or lower the length."
         )
@@ -74,8 +79,8 @@ class SeededRandom:
         return np.trunc(values * 10**self._decimals) / 10**self._decimals
 
 
-def draw_seeded(distribution: Distribution, random: SeededRandom, count: int) -> Any:
-    """The stream's next problems, as NumPy arrays `[count, ...]`."""
-    draws = [distribution.draw(random) for _ in range(count)]
-    stacked = jax.tree.map(lambda *leaves: np.array(leaves), *draws)
-    return jax.tree.map(random.truncate, distribution.build(stacked, np))
+def outcomes(uniform: np.ndarray, p: Any) -> np.ndarray:
+    """The booleans that `binomial(1, p)` makes of uniform numbers. It counts from the likelier."""
+    if isinstance(p, float):
+        return uniform > 1 - p if p <= 0.5 else uniform <= p
+    return np.where(p <= 0.5, uniform > 1 - p, uniform <= p)

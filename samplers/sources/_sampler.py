@@ -60,8 +60,7 @@ class Sampler:
     ) -> None:
         require_no_hazard(algorithm, distribution)
         machine = Machine(algorithm, distribution.num_nodes, precise=precise)
-        with exact_arithmetic():
-            sizes = sizes_of(machine, SizedProblem(abstract_problem(distribution)))
+        sizes = sizes_of(machine, SizedProblem(abstract_problem(distribution)))
         self._runner = Runner(sizes, "Use a smaller batch or length")
         self._distribution = distribution
         self._random = random
@@ -159,8 +158,8 @@ class Sampler:
             self._ahead.append(self._draw(missing))
 
     def _draw(self, count: int) -> object:
-        with exact_arithmetic():
-            return draw_seeded(self._distribution, self._random, count)
+        """The stream's next problems. Call it, as the constructor, under `exact_arithmetic`."""
+        return draw_seeded(self._distribution, self._random, count)
 
 
 def _count(problems: object) -> int:
@@ -257,7 +256,8 @@ def seeded_sampler(
     track_max_steps = checks.flag("track_max_steps", track_max_steps)
     distribution = algorithm.distribution(*args, **_own_options(algorithm, kwargs))  # type: ignore[arg-type]
     random = SeededRandom(seed, truncate_decimals)
-    return Sampler(algorithm, distribution, int(num_samples), random, track_max_steps, precise)
+    with exact_arithmetic():
+        return Sampler(algorithm, distribution, int(num_samples), random, track_max_steps, precise)
 
 
 def _own_options(algorithm: Algorithm, given: Mapping[str, object]) -> Options:

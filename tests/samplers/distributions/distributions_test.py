@@ -1,5 +1,6 @@
 """Both sources of random numbers draw the same distributions."""
 
+import functools
 from unittest import mock
 
 import jax
@@ -9,9 +10,9 @@ from absl.testing import absltest, parameterized
 from scipy import stats
 
 import clrs_data as cd
+from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.distributions import Points, geometry
-from clrs_data.samplers.random._keyed import draw_keyed
-from clrs_data.samplers.random._seeded import SeededRandom, draw_seeded
+from clrs_data.samplers.random import SeededRandom, draw_keyed, draw_seeded
 from clrs_data.samplers.runtime._device import exact_arithmetic
 from clrs_data.samplers.sources import setup_of
 
@@ -119,6 +120,66 @@ class DistributionsTest(parameterized.TestCase):
         self.assertTrue(hull._in_general_position(Points(*points)))
         points[:, middle] = (points[:, first] + points[:, last]) / 2
         self.assertFalse(hull._in_general_position(Points(*points)))
+
+
+class BatchedDrawsTest(parameterized.TestCase):
+    """A batch holds the problems that single draws give, and leaves the stream where they do."""
+
+    def assert_batch_is_singles(self, drawn_from, count, seed=0, decimals=None):
+        together = SeededRandom(seed, decimals)
+        singly = SeededRandom(seed, decimals)
+        with exact_arithmetic():
+            batch = draw_seeded(drawn_from, together, count)
+            singles = [draw_seeded(drawn_from, singly, 1) for _ in range(count)]
+        expected = jax.tree.map(lambda *parts: np.concatenate(parts), *singles)
+        jax.tree.map(functools.partial(np.testing.assert_array_equal, strict=True), batch, expected)
+        self.assertEqual(together.uniform(), singly.uniform())
+
+    @parameterized.parameters(*registry.algorithm_names())
+    def test_every_algorithms_distribution(self, name):
+        kind = registry.lookup(name).distribution
+        # With as many samples as nodes, a broadcast along the wrong axis raises no error.
+        for seed, (length, count) in enumerate([(4, 4), (9, 9), (16, 2), (7, 70)]):
+            self.assert_batch_is_singles(kind(length), count, seed)
+
+    @parameterized.parameters(
+        ("dag_shortest_paths", {"p": (0.0, 0.2, 0.5, 0.9, 1.0), "low": 1, "high": 4}, 2),
+        ("strongly_connected_components", {"k": 2, "eps": 0.7, "p": (0.2, 0.7)}, None),
+        ("bipartite_matching", {"length_2": 3, "p": (0.2, 0.7)}, None),
+        ("lcs_length", {"chars": 3}, None),
+        ("lcs_length", {"chars": 1}, None),
+        ("task_scheduling", {"max_deadline": 1}, 1),
+        ("graham_scan", {"collineararity_eps": 0.02}, None),
+        ("graham_scan", {}, 1),
+    )
+    def test_options(self, name, options, decimals):
+        drawn_from = registry.lookup(name).distribution(9, **options)
+        for count in (9, 40):
+            self.assert_batch_is_singles(drawn_from, count, count, decimals)
+
+    def test_only_refusals_in_a_row_exhaust_the_attempts(self):
+        hull = geometry.PointsInDisk(7, collinearity_resampling_attempts=2)
+
+        def is_exhausted(seed, counts):
+            random = SeededRandom(seed, truncate_decimals=1)
+            try:
+                for count in counts:
+                    draw_seeded(hull, random, count)
+            except ValueError:
+                return True
+            return False
+
+        singly = [is_exhausted(seed, [1] * 40) for seed in range(16)]
+        self.assertEqual([is_exhausted(seed, [40]) for seed in range(16)], singly)
+        self.assertEqual(set(singly), {False, True})
+
+    def test_a_users_draw_sees_one_sample_at_a_time(self):
+        class Centred(cd.distributions.RandomKeys):
+            def draw(self, random):
+                keys = super().draw(random)
+                return keys - keys.mean()
+
+        self.assert_batch_is_singles(Centred(4), 4)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,13 @@ matplotlib is optional, so the modules that import it are imported only when a p
 """
 
 import importlib.util
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from clrs_data._batches import Batch
+from clrs_data._plot._attempt import Attempt
 from clrs_data._plot._limits import require_drawable
 from clrs_data._plot._sample import Sample
 from clrs_data.clrs_text import Result
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = ["accuracy_figure", "animate", "plot", "require_drawable", "require_matplotlib"]
 
 _DEFAULT_STEPS = 7
+_COMPARED_STEPS = 3  # With the output, they fill one row of panels.
 
 
 def plot(
@@ -33,6 +35,8 @@ def plot(
     index: int = 0,
     steps: int | Sequence[int] | None = None,
     labels: Sequence[object] | None = None,
+    predictions: Mapping[str, object] | None = None,
+    atol: float = 0.0,
 ) -> "Figure":
     """Draws a trajectory as a strip of steps and its output, or a chunk as its lanes.
 
@@ -43,24 +47,42 @@ def plot(
       index: Which sample of a batch.
       steps: How many evenly spaced steps to draw, by default 7, or a list of which, counted from 0.
       labels: What to write for each node, in place of its index.
+      predictions: A model's hints for the whole batch, and any outputs, as `first_mistake` takes
+        them. They are drawn under the true ones, with what is wrong shaded. The steps are then by
+        default the three around the first mistake.
+      atol: By how much a predicted scalar may miss, as in `first_mistake`.
 
     Returns:
-      A matplotlib figure. A notebook shows it, and `savefig` writes it.
+      A matplotlib figure, made without pyplot. A notebook shows it, and `savefig` writes it. In a
+      chunk's, `is_first` and `is_last` are marked, and each new sample changes the colour.
     """
     require_matplotlib()
     from clrs_data._plot import _chunk_figure, _sample_figures
 
     batch = Batch.of(feedback, name)
     if batch.layout.chunked:
-        if index != 0 or steps is not None or labels is not None:
-            raise ValueError("A chunk is drawn whole. Leave out index, steps and labels.")
+        if index != 0 or steps is not None or labels is not None or predictions is not None:
+            raise ValueError(
+                "A chunk is drawn whole. Leave out index, steps, labels and predictions."
+            )
         return _chunk_figure.draw_lanes(algorithm_of(name).name, batch.feedback.features)
     sample = Sample.of(batch, name, index, labels)
-    return _sample_figures.draw_strip(sample, _choose_steps(steps, sample.rows))
+    attempt = None
+    if predictions is not None:
+        attempt = Attempt.of(sample, batch, name, index, predictions, atol)
+    if attempt is not None and steps is None:
+        steps = _steps_around(attempt.first_mistake, sample.rows)
+    return _sample_figures.draw_strip(sample, _choose_steps(steps, sample.rows), attempt)
 
 
 def animate(
-    name: str | Task, feedback: Feedback, *, index: int = 0, labels: Sequence[object] | None = None
+    name: str | Task,
+    feedback: Feedback,
+    *,
+    index: int = 0,
+    labels: Sequence[object] | None = None,
+    predictions: Mapping[str, object] | None = None,
+    atol: float = 0.0,
 ) -> "FuncAnimation":
     """Animates every step of a trajectory, then its output.
 
@@ -69,6 +91,8 @@ def animate(
       feedback: A batch with hints `[T, B, ...]`.
       index: Which sample of the batch.
       labels: As in `plot`.
+      predictions: As in `plot`. The model's steps run beside the true ones.
+      atol: As in `plot`.
 
     Returns:
       A matplotlib animation. A notebook plays it, and `save("x.gif", writer="pillow")` writes it.
@@ -76,9 +100,13 @@ def animate(
     require_matplotlib()
     from clrs_data._plot import _sample_figures
 
-    sample = Sample.of(Batch.of_whole(feedback, "animate", name), name, index, labels)
+    batch = Batch.of_whole(feedback, "animate", name)
+    sample = Sample.of(batch, name, index, labels)
     require_drawable("frames", sample.rows)
-    return _sample_figures.draw_animation(sample)
+    attempt = None
+    if predictions is not None:
+        attempt = Attempt.of(sample, batch, name, index, predictions, atol)
+    return _sample_figures.draw_animation(sample, attempt)
 
 
 def accuracy_figure(results: Sequence[Result]) -> "Figure":
@@ -95,6 +123,13 @@ def require_matplotlib() -> None:
             "Pictures need matplotlib, from the `plot` extra. In the checkout, run: "
             'pip install ".[plot]"'
         )
+
+
+def _steps_around(mistake: int | None, rows: int) -> int | range:
+    """The argument `steps` that shows a first mistake, if there is one, and the step before it."""
+    if mistake is None:
+        return _COMPARED_STEPS
+    return range(mistake - 1, min(mistake - 1 + _COMPARED_STEPS, rows))
 
 
 def _choose_steps(steps: int | Sequence[int] | None, rows: int) -> list[int]:

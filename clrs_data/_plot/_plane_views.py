@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection
 
 from clrs_data._plot import _style
+from clrs_data._plot._attempt import Mistakes
 from clrs_data._plot._roles import first_or_none
 from clrs_data._plot._sample import Snapshot
 from clrs_data._plot._view import View
@@ -47,6 +48,15 @@ class _PlaneView(View):
         self._write_labels(axes, snapshot, xy)
         limit = 1.45 if self.roles.label else 1.25
         axes.set(xlim=(-limit, limit), ylim=(0.05 - limit, limit - 0.05), aspect="equal")
+
+    def mark(self, axes: Axes, snapshot: Snapshot, mistakes: Mistakes) -> None:
+        xy = self.positions()
+        has_mistake = mistakes.nodes | mistakes.pairs.diagonal()
+        _draw_discs(axes, xy[has_mistake], 1.9 * self.radius, fc=[_style.WRONG_SHADE], zorder=0.2)
+        ends = xy[np.argwhere(np.triu(mistakes.pairs | mistakes.pairs.T, 1))]
+        width = 8 * self.line_scale**3
+        lines = LineCollection(list(ends), color=[_style.WRONG_SHADE], lw=width, zorder=0.2)
+        axes.add_collection(lines)
 
     def legend(self) -> Iterator[Artist]:
         if self.roles.pointer:
@@ -202,5 +212,7 @@ def _widths_show_weights(matrix: np.ndarray) -> bool:
 
 
 def _draw_discs(axes: Axes, xy: np.ndarray, radius: float, **style: object) -> None:
-    style |= {"offsets": xy, "offset_transform": axes.transData, "zorder": 3}
+    if len(xy) == 0:  # With no offsets, matplotlib would draw one disc at the origin.
+        return
+    style = {"offsets": xy, "offset_transform": axes.transData, "zorder": 3} | style
     axes.add_collection(EllipseCollection(2 * radius, 2 * radius, 0, units="xy", **style))

@@ -9,6 +9,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from clrs_data._batches import in_list_order
 from clrs_data._plot import _style
+from clrs_data._plot._attempt import Mistakes
 from clrs_data._plot._sample import Snapshot
 from clrs_data._plot._view import View, format_symbol
 from clrs_data.specs import Location, Type
@@ -49,6 +50,10 @@ class Bars(View):
         floor = cursor_height(min(len(roles.cursors), 4))
         axes.set(xlim=(-0.9, self.n - 0.1), ylim=(floor, low + 1.1 * span))
 
+    def mark(self, axes: Axes, snapshot: Snapshot, mistakes: Mistakes) -> None:
+        for place in self._places(snapshot)[mistakes.nodes]:
+            axes.axvspan(place - 0.5, place + 0.5, color=_style.WRONG_SHADE, lw=0, zorder=0)
+
     def legend(self) -> Iterator[Artist]:
         roles = self.roles
         extent = f"{roles.base} to {roles.height}" if roles.base else str(roles.height)
@@ -79,11 +84,7 @@ class Symbols(View):
     panel_size = (3.6, 1.9)
 
     def draw(self, axes: Axes, snapshot: Snapshot) -> None:
-        in_second = self.sample.inputs.get("string", np.zeros(self.n)) > 0
-        shift = sum(snapshot.get(name, 0) for name in self.roles.shift)
-        x = np.where(in_second, in_second.cumsum() + shift, (~in_second).cumsum()) - 1
-        y = np.where(in_second, -2.3, 0)
-
+        x, y = self._centres(snapshot)
         symbols = snapshot[self.sample.input_names(Location.NODE, Type.CATEGORICAL)[0]]
         colours = [_SYMBOL_COLOURS[symbol % len(_SYMBOL_COLOURS)] for symbol in symbols]
         axes.bar(x, 0.9, 0.9, y - 0.45, color=colours)
@@ -95,14 +96,24 @@ class Symbols(View):
             _draw_arcs(axes, x, y + 0.6, snapshot[self.roles.pointer])
         for node, level, colour in self.cursors(snapshot):
             axes.plot(x[node], y[node] - 0.75 - 0.35 * level, "^", color=colour, ms=5.5)
-        longest_row = max(in_second.sum(), (~in_second).sum())
-        axes.set(xlim=(-0.8, longest_row - 0.2), ylim=(-4, 0.8))
+        axes.set(xlim=(min(x.min(), 0) - 0.8, x.max() + 0.8), ylim=(-4, 0.8))
+
+    def mark(self, axes: Axes, snapshot: Snapshot, mistakes: Mistakes) -> None:
+        x, y = (values[mistakes.nodes] for values in self._centres(snapshot))
+        axes.bar(x, 1.8, 1, y - 1, color=[_style.WRONG_SHADE], ec=_style.WRONG, zorder=0)
 
     def legend(self) -> Iterator[Artist]:
         yield from self.fill_entries("s")
         if self.roles.pointer:
             yield _style.arrow_entry(self.roles.pointer)
         yield from self.cursor_entries("^")
+
+    def _centres(self, snapshot: Snapshot) -> tuple[np.ndarray, np.ndarray]:
+        """The `x` and the `y` of each node's tile."""
+        in_second = self.sample.inputs.get("string", np.zeros(self.n)) > 0
+        shift = sum(snapshot.get(name, 0) for name in self.roles.shift)
+        x = np.where(in_second, in_second.cumsum() + shift, (~in_second).cumsum()) - 1
+        return x, np.where(in_second, -2.3, 0)
 
 
 def _draw_arcs(axes: Axes, x: np.ndarray, y: np.ndarray, pointers: np.ndarray) -> None:

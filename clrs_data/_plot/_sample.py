@@ -58,12 +58,10 @@ class Sample:
     ) -> Self:
         """Sample `index` of a batch of the algorithm `name`, with `labels` for its nodes."""
         algorithm = algorithm_of(name)
-        single = Batch.of(sample_of(batch.feedback, index))
-        n = single.layout.n
-        require_drawable("nodes", n)
-        dense = Batch.of(to_host(to_dense(single.feedback, name)))
+        sample = lone_sample(batch, name, index)
+        n = sample.layout.n
 
-        output_names = {probe.name for probe in dense.outputs}
+        output_names = {probe.name for probe in sample.outputs}
         missing = sorted(set(names_in(algorithm.spec, Stage.OUTPUT)) - output_names)
         if missing:
             raise ValueError(
@@ -73,10 +71,6 @@ class Sample:
         if len(texts) != n:
             raise ValueError(f"There are {len(texts)} labels for {n} nodes. Give one each.")
 
-        def without_batch_axis(probe: DataPoint, axes: tuple[str, ...]) -> np.ndarray:
-            return probe.data.squeeze(axes.index("B"))
-
-        sample = dense.map(without_batch_axis, markers=np.squeeze)
         inputs = _decode_stage(sample.inputs, output_names)
         hints = _decode_stage(sample.hints, output_names)
         outputs = _decode_stage(sample.outputs, output_names)
@@ -133,6 +127,18 @@ class Sample:
             for name, kind in self.kinds.items()
             if kind.location == location and kind.type_ in types and name != "pos"
         ]
+
+
+def lone_sample(batch: Batch, name: str | Task, index: int) -> Batch:
+    """Sample `index` on the host, dense, at its own size and length, and with no batch axis."""
+    single = Batch.of(sample_of(batch.feedback, index))
+    require_drawable("nodes", single.layout.n)
+    dense = Batch.of(to_host(to_dense(single.feedback, name)))
+
+    def without_batch_axis(probe: DataPoint, axes: tuple[str, ...]) -> np.ndarray:
+        return probe.data.squeeze(axes.index("B"))
+
+    return dense.map(without_batch_axis, markers=np.squeeze)
 
 
 def shown_name(name: str, output_names: Container[str]) -> str:

@@ -18,6 +18,8 @@ FAINT = "#c9d0d8"
 BLANK = "#e9edf1"
 ARROW = "#1f5fa8"
 HIGHLIGHT = "#f2b134"
+WRONG = "#e0103a"
+WRONG_SHADE = (WRONG, 0.3)
 FILLS = ("#8ec1ec", "#ffd98a", "#a5dbb9", "#f5b3ae", "#cdbcec", "#d9c6a5")
 CURSORS = ("#d6452f", "#12876f", "#7a4cc2", "#d98500", "#c23b8c", "#1f5fa8", "#6f7a12", INK)
 

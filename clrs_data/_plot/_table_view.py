@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.patches import Rectangle
 
 from clrs_data._plot import _style
+from clrs_data._plot._attempt import Mistakes
 from clrs_data._plot._roles import first_or_none
 from clrs_data._plot._sample import Kind, Snapshot
 from clrs_data._plot._view import View, format_number, format_symbol
@@ -54,6 +56,15 @@ class Table(View):
                 axes.add_patch(box)
         axes.set(xlim=(-1.5, width), ylim=(height - 0.3, -1.5), aspect="equal")
 
+    def mark(self, axes: Axes, snapshot: Snapshot, mistakes: Mistakes) -> None:
+        rows, columns = self._margins()
+        cells = np.argwhere(mistakes.pairs[np.ix_(rows.nodes, columns.nodes)]).tolist()
+        row_headings = [(row, -1) for row in np.flatnonzero(mistakes.nodes[rows.nodes])]
+        column_headings = [(-1, column) for column in np.flatnonzero(mistakes.nodes[columns.nodes])]
+        places = [*cells, *row_headings, *column_headings]
+        boxes = [Rectangle((column - 0.5, row - 0.5), 1, 1) for row, column in places]
+        axes.add_collection(PatchCollection(boxes, fc=[_style.WRONG_SHADE], ec=_style.WRONG))
+
     def legend(self) -> Iterator[Artist]:
         if self._shade_name:
             values = self.sample.all_values(self._shade_name)
@@ -90,7 +101,8 @@ class Table(View):
         size = min(10, 85 / values.shape[1])
         for row, column in np.argwhere(in_use):
             value = values[row, column]
-            self.write(axes, column, row, symbols[value] if symbols else value, size=size)
+            has_symbol = 0 <= value < len(symbols)  # A model may choose no class, or another.
+            self.write(axes, column, row, symbols[value] if has_symbol else value, size=size)
 
     def _in_use(self, snapshot: Snapshot) -> np.ndarray:
         """The cells that the hint `msk` marks, `[n, n]`. The output has none, so it shows all."""

@@ -3,7 +3,7 @@
 import abc
 import collections
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from clrs_data._plot import _style
+from clrs_data._plot._attempt import Mistakes
 from clrs_data._plot._roles import MAX_LABELLED_NODES, Roles
 from clrs_data._plot._sample import Sample, Snapshot
 from clrs_data.specs import Type
@@ -25,19 +26,24 @@ class Cursor(NamedTuple):
 
 
 class View(abc.ABC):
-    """A way to draw the snapshots of one sample, all to one scale and in the same colours."""
+    """A way to draw the snapshots of one sample, all to one scale and in the same colours.
+
+    The classes in a model's snapshots, `predicted`, get colours too. The scale is the truth's.
+    """
 
     panel_size = (2.7, 2.9)  # Width and height, in inches.
 
-    def __init__(self, sample: Sample, roles: Roles) -> None:
+    def __init__(self, sample: Sample, roles: Roles, predicted: Sequence[Snapshot] = ()) -> None:
         self.sample = sample
         self.roles = roles
         self.n = sample.num_nodes
+
+        def classes(name: str) -> np.ndarray:
+            chosen = [snapshot[name] for snapshot in predicted if name in snapshot]
+            return np.unique(np.concatenate([sample.all_values(name), *chosen]))
+
         filled_classes = [
-            (name, int(value))
-            for name in roles.fills
-            for value in np.unique(sample.all_values(name))
-            if value > 0
+            (name, int(value)) for name in roles.fills for value in classes(name) if value > 0
         ]
         self._fill_colours = dict(zip(filled_classes, itertools.cycle(_style.FILLS)))
         self._cursor_colours = dict(zip(roles.cursors, itertools.cycle(_style.CURSORS)))
@@ -45,6 +51,10 @@ class View(abc.ABC):
     @abc.abstractmethod
     def draw(self, axes: Axes, snapshot: Snapshot) -> None:
         """Draws one snapshot on empty axes."""
+
+    @abc.abstractmethod
+    def mark(self, axes: Axes, snapshot: Snapshot, mistakes: Mistakes) -> None:
+        """Shades what is wrong in a model's snapshot, once that is drawn."""
 
     @abc.abstractmethod
     def legend(self) -> Iterator[Artist]:

@@ -76,6 +76,13 @@ class Answer(NamedTuple):
             agrees = self.given == self.truth
         return agrees & self.has_truth()
 
+    def is_wrong(self, atol: float) -> AnyArray:
+        """For each entry of one sample, whether it counts and is not exact, nor within `atol`."""
+        is_right = self.is_exact()
+        if self.type_ == Type.SCALAR:
+            is_right = is_right | (abs(self.given - self.truth) <= atol)
+        return self.counted & ~is_right
+
 
 def answers(
     frame: Frame, truths: Iterable[DataPoint], predictions: Mapping[str, AnyArray]

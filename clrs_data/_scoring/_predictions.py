@@ -6,6 +6,7 @@ import numpy as np
 
 from clrs_data._batches import Batch, require_indices_fit
 from clrs_data._scoring._decoding import as_indices
+from clrs_data.samplers.runtime import checks
 from clrs_data.specs import NODE_INDEX_TYPES, AnyArray, DataPoint, Feedback, as_array
 
 
@@ -31,6 +32,22 @@ def checked_predictions(
         require_indices_fit(probe, batch.layout.n, values)
         checked[probe.name] = _without_int64(probe, values)
     return checked
+
+
+def predictions_of_hints(batch: Batch, predictions: Mapping[str, object]) -> dict[str, AnyArray]:
+    """As `checked_predictions`, where at least one hint is needed, and no output is."""
+    if not batch.hints:
+        raise ValueError("The batch has no hints to hold the predictions to. Keep its hints.")
+    names = arrays_of(predictions, "predictions").keys()
+    known = [probe.name for probe in (*batch.hints, *batch.outputs)]
+    unknown = sorted(names - known)
+    if unknown:
+        raise ValueError(checks.unknown("hint or output", unknown[0], known))
+    hint_names = [hint.name for hint in batch.hints]
+    if names.isdisjoint(hint_names):
+        raise ValueError(f"No hint is predicted. Give any of {', '.join(hint_names)}.")
+    predicted_outputs = tuple(probe for probe in batch.outputs if probe.name in names)
+    return checked_predictions(batch.replace(outputs=predicted_outputs), predictions, hints=True)
 
 
 def refuse_logits(probe: DataPoint, prediction: AnyArray) -> None:

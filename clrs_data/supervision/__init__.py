@@ -6,6 +6,7 @@ from clrs_data.supervision._decoders import Latents
 from clrs_data.supervision._features import features
 from clrs_data.supervision._logits import logit_shapes, predictions
 from clrs_data.supervision._losses import losses
+from clrs_data.supervision._mistakes import first_mistake
 from clrs_data.supervision._sinkhorn import sinkhorn
 from clrs_data.supervision._unroll import unroll
 from clrs_data.supervision._views import View, view
@@ -15,6 +16,7 @@ __all__ = [
     "Latents",
     "View",
     "features",
+    "first_mistake",
     "initial_carry",
     "logit_shapes",
     "losses",

@@ -103,6 +103,8 @@ def no_negative_cycle(problem: HasGraph) -> None:
     """Refuses a negative cycle that the source reaches, or any if the problem has no source.
 
     The search is Bellman-Ford in exact integers, since floats can invent such cycles or hide them.
+    A cycle counts if it is negative whatever numbers its weights were rounded from. So 0.3, -0.1,
+    -0.2 is not negative, and 1, -2 is, even behind an edge of 1e20.
     """
     if not _has_negative_weight(problem):
         return
@@ -181,10 +183,7 @@ def no_rounded_loop_between_pairs(problem: HasGraph) -> None:
 
 
 def _upper_bounds(weights: np.ndarray) -> np.ndarray:
-    """The most that each float can have been rounded from, as Python integers of one unit.
-
-    So the cycle 0.3, -0.1, -0.2 is not negative, though the sum of those floats is.
-    """
+    """The most that each float can have been rounded from, as Python integers of one unit."""
     fractions, exponents = np.frexp(weights)
     half_units = np.ldexp(fractions, _FLOAT64.nmant + 2).astype(np.int64) + 1
     return half_units.astype(object) << (exponents - exponents.min()).astype(object)

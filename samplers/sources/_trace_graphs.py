@@ -68,6 +68,11 @@ def from_networkx(
 ) -> CsrArray:
     """The matrix of a NetworkX graph, whose nodes are numbered in ascending order.
 
+    By default the attribute `weight` is read, in any letter case. Where weights matter, a graph is
+    refused if it has no `weight` and other numbers on its edges, apart from ids, or if the edges
+    without one have a number that the rest lack. A flow reads `capacity` if any edge has it, and
+    then all must.
+
     Args:
       name: The argument's, for errors.
       graph: The user's graph.

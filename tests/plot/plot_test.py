@@ -151,6 +151,81 @@ class StripTest(parameterized.TestCase):
         self.assertEqual(subprocess.run([sys.executable, "-c", code]).returncode, 0)
 
 
+def copied(sample):
+    """Perfect predictions of a batch's hints and outputs."""
+    return {probe.name: np.array(probe) for probe in (*sample.features.hints, *sample.outputs)}
+
+
+def shaded(axes):
+    """The places of the bars that are marked as wrong."""
+    return [patch.get_x() + 0.5 for patch in axes.patches if patch.get_facecolor()[3] < 1]
+
+
+class PredictionsTest(parameterized.TestCase):
+    def test_the_steps_around_the_first_mistake_are_drawn_and_its_node_is_shaded(self):
+        sample = cd.trace("insertion_sort", key=[1, 2, 3, 4, 5])
+        predictions = copied(sample)
+        predictions["pred_h"][0] = -1  # This row is given.
+        predictions["j"][3, 0] = [0, 1, 0, 0, 0]
+        figure = plot("insertion_sort", sample, predictions=predictions)
+        self.assertEndsWith(figure.get_suptitle(), "first mistake at step 3")
+        self.assertEqual(titles(figure)[::2], ["step 2", "step 3", "step 4", "output"])
+        right = "model: right"
+        self.assertEqual(titles(figure)[1::2], [right, "model: wrong j", right, right])
+        self.assertEqual([shaded(axes) for axes in figure.axes if shaded(axes)], [[1]])
+
+    def test_only_what_is_predicted_is_drawn_and_a_scalar_may_miss_by_atol(self):
+        sample = batch("dijkstra")
+        predictions = {"d": np.asarray(sample.probe("d")) + 0.01}
+        for atol, title in ((0, "model: wrong d"), (0.02, "model: right")):
+            figure = plot("dijkstra", sample, steps=[1], predictions=predictions, atol=atol)
+            self.assertEqual(titles(figure), ["step 1", title, "output"])
+            self.assertEmpty(figure.axes[1].findobj(Quiver))
+
+    def test_a_wrong_cell_is_boxed(self):
+        sample = cd.trace("lcs_length", x=[0, 0, 1], y=[0, 3])
+        predictions = copied(sample)
+        predictions["c"][1, 0, 2, 4] += 1
+        figure = plot("lcs_length", sample, steps=[1], predictions=predictions)
+        (box,) = figure.axes[1].collections[-1].get_paths()
+        self.assertEqual(box.vertices[0].tolist(), [0.5, 1.5])
+
+    @parameterized.parameters(cd.algorithm_names())
+    @pytest.mark.slow_except("'naive_string_matcher'")
+    def test_garbage_is_drawn(self, name):
+        sample = batch(name)
+        rng = np.random.default_rng(0)
+        garbage = [-1, 0, 1, 2, 99, np.nan]
+        predictions = {k: rng.choice(garbage, x.shape) for k, x in copied(sample).items()}
+        last = int(sample.features.lengths[0]) - 1
+        figure = plot(name, sample, steps=[last], predictions=predictions)
+        figure.draw_without_rendering()
+        self.assertStartsWith(titles(figure)[-1], "model: ")
+
+    @parameterized.parameters(
+        ("mst_kruskal", {"sparse": True, "p": (1.0,)}, "in_mst_h"),
+        ("insertion_sort", {"permutations": True}, "j"),
+    )
+    @pytest.mark.slow
+    def test_a_padded_sample_agrees_with_first_mistake(self, name, options, hint):
+        task = cd.make(name, (4, 5), **options)
+        sample = task.sample(jax.random.key(0), 2, length=np.array([5, 4]))
+        predictions = copied(sample)
+        predictions[hint][2, 1, 1] = np.nan
+        self.assertEqual(cd.supervision.first_mistake(sample, predictions)[1], 2)
+        wrong, right = (plot(task, sample, index=i, predictions=predictions) for i in (1, 0))
+        self.assertEndsWith(wrong.get_suptitle(), "first mistake at step 2")
+        self.assertEqual(set(titles(right)[1::2]), {"given", "model: right"})
+
+    @pytest.mark.slow
+    def test_an_animation_runs_the_model_beside_the_truth(self):
+        sample = batch("insertion_sort")
+        animation = animate("insertion_sort", sample, predictions={"i": 0 * copied(sample)["i"]})
+        self.assertEqual(titles(animation._fig), ["step 0", "given"])
+        self.assertEqual(animation._repr_html_().count("data:image/png"), 8)
+        self.assertEqual(titles(animation._fig), ["output", ""])
+
+
 class CommandTest(parameterized.TestCase):
     def show(self, options, out):
         line = f"show insertion_sort --length 5 {options} --out"

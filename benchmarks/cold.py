@@ -8,6 +8,7 @@ import json
 import pathlib
 import statistics
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import ModuleType
 
@@ -15,12 +16,13 @@ import jax
 import numpy as np
 
 import clrs_data as cd
-from benchmarks import timing
+from benchmarks import report, timing
 from benchmarks.timing import Row
 from clrs_data._cli import main
 
 _SEEDS, _RECORDS = cd.clrs_text.SEEDS_AND_COUNT["val"]
 _THEIR_RECORDS = 25  # dm-clrs makes records one by one, so it is timed on a share and scaled up.
+_SOURCES = ("build_sampler", "trace", "task.sample", "Loader")
 _TRACED_SIZES = range(2, 202)
 # The options of a recipe's task that both libraries' samplers are given.
 _SAMPLER_OPTIONS = ("length", "p", "length_needle")
@@ -49,6 +51,20 @@ def measure(names: Sequence[str]) -> Iterator[Row]:
         yield _row("clrs-data trace quicksort, 200 sizes", ours, theirs)
 
 
+def measure_first_batches(names: Sequence[str], other: pathlib.Path | None) -> Iterator[Row]:
+    """A row for each source and algorithm, and each source's geometric mean.
+
+    A batch is 32 problems at n=16, or for `trace` one. A Loader gives one for each training task.
+    """
+    problems = {name: _draw_problem(name) for name in names}
+    for source in _SOURCES:
+        rows = []
+        for name in names:
+            rows.append(_first_batch_row(source, name, problems[name], other))
+            yield {"source": source, "algorithm": name, **rows[-1]}
+        yield {"source": source, "algorithm": "geometric mean", **report.geometric_means(rows)}
+
+
 def _row(job: str, ours: Row, their_seconds: float) -> Row:
     return {"job": job, **ours, "dm-clrs s": their_seconds, "ratio": their_seconds / ours["s"]}
 
@@ -60,14 +76,66 @@ def _by_clrs_data(job: Callable[[ModuleType, Sequence[str]], Row], names: Sequen
 
 def _time_and_count_programs(job: Callable[[], object]) -> Row:
     """A job's seconds with no persistent cache, and how many programs the job compiled."""
-    events: list[str] = []
-    jax.monitoring.register_event_duration_secs_listener(
-        lambda event, *_, **__: events.append(event)
-    )
     jax.config.update("jax_enable_compilation_cache", False)
-    seconds = timing.seconds(job)
-    programs = sum(event.endswith("backend_compile_duration") for event in events)
-    return {"s": seconds, "programs": programs}
+    start = time.process_time()
+    with timing.compilations() as compiled:
+        seconds = timing.seconds(job)
+    return {"s": seconds, "CPU s": time.process_time() - start, "programs": len(compiled)}
+
+
+def _first_batch_row(source: str, name: str, problem: Row, other: pathlib.Path | None) -> Row:
+    """A first batch's seconds, and how many times as long the others take."""
+
+    def in_checkout(checkout: pathlib.Path | None) -> Row:
+        with timing.process(checkout) as pool:
+            return pool.submit(_time_first_batch, source, name, problem).result()
+
+    row = in_checkout(None)
+    if other:
+        theirs = in_checkout(other)
+        row["over the other"] = theirs["s"] / row["s"]
+        row["over the other, CPU"] = theirs["CPU s"] / row["CPU s"]
+    row["dm-clrs s"] = timing.by_dm_clrs(_time_their_first_batch, source, name)
+    return row
+
+
+def _draw_problem(name: str) -> Row:
+    """The arguments of `trace` for one problem at n=16."""
+    drawn = cd.make(name, 16).problems(jax.random.key(0), 1)
+    fields = {field: np.asarray(values[0]) for field, values in drawn.items()}
+    if "split" not in fields:
+        return fields
+    text, pattern = np.split(fields["symbols"], [fields["split"]])
+    return {"text": text, "pattern": pattern}
+
+
+def _time_first_batch(source: str, name: str, problem: Row) -> Row:
+    key = jax.random.key(0)  # This also starts the back end.
+
+    def first_round() -> object:
+        tasks = cd.training_tasks(name)
+        return list(itertools.islice(cd.Loader(tasks, 32), len(tasks)))
+
+    jobs = {
+        "build_sampler": lambda: cd.build_sampler(name, -1, 16, seed=0)[0].next(32),
+        "trace": lambda: cd.trace(name, **problem),
+        "task.sample": lambda: cd.make(name, 16).sample(key, 32),
+        "Loader": first_round,
+    }
+    return _time_and_count_programs(jobs[source])
+
+
+def _time_their_first_batch(clrs: ModuleType, source: str, name: str) -> float:
+    """dm-clrs's seconds for as many samples. Only for `build_sampler` does it survey lengths."""
+    lengths = [task.length for task in cd.training_tasks(name)] if source == "Loader" else [16]
+    surveys = source == "build_sampler"
+    batch_size = 1 if source == "trace" else 32
+
+    def first_batch(length: int) -> object:
+        sampler, _ = clrs.build_sampler(name, -1, length, seed=0, track_max_steps=surveys)
+        return sampler.next(batch_size)
+
+    return timing.seconds(lambda: [first_batch(length) for length in lengths])
 
 
 def _time_mixed_recipe(names: Sequence[str]) -> Row:
@@ -146,8 +214,14 @@ def _time_our_trace() -> Row:
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         file = pathlib.Path(folder, "problems.json")
         file.write_text(json.dumps([{"key": array.tolist()} for array in _arrays_to_sort()]))
-        command = ["trace", "quicksort", str(file), "--no-cache"]
-        return _time_and_count_programs(lambda: main(command))
+        return _time_and_count_programs(lambda: _run("trace", "quicksort", str(file), "--no-cache"))
+
+
+def _run(*command: str) -> None:
+    """Runs the `clrs-data` command, and raises if it fails, so that no failure is timed."""
+    status = main(list(command))
+    if status:
+        raise RuntimeError(f"clrs-data {' '.join(command)} ended with status {status}.")
 
 
 def _time_their_trace(clrs: ModuleType) -> float:

@@ -1,9 +1,9 @@
-"""What comes before the steady state: importing, first batches and pools."""
+"""What comes before the steady state: importing, and pools."""
 
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import jax
 
@@ -19,30 +19,16 @@ print(time.perf_counter() - start)
 """
 
 
-def measure(names: Sequence[str]) -> Iterator[Row]:
-    """Rows for the import, the median and the slowest first batch, and a large pool."""
+def measure() -> Iterator[Row]:
+    """Rows for the import and a large pool."""
     imports = [_import_seconds() for _ in range(5)]
     yield {"job": "import clrs_data, after jax", "s": statistics.median(imports)}
-
-    first_batches = [(name, timing.isolated(_time_first_batch, name)) for name in names]
-    seconds = [row["s"] for _, row in first_batches]
-    yield {"job": "first batch at n=16, median", "s": statistics.median(seconds)}
-    slowest_name, slowest_row = first_batches[seconds.index(max(seconds))]
-    yield {"job": f"first batch at n=16, slowest ({slowest_name})", **slowest_row}
 
     yield {"job": "quickselect's test pool and 20 batches", **timing.isolated(_time_pool)}
 
 
 def _import_seconds() -> float:
     return float(subprocess.check_output([sys.executable, "-c", _IMPORT_SCRIPT]))
-
-
-def _time_first_batch(name: str) -> Row:
-    def build_and_serve() -> cd.Feedback:
-        sampler, _ = cd.build_sampler(name, -1, 16, seed=0)
-        return sampler.next(32)
-
-    return {"s": timing.seconds(build_and_serve)}
 
 
 def _time_pool() -> Row:

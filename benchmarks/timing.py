@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import functools
+import math
 import multiprocessing
 import pathlib
 import statistics
@@ -90,9 +91,9 @@ def compilations() -> Iterator[list[str]]:
         jax.monitoring.unregister_event_duration_listener(listen)
 
 
-def _compiling_well() -> contextlib.AbstractContextManager[None]:
+def _compiling_well() -> contextlib.AbstractContextManager[object]:
     """Skips the quick compilations that a program starts on. Another checkout may have none."""
-    return getattr(programs, "compiling_well", contextlib.nullcontext)()
+    return getattr(programs, "foreseeing", contextlib.nullcontext)(math.inf)
 
 
 def exhaust(items: Iterable[object]) -> None:

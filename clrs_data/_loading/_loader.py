@@ -51,8 +51,8 @@ class Loader:
     """Yields `(task, feedback)` without end, taking the tasks in turn.
 
     Each task is compiled once, and as many at a time as there are cores. The next batch is
-    generated while the current one is in use. Threads may share a loader, and each batch goes to
-    one of them.
+    generated while the current one is in use. On a GPU `next` may wait for it, since the host tests
+    each loop's condition. Threads may share a loader, and each batch goes to one of them.
     Task `j` draws from `jax.random.fold_in(jax.random.key(seed), j)`; its batch `k` folds in `k`.
 
     Args:
@@ -64,7 +64,8 @@ class Loader:
       sharding: A `NamedSharding` whose one entry splits the batch. Each device generates its own
         shard, and the global batch is the same for any number of devices and processes.
       max_steps: As in `Task.sample`, or "fit" to pad each batch to the smallest of 8, 16, 32, ...
-        and the task's bound that holds its longest trajectory. A sequence has one for each task.
+        and the task's bound that holds its longest trajectory. Each of those compiles once, and
+        each batch is solved twice. A sequence has one for each task.
       hints: As in `Task.sample`.
       weights: One for each task, which is then taken in that proportion, evenly spread.
       recycle: Whether to write each batch into the memory of its task's last. A batch then lasts
@@ -133,7 +134,7 @@ class Loader:
         return self
 
     def __next__(self) -> tuple[Task, Feedback]:
-        with self._lock, own_transfers(), programs.compiling_well():
+        with self._lock, own_transfers(), programs.foreseeing(math.inf):
             if self._ahead is None:
                 self._ahead = self._generate(self._progress)
             current = self._ahead
@@ -164,6 +165,8 @@ class Loader:
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Continues, bit for bit, from a `get_state()`, on any number of devices or processes.
+
+        If a task has a function or a class of your own, up to 256 of its problems are compared too.
 
         Raises:
           ValueError: Naming the settings that differ, or the damage. The loader is unchanged.

@@ -35,10 +35,12 @@ from clrs_data.samplers.runtime import (
     exact_arithmetic,
     memory,
     program,
+    programs,
 )
 from clrs_data.specs import Feedback
 
 _FEWEST_ROWS = 8
+_SURVEY_CALLS = 40  # A sampler finds the lengths of about 1000 problems, and then gives batches.
 
 
 @dataclasses.dataclass
@@ -51,6 +53,11 @@ class _Usage:
     @property
     def has_own_program(self) -> bool:
         return self.work >= COMPILATION_BYTES
+
+    def hand_on(self, successor: "_Usage") -> None:
+        """Credits the kind that replaces this one with the work that no compilation has used."""
+        unspent = self.work - COMPILATION_BYTES if self.has_own_program else self.work
+        successor.work = max(successor.work, unspent)
 
 
 class _Call(NamedTuple):
@@ -97,11 +104,13 @@ class Runner:
         with exact_arithmetic():
             # On the shared plan, the program with hints is the one that `run` will need anyway.
             plan = self._plan(problems, usage, rows=0, hints=True)
-            for instance, _ in plan.groups(problems):
-                for call in self._calls(plan, instance, usage, rows_past_limit):
-                    shown = "" if call.is_last else f"only its first {call.end}"
-                    self.sizes.require(held, call.end, self._remedy, shown=shown)
-                    longest = max(longest, call.end)
+            work = most_work_of(plan.sizes, plan.lanes, plan.steps, plan.rows)
+            with programs.foreseeing(_SURVEY_CALLS * work):
+                for instance, _ in plan.groups(problems):
+                    for call in self._calls(plan, instance, usage, rows_past_limit):
+                        shown = "" if call.is_last else f"only its first {call.end}"
+                        self.sizes.require(held, call.end, self._remedy, shown=shown)
+                        longest = max(longest, call.end)
         return longest
 
     def run(
@@ -148,6 +157,8 @@ class Runner:
                 for call in self._calls(plan, group, usage, plan.steps, most, into, meanwhile):
                     usage.longest = max(usage.longest, call.end)
                     rows = rows_for(call.end)
+                    if rows > least > 0:  # A sampler asks for at least so many rows from now on.
+                        usage.hand_on(_usage(self._machine, count, rows, most))
                     # A one-shot program cannot go on past its rows, so the batch is run again, as
                     # a request of another kind that asks for enough.
                     if is_one_shot and rows > expected:

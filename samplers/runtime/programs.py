@@ -52,13 +52,13 @@ class _Kept:
     quick: Any  # The same function, so JAX traces it once for both.
     has_run_well: bool = False  # Under a caller's `jit` it is only traced.
     has_run_quick: bool = False
-    lost: float = 0  # The bytes that could have been written in the time lost on stand-ins.
+    work: float = 0  # What the calls on stand-ins have cost.
 
 
 _kept: collections.OrderedDict[Hashable, _Kept] = collections.OrderedDict()  # The latest last.
 _lock = Lock()
 _verdicts: weakref.WeakKeyDictionary[object, bool] = weakref.WeakKeyDictionary()  # By jaxpr.
-_is_earned = contextvars.ContextVar("is_earned", default=False)
+_foreseen = contextvars.ContextVar("foreseen", default=0.0)
 
 
 class Program(Generic[Arguments, Result]):
@@ -82,8 +82,8 @@ class Program(Generic[Arguments, Result]):
         if kept.has_run_well:
             return kept.well(*arrays)
         if self._work is not None and _can_stand_in(arrays):
-            kept.lost += _LOST_ON_STAND_IN * self._work(*arrays, **static)
-            if kept.lost < COMPILATION_BYTES:
+            kept.work += self._work(*arrays, **static)
+            if not _has_earned(kept.work):
                 if _has_one_result(kept, arrays):
                     return _call_quick(kept, arrays)
                 if self._in_parts is not None and self._in_parts(**static):
@@ -136,21 +136,26 @@ def program(
 
 
 @contextlib.contextmanager
-def compiling_well() -> Iterator[None]:
-    """Uses no stand-in, for a caller which knows that its work will earn the compilations."""
-    entered = _is_earned.set(True)
+def foreseeing(work: float) -> Iterator[None]:
+    """Says that so much work is coming. If that would earn a compilation, no stand-in is used."""
+    entered = _foreseen.set(work)
     try:
         yield
     finally:
-        _is_earned.reset(entered)
+        _foreseen.reset(entered)
+
+
+def _has_earned(work: float) -> bool:
+    """Whether so much work on a stand-in loses as much time as a compilation takes."""
+    return _LOST_ON_STAND_IN * work >= COMPILATION_BYTES
 
 
 def _can_stand_in(arrays: tuple[object, ...]) -> bool:
-    """Whether this call may use a stand-in: it runs now and on the CPU, and is paid for now."""
+    """Whether a stand-in could pay off, and can be used: on the CPU, outside any transformation."""
     settings: Any = jax.config
     # JAX's persistent cache lets all later processes load what this one compiles well.
     is_saved = settings.jax_enable_compilation_cache and settings.jax_compilation_cache_dir
-    if is_saved or _is_earned.get():
+    if is_saved or _has_earned(_foreseen.get()):
         return False
     with own_transfers():
         # A new array shows the default device, and inside the caller's `jit` it is a tracer.

@@ -141,6 +141,20 @@ class CompilationTest(parameterized.TestCase):
                     sampler.next()
         self.assertLen(compiled, 1)
 
+    def test_a_sampler_in_long_use_reuses_memory_again_at_once_when_its_rows_grow(self):
+        name = own_algorithms.register(self, type("New", (Counter,), {}))
+        with own_program_after(2**24):
+            sampler, _ = cd.build_sampler(name, -1, 1, seed=0)
+            rows = sampler.max_steps
+            calls = 0
+            while sampler.max_steps == rows:
+                batch = sampler.next(2)
+                calls += 1
+            memory_of_hints = batch.probe("count_h").data.unsafe_buffer_pointer()
+            batch = sampler.next(2, into=batch)
+        self.assertGreater(calls, 32)  # Enough for two compilations.
+        self.assertEqual(batch.probe("count_h").data.unsafe_buffer_pointer(), memory_of_hints)
+
 
 class HostTest(parameterized.TestCase):
     @parameterized.parameters(0, math.inf)

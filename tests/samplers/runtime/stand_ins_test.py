@@ -1,7 +1,6 @@
 """Compiling quickly first and well later: when each happens, and that no bit changes."""
 
 import collections
-import contextlib
 import itertools
 from unittest import mock
 
@@ -94,7 +93,7 @@ class RuleTest(StandInCase):
     def test_a_program_that_is_sure_to_earn_it_is_compiled_well_at_once(self, reason):
         call = as_program(lambda x: -x, 8 * WORK if reason == "large" else WORK)
         jax.config.update("jax_enable_compilation_cache", reason == "cached")
-        with programs.compiling_well() if reason == "foreseen" else contextlib.nullcontext():
+        with programs.foreseeing(8 * WORK if reason == "foreseen" else 0):
             call(VALUES)
         self.assertEqual(compilations_by_call(lambda: call(VALUES), 9), [0] * 9)
 
@@ -153,6 +152,12 @@ class RuleTest(StandInCase):
         self.assertLen(compiled, 2)
 
     @pytest.mark.slow
+    def test_a_survey_that_would_outlast_a_stand_in_uses_none(self):
+        with compilations.counted() as compiled:
+            cd.build_sampler("dijkstra", -1, 64, seed=0)
+        self.assertLen(compiled, 1)
+
+    @pytest.mark.slow
     def test_a_loader_uses_no_stand_in(self):
         batches = cd.Loader(cd.make("minimum", 3), 2, max_steps="fit")
         next(batches)
@@ -193,7 +198,7 @@ class SameBitsTest(StandInCase):
             return cd.build_sampler(name, 32, 9, seed=0)[0].next()
 
         first = pool()
-        with programs.compiling_well():
+        with programs.foreseeing(np.inf):
             assert_same_bits(first, pool())
 
     @parameterized.product(graph=list(FAMILIES), sparse=[False, True])

@@ -25,10 +25,11 @@ from clrs_data._batches import (
     unpad,
 )
 from clrs_data._checking import compare, compare_trees
-from clrs_data._graph_libraries import EdgeList, from_jraph, to_edge_list, to_jraph
+from clrs_data._graph_libraries import EdgeList, from_edge_list, from_jraph, to_edge_list, to_jraph
 from clrs_data._loading import (
     Dataset,
     Loader,
+    PygDataset,
     TaskSource,
     chunkify,
     salsa_batches,
@@ -100,6 +101,7 @@ __all__ = [
     "Loader",
     "Location",
     "OutputClass",
+    "PygDataset",
     "Random",
     "Sampler",
     "Scores",
@@ -129,6 +131,7 @@ __all__ = [
     "evaluate",
     "evaluate_hints",
     "flags",
+    "from_edge_list",
     "from_jraph",
     "get_clrs_folder",
     "get_dataset_gcp_url",

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 
 import jax.numpy as jnp
 from jax import Array
@@ -23,8 +22,8 @@ def to_dense(feedback: Feedback, algorithm: str | Task | None = None) -> Feedbac
 
     Args:
       feedback: The batch.
-      algorithm: Its name or a task. It is needed only if the probes fit several algorithms whose
-        `masked_off_edges` differ.
+      algorithm: Its name or a task. It is needed only if the probes do not tell which
+        `masked_off_edges` apply.
     """
     return densified(Batch.of(feedback, algorithm)).feedback
 
@@ -59,8 +58,14 @@ def _masked_off_edges(batch: Batch) -> frozenset[str]:
         )
     if declared:
         return next(iter(declared))
-    built_in = itertools.chain(*registry.built_in().values())
-    return held.intersection(name for each in built_in for name in each.masked_off_edges)
+    for name in registry.algorithm_names():
+        masked = sorted(held.intersection(registry.lookup(name).masked_off_edges))
+        if masked:
+            raise ValueError(
+                f"The batch has the probes of no algorithm, so {masked[0]!r} could be 0 between "
+                f"nodes without an edge, or -1 as in {name}. Pass algorithm=."
+            )
+    return frozenset()
 
 
 @batch_program

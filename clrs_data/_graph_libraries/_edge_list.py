@@ -1,6 +1,6 @@
 """A batch as one sparse graph, for models that pass messages along edges."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -8,18 +8,17 @@ import numpy as np
 
 from clrs_data._batches import Batch, shifted
 from clrs_data._graph_libraries import _pyg
+from clrs_data._graph_libraries._numbering import Numbering, named_arrays, probe_named
+from clrs_data._graph_libraries._pairs import pairs_to_list, with_rows
 from clrs_data.samplers.runtime import checks
 from clrs_data.specs import (
     NODE_INDEX_TYPES,
     RECEIVERS,
     SENDERS,
-    DataPoint,
     Feedback,
     Location,
-    OutputClass,
     Spec,
     Stage,
-    Type,
 )
 
 _PYG_LAYOUTS = {"index": _pyg.index_layout, "salsa": _pyg.salsa_layout}
@@ -101,48 +100,38 @@ class EdgeList(NamedTuple):
 def to_edge_list(feedback: Feedback) -> EdgeList:
     """Joins a batch of whole trajectories into one sparse graph, on the host.
 
-    The edges are the pairs where an edge input is nonzero: for the built-in algorithms `adj`,
-    which includes a self loop on every node. No value is dropped but zeros and masked entries.
-    Where a hint or an output holds more, the reversed edges are listed too, and failing that all
-    pairs of nodes, as for floyd_warshall. `inputs["adj"]` then marks the graph's own edges. A
-    sparse batch keeps its own list.
+    A sparse batch keeps its own edges. A dense batch's are the pairs where an edge input is
+    nonzero: for the built-in algorithms `adj`, which includes a self loop on every node. If it has
+    hints or outputs on edges, their reverses are listed too. All pairs of nodes are listed where
+    those probes may hold a value elsewhere, as floyd_warshall's do and those of your own algorithm
+    without `takes_edge_list`, and where there is no edge input. So no value is dropped but zeros
+    and masked entries, and the list is the same when the answers are withheld.
 
     Args:
       feedback: Inputs and outputs `[B, ...]` and hints `[T, B, ...]`.
     """
-    batch = jax.device_get(Batch.of_whole(feedback, "to_edge_list"))
-    if not batch.layout.n:
-        raise ValueError("The batch has no probe on nodes or edges, so it has no graph to list.")
-    batch_size = len(batch.lengths)
-    real = batch.real_nodes
-    if real is None:
-        real = np.ones((batch_size, batch.layout.n), bool)
+    batch = _on_host(feedback, "to_edge_list")
+    numbering = _numbering_of(batch)
+    # The first index of each place is its graph.
+    places = {location: np.nonzero(kept) for location, kept in numbering.kept.items()}
+    first_node = np.array(numbering.first_node, np.int64)
+    edge_places = places[Location.EDGE]
+    if batch.layout.sparse:
+        senders = batch.feedback.probe(SENDERS).data[edge_places]
+        receivers = batch.feedback.probe(RECEIVERS).data[edge_places]
+    else:
+        _, senders, receivers = edge_places
+
     probes = [
         (stage, probe)
         for stage, probe in batch.staged_probes()
         if probe.name not in batch.layout.framing_inputs
     ]
-
-    if batch.layout.sparse:
-        edge_places = np.nonzero(batch.listed_edges)
-        senders = batch.feedback.probe(SENDERS).data[edge_places]
-        receivers = batch.feedback.probe(RECEIVERS).data[edge_places]
-    else:
-        edge_places = np.nonzero(_pairs_to_list(probes, real))
-        _, senders, receivers = edge_places
-    node_places = np.nonzero(real)
-    places: dict[str, tuple[np.ndarray, ...]] = {  # The first index of each is the graph.
-        Location.NODE: node_places,
-        Location.EDGE: edge_places,
-        Location.GRAPH: (np.arange(batch_size),),
-    }
-    first_node = np.searchsorted(node_places[0], np.arange(batch_size))
-
     joined: dict[str, dict[str, np.ndarray]] = {stage: {} for stage in Stage}
     for stage, probe in probes:
         place = places[probe.location]
         index: tuple[slice | np.ndarray, ...] = (slice(None), *place)
-        data = np.ascontiguousarray(_with_rows(stage, probe)[index])
+        data = np.ascontiguousarray(with_rows(stage, probe)[index])
         if probe.type_ in NODE_INDEX_TYPES:
             data = shifted(data.astype(np.int64), first_node[place[0]])
         joined[stage][probe.name] = data if stage == Stage.HINT else data[0]
@@ -150,7 +139,7 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
     return EdgeList(
         senders=first_node[edge_places[0]] + senders,
         receivers=first_node[edge_places[0]] + receivers,
-        node_graph=node_places[0].copy(),
+        node_graph=places[Location.NODE][0].copy(),
         inputs=joined[Stage.INPUT],
         hints=joined[Stage.HINT],
         outputs=joined[Stage.OUTPUT],
@@ -159,35 +148,48 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
     )
 
 
-def _with_rows(stage: Stage, probe: DataPoint) -> np.ndarray:
-    """A probe's data as `[T, B, ...]`, with one row for an input or an output."""
-    return probe.data if stage == Stage.HINT else probe.data[None]
+def from_edge_list(feedback: Feedback, values: Mapping[str, object]) -> dict[str, np.ndarray]:
+    """The inverse of `to_edge_list`: a model's predictions or logits, laid out as the batch is.
 
+    Args:
+      feedback: The batch that `to_edge_list` was given.
+      values: Arrays or PyTorch tensors by the name of their probe, with a row for each of the
+        joined graph's nodes, edges or graphs, and a hint's `T` first. A pointer is integers in the
+        joined numbering, or floating logits with a last axis of the batch's `n`. A node's pointer
+        may instead have one logit for each edge (u, v), which scores that v points to u.
 
-def _pairs_to_list(probes: list[tuple[Stage, DataPoint]], real: np.ndarray) -> np.ndarray:
-    """Booleans `[B, n, n]`: the edges, those and their reverses, or all pairs of real nodes.
+    Returns:
+      NumPy arrays `[B, ...]`, or `[T, B, ...]` for hints: predictions for `Scores.of`, or logits
+      for `supervision.predictions`. They are zero on the padding and on pairs that are not listed,
+      where a pointer's logit is minus infinity. A pointer into another graph becomes -1.
 
-    It is the first of these that holds every value. Listing just the pairs that the outputs use
-    would give the answer away.
+    Examples:
+      >>> batch = cd.trace("bfs", A=[[[0, 1], [1, 0]]] * 2, s=[0, 1])
+      >>> cd.from_edge_list(batch, {"pi": [0, 0, 3, 3]})["pi"].tolist()
+      [[0, 0], [1, 1]]
     """
-    real_pairs = real[:, :, None] & real[:, None, :]
-    on_edges = [(stage, probe) for stage, probe in probes if probe.location == Location.EDGE]
-    of_inputs = [_holds_value(stage, probe) for stage, probe in on_edges if stage == Stage.INPUT]
-    if of_inputs:
-        edges = np.any(of_inputs, axis=0)
-        needed = np.any([_holds_value(stage, probe) for stage, probe in on_edges], axis=0)
-        for pairs in (edges, edges | edges.mT):
-            if not (needed & ~pairs).any():
-                return pairs & real_pairs
-    return real_pairs
+    batch = _on_host(feedback, "from_edge_list")
+    numbering = _numbering_of(batch)
+    hint_names = {probe.name for probe in batch.hints}
+    by_sample = {}
+    for name, joined in jax.device_get(named_arrays(values)).items():
+        time_axis = 0 if name in hint_names else None
+        data = numbering.taken_apart(probe_named(batch, name), joined, time_axis)
+        by_sample[name] = np.ascontiguousarray(data)
+    return by_sample
 
 
-def _holds_value(stage: Stage, probe: DataPoint) -> np.ndarray:
-    """Booleans `[B, n, n]`: the pairs on which an edge probe is ever neither zero nor masked."""
-    rows = _with_rows(stage, probe)
-    holds = np.full(rows.shape[1:], probe.type_ in NODE_INDEX_TYPES)  # Zero is a node too.
-    can_be_masked = probe.type_ in (Type.MASK, Type.CATEGORICAL)
-    for row in rows:
-        holds |= (row != 0) & (row != OutputClass.MASKED) if can_be_masked else row != 0
-    class_axes = tuple(range(3, holds.ndim))
-    return np.max(holds, axis=class_axes)
+def _on_host(feedback: Feedback, caller: str) -> Batch:
+    """A batch of whole trajectories on graphs, in NumPy."""
+    batch = jax.device_get(Batch.of_whole(feedback, caller))
+    if not batch.layout.n:
+        raise ValueError("The batch has no probe on nodes or edges, so it has no graph to list.")
+    return batch
+
+
+def _numbering_of(batch: Batch) -> Numbering:
+    real = np.ones((len(batch.lengths), batch.layout.n), bool)
+    if batch.layout.padded:
+        real = np.asarray(batch.real_nodes)
+    edges = np.asarray(batch.listed_edges) if batch.layout.sparse else pairs_to_list(batch, real)
+    return Numbering.exact(real, edges)

@@ -1,35 +1,25 @@
 """A sparse batch in the padded form that jraph's models take."""
 
-import dataclasses
 import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from clrs_data._batches import (
-    Batch,
-    batch_program,
-    require_indices_fit,
-    shifted,
-    split_as,
-    where_entries,
-)
+from clrs_data._batches import Batch, batch_program, shifted, split_as, where_entries
+from clrs_data._graph_libraries._numbering import Numbering, by_graph, named_arrays, probe_named
 from clrs_data.samplers.ops import argsort
 from clrs_data.specs import (
     NODE_INDEX_TYPES,
     RECEIVERS,
     SENDERS,
     AnyArray,
-    DataPoint,
     Feedback,
     Location,
     Stage,
-    Type,
-    as_array,
 )
 
 
@@ -60,9 +50,7 @@ def from_jraph(feedback: Feedback, values: Mapping[str, object]) -> dict[str, Ar
       another graph becomes -1.
     """
     batch = _sparse_batch(feedback, "from_jraph")
-    if not isinstance(values, Mapping):
-        raise TypeError(f"values must be a dict by probe name, got {type(values).__name__}.")
-    return _from_jraph(batch, {name: _within_int32(as_array(x)) for name, x in values.items()})
+    return _from_jraph(batch, {name: _within_int32(x) for name, x in named_arrays(values).items()})
 
 
 def _sparse_batch(feedback: Feedback, caller: str) -> Batch:
@@ -78,27 +66,9 @@ def _within_int32(values: AnyArray) -> AnyArray:
     return values.astype(np.int64).clip(-(2**31), 2**31 - 1) if is_wide else values
 
 
-class _Numbering(NamedTuple):
-    """Where each graph's nodes and edges go in the joined graph."""
-
-    kept: dict[str, Array]  # For each location, booleans `[B, ...]` that are false on the padding.
-    n_node: Array  # [B]
-    first_node: Array  # [B]
-
-    @classmethod
-    def of(cls, batch: Batch) -> "_Numbering":
-        frame = batch.frame
-        kept: dict[str, Array] = {
-            Location.NODE: frame.real,
-            Location.EDGE: frame.listed,
-            Location.GRAPH: jnp.ones(batch.layout.lanes, bool),
-        }
-        n_node = frame.real.sum(1, dtype=jnp.int32)
-        return cls(kept, n_node, jnp.cumsum(n_node, dtype=jnp.int32) - n_node)
-
-    def num_rows(self, location: str) -> int:
-        """The first axis of a joined array. The padding graph adds a node and a graph."""
-        return self.kept[location].size + (location != Location.EDGE)
+def _numbering_of(batch: Batch) -> Numbering:
+    frame = batch.frame
+    return Numbering.padded(frame.real, frame.listed)
 
 
 @batch_program
@@ -107,15 +77,15 @@ def _to_jraph(batch: Batch) -> dict[str, Any]:
 
 
 def _joined(batch: Batch) -> dict[str, object]:
-    numbering = _Numbering.of(batch)
+    numbering = _numbering_of(batch)
     total_nodes = numbering.n_node.sum(dtype=jnp.int32)
     is_kept = {
-        location: jnp.pad(kept.ravel(), (0, numbering.num_rows(location) - kept.size))
+        location: jnp.pad(kept.ravel(), (0, numbering.num_rows[location] - kept.size))
         for location, kept in numbering.kept.items()
     }
     kept_first = {location: argsort(~mask) for location, mask in is_kept.items()}
 
-    def packed(data: AnyArray, location: str, fill: Array | int = 0) -> Array:
+    def packed(data: AnyArray, location: str, fill: AnyArray | int = 0) -> Array:
         """`[B, ...]` with a row for each node, edge or graph, and the padding at the end."""
         rows = data if location == Location.GRAPH else data.reshape(-1, *data.shape[2:])
         order = kept_first[location]
@@ -127,7 +97,7 @@ def _joined(batch: Batch) -> dict[str, object]:
         if stage == Stage.HINT:
             data = jnp.moveaxis(data, 0, numbering.kept[probe.location].ndim)
         if probe.type_ in NODE_INDEX_TYPES:
-            data = shifted(data.astype(jnp.int32), _by_graph(numbering.first_node, data))
+            data = shifted(data.astype(jnp.int32), by_graph(numbering.first_node, data))
         # A spare edge is a loop on the padding graph's first node.
         fill = total_nodes if probe.name in (SENDERS, RECEIVERS) else 0
         fields[probe.location][probe.name] = packed(data, probe.location, fill)
@@ -136,8 +106,8 @@ def _joined(batch: Batch) -> dict[str, object]:
         framing = batch.layout.framing_inputs
         return {name: x for name, x in fields[location].items() if name not in framing}
 
-    def with_padding_graph(counts: Array, location: Location) -> Array:
-        return jnp.append(counts, numbering.num_rows(location) - counts.sum(dtype=jnp.int32))
+    def with_padding_graph(counts: AnyArray, location: Location) -> Array:
+        return jnp.append(counts, numbering.num_rows[location] - counts.sum(dtype=jnp.int32))
 
     n_edge = numbering.kept[Location.EDGE].sum(1, dtype=jnp.int32)
     return {
@@ -157,44 +127,11 @@ def _from_jraph(batch: Batch, values: dict[str, AnyArray]) -> dict[str, Array]:
     by_sample = {}
     for name, joined in values.items():
         stage = Stage.HINT if name in hint_names else Stage.OUTPUT
-        take_apart = functools.partial(_taken_apart, name=name, has_rows=stage == Stage.HINT)
+        time_axis = 1 if name in hint_names else None
+        take_apart = functools.partial(_taken_apart, name=name, time_axis=time_axis)
         by_sample[name] = split_as(batch.sharding(stage), take_apart)(batch, jnp.asarray(joined))
     return by_sample
 
 
-def _taken_apart(batch: Batch, joined: Array, name: str, has_rows: bool) -> Array:
-    """One array of the joined graph as `[B, ...]`, or with `has_rows` as `[T, B, ...]`."""
-    if name == "lengths":
-        probe = DataPoint(name, Location.GRAPH, Type.SCALAR, batch.lengths)
-    else:
-        probe = batch.feedback.probe(name)
-    least_ndim = 2 if has_rows else 1
-    is_pointer = probe.type_ in NODE_INDEX_TYPES
-    is_logits = is_pointer and jnp.issubdtype(joined.dtype, jnp.floating)
-    is_on_edges = is_logits and probe.location == Location.NODE and joined.ndim == least_ndim
-    location = Location.EDGE if is_on_edges else probe.location
-
-    numbering = _Numbering.of(batch)
-    if joined.ndim < least_ndim or len(joined) != numbering.num_rows(location):
-        then_rows = ", and then T" if has_rows else ""
-        raise ValueError(
-            f"{name!r} has shape {joined.shape}, and must have a row for each of the "
-            f"{numbering.num_rows(location)} {location}s of the joined graph{then_rows}. Only "
-            "integers are pointers."
-        )
-
-    kept = numbering.kept[location]
-    data = joined[jnp.cumsum(kept).reshape(kept.shape) - 1]
-    if is_pointer and not is_logits:
-        all_nodes = numbering.kept[Location.NODE].size
-        require_indices_fit(dataclasses.replace(probe, data=joined), all_nodes)
-        first = _by_graph(numbering.first_node, data)
-        is_in_own_graph = (first <= data) & (data < first + _by_graph(numbering.n_node, data))
-        data = jnp.where(is_in_own_graph, data - first, -1)
-    data = where_entries(kept, data, jnp.zeros((), data.dtype))
-    return jnp.moveaxis(data, kept.ndim, 0) if has_rows else data
-
-
-def _by_graph(numbers: Array, like: AnyArray) -> Array:
-    """A number for each graph, `[B]`, shaped to broadcast against an array `[B, ...]`."""
-    return numbers.reshape(-1, *[1] * (like.ndim - 1))
+def _taken_apart(batch: Batch, joined: Array, name: str, time_axis: int | None) -> AnyArray:
+    return _numbering_of(batch).taken_apart(probe_named(batch, name), joined, time_axis)

@@ -5,6 +5,7 @@ from clrs_data._loading._chunkify import chunkify, chunks_of
 from clrs_data._loading._config_file import read_config
 from clrs_data._loading._dataset import Dataset, known_size, sized_dataset
 from clrs_data._loading._loader import Loader
+from clrs_data._loading._pyg_dataset import PygDataset
 from clrs_data._loading._random_access import RandomAccess, TaskSource
 from clrs_data._loading._recipe import training_options, training_tasks
 from clrs_data._loading._salsa import (

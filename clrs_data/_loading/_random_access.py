@@ -39,7 +39,7 @@ class RandomAccess(abc.ABC):
         dtypes = self._dtypes()
         return [
             {key: np.array(sample[key], dtype, order="C") for key, dtype in dtypes.items()}
-            for sample in self._samples(self._numbers(indices))
+            for sample in self._samples(in_range(indices, len(self)))
         ]
 
     _getitems = __getitems__  # Grain's name for PyTorch's method.
@@ -48,7 +48,7 @@ class RandomAccess(abc.ABC):
         """These items, made in one call and stacked: `[B, ...]`, with hints `[B, T, ...]`."""
         if not len(indices):
             raise ValueError("A batch needs at least one index.")
-        samples = self._samples(self._numbers(indices))
+        samples = self._samples(in_range(indices, len(self)))
         return {
             key: np.array([sample[key] for sample in samples], dtype)
             for key, dtype in self._dtypes().items()
@@ -67,15 +67,6 @@ class RandomAccess(abc.ABC):
             key: np.dtype(np.int64) if dtype.kind == "i" else dtype
             for key, dtype in flat.dtypes_of(self.spec).items()
         }
-
-    def _numbers(self, indices: Sequence[int]) -> list[int]:
-        """The samples that the indices stand for. A negative index counts from the end."""
-        size = len(self)
-        numbers = [operator.index(index) for index in indices]
-        for number in numbers:
-            if not -size <= number < size:
-                raise IndexError(f"Index {number} is out of range for {size} samples.")
-        return [number % size for number in numbers]
 
 
 class TaskSource(RandomAccess):
@@ -131,12 +122,26 @@ class TaskSource(RandomAccess):
         return f"TaskSource({', '.join(parts)})"
 
     def _samples(self, numbers: list[int]) -> list[Flat]:
-        # Rounding the count up leaves few shapes to compile.
-        lanes = bucket(len(numbers), fine=True)
-        checked_rows(self._task, Lanes(lanes, None), self._rows, hints=bool(self._rows))
-        key = threefry.seed_key(self._seed)
-        batch = samples_at(self._task, key, self._rows, np.resize(numbers, lanes))
+        batch = samples_in_bucket(self._task, threefry.seed_key(self._seed), self._rows, numbers)
         return list(flat.unstack(flat.flatten(batch)))[: len(numbers)]
+
+
+def in_range(indices: Sequence[int], size: int) -> list[int]:
+    """The places that indices stand for in a sequence. A negative index counts from the end."""
+    places = [operator.index(index) for index in indices]
+    for place in places:
+        if not -size <= place < size:
+            raise IndexError(f"Index {place} is out of range for {size} samples.")
+    return [place % size for place in places]
+
+
+def samples_in_bucket(
+    task: Task, key: np.ndarray, rows: int | None, numbers: list[int]
+) -> Feedback:
+    """As `samples_at`, followed by repeats that round the count up, so that few shapes compile."""
+    lanes = bucket(len(numbers), fine=True)
+    checked_rows(task, Lanes(lanes, None), rows, hints=bool(rows))
+    return samples_at(task, key, rows, np.resize(numbers, lanes))
 
 
 def samples_at(task: Task, key: np.ndarray, rows: int | None, numbers: np.ndarray) -> Feedback:

@@ -11,4 +11,5 @@ from clrs_data.samplers.transforms._process import (
     process_pred_as_input,
     process_random_pos,
 )
+from clrs_data.samplers.transforms._reversal import reversed_names
 from clrs_data.samplers.transforms._sparse import as_edge_lists

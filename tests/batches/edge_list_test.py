@@ -3,10 +3,11 @@ import functools
 
 import jax
 import numpy as np
+import pytest
 from absl.testing import parameterized
 
 import clrs_data as cd
-from clrs_data import to_edge_list
+from clrs_data import from_edge_list, to_edge_list
 
 B = 3
 
@@ -28,6 +29,17 @@ def listed(edges, n):
     pairs = np.zeros((B, n, n), bool)
     pairs[edges.node_graph[edges.senders], edges.senders % n, edges.receivers % n] = True
     return pairs
+
+
+def as_a_suite_gives(feedback):
+    """The batch with one row of hints, and zeros for outputs."""
+    first_row = jax.tree.map(lambda x: x[:1], feedback.features.hints)
+    blank = jax.tree.map(np.zeros_like, feedback.outputs)
+    return cd.Feedback(feedback.features._replace(hints=first_row), blank)
+
+
+def with_outputs(feedback, *outputs):
+    return feedback._replace(outputs=(*feedback.outputs, *outputs))
 
 
 class EdgeListTest(parameterized.TestCase):
@@ -71,6 +83,26 @@ class EdgeListTest(parameterized.TestCase):
             np.testing.assert_array_equal(joined.ravel(), rows.ravel())
             self.assertEqual(joined.shape[:2], (len(rows), len(graphs[probe.location])))
 
+    @parameterized.parameters("bipartite_matching", "strongly_connected_components", "bridges")
+    def test_the_list_is_the_same_without_the_answers(self, name):
+        for feedback in (
+            batch(name),
+            batch(name)._replace(features=batch(name).features._replace(hints=())),
+        ):
+            np.testing.assert_array_equal(
+                to_edge_list(as_a_suite_gives(feedback))[:2], to_edge_list(feedback)[:2]
+            )
+
+    def test_a_withheld_output_of_an_unknown_algorithm_may_be_on_any_pair(self):
+        closure = cd.DataPoint("reaches", "edge", "mask", np.zeros((B, 6, 6), np.float32))
+        self.assertLen(to_edge_list(with_outputs(batch("bfs"), closure)).senders, B * 36)
+
+    @parameterized.parameters(("bfs", False), ("strongly_connected_components", True))
+    def test_reversed_pointers_need_all_pairs_unless_they_follow_edges(self, name, needs_all):
+        feedback = cd.make(name, 6, reverse_pointers=True).transform(batch(name))
+        edges = to_edge_list(as_a_suite_gives(jax.device_get(feedback)))
+        self.assertEqual(listed(edges, 6).all(), needs_all)
+
     def test_parents_are_neighbours_in_the_joined_graph(self):
         edges = to_edge_list(batch("bfs"))
         tree = zip(edges.outputs["pi"], range(B * 6), strict=True)
@@ -109,3 +141,79 @@ class EdgeListTest(parameterized.TestCase):
     def test_chunks_are_refused(self):
         with self.assertRaisesRegex(TypeError, "whole trajectories"):
             to_edge_list(cd.Feedback(cd.FeaturesChunked((), (), *np.ones((2, 3, 1))), ()))
+
+
+class InverseTest(parameterized.TestCase):
+    def check_inverse(self, feedback):
+        """A perfect model sees a suite's batch, and gives every answer on the joined graph."""
+        edges = to_edge_list(feedback)
+        found = from_edge_list(as_a_suite_gives(feedback), edges.hints | edges.outputs)
+        for probe in (*feedback.features.hints, *feedback.outputs):
+            counts = (probe.data != -1) | (probe.type_ == "scalar")
+            np.testing.assert_array_equal(found[probe.name][counts], probe.data[counts], probe.name)
+        return found
+
+    @parameterized.parameters(
+        "bfs", "bridges", "bipartite_matching", "floyd_warshall", "lcs_length"
+    )
+    def test_dense_and_padded(self, name):
+        found = self.check_inverse(batch(name))
+        self.assertEqual(cd.evaluate(batch(name), found)["score"], 1)
+        if name == "floyd_warshall":
+            self.check_inverse(jax.device_get(cd.pad(batch(name), 8)))
+
+    @parameterized.parameters(*cd.algorithm_names())
+    @pytest.mark.slow
+    def test_every_algorithm_on_mixed_sizes(self, name):
+        lengths = 4 if name == "segments_intersect" else (5, 7)
+        task = cd.make(name, lengths, reverse_pointers=True, permutations=True)
+        self.check_inverse(jax.device_get(task.sample(jax.random.key(0), 4)))
+
+    @parameterized.parameters(
+        ("bridges", {}), ("edmonds_karp", {"sparse": True}), ("quicksort", {"permutations": True})
+    )
+    @pytest.mark.slow
+    def test_a_perfect_model_scores_one_in_a_suite(self, name, options):
+        suite = cd.suites.sweep(cd.make(name, (5, 7), **options), num_samples=8)
+        (split,) = suite.values()
+        answers = (to_edge_list(each).outputs for each in split.batches(4))
+        report = cd.suites.run(lambda _, x: from_edge_list(x, next(answers)), suite, 4, jit=False)
+        self.assertEqual([report.rows[0][x] for x in ("score", "exact", "valid")], [1, 1, 1])
+
+    def test_logits_on_edges_choose_among_the_senders(self):
+        feedback = jax.device_get(cd.pad(batch("bfs"), 7))
+        edges = to_edge_list(feedback)
+        # Every logit is negative, so a pair that is not listed must not count as 0.
+        logits = {
+            name: (pointers[..., edges.receivers] == edges.senders) - 2.0
+            for name, pointers in (("pi", edges.outputs["pi"]), ("pi_h", edges.hints["pi_h"]))
+        }
+        found = from_edge_list(feedback, logits)
+        np.testing.assert_array_equal(found["pi"].argmax(-1), dense(feedback, "pi"))
+        np.testing.assert_array_equal(found["pi_h"][1].argmax(-1), dense(feedback, "pi_h")[1])
+        np.testing.assert_array_equal(found["pi"][:, 6], 0)
+
+    def test_logits_among_a_graphs_own_nodes(self):
+        logits = np.eye(6)[dense(batch("bfs"), "pi")]
+        found = from_edge_list(batch("bfs"), {"pi": logits.reshape(-1, 6)})
+        np.testing.assert_array_equal(found["pi"], logits)
+
+    @parameterized.parameters(np.int64, np.uint64, np.uint8)
+    def test_a_pointer_into_another_graph_names_no_node(self, dtype):
+        found = from_edge_list(batch("bfs"), {"pi": np.full(B * 6, 7, dtype)})
+        self.assertEqual(found["pi"].tolist(), [[-1] * 6, [1] * 6, [-1] * 6])
+
+    def test_a_graph_without_edges(self):
+        nothing = cd.DataPoint("A", "edge", "scalar", np.zeros((B, 6, 6), np.float32))
+        feedback = cd.Feedback(cd.Features((nothing,), (), np.ones(B, int)), ())
+        np.testing.assert_array_equal(from_edge_list(feedback, {"A": []})["A"], nothing.data)
+
+    @parameterized.parameters(
+        ("pi", np.zeros((B, 6), int), r"each node.*\[18, "),
+        ("pi", np.zeros(B * 6), "each edge.*Only integers"),
+        ("reach_h", np.zeros((B * 6, 4)), r"\[T, 18, "),
+        ("reach_h", np.zeros(B * 6), r"\[T, 18, "),
+    )
+    def test_another_shape_is_refused(self, name, values, message):
+        with self.assertRaisesRegex(ValueError, f"'{name}' has shape.*{message}"):
+            from_edge_list(batch("bfs"), {name: values})

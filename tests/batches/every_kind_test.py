@@ -79,6 +79,11 @@ def through_jraph(task, batch, logits, predictions):
     return fields, cd.from_jraph(batch, fields["nodes"] | fields["edges"])
 
 
+def through_edge_list(task, batch, logits, predictions):
+    edges = cd.to_edge_list(batch)
+    return edges[:-1], cd.from_edge_list(batch, edges.hints | edges.outputs)
+
+
 def node_mask(batch):
     return next((p.data for p in batch.features.inputs if p.name == "node_mask"), None)
 
@@ -119,7 +124,7 @@ FUNCTIONS = {
     "concatenate": lambda task, batch, *_: cd.concatenate([batch, batch]),
     "chunkify": lambda task, batch, *_: next(cd.chunkify([batch], 2)),
     "to_dense": lambda task, batch, *_: cd.to_dense(batch),
-    "to_edge_list": lambda task, batch, *_: cd.to_edge_list(batch)[:-1],
+    "to_edge_list": through_edge_list,
     "jraph": through_jraph,
     "pointers_to_order": lambda task, batch, _, given: cd.pointers_to_order(
         given["pi"], node_mask(batch)

@@ -37,14 +37,16 @@ class Cuts(type(registry.lookup("bridges"))):
 
 class DenseTest(absltest.TestCase):
     def test_a_hint_is_masked_without_its_outputs(self):
-        dense = cd.to_dense(BATCH._replace(outputs=())).probe("is_bridge_h").data[0]
+        dense = cd.to_dense(BATCH._replace(outputs=()), "bridges").probe("is_bridge_h").data[0]
         expected = [[[0, 1, 0], [1, 0, 0], [0] * 3], [[0, -1, -1], [-1, 0, 1], [-1, 1, 0]]]
         self.assertEqual(dense.tolist(), expected)
 
-    def test_a_registered_algorithm_counts_only_when_it_is_named(self):
+    def test_a_batch_that_fits_no_algorithm_is_not_guessed_at(self):
+        self.assertRaisesRegex(ValueError, "'is_bridge_h'.*bridges.*algorithm=", cd.to_dense, BATCH)
+        hintless = BATCH._replace(features=BATCH.features._replace(hints=()))
+        self.assertEqual(cd.to_dense(hintless).probe("cut").data.min(), 0)
         with mock.patch.dict(registry._algorithms, cuts=Cuts()):
-            least = [cd.to_dense(BATCH, x).probe("cut").data.min() for x in (None, "cuts")]
-        self.assertEqual(least, [0, -1])
+            self.assertEqual(cd.to_dense(BATCH, "cuts").probe("cut").data.min(), -1)
 
     def test_ends_that_were_cast_to_half_precision_are_refused(self):
         half = jax.tree.map(lambda x: np.asarray(x, jax.numpy.bfloat16), cd.pad(BATCH, 300))
@@ -100,6 +102,14 @@ class JraphTest(parameterized.TestCase):
     )
     def test_a_pointers_logits_and_predictions(self, joined, expected):
         self.assertEqual(cd.from_jraph(BATCH, {"pi": joined})["pi"].tolist(), expected)
+
+    def test_an_edge_list_has_the_same_inverse(self):
+        edges = cd.to_edge_list(BATCH)
+        expected = {p.name: p.data for p in (*HINTS, *OUTPUTS)}
+        found = cd.from_edge_list(BATCH, edges.hints | edges.outputs)
+        cd.compare_trees(found, expected, rtol=0, atol=0)
+        logits = cd.from_edge_list(BATCH, {"pi": np.arange(1.0, 10)})
+        self.assertEqual(logits["pi"].tolist(), [[1, 2, 3, 4, 0], [5, 6, 7, 8, 9]])
 
     def test_pointers_too_narrow_for_the_joined_graph_are_refused(self):
         with self.assertRaisesRegex(ValueError, "there are 6 nodes"):

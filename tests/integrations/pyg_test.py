@@ -1,7 +1,9 @@
+import copy
 import warnings
 
 import jax
 import numpy as np
+import pytest
 import torch
 from absl.testing import parameterized
 
@@ -13,6 +15,11 @@ with warnings.catch_warnings():
     from torch_geometric.data import Batch, Data
     from torch_geometric.loader import DataLoader
     from torch_geometric.nn import GINEConv, SimpleConv
+
+    from examples import train_pyg
+
+
+TASK = cd.make("bellman_ford", (5, 7), graph="tree")
 
 
 def edge_list(name, length, graph="barabasi_albert", **options):
@@ -71,3 +78,83 @@ class PygTest(parameterized.TestCase):
             optimizer.step()
             losses.append(loss.item())
         self.assertLess(losses[-1], losses[0])
+
+    @parameterized.parameters(False, True)
+    def test_a_perfect_models_tensors_score_one(self, sparse):
+        feedback = TASK.replace(sparse=sparse).sample(jax.random.key(0), 4)
+        batch = Batch.from_data_list(pieces(to_edge_list(feedback)))
+        senders, receivers = batch.edge_index
+        is_parent = batch.pi_index[receivers] == senders
+        logits = cd.from_edge_list(feedback, {"pi": is_parent.bfloat16().requires_grad_() - 2})
+        given = {"pi": batch.pi_index, "pi_h": batch.pi_h_index, "d": batch.d.T}
+        pointers = cd.from_edge_list(feedback, given)
+        for predictions in (pointers, cd.supervision.predictions(feedback, logits)):
+            self.assertEqual(cd.evaluate(feedback, predictions)["score"], 1)
+        for name in given:
+            np.testing.assert_array_equal(pointers[name], feedback.probe(name).data)
+
+    def test_no_probe_is_hidden_by_an_attribute_of_pygs(self):
+        names = {name for each in cd.algorithm_names() for name in cd.make(each, 4).spec}
+        batch = Batch.from_data_list([Data(**dict.fromkeys(names, torch.ones(1)), num_nodes=1)])
+        self.assertEmpty([name for name in names if not torch.is_tensor(getattr(batch, name))])
+
+    @pytest.mark.slow
+    def test_the_example_learns(self):
+        self.assertGreater(train_pyg.experiment(epochs=2).rows[0]["score"], 0.8)
+
+
+def weights_of(graphs):
+    """Each graph's weights, which tell it from any other."""
+    return [tuple(graph.A.tolist()) for graph in graphs]
+
+
+def epoch_of(loader):
+    return weights_of(graph for batch in loader for graph in batch.to_data_list())
+
+
+class DatasetTest(parameterized.TestCase):
+    def stream(self, count, seed=0):
+        _, feedback = next(cd.Loader(TASK, count, seed))
+        return pieces(to_edge_list(feedback))
+
+    def test_epochs_go_on_through_a_loaders_first_batch(self):
+        loader = DataLoader(cd.PygDataset(TASK, 8, seed=3), 4)
+        batches = [*loader, *loader]
+        graphs = self.stream(16, seed=3)
+        for number, batch in enumerate(batches):
+            expected = Batch.from_data_list(graphs[4 * number : 4 * number + 4])
+            torch.testing.assert_close(batch.to_dict(), expected.to_dict(), rtol=0, atol=0)
+            np.testing.assert_array_equal(batch.batch[batch.pi_index], batch.batch)
+
+    def test_a_run_resumes_and_a_repeated_index_is_fresh(self):
+        dataset = cd.PygDataset(TASK, 4, first_epoch=1)
+        expected = weights_of(self.stream(16))
+        found = weights_of(dataset.__getitems__([0, -1, 0, 0]))
+        self.assertEqual(found, [expected[number] for number in (4, 7, 8, 12)])
+
+    @parameterized.parameters(False, True)
+    def test_spawned_workers_repeat_nothing(self, persistent):
+        loader = DataLoader(
+            copy.deepcopy(cd.PygDataset(TASK, 8)),
+            batch_size=4,
+            shuffle=True,
+            num_workers=2 if persistent else 1,
+            persistent_workers=persistent,
+            multiprocessing_context="spawn",
+        )
+        expected = weights_of(self.stream(16))
+        self.assertCountEqual(epoch_of(loader), expected[:8])
+        self.assertCountEqual(epoch_of(loader), expected[8:])
+
+    def test_no_seed_draws_salsas_test_set(self):
+        task = cd.salsa_task("dijkstra", "er_16")
+        tested = pieces(to_edge_list(next(cd.salsa_batches("dijkstra", "er_16", batch_size=4))))
+        for seed in range(18):
+            trained = epoch_of(DataLoader(cd.PygDataset(task, 4, seed, hints=False), 4))
+            self.assertNoCommonElements(trained, weights_of(tested))
+
+    def test_refusals(self):
+        self.assertRaisesRegex(IndexError, "4 samples", cd.PygDataset(TASK, 4).__getitem__, 4)
+        self.assertRaisesRegex(ValueError, "size", cd.PygDataset, TASK, 0)
+        dataset = cd.PygDataset(TASK, 4, first_epoch=2**29 - 2)
+        self.assertRaisesRegex(ValueError, "another seed", dataset.__getitems__, [0, 0, 0])

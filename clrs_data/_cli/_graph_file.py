@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--columns", type=columns, metavar="FROM,TO", help="the ends, by name or place from 1")
     add("--weight", metavar="NAME", help="the column or attribute of the weights, or none")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is no edge")
-    add("--exact-labels", action="store_true", default=None, help="NA, #a, a and A are all nodes")
+    add("--exact-labels", action="store_true", default=None, help="NA, -1, a and A are all nodes")
 
 
 def columns(text: str) -> tuple[str, str]:

@@ -1,10 +1,10 @@
-"""What the name of a column or an attribute says that it holds."""
+"""Which of a file's columns hold an edge's ends, and which holds its weight."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from clrs_data._graph_files._directions import is_direction_flag
 from clrs_data._graph_files._listing import Listing
-from clrs_data.samplers.adjacency import is_index, share_of_numbers, words_of
+from clrs_data.samplers.adjacency import is_quantity, is_timestamp, words_of
 
 _PAIRS = (
     "source-target source-destination source-dest from-to src-dst src-dest src-target "
@@ -12,44 +12,30 @@ _PAIRS = (
     "tail-head start-end"
 )
 _ENDINGS = ("", "id", "node", "nodeid", "vertex", "vertexid", "name", "nodename", "label")
-_QUANTITY = re.compile(
-    r"\b(w|wt|weight|value|cap|capacity|cost|price|fare|toll|len|length|dist|distance|km|mile"
-    r"|(kilo)?met(er|re)|duration|latency|delay|travel ?time|hour|min|minute|sec|second)s?\b"
-)
-_TIMESTAMP = re.compile(
-    r"(.* )?(time ?stamp|date|datetime|ts|at)|(unix|epoch).*|year|month|day|created|updated"
-)
-
-
-def is_quantity(name: str) -> bool:
-    """Whether the name is that of a weight, a cost, a length, a duration or one of their units."""
-    if is_index(name) or is_timestamp(name):
-        return False
-    return _QUANTITY.search(words_of(name)) is not None
-
-
-def is_timestamp(name: str) -> bool:
-    """Whether the name is that of a date or a point in time."""
-    return _TIMESTAMP.fullmatch(words_of(name)) is not None
 
 
 def named_ends(names: Sequence[str], asked: Sequence[str] | None = None) -> list[int] | None:
-    """The places of an edge's two ends, under the names that are `asked` or else the usual ones."""
-    keys = [_key(name) for name in names]
+    """The places of an edge's two ends, under the names that are `asked` or else the usual ones.
+
+    Failing those, two names may end in any way that they share, as `to_city` and `from_city` do,
+    unless that makes them times or quantities.
+    """
     if asked:
-        pairs = [[_key(name) for name in asked]]
-    else:
-        # The first two names may end in any way that they share, as `to_city` and `from_city` do.
-        shared = [_key(words_of(name).partition(" ")[2]) for name in names[:1]]
-        pairs = [
-            [word + ending for word in pair.split("-")]
-            for ending in (*_ENDINGS, *shared)
-            for pair in _PAIRS.split()
-        ]
-    for tail, head in pairs:
-        if tail in keys and head in keys:
-            return [keys.index(tail), keys.index(head)]
-    return None
+        return _first_pair(names, [[_key(name) for name in asked]])
+    endings = (_key(words_of(x).partition(" ")[2]) for x in names if not is_no_end(x))
+    return usual_ends(names) or _first_pair(names, _pairs_ending_in(dict.fromkeys(endings)))
+
+
+def usual_ends(names: Sequence[str]) -> list[int] | None:
+    """The places of two names such as `source` and `target`, or `from_id` and `to_id`."""
+    return _first_pair(names, _pairs_ending_in(_ENDINGS))
+
+
+def is_no_end(name: str) -> bool:
+    """Whether the name is that of a quantity, a timestamp, a direction or pandas' index."""
+    if is_quantity(name) or is_timestamp(name) or is_direction_flag(name):
+        return True
+    return words_of(name) in ("", "unnamed 0")
 
 
 def places(width: int) -> list[str]:
@@ -78,21 +64,31 @@ def weight_column(listing: Listing, asked: str | None, capacities: bool) -> str 
             raise ValueError(f"No one of the columns {list(columns)[:20]} is {asked!r}. {remedy}")
         return matches[0]
 
-    spellings = {name.casefold(): name for name in columns}
-    for wanted in ("capacity", "weight") if capacities else ("weight",):
-        if wanted in spellings:
-            return spellings[wanted]
-
-    candidates = []
-    for name, cells in columns.items():
-        is_excluded = is_index(name) or is_timestamp(name) or name in listing.no_weights
-        if not is_excluded and (is_quantity(name) or share_of_numbers(cells) >= 0.5):
-            candidates.append(name)
+    named, others = listing.edges.weight_names(capacities)
+    if named:
+        return named[0]
+    candidates = [name for name in others if name not in listing.no_weights]
     if not candidates:
         return None
     if len(candidates) == 1 and (is_quantity(candidates[0]) or candidates[0] == listing.third):
         return candidates[0]
     raise ValueError(f"Nothing says which of {candidates[:20]}, if any, is the weight. {remedy}")
+
+
+def _pairs_ending_in(endings: Iterable[str]) -> list[list[str]]:
+    pairs = [pair.split("-") for pair in _PAIRS.split()]
+    return [[tail + ending, head + ending] for ending in endings for tail, head in pairs]
+
+
+def _first_pair(names: Sequence[str], pairs: Iterable[Sequence[str]]) -> list[int] | None:
+    """The places of the first of these pairs of keys that the names have."""
+    place_of: dict[str, int] = {}
+    for place, name in enumerate(names):
+        place_of.setdefault(_key(name), place)
+    for tail, head in pairs:
+        if tail in place_of and head in place_of:
+            return [place_of[tail], place_of[head]]
+    return None
 
 
 def _key(name: str) -> str:

@@ -4,13 +4,9 @@ import collections
 import itertools
 import re
 
-from clrs_data._graph_files._columns import (
-    chosen_ends,
-    is_quantity,
-    is_timestamp,
-    named_ends,
-    places,
-)
+from clrs_data._graph_files._columns import chosen_ends, is_no_end, named_ends, places, usual_ends
+from clrs_data._graph_files._directions import is_direction_flag, two_way_edges
+from clrs_data._graph_files._footer import refuse_closing_counts, refuse_footer
 from clrs_data._graph_files._header import split_header
 from clrs_data._graph_files._listing import Choices, Listing
 from clrs_data._graph_files._rows import COMMENT_MARK, Row, split_table
@@ -21,8 +17,6 @@ _NAME_THE_ENDS = "Name the ends with --columns FROM,TO, or add --format adjlist 
 _SEVERAL_NUMBERS = re.compile(rf"{NUMBER}([\s,;]+{NUMBER})+")
 # R's `write.table` quotes its names and its row numbers, and gives the row numbers no name.
 _R_TABLE = re.compile(r'("[^"\n]+"[ \t,;]?)+\n"[0-9]+"')
-# Gephi's values for `Type`. Its own importer takes a mixed or a blank one as directed.
-_TWO_WAY = {"undirected": True, "mutual": True, "directed": False, "mixed": False, "": False}
 
 
 def read(text: str, choices: Choices) -> Listing:
@@ -48,11 +42,16 @@ def read(text: str, choices: Choices) -> Listing:
     _refuse_odd_nodes(edges)
     if not choices.columns and not named_ends(names or ()):
         _refuse_third_end(edges, filled, ends)
-    two_way = text.startswith("# Undirected graph") or _gephi_directions(edges)  # As SNAP says it.
+    if not choices.exact_labels:
+        refuse_footer(edges)
+        if not names:
+            refuse_closing_counts(rows)
+    two_way = text.startswith("# Undirected graph") or two_way_edges(edges)  # As SNAP says it.
     return Listing(
         edges._replace(two_way=two_way),
         ends=ends if names else (),
         third=filled[2] if is_third_unnamed else None,
+        no_weights=list(filter(is_direction_flag, columns)),
     )
 
 
@@ -103,23 +102,29 @@ def _named_ends(names: list[str], choices: Choices) -> list[str] | None:
         return None
     if ends is None or ends[0] == ends[1]:
         raise ValueError(f"Its columns are {names[:20]}. {_NAME_THE_ENDS}")
-    others = [name for place, name in enumerate(names) if place not in ends]
-    # An arc runs from its tail to its head, but a knowledge graph's `head,tail` runs the other way.
-    is_head_first = ends[1] < ends[0] and names[ends[1]].casefold().startswith("head")
-    if not choices.columns and (is_head_first or named_ends(others)):
+    if not choices.columns and _has_other_reading(names, ends):
         raise ValueError(f"Its columns {names[:20]} read in two ways. {_NAME_THE_ENDS}")
     return [names[place] for place in ends]
 
 
+def _has_other_reading(names: list[str], ends: list[int]) -> bool:
+    """Whether the two columns that are named as ends could be reversed, or two others be meant."""
+    tail, head = ends
+    # An arc runs from its tail to its head, but a knowledge graph's `head,tail` runs the other way.
+    if head < tail and names[head].casefold().startswith("head"):
+        return True
+    others = [name for place, name in enumerate(names) if place not in ends]
+    # `start,end` may be times, and `src_port,dst_port` may describe the ends without being them.
+    if usual_ends(names) and words_of(names[tail]) != "start":
+        return usual_ends(others) is not None
+    return sum(not is_no_end(name) for name in others) >= 2
+
+
 def _first_two(names: list[str]) -> list[str]:
     """The first two columns that can be ends, if a quantity or at most one column follows."""
-    rest = names if len(names) == 2 else list(itertools.dropwhile(_is_no_end, names))
-    is_closed = len(rest) > 2 and _is_no_end(rest[2])
-    if (
-        len(rest) < 2
-        or (len(rest) > 2 and _is_no_end(rest[1]))
-        or (len(rest) > 3 and not is_closed)
-    ):
+    rest = names if len(names) == 2 else list(itertools.dropwhile(is_no_end, names))
+    is_closed = len(rest) > 2 and is_no_end(rest[2])
+    if len(rest) < 2 or (len(rest) > 2 and is_no_end(rest[1])) or (len(rest) > 3 and not is_closed):
         raise ValueError(f"Its columns are {names[:20]}. {_NAME_THE_ENDS}")
     return rest[:2]
 
@@ -130,7 +135,7 @@ def _refuse_third_end(edges: EdgeTable, names: list[str], ends: list[str]) -> No
     In a list with no header, numbers in that column are weights, since the format says so.
     """
     following = names[names.index(ends[1]) + 1 :]
-    if not following or _is_no_end(following[0]):
+    if not following or is_no_end(following[0]):
         return
     third = following[0]
     try:
@@ -140,11 +145,6 @@ def _refuse_third_end(edges: EdgeTable, names: list[str], ends: list[str]) -> No
     holds_nodes = not set(edges.heads).isdisjoint(edges.columns[third])
     if not third.isdecimal() and (is_index(ends[0]) or holds_nodes):
         raise ValueError(f"Its columns {names} read in two ways. {_NAME_THE_ENDS}")
-
-
-def _is_no_end(name: str) -> bool:
-    """Whether the name is that of a quantity, a timestamp or pandas' index."""
-    return is_quantity(name) or is_timestamp(name) or words_of(name) in ("", "unnamed 0")
 
 
 def _refuse_odd_nodes(edges: EdgeTable) -> None:
@@ -162,15 +162,3 @@ def _refuse_odd_nodes(edges: EdgeTable) -> None:
             raise ValueError(
                 f"The {edges.edge(last)} reads as a row of totals. Delete it, or move it up."
             )
-
-
-def _gephi_directions(edges: EdgeTable) -> bool | list[bool]:
-    """Whether each edge runs both ways, if a column `Type` says so."""
-    cells = next((cells for name, cells in edges.columns.items() if name.casefold() == "type"), [])
-    kinds = [cell.casefold() for cell in cells]
-    if not {"directed", "undirected"} & set(kinds):
-        return False
-    for number, kind in enumerate(kinds):
-        if kind not in _TWO_WAY:
-            raise ValueError(f"The {edges.edge(number)} is {kind!r}. Use Directed or Undirected.")
-    return [_TWO_WAY[kind] for kind in kinds]

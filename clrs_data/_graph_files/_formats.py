@@ -51,7 +51,7 @@ _STARTS = {
     "gml": r"((Creator|Version)\b.*\s++)*+graph\s*\[",
     "json": r'\{\s*"',
     "Pajek": r"\*(vertices|network)\b",
-    "adjlist": r"#.*\n# GMT ",  # As NetworkX stamps them.
+    "adjlist": _adjacency_list.NETWORKX_STAMP,
     "Graphviz DOT": r'(/\*[^*]*\*/\s*)*+(strict\s+)?(di)?graph\s*+(\w+|"[^"]*")?\s*\{',
     "GDF": r"nodedef>",
     "UCINET DL": r"dl\s+n\s*=",

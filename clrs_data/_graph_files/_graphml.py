@@ -3,9 +3,8 @@
 import re
 from xml.etree import ElementTree
 
-from clrs_data._graph_files._columns import is_quantity
 from clrs_data._graph_files._listing import Choices, Listing, label_among
-from clrs_data.samplers.adjacency import EdgeTable
+from clrs_data.samplers.adjacency import EdgeTable, is_quantity
 
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w.-]+)""", re.IGNORECASE)
 _OWN_ATTRIBUTES = ("id", "source", "target", "sourceport", "targetport", "directed", "isDirect")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from clrs_data._graph_files._columns import chosen_ends, is_quantity, named_ends
+from clrs_data._graph_files._columns import chosen_ends, named_ends
 from clrs_data._graph_files._labels import MISSING
 from clrs_data._graph_files._listing import Choices
 from clrs_data._graph_files._rows import TOP_ROWS, Row, Table
-from clrs_data.samplers.adjacency import NUMBER, is_index, share_of_numbers
+from clrs_data.samplers.adjacency import NUMBER, is_index, is_quantity, share_of_numbers
 
 _COUNT = re.compile(r"[0-9]{1,18}")
 _NO_NAME = re.compile(rf"{MISSING.pattern}|\W*|-?inf(inity)?", re.IGNORECASE)  # As a weight may be.

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from clrs_data._graph_files._edge_list import columns_of
+from clrs_data._graph_files._footer import refuse_footer
 from clrs_data._graph_files._listing import Choices, Listing, numbered_nodes
 from clrs_data._graph_files._rows import split_table
 from clrs_data.samplers.adjacency import EdgeTable
@@ -34,6 +35,8 @@ def read(text: str, choices: Choices) -> Listing:
     lines = [row.line for row in table.rows]
     two_way = top["kind"].lower() == "sym"
     edges = EdgeTable(columns.pop("from"), columns.pop("to"), columns, two_way, lines)
+    if not choices.exact_labels:
+        refuse_footer(edges)
 
     copies = np.ones(len(lines))
     if "count" in columns:

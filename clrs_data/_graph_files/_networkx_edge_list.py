@@ -3,6 +3,7 @@
 import ast
 import re
 
+from clrs_data._graph_files._footer import refuse_footer
 from clrs_data._graph_files._listing import Choices, Listing
 from clrs_data._graph_files._rows import split_table
 from clrs_data.samplers.adjacency import EdgeTable
@@ -26,4 +27,7 @@ def read(text: str, choices: Choices) -> Listing:
                 f"On line {number}, {line[:80]!r} is not two nodes and plain attributes. Write: "
                 "1 2 {'weight': 0.5}"
             ) from None
-    return Listing(EdgeTable.of(edges, False)._replace(lines=[row.line for row in rows]))
+    table = EdgeTable.of(edges, False)._replace(lines=[row.line for row in rows])
+    if rows and "{" not in lines[rows[-1].line - 1] and not choices.exact_labels:
+        refuse_footer(table)
+    return Listing(table)

@@ -9,13 +9,8 @@ from clrs_data.samplers.adjacency._graphs import (
     map_edges,
 )
 from clrs_data.samplers.adjacency._listing import indexed, is_listed, listed, listed_on_host
+from clrs_data.samplers.adjacency._names import is_index, is_quantity, is_timestamp, words_of
 from clrs_data.samplers.adjacency._neighbours import Neighbours
 from clrs_data.samplers.adjacency._ordering import by_nodes
 from clrs_data.samplers.adjacency._queue import Queue
-from clrs_data.samplers.adjacency._table import (
-    NUMBER,
-    EdgeTable,
-    is_index,
-    share_of_numbers,
-    words_of,
-)
+from clrs_data.samplers.adjacency._table import NUMBER, EdgeTable, share_of_numbers

@@ -3,11 +3,11 @@
 import re
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from clrs_data.samplers.adjacency._names import is_index, is_quantity, is_timestamp
 from clrs_data.samplers.runtime import memory
 
 if TYPE_CHECKING:  # SciPy is slow to import.
@@ -17,10 +17,6 @@ _NUMBER = re.compile(NUMBER)
 # A number, or a badly written one such as 9,5 or $3 or 2 miles.
 _MEANT_AS_NUMBER = re.compile(rf"{NUMBER}|\W{{0,3}}\d[\d\s.,'\u2019_]*+(\D{{0,4}}|[a-z]+)")
 _NO_VALUE = re.compile(r"\W*|n/?a|#n/a|nan|null|none", re.IGNORECASE)
-_INDEX = re.compile(r"(.* )?((edge|link|row|osm|su|[efgou])?id|index|idx|key)( \d+)?")
-_ROW_NUMBER = re.compile(
-    r"(row|edge|line|record|seq)( (no|nr|num|number))?|no|nr|level \d|unnamed 0|"
-)
 
 
 class EdgeTable(NamedTuple):
@@ -60,10 +56,9 @@ class EdgeTable(NamedTuple):
         return f"edge from {self.tails[number]!r} to {self.heads[number]!r}{line}"
 
     def weight_names(self, capacities: bool) -> tuple[list[str], list[str]]:
-        """The column that is named as the weight, or failing that, all columns that hold numbers.
+        """The column that is named as the weight, or failing that, all that could be weights.
 
-        One of the two lists is empty. With `capacities`, "capacity" goes before "weight". A column
-        that is named as an identifier is never a weight.
+        One of the two lists is empty. With `capacities`, "capacity" goes before "weight".
         """
         usual_names = ("capacity", "weight") if capacities else ("weight",)
         for usual in usual_names:
@@ -73,12 +68,19 @@ class EdgeTable(NamedTuple):
         return [], self.numeric_names(range(len(self.tails)))
 
     def numeric_names(self, rows: Sequence[int]) -> list[str]:
-        """The columns that hold a number in any of these rows, apart from identifiers."""
-        return [
-            name
-            for name, cells in self.columns.items()
-            if not is_index(name) and any(_is_numeric(cells[row]) for row in rows)
-        ]
+        """The columns that could be the weights of these rows.
+
+        Such a column is named as a quantity, or at least half of its values are numbers. One that
+        is named as an identifier or as a date is never a weight.
+        """
+        names = []
+        for name, column in self.columns.items():
+            cells = [column[row] for row in rows if column[row] is not None]
+            if not cells or is_index(name) or is_timestamp(name):
+                continue
+            if is_quantity(name) or share_of_numbers(cells) >= 0.5:
+                names.append(name)
+        return names
 
     def weights(self, name: str | None) -> np.ndarray:
         """A column's numbers. An edge without the attribute `weight` weighs 1, as in NetworkX."""
@@ -127,27 +129,23 @@ class EdgeTable(NamedTuple):
         return matrix, np.unique(edge[~is_first])
 
 
-def words_of(name: str) -> str:
-    """A column's name as words in lower case: `edge id` for `edge_id`, `EdgeID` or `Edge Id`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
-
-
-def is_index(name: str) -> bool:
-    """Whether a column's name says that it identifies or numbers the rows."""
-    return any(pattern.fullmatch(words_of(name)) for pattern in (_INDEX, _ROW_NUMBER))
-
-
 def share_of_numbers(cells: Iterable[object]) -> float:
     """The share of numbers among the cells that hold anything. Badly written ones count."""
-    texts = [str(cell).strip() for cell in cells if isinstance(cell, str | Real)]
-    filled = [text for text in texts if not _NO_VALUE.fullmatch(text)]
-    return sum(bool(_MEANT_AS_NUMBER.fullmatch(text)) for text in filled) / max(len(filled), 1)
+    filled = [cell for cell in cells if not _is_blank(cell)]
+    return sum(map(_is_numeric, filled)) / max(len(filled), 1)
+
+
+def _is_blank(cell: object) -> bool:
+    """Whether a cell is None or NaN, or text that stands for no value."""
+    if isinstance(cell, str | float | np.floating):
+        return _NO_VALUE.fullmatch(str(cell).strip()) is not None
+    return cell is None
 
 
 def _is_numeric(cell: object) -> bool:
     """Whether a cell is a number of any type, or text that is meant as one. A flag is not."""
     if isinstance(cell, str):
-        return share_of_numbers([cell]) > 0
+        return _MEANT_AS_NUMBER.fullmatch(cell.strip()) is not None
     return not isinstance(cell, bool | np.bool_) and not np.isnan(_number(cell))
 
 

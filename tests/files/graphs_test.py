@@ -41,6 +41,11 @@ LISTS = {
     "numpy scalars": "10 2 {'w': np.float64(1.5), 'x': np.True_}\n2 3 {'w': 1}\n10 3 {'w': 4}",
     "cytoscape": json.dumps(nx.cytoscape_data(GRAPH)),
     "times": "src,dst,EdgeID,date,km\n10,2,7,20240105,1.5\n2,3,8,5,1\n10,3,9,6,4",
+    "interval": "start_time,end_time,a,b,km\n1,2,10,2,1.5\n3,4,2,3,1\n5,6,10,3,4",
+    "late ending": "startDate,endDate,end_stop,start_stop,w\n1,2,2,10,1.5\n3,4,3,2,1\n5,6,3,10,4",
+    "described": "source_type,target_type,source,target,w\na,b,10,2,1.5\nb,a,2,3,1\na,a,10,3,4",
+    "all directed": "a,b,directed,km\n10,2,1,1.5\n2,3,1,1\n10,3,1,4",
+    "compass": "from,to,direction,km\n10,2,north,1.5\n2,3,east,1\n10,3,north,4",
     "provenance": "from,to,source,km\n10,2,map,1.5\n2,3,map,1\n10,3,gps,4",
     "counted konect": "% asym posweighted\n% 3 3 3\n10 2 1.5\n2 3 1\n10 3 4",
     "graphology": json.dumps(
@@ -205,6 +210,67 @@ class ReadingTest(parameterized.TestCase):
         text = "Source,Target,Type\n1,2,Directed\n2,3,Undirected\n3,4,Mixed"
         self.assertEqual(arcs(text).keys(), {(1, 2), (2, 3), (3, 2), (3, 4)})
 
+    @parameterized.parameters(
+        ("directed", "True", "False"),
+        ("is_directed", "1", "0"),
+        ("Undirected", "no", "yes"),
+        ("oneway", "T", "F"),
+        ("bidirectional", "0", "1"),
+        ("edge_type", "directed", "undirected"),
+        ("direction", "forward", "both"),
+    )
+    def test_a_column_of_directions(self, name, one_way, two_way):
+        text = f"from,to,{name}\n1,2,{one_way}\n2,3,{two_way}"
+        self.assertEqual(arcs(text), {(1, 2): 1, (2, 3): 1, (3, 2): 1})
+
+    def test_two_way_streets_that_are_listed_both_ways_are_not_doubled(self):
+        text = "u,v,oneway,capacity\n1,2,False,5\n2,1,False,5\n2,3,True,4"
+        self.assertEqual(arcs(text, capacities=True), {(1, 2): 5, (2, 1): 5, (2, 3): 4})
+
+    @parameterized.parameters(
+        ("1 2\n2 3\n-1 -1", 3),
+        ("1 2 5\n2 3 1\n-1 -1 -1", 3),
+        ("1 2\n-1 -1\n1 3", 2),
+        ("child,parent\n0,-1\n1,0", 2),
+        ("1 2 5\n2 3 1\n0 0 0", 3),
+        ("1 2\n2 3\n2 edges", 3),
+        ("0 1\n1 2\n2 3\n4 3", 4),
+        ("1 2\n2 3\nNodes: 3\nEdges: 2", 3),
+        ("from,to\na,b\nb,c\nExported,today", 4),
+        ("a b 1\nb c 2\nEND END 0", 3),
+        ("% asym unweighted\n1 2\n2 3\n-1 -1", 4),
+        ("1 2 {}\n2 3 {}\nthe end", 3),
+    )
+    def test_a_footer_is_no_edge(self, text, line):
+        header = True if text.startswith("child") else None
+        with self.assertRaisesRegex(ValueError, f"line {line}, .* --exact-labels"):
+            read(text, header=header)
+        edges = len([row for row in text.split("\n") if not row.startswith(("%", "from", "child"))])
+        self.assertEqual(read(text, header=header, **EXACT).matrix.nnz, edges)
+
+    @parameterized.parameters(
+        ("1 2 9 3 1\n2 3 4\n3", "line 1, '2 9'.* weight"),
+        ("1 2 9 3 4\n3 2 5", "line 1, '2 9'.* weight"),
+        ("1 2 1\n2 3 1", "line 1, '2 1'.* weight"),
+        ("0 1 2\n1 2 1\n2", "line 1, '1 2'.* weight"),
+        ("1 2 2 3\n2 1 3\n3 0", "line 1, 2 reads as the number"),
+        ("1 1 2 9\n2 0", "line 1, 1 reads as the number"),
+        ("1 2 3 -1\n2 3 -1", "line 1, -1"),
+        ("1 2\n2 1\nEND", "line 3.* footer"),
+    )
+    def test_an_adjacency_list_with_more_than_nodes(self, text, message):
+        options = {"format": "adjlist", "header": False}
+        self.assertRaisesRegex(ValueError, f"{message}.* --exact-labels", read, text, **options)
+        self.assertLen(read(text, **options, **EXACT).labels, len(set(text.split())))
+
+    def test_weights_below_an_adjacency_lists_header(self):
+        with self.assertRaisesRegex(ValueError, "line 2, '2 9'"):
+            read("3 2\n1 2 9\n2 3 1\n3", format="adjlist", header=True)
+
+    @parameterized.parameters(("#a\n# GMT \n0 1 2\n1 3 4\n2\n3\n4", 4), ("0 1 2\n1 0 2\n2 0 1", 6))
+    def test_an_adjacency_list_of_even_degrees_that_cannot_be_weighted(self, text, edges):
+        self.assertEqual(read(text, format="adjlist").matrix.nnz, edges)
+
     def test_a_symmetric_matrix_keeps_its_diagonal_and_counts_each_edge_once(self):
         text = MTX.replace("general", "symmetric") + "2 2 2\n1 1 7\n2 1 5"
         self.assertEqual(arcs(text, capacities=True), {(1, 1): 7, (1, 2): 5, (2, 1): 5})
@@ -298,6 +364,12 @@ class ReadingTest(parameterized.TestCase):
         ("3 1\n1 2\n2 3", None, 3),
         ("0 1 2\n1 2 5", None, 2),
         ("1 2\n3 4", None, 2),
+        ("1 2\n2 3\n7 8", None, 3),
+        ("-2 -1\n-1 0", None, 2),
+        ("0 1\n1 2\n0 0", None, 3),
+        ("from,to\ns,1\n1,2\n2,t", None, 3),
+        ("from,to\na,b\nc,d\nd,e\nf,g", None, 4),
+        ("a b {}\nb c {}\nx y {}", None, 3),
         ("parent,child\na,b", True, 1),
         ("parent,child\na,b", False, 2),
         ("from,to\na,b", False, 2),
@@ -333,7 +405,13 @@ class ReadingTest(parameterized.TestCase):
         ("from,to,weight\n1,2,", "line 2 has no value"),
         ("from,to,km,toll\n1,2,3,4", r"\['km', 'toll'\].* --weight NAME"),
         ("from,to,Weight,weight\n1,2,3,4", "2 columns are called 'weight'"),
-        ("from,to,type\n1,2,Directed\n2,3,Both", "Directed or Undirected"),
+        ("from,to,type\n1,2,Directed\n2,3,Either", "Directed or Undirected"),
+        ("from,to,directed\n1,2,true\n2,3,", "line 3 has '' for 'directed'"),
+        ("from,to,direction\n1,2,forward\n2,3,backward", "line 3 has 'backward'"),
+        ("from,to,directed,type\n1,2,true,Undirected", "differ.*line 2"),
+        ("start,end,caller,callee\n1,2,a,b", "two ways.* --columns"),
+        ("src_port,dst_port,client,server\n1,2,a,b", "two ways.* --columns"),
+        ("start_time,end_time,km\n1,2,3", "--columns"),
         ("a,b\nsource,target\nc,d", "line 1 reads as a title"),
         ("from,to\n1,2\n,3", "line 3 has a node that is blank"),
         ("id,from,to\n0,1,2\nTotal,1,2", "line 3 reads as a row of totals"),
@@ -390,7 +468,7 @@ class ReadingTest(parameterized.TestCase):
 
     def test_a_header_counts_for_more_than_a_name(self):
         self.assertEqual(arcs("p sp 2 1\na 1 2 5", "g.graph"), {(1, 2): 5})
-        self.assertEqual(arcs("1 2 5", "G.ADJLIST.gz"), {(1, 2): 1, (1, 5): 1})
+        self.assertEqual(arcs("1 2 3", "G.ADJLIST.gz").keys(), {(1, 2), (1, 3)})
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@ class TableTest(parameterized.TestCase):
         ({"Weight": 2, "cost": 3}, ["Weight"], []),
         ({"cost": np.array(3), "name": "Main Street", "oneway": True}, [], ["cost"]),
         ({"length": "2 miles"}, [], ["length"]),
-        ({"year": 2020, "time": 1.7e9, "id": 7}, [], ["year", "time"]),
+        ({"year": 2020, "time": 1.7e9, "id": 7}, [], ["time"]),
     )
     def test_any_numeric_attribute_could_be_the_weight(self, attributes, named, others):
         table = EdgeTable.of([(0, 1, attributes), (1, 2, {})], two_way=True)

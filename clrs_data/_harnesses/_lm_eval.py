@@ -4,7 +4,7 @@ import collections
 import inspect
 import logging
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import datasets
@@ -14,6 +14,8 @@ from clrs_data._harnesses._exam import MARKS, ends_on_a_value, marks, questions,
 
 _NAME = "clrs_text"
 _ROOM_SETTINGS = {"max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens"}
+# A text may encode to fewer tokens than were generated, so this share of the room counts as all.
+_FULL = 0.9
 
 
 class _Mark(float):
@@ -35,6 +37,8 @@ class ClrsText(ConfigurableTask):
         asked = questions(**metadata[_NAME])
         self._reasoning = bool(metadata[_NAME].get("reasoning"))
         self._strips_reasoning = metadata.get("think_end_token") is not None
+        self._encode: Callable[[str], Sequence[object]] = list
+        self._rooms: dict[str, int] = {}  # How many tokens a model may write, in each group.
         splits = datasets.DatasetDict(test=datasets.Dataset.from_list(asked))
         groups = dict.fromkeys(each[field] for each in asked for field in ("algo_name", "group"))
         aggregations: dict[str, object] = dict.fromkeys(MARKS, _mean_over_algorithms)
@@ -54,7 +58,7 @@ class ClrsText(ConfigurableTask):
                 {"metric": name, "aggregation": aggregation, "higher_is_better": True}
                 for name, aggregation in aggregations.items()
             ],
-            "metadata": metadata | {"version": 2},
+            "metadata": metadata | {"version": 3},
         }
         super().__init__(config=settings)
         logging.getLogger("lm_eval.evaluator_utils").addFilter(_is_not_about_group_sizes)
@@ -67,27 +71,45 @@ class ClrsText(ConfigurableTask):
         model = inspect.stack(0)[1].frame.f_locals.get("lm")
         self._strips_reasoning |= getattr(model, "think_end_token", None) is not None
         context = getattr(model, "max_length", None)
-        encode = getattr(model, "tok_encode", list)
+        self._encode = getattr(model, "tok_encode", list)
         # A group has one room, since lm-eval batches only requests with equal settings.
         longest = collections.defaultdict[str, int](int)
         for request in self.instances:
             text, _ = request.arguments
-            tokens = len(encode(text if isinstance(text, str) else request.doc["prompt"]))
+            tokens = self._count_tokens(text if isinstance(text, str) else request.doc["prompt"])
             longest[request.doc["group"]] = max(longest[request.doc["group"]], tokens)
         for request in self.instances:
             _, settings = request.arguments
             if isinstance(settings["until"], str):
                 settings["until"] = [settings["until"]]
-            if not _ROOM_SETTINGS & settings.keys():
-                doc = request.doc
-                settings["max_gen_toks"] = room_within(doc["room"], context, longest[doc["group"]])
+            group = request.doc["group"]
+            if not settings.keys() & _ROOM_SETTINGS:
+                settings["max_gen_toks"] = room_within(request.doc["room"], context, longest[group])
+            self._rooms[group] = min(int(settings[x]) for x in settings.keys() & _ROOM_SETTINGS)
+
+    def _count_tokens(self, text: str) -> int:
+        """The text's tokens, or its characters where the model has no tokenizer."""
+        tokens = self._encode(text)
+        return len(text) if tokens == [text] else len(tokens)
+
+    def _begins_in_reasoning(self, completion: str, group: str) -> bool:
+        """Whether a completion counts only from the tag that closes its reasoning.
+
+        lm-eval or a server may strip the reasoning with that tag, and lm-eval does not say why a
+        model stopped. But a completion that fills its room has had nothing stripped from it.
+        """
+        if not (self._reasoning or self._strips_reasoning):
+            return False
+        if self._count_tokens(completion) >= _FULL * self._rooms[group]:
+            return True
+        return not (self._strips_reasoning or ends_on_a_value(completion))
 
     def _marks(self, doc: Mapping[str, Any], results: list[str]) -> dict[str, float]:
         """A question's marks, for the headline, for its algorithm and for its group."""
         completion = results[0]
-        is_stripped = self._strips_reasoning or ends_on_a_value(completion)
+        reasoning = self._begins_in_reasoning(completion, doc["group"])
         found: dict[str, float] = {}
-        for name, value in marks(doc, completion, self._reasoning and not is_stripped).items():
+        for name, value in marks(doc, completion, reasoning).items():
             mark = _Mark(value)
             mark.algo_name = doc["algo_name"]
             found[name] = mark

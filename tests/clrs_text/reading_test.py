@@ -152,6 +152,7 @@ class AnswerTest(parameterized.TestCase):
             "The first key not less than 0.2 is at 2", "2\nMaybe, too, that helps.",
             "The first key less than or equal to 0.3 is at 2",
             "key[0] > key[2], so 2", "Answer: 1 + 1 = 2", "| 0 | 0.5 |\n| 1 | 0.7 |\n\n2",
+            "\\boxed2", "Of 4 keys, $\\boxed 2$.", "\\(\\boxed2\\)",
         ])  # fmt: skip
 
     def test_a_number_that_is_not_given(self):
@@ -174,7 +175,7 @@ class AnswerTest(parameterized.TestCase):
             "~~2~~", "Answer: 2, maybe.", "2 (perhaps)", "It is 2, unless I slipped", "2~3",
             "$\\boxed{2}$ or $3$", "It is less than or equal to 2", "It is not less than 2",
             "The steps are:\n2. Go", "<|begin_of_box|>2", "Keys 0 and 2",
-            "```\n2\n```\n```\n1\n```",
+            "```\n2\n```\n```\n1\n```", "\\boxed23", "\\boxed2.5", "\\boxed2 or 3", "\\boxed2^n",
         ])  # fmt: skip
 
     def test_thousands(self):

@@ -131,6 +131,15 @@ class LmEvalTest(parameterized.TestCase):
         longest = max(len(prompt) + settings["max_gen_toks"] for prompt, settings in scripted.asked)
         self.assertEqual(longest, scripted.max_length)
 
+    @parameterized.parameters(
+        ("</think>", True, "and so on "), ("</think>", False, "and so on "), (None, True, "2")
+    )
+    def test_reasoning_that_fills_its_room_is_no_answer(self, think_end_token, reasoning, more):
+        endless = "So far the answer is {answer}Let me look at " + more * 2048
+        scripted = Scripted(endless, think_end_token=think_end_token)
+        found = lm_eval_marks(scripted, {"reasoning": reasoning})
+        self.assertEqual([found["exact,none"], found["valid,none"]], [0, 0])
+
     @parameterized.parameters("max_gen_toks", "max_tokens", "max_completion_tokens")
     def test_the_users_settings_hold(self, name):
         scripted = Scripted("{answer}")

@@ -133,6 +133,7 @@ class DatasetTest(parameterized.TestCase):
         self.assertEqual(found, [expected[number] for number in (4, 7, 8, 12)])
 
     @parameterized.parameters(False, True)
+    @pytest.mark.slow
     def test_spawned_workers_repeat_nothing(self, persistent):
         loader = DataLoader(
             copy.deepcopy(cd.PygDataset(TASK, 8)),

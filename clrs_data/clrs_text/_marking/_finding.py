@@ -23,6 +23,7 @@ from clrs_data.clrs_text._marking._passage import (
 from clrs_data.clrs_text._marking._question import AnswerForm
 
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s?\{|[{}]")
+_BRACELESS_BOX = re.compile(r"\\boxed ?(\d)(?=[$*\s]|\\[)\]]|\.?\Z|\.\s)")  # LaTeX boxes one digit.
 _TAG = re.compile(r"<((?:final_)?answer)>(.*?)(?=</?\1>|\Z)", re.IGNORECASE | re.DOTALL)
 _DENIAL = re.compile(rf"{DOUBT}(?: be)?[ $*\\(]*\Z", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r"\}(?:[ ,$*]|\\\))*+or (?:[ $*(\[]|\\\()*+-?\d", re.IGNORECASE)
@@ -67,6 +68,7 @@ def find_answer(text: str, form: AnswerForm) -> Answer | None:
     """The answer that the text commits to, or None if it commits to none or to several."""
     if not form.step and [part.shape for part in form.parts] == [()]:  # No comma can split it.
         text = _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), text)
+    text = _BRACELESS_BOX.sub(r"\\boxed{\1}", text)
     enclosures = _enclosures(text)
     if not enclosures:
         return _unenclosed(Passage(text, form), form)

@@ -27,6 +27,7 @@ from clrs_data.samplers.sources._sampler import (
     seeded_sampler,
 )
 from clrs_data.samplers.sources._settings import as_json, format_option, settings_differences
+from clrs_data.samplers.sources._setup import ProblemDraw, Setup
 from clrs_data.samplers.sources._survey import surveyed_quantile
 from clrs_data.samplers.sources._task import (
     Task,
@@ -39,7 +40,14 @@ from clrs_data.samplers.sources._task import (
 )
 from clrs_data.samplers.sources._trace import trace, traced
 from clrs_data.samplers.sources._truncation import (
+    _MOST_ATTEMPTS as MOST_ATTEMPTS,
     Truncation,
+    _broken_precondition as broken_precondition,
+    _draw_problems as draw_from_keys,
+    _draw_until_sound as draw_until_sound,
+    _find_degenerate as find_degenerate,
+    _python_while_loop as python_while_loop,
+    _truncate as truncate_draw,
     require_preconditions_hold,
     truncated_problems,
     truncated_samples,

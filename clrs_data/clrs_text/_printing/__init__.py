@@ -13,5 +13,5 @@ from clrs_data.clrs_text._printing._form import (
     data_of,
     text_form_of,
 )
-from clrs_data.clrs_text._printing._format import format_batch, format_clrs_example
+from clrs_data.clrs_text._printing._format import fill_templates, format_batch, format_clrs_example
 from clrs_data.clrs_text._printing._prompts import instruction, messages, prompt

@@ -57,15 +57,21 @@ def format_clrs_example(
 
 def format_batch(form: TextForm, batch: Feedback, short_floats: bool) -> list[tuple[str, str]]:
     """The question and answer of every sample in a batch of NumPy arrays that has no padding."""
+    questions, answers = fill_templates(form, [form.question, form.answer], batch, short_floats)
+    return list(zip(questions, answers, strict=True))
+
+
+def fill_templates(
+    form: TextForm, templates: Iterable[Template], batch: Feedback, short_floats: bool
+) -> list[list[str]]:
+    """For each template, its text for every sample of such a batch."""
     data = {name: np.asarray(values) for name, values in data_of(batch).items()}
     lengths = np.asarray(batch.features.lengths)
     keys = None
     if form.keys is not None:
         keys = format_numbers(data[form.keys.name], form.keys.whole, short_floats)
     traces = _format_traces(form, data, keys, lengths, short_floats) if form.trace else []
-    questions = _fill(form.question, len(lengths), data, keys, traces, short_floats)
-    answers = _fill(form.answer, len(lengths), data, keys, traces, short_floats)
-    return list(zip(questions, answers, strict=True))
+    return [_fill(each, len(lengths), data, keys, traces, short_floats) for each in templates]
 
 
 def _format_traces(

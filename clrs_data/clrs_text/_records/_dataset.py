@@ -1,95 +1,125 @@
-"""Records of tasks: by index, or as a stream."""
+"""Records of tasks, by index."""
 
-import functools
 import itertools
 import operator
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, SupportsIndex, overload
 
-import jax
 import numpy as np
 
 from clrs_data.clrs_text._marking import reward
-from clrs_data.clrs_text._records._excluding import Excludable, Exclusion, Record
-from clrs_data.clrs_text._records._generator import checked_pairs
-from clrs_data.clrs_text._records._printer import Printer
-from clrs_data.clrs_text._tokens import require_dense
-from clrs_data.samplers.random import threefry
-from clrs_data.samplers.runtime import checks, exact_arithmetic, full_blocks, memory, to_host
-from clrs_data.samplers.sources import Task, Truncation, make, setup_of, truncated_problems
+from clrs_data.clrs_text._records._excluding import (
+    PATIENCE,
+    Excludable,
+    Exclusion,
+    Record,
+    nothing_left,
+)
+from clrs_data.clrs_text._records._mix import Algorithms, Mix
+from clrs_data.clrs_text._records._presets import validation_problems
+from clrs_data.clrs_text._records._tasks import TaskPrinter, checked_decimals
+from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.sources import Task
 
-_PATIENCE = 1000  # So many excluded records in a row mean that no other is left.
-_NEGLIGIBLE = 1e-9  # As a share of the last decimal: float64's rounding errors are smaller.
-
-# A stream draws a block of at most so many problems and pairs of nodes. Its records depend on both.
-_BLOCK_PROBLEMS = 64
-_BLOCK_NODE_PAIRS = 2**16
+_ITEMS_PER_TASK = 2048  # Planned at a time, so that few batches are left partly empty.
 
 
 class TextDataset:
     """A seeded sequence of records, each made on demand, as reasoning-gym's datasets are.
 
-    Item `i` depends on the arguments and on `i`, but not on `size`. It takes the pairs of algorithm
-    and length in turn. Besides `clrs_generator`'s fields it has `metadata`.
+    Item `i` depends on the arguments and on `i`, but not on `size`. Besides `clrs_generator`'s
+    fields it has `metadata`. Iteration, a slice and a list of indices give the same items as single
+    indices do, and are many times as fast.
+
+    An item whose problem is left out is drawn again, with the same algorithm and length. So small
+    sizes repeat the problems that remain. If none comes up in 10,000 draws, a ValueError says so.
 
     Args:
-      algos_and_lengths: Such as `{"bfs": [4, 8]}`.
+      algos_and_lengths: Such as `{"bfs": [4, 8]}`, whose pairs of algorithm and length take turns.
+        Or tasks from `make`, which have equal shares, and divide them by their lengths' weights.
       size: The number of items.
       use_hints: Whether answers show the steps.
       seed: Chooses the problems.
       num_decimals_in_float: How many decimals float inputs keep. `None` or 0 keeps all. An edge
         that is too light for them gets the smallest weight that they can show.
+      weights: One for each name or task, which then has that share of the items, evenly spread.
       exclude: As in `clrs_generator`.
+      exclude_validation: Whether to leave out the problems of `preset_records("val")`.
+      exclude_trivial: Whether to leave out the problems whose final answer is their
+        `initial_trace`, even where `use_hints` does not show it.
       **options: Those of `make`, such as `p` or `graph`, for every algorithm.
     """
 
     def __init__(
         self,
-        algos_and_lengths: Mapping[str, Iterable[int]],
+        algos_and_lengths: Algorithms,
         size: int,
         use_hints: bool = False,
         seed: int = 0,
         num_decimals_in_float: int | None = 3,
         *,
+        weights: Sequence[float] | None = None,
         exclude: Iterable[Excludable] = (),
+        exclude_validation: bool = True,
+        exclude_trivial: bool = False,
         **options: Any,
     ) -> None:
-        self._tasks = [
-            require_dense(make(algorithm.name, length, **options))
-            for algorithm, length in checked_pairs(algos_and_lengths)
-        ]
+        self._mix = Mix.of(algos_and_lengths, weights, options)
         self._size = checks.integer("size", size, 1, 2**31 - 1)
         self._use_hints = checks.flag("use_hints", use_hints)
         self._seed = checks.seed(seed)
-        self._decimals = _checked_decimals(num_decimals_in_float)
+        self._decimals = checked_decimals(num_decimals_in_float)
         self._excluded = Exclusion(exclude)
+        self._exclude_validation = checks.flag("exclude_validation", exclude_validation)
+        self._exclude_trivial = checks.flag("exclude_trivial", exclude_trivial)
 
     def __len__(self) -> int:
         return self._size
 
-    def __getitem__(self, index: int) -> Record:
-        index = operator.index(index)
-        if not -self._size <= index < self._size:
-            raise IndexError(f"Index {index} is out of range for {self._size} records.")
-        index %= self._size
-        task = self._tasks[index % len(self._tasks)]
-        records = _endless_records(
-            task, self._use_hints, self._decimals, key_path=(self._seed, index), block_size=1
-        )
-        record = next(self._excluded.filter(records, _PATIENCE, self._decimals))
-        metadata = {"source_dataset": task.name, "source_index": index, "length": task.length}
-        return record | {"metadata": metadata}
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Record: ...
+
+    @overload
+    def __getitem__(self, index: slice | Sequence[int]) -> list[Record]: ...
+
+    def __getitem__(self, index: SupportsIndex | slice | Sequence[int]) -> Record | list[Record]:
+        if isinstance(index, slice):
+            return list(self._items(range(self._size)[index]))
+        if np.ndim(index) > 0:  # type: ignore[arg-type]
+            return self.__getitems__(index)  # type: ignore[arg-type]
+        return self.__getitems__([index])[0]  # type: ignore[list-item]
+
+    def __getitems__(self, indices: Sequence[int]) -> list[Record]:
+        """These items, made in one call. PyTorch's `DataLoader` calls it."""
+        numbers = [operator.index(index) for index in indices]
+        for number in numbers:
+            if not -self._size <= number < self._size:
+                raise IndexError(f"Index {number} is out of range for {self._size} records.")
+        return list(self._items([number % self._size for number in numbers]))
+
+    _getitems = __getitems__  # Grain's name for PyTorch's method.
 
     def __iter__(self) -> Iterator[Record]:
-        return (self[index] for index in range(self._size))
+        return self._items(range(self._size))
 
     def __repr__(self) -> str:
         """All that decides the items. Grain compares it when it resumes from a checkpoint."""
-        exclude = repr(self._excluded) if self._excluded else "()"
-        return (
-            f"TextDataset({self._tasks}, size={self._size}, use_hints={self._use_hints}, "
-            f"seed={self._seed}, num_decimals_in_float={self._decimals}, exclude={exclude})"
-        )
+        parts = [
+            repr(list(self._mix.tasks)),
+            f"size={self._size}",
+            f"use_hints={self._use_hints}",
+            f"seed={self._seed}",
+            f"num_decimals_in_float={self._decimals}",
+            f"exclude={self._excluded or ()!r}",
+        ]
+        # The rest is shown only where it changes the items, so that more checkpoints can resume.
+        if not self._mix.is_even:
+            parts.append(f"weights={list(self._mix.shares)}")
+        if self._exclude_validation:
+            parts.append("exclude_validation=True")
+        if self._exclude_trivial:
+            parts.append("exclude_trivial=True")
+        return f"TextDataset({', '.join(parts)})"
 
     def score_answer(self, answer: object, entry: Mapping[str, Any]) -> float:
         """The `reward` of one completion, for one of the items."""
@@ -101,78 +131,73 @@ class TextDataset:
         )
         return value
 
+    def _items(self, indices: Sequence[int]) -> Iterator[Record]:
+        """The items at indices that are in range. It holds about one batch of each task."""
+        tasks = self._mix.tasks
+        step = _ITEMS_PER_TASK * len(tasks)
+        for start in range(0, len(indices), step):
+            planned = np.array(indices[start : start + step])
+            turns = self._mix.tasks_of(planned)
+            streams = {
+                turn: self._items_of(tasks[turn], planned[turns == turn].tolist())
+                for turn in np.unique(turns).tolist()
+            }
+            for turn in turns.tolist():
+                yield next(streams[turn])
 
-def task_records(
-    tasks: Iterable[Task],
-    num_samples: int,
-    use_hints: bool,
-    seed: int,
-    decimals: int | None,
-    excluded: Exclusion,
-) -> list[Iterator[Record]]:
-    """For each task, a stream of `num_samples` records. A larger number only extends a stream.
+    def _items_of(self, task: Task, indices: list[int]) -> Iterator[Record]:
+        """The items at some of one task's indices. Each is its first draw that is not left out."""
+        printer = TaskPrinter(task, self._use_hints, self._decimals)
+        failures = dict.fromkeys(range(len(indices)), 0)  # By place, for the items still to find.
+        found: dict[int, Record] = {}
 
-    Tasks that draw the same problems at some length take them in turn from one supply, so that they
-    repeat none. That includes tasks which differ only in a transform, since text shows none.
-    """
-    seed = checks.seed(seed)
-    decimals = _checked_decimals(decimals)
-    supplies: dict[Hashable, Iterator[Record]] = {}
+        def draw_a_batch() -> None:
+            # An item's draws double as it fails, and the first items come first. So batches stay
+            # full where few problems remain, and where none does, that is soon known.
+            wanted = (
+                (place, attempt)
+                for place, failed in failures.items()
+                for attempt in range(failed, 2 * failed + 1)
+            )
+            draws = list(itertools.islice(wanted, printer.largest_batch))
+            paths = [(self._seed, indices[place], attempt, 0) for place, attempt in draws]
+            problems = printer.problems(paths)
+            records = printer.records(problems)
+            left_out = self._find_left_out(task, problems, records).tolist()
+            for (place, _), record, is_left_out in zip(draws, records, left_out, strict=True):
+                if place not in failures:
+                    continue
+                if not is_left_out:
+                    found[place] = record
+                    del failures[place]
+                    continue
+                failures[place] += 1
+                if failures[place] == PATIENCE:
+                    raise nothing_left(record, self._remedy())
 
-    def records_of(task: Task) -> Iterator[Record]:
-        block_size = memory.samples_within(_BLOCK_NODE_PAIRS, task.num_nodes**2, _BLOCK_PROBLEMS)
+        for place, index in enumerate(indices):
+            while place not in found:
+                draw_a_batch()
+            metadata = {"source_dataset": task.name, "source_index": index, "length": task.length}
+            yield found.pop(place) | {"metadata": metadata}
 
-        @functools.cache
-        def supply_at(length: int) -> Iterator[Record]:
-            at_length = task.replace(length=length) if isinstance(task.length, tuple) else task
-            records = _endless_records(at_length, use_hints, decimals, (seed, length), block_size)
-            problems = (task.name, setup_of(at_length).distribution)
-            return supplies.setdefault(problems, excluded.filter(records, _PATIENCE, decimals))
+    def _find_left_out(self, task: Task, problems: object, records: list[Record]) -> np.ndarray:
+        """Booleans `[B]`: whether each of a task's problems, with its record, is left out."""
+        left_out = self._excluded.holds(records, self._decimals)
+        if self._exclude_validation:
+            validation = validation_problems(task.name, task.num_nodes, self._use_hints)
+            left_out |= validation.holds(records, self._decimals)
+        if self._exclude_trivial:
+            left_out |= TaskPrinter(task, True, self._decimals).find_trivial(problems)
+        return left_out
 
-        lengths = itertools.islice(_endless_lengths(task, seed, block_size), num_samples)
-        return (next(supply_at(length)) for length in lengths)
-
-    return [records_of(require_dense(task)) for task in tasks]
-
-
-def _checked_decimals(decimals: int | None) -> int | None:
-    """How many decimals a task's floats keep, or None for all."""
-    if decimals is None:
-        return None
-    return checks.integer("num_decimals_in_float", decimals, 0, 100) or None
-
-
-def _endless_lengths(task: Task, seed: int, block_size: int) -> Iterator[int]:
-    """The task's one length, or lengths that are picked as a mixed task picks them."""
-    if not isinstance(task.length, tuple):
-        yield from itertools.repeat(task.length)
-    for block in itertools.count():
-        with exact_arithmetic():
-            problems = task.problems(threefry.seed_key(seed, 0, block), block_size)
-        yield from to_host(problems["length"]).tolist()
-
-
-def _endless_records(
-    task: Task, use_hints: bool, decimals: int | None, key_path: tuple[int, int], block_size: int
-) -> Iterator[Record]:
-    """Records of a task of one length. Block `i` is drawn from `seed_key(*key_path, i)`."""
-    setup = setup_of(task)
-    printer = Printer(setup.algorithm, setup.distribution, task.length, use_hints)
-    batch_size = min(block_size, printer.largest_batch)
-    smallest = 1 / 10**decimals if decimals else 0.0
-    truncation = Truncation(functools.partial(_truncate, decimals=decimals), smallest)
-    for block in itertools.count():
-        key = threefry.seed_key(*key_path, block)
-        problems = truncated_problems(setup, key, block_size, truncation)
-        for lanes, count in full_blocks(np.arange(block_size), batch_size):
-            batch = jax.tree.map(operator.itemgetter(lanes), problems)
-            yield from printer.records(batch, negligible=_NEGLIGIBLE * smallest)[:count]
-
-
-def _truncate(values: np.ndarray, decimals: int | None) -> np.ndarray:
-    """Truncates floats towards zero. 0.57 stays, though a hundred times it is just under 57."""
-    if decimals is None:
-        return values
-    is_short = np.round(values, decimals) == values
-    scale = 10.0**decimals
-    return np.where(is_short, values, np.trunc(values * scale) / scale)
+    def _remedy(self) -> str:
+        """The ways to have fewer problems left out."""
+        ways = []
+        if self._excluded:
+            ways.append("more decimals in both sets")
+        if self._exclude_validation:
+            ways.append("exclude_validation=False")
+        if self._exclude_trivial:
+            ways.append("exclude_trivial=False")
+        return ", or ".join(ways)

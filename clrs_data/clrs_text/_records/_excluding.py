@@ -7,6 +7,7 @@ questions may show one problem if each number's interval in the one meets that i
 import collections
 import decimal
 import hashlib
+import itertools
 import re
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,6 +20,9 @@ from clrs_data.clrs_text._printing import FIRST_STEP
 Record: TypeAlias = dict[str, Any]
 Excludable: TypeAlias = str | Mapping[str, object] | Sequence[Mapping[str, object]]
 """A record, a text that holds a question, or chat messages that do."""
+
+PATIENCE = 10_000
+"""So many excluded records in a row mean that no other is left."""
 
 # Three lines: the algorithm's name, its inputs, and what is asked for.
 _QUESTION = re.compile(r"\b(\w+):\r?\n(\w+: [-\d\[][^\r\n]*)\r?\n[^\r\n]*:")
@@ -83,48 +87,60 @@ class Exclusion:
         return f"<{count} problems, {digest.hexdigest()}>"
 
     def filter(
-        self,
-        records: Iterator[Record],
-        patience: int,
-        decimals: int | None,
-        short_floats: bool = False,
+        self, batches: Iterator[list[Record]], decimals: int | None, short_floats: bool = False
     ) -> Iterator[Record]:
-        """The records of an endless stream whose problems are not excluded.
+        """The records of an endless stream of batches that `holds` does not hold.
+
+        Raises:
+          ValueError: If `PATIENCE` records in a row are excluded.
+        """
+        excluded_in_a_row = 0
+        for batch in batches:
+            held = self.holds(batch, decimals, short_floats)
+            for record, is_held in zip(batch, held.tolist(), strict=True):
+                if not is_held:
+                    excluded_in_a_row = 0
+                    yield record
+                    continue
+                excluded_in_a_row += 1
+                if excluded_in_a_row == PATIENCE:
+                    raise nothing_left(record)
+
+    def holds(
+        self, records: Sequence[Record], decimals: int | None, short_floats: bool = False
+    ) -> np.ndarray:
+        """Booleans `[B]`: whether each record's problem is excluded.
 
         Args:
-          records: Of one algorithm and length.
-          patience: How many in a row may be excluded before a ValueError says that none is left.
+          records: One or more, of one algorithm and size.
           decimals: To how many the records' floats were truncated. None or 0 is not at all.
           short_floats: Whether they were then rounded to three digits.
         """
-        excluded_in_a_row = 0
-        for record in records:
-            if not self._holds(record["question"], decimals, short_floats):
-                excluded_in_a_row = 0
-                yield record
-                continue
-            excluded_in_a_row += 1
-            if excluded_in_a_row == patience:
-                raise ValueError(
-                    f"{record['algo_name']} at length {record['length']} has no new question left, "
-                    f"or hardly any: {patience} in a row were excluded. Use a larger length, or "
-                    "more decimals in both sets."
-                )
-
-    def _holds(self, question: str, decimals: int | None, short_floats: bool) -> bool:
+        held = np.zeros(len(records), bool)
         if not self._inputs:
-            return False
-        name, inputs, _ = question.split("\n", 2)
-        kind, inputs = _problem_of(name.removesuffix(":"), inputs)
+            return held
+        inputs = [_without_first_step(record["question"].split("\n")[1]) for record in records]
+        kind = _kind_of(records[0]["algo_name"], inputs[0])
         if kind not in self._inputs:
-            return False
-        if inputs in self._inputs[kind]:
-            return True
+            return held
+
+        held[:] = [each in self._inputs[kind] for each in inputs]
+        others = list(itertools.compress(inputs, ~held))
+        if not others:
+            return held
         if kind not in self._indexes:  # Reading numbers is slow, so only the kinds in use are read.
             self._indexes[kind] = _Index(self._inputs[kind])
-        if short_floats:
-            return self._indexes[kind].meets(_read_any_printing(inputs))
-        return self._indexes[kind].meets(_read_truncated(inputs, decimals))
+        problems = _read_each(others) if short_floats else _read_truncated(others, decimals)
+        held[~held] = self._indexes[kind].meets(problems)
+        return held
+
+
+def nothing_left(record: Record, remedy: str = "more decimals in both sets") -> ValueError:
+    """The error for the last of `PATIENCE` records in a row that were excluded."""
+    return ValueError(
+        f"{record['algo_name']} at length {record['length']} has no new question left, or hardly "
+        f"any: {PATIENCE} in a row were excluded. Use a larger length, or {remedy}."
+    )
 
 
 class _Index:
@@ -134,25 +150,30 @@ class _Index:
     sum leaves few problems to compare in full.
     """
 
-    def __init__(self, problems: Iterable[str]) -> None:
-        rows = [_read_any_printing(inputs) for inputs in problems]
+    def __init__(self, inputs: Iterable[str]) -> None:
+        problems = _read_each(inputs)
         # Unequal weights tell apart the graphs that have equally many edges.
-        self._weights = np.random.default_rng(0).uniform(1, 2, len(rows[0].low))
-        rows.sort(key=lambda row: self._sum(row.low))
-        self._low = np.stack([row.low for row in rows])
-        self._high = np.stack([row.high for row in rows])
-        self._low_sums = np.array([self._sum(row.low) for row in rows])
-        self._highest_sums_so_far = np.maximum.accumulate([self._sum(row.high) for row in rows])
+        self._weights = np.random.default_rng(0).uniform(1, 2, problems.low.shape[1])
+        order = np.argsort(self._sums(problems.low))
+        self._low = problems.low[order]
+        self._high = problems.high[order]
+        self._low_sums = self._sums(self._low)
+        self._highest_sums_so_far = np.maximum.accumulate(self._sums(self._high))
 
-    def meets(self, problem: _Intervals) -> bool:
-        """Whether all the intervals of some problem in the index meet those of this one."""
-        start = np.searchsorted(self._highest_sums_so_far, self._sum(problem.low), side="left")
-        stop = np.searchsorted(self._low_sums, self._sum(problem.high), side="right")
-        meets = (self._low[start:stop] < problem.high) & (problem.low < self._high[start:stop])
-        return bool(meets.all(axis=1).any())
+    def meets(self, problems: _Intervals) -> np.ndarray:
+        """Booleans `[B]`: whether all of a problem's intervals meet those of one in the index."""
+        starts = np.searchsorted(self._highest_sums_so_far, self._sums(problems.low), side="left")
+        stops = np.searchsorted(self._low_sums, self._sums(problems.high), side="right")
+        found = np.zeros(len(starts), bool)
+        for row in np.flatnonzero(starts < stops).tolist():
+            near = slice(starts[row], stops[row])
+            meets = (self._low[near] < problems.high[row]) & (problems.low[row] < self._high[near])
+            found[row] = meets.all(axis=1).any()
+        return found
 
-    def _sum(self, bounds: np.ndarray) -> float:
-        return float(self._weights @ bounds)
+    def _sums(self, bounds: np.ndarray) -> np.ndarray:
+        # `@` would start the threads of BLAS, which then spin for longer than the sum takes.
+        return np.einsum("bk,k->b", bounds, self._weights)
 
 
 def _problems_in(item: object) -> list[tuple[_Kind, str]]:
@@ -163,7 +184,8 @@ def _problems_in(item: object) -> list[tuple[_Kind, str]]:
             f"exclude has {repr(item)[:60]}, which is no question and holds none. Give records, "
             "or their questions or prompts."
         )
-    return [_problem_of(name, inputs) for name, inputs in questions]
+    problems = [(name, _without_first_step(line)) for name, line in questions]
+    return [(_kind_of(name, inputs), inputs) for name, inputs in problems]
 
 
 def _texts_in(item: object) -> list[str]:
@@ -178,30 +200,38 @@ def _texts_in(item: object) -> list[str]:
     return []
 
 
-def _problem_of(algorithm: str, inputs_line: str) -> tuple[_Kind, str]:
-    """A question's kind, and its inputs without the first step that hints add."""
+def _without_first_step(inputs_line: str) -> str:
+    """A question's inputs, without the first step that hints add to their line."""
     inputs, _, _ = inputs_line.partition(f", {FIRST_STEP}:")
+    return inputs
+
+
+def _kind_of(algorithm: str, inputs: str) -> _Kind:
     num_values = len(inputs.translate(_PUNCTUATION).split()) - inputs.count(":")
-    return _Kind(algorithm, num_values), inputs
+    return _Kind(algorithm, num_values)
 
 
-def _words_by_input(inputs: str) -> list[list[str]]:
-    _, *values = _INPUT_NAME.split(inputs.translate(_PUNCTUATION))
-    return [text.split() for text in values]
-
-
-def _read_truncated(inputs: str, decimals: int | None) -> _Intervals:
-    """The intervals of inputs that are known to be truncated to `decimals`, or to be whole."""
-    values = np.array([word for words in _words_by_input(inputs) for word in words], float)
+def _read_truncated(inputs: Sequence[str], decimals: int | None) -> _Intervals:
+    """The intervals `[B, k]` of our own inputs, which are truncated to `decimals` or are whole."""
+    lines = [each.translate(_PUNCTUATION) for each in inputs]
+    columns = [column for column, word in enumerate(lines[0].split()) if not word.endswith(":")]
+    values = np.loadtxt(lines, usecols=columns, ndmin=2)
     unit = 10.0**-decimals if decimals else 0.0
-    return _intervals(values, np.full_like(values, unit), may_be_rounded=False)
+    return _intervals(values, np.float64(unit), may_be_rounded=False)
+
+
+def _read_each(inputs: Iterable[str]) -> _Intervals:
+    """The intervals `[B, k]` of inputs of one kind, each of which may be printed in any way."""
+    lows, highs = zip(*map(_read_any_printing, inputs), strict=True)
+    return _Intervals(np.stack(lows), np.stack(highs))
 
 
 def _read_any_printing(inputs: str) -> _Intervals:
     """The intervals of inputs that may have been rounded or truncated, to any number of digits."""
     values = []
     units = []
-    for words in _words_by_input(inputs):
+    _, *texts = _INPUT_NAME.split(inputs.translate(_PUNCTUATION))
+    for words in map(str.split, texts):
         try:
             values.append(np.array(words, float))
         except ValueError as error:
@@ -232,7 +262,9 @@ def _last_place_units(words: list[str], values: np.ndarray) -> np.ndarray:
     return np.maximum(unit_by_decimals, 10.0 ** (first_place - digits + 1))
 
 
-def _intervals(values: np.ndarray, units: np.ndarray, may_be_rounded: bool) -> _Intervals:
+def _intervals(
+    values: np.ndarray, units: np.ndarray | np.float64, may_be_rounded: bool
+) -> _Intervals:
     """Where the floats lie that give `values` when the places below `units` are dropped."""
     sizes = np.abs(values)
     least = sizes - units / 2 if may_be_rounded else sizes

@@ -5,15 +5,12 @@ import random
 from collections.abc import Iterable, Iterator, Mapping
 
 from clrs_data.clrs_text._records._excluding import Excludable, Exclusion, Record
-from clrs_data.clrs_text._records._printer import Printer
+from clrs_data.clrs_text._records._printer import LARGEST_BATCH, Printer
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.random import Distribution, SeededRandom, draw_seeded
 from clrs_data.samplers.runtime import bucket, checks, exact_arithmetic, require_unforked
 from clrs_data.samplers.sources import is_mapping
-
-_PATIENCE = 10_000  # So many excluded records in a row mean that no other is left.
-_LARGEST_BATCH = 256
 
 
 def clrs_generator(
@@ -75,13 +72,13 @@ def seeded_records(
     if seed is not None:
         seed = checks.seed(seed)
 
-    batch_size = _LARGEST_BATCH
+    batch_size = LARGEST_BATCH
     if num_samples is not None and not excluded:
         batch_size = min(batch_size, bucket(num_samples // len(pairs) + 1))
 
-    def endless_records(
+    def endless_batches(
         algorithm: Algorithm, distribution: Distribution, length: int
-    ) -> Iterator[Record]:
+    ) -> Iterator[list[Record]]:
         """One algorithm and length's records, which do not depend on the batch size."""
         printer = Printer(algorithm, distribution, length, use_hints)
         source = SeededRandom(seed, decimals)
@@ -89,12 +86,12 @@ def seeded_records(
             # The context ends before the yield, since the caller's code must not run under it.
             with exact_arithmetic():
                 problems = draw_seeded(distribution, source, min(batch_size, printer.largest_batch))
-            yield from printer.records(problems, short_floats=short_floats)
+            yield printer.records(problems, short_floats=short_floats)
 
     streams = []
     for algorithm, length in pairs:
-        records = endless_records(algorithm, algorithm.distribution(length), length)
-        streams.append(excluded.filter(records, _PATIENCE, decimals, short_floats))
+        batches = endless_batches(algorithm, algorithm.distribution(length), length)
+        streams.append(excluded.filter(batches, decimals, short_floats))
     pick = random.Random(seed).choice
     turns = itertools.count() if num_samples is None else range(num_samples)
     return (next(pick(streams)) for _ in turns)

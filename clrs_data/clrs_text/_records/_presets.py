@@ -1,11 +1,12 @@
 """The sets of "The CLRS-Text Algorithmic Reasoning Language Benchmark" (Markeeva et al., 2024)."""
 
-import itertools
+import functools
 from collections.abc import Iterable, Iterator
 
 from clrs_data.clrs_text._records._excluding import Excludable, Exclusion, Record
 from clrs_data.clrs_text._records._generator import seeded_records
-from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.algorithms import registry
+from clrs_data.samplers.runtime import Lock, checks
 
 # Each algorithm's longest length in training and in validation.
 _LONGEST = {
@@ -23,6 +24,8 @@ _LONGEST = {
 }  # fmt: skip
 _TRAINING_LENGTHS = (4, 5, 10, 11, 12, 15, 19, 23, 28, 31)
 SEEDS_AND_COUNT = {"train": ((0,), 10_000), "val": ((3, 14, 35, 81, 94), 125)}
+
+_validation_lock = Lock()
 
 
 def preset_lengths(preset: str, algorithms: Iterable[str] | None = None) -> dict[str, list[int]]:
@@ -68,14 +71,45 @@ def preset_records(
     """
     lengths = preset_lengths(preset, algorithms)
     excluded = Exclusion(exclude)
+    return (
+        record
+        for name in lengths
+        for length in lengths[name]
+        for record in _records_at(preset, name, length, use_hints, excluded, short_floats)
+    )
+
+
+def validation_problems(name: str, num_nodes: int, use_hints: bool) -> Exclusion:
+    """The problems that the paper's validation set has for an algorithm, at one size.
+
+    A process works them out once. `use_hints` does not change them: it lets the caller's own
+    compiled program serve here too.
+    """
+    with _validation_lock:  # Grain's threads would otherwise each do the work, side by side.
+        return _validation_problems(name, num_nodes, use_hints)
+
+
+@functools.cache
+def _validation_problems(name: str, num_nodes: int, use_hints: bool) -> Exclusion:
+    if name not in _LONGEST:
+        return Exclusion(())
+    # A size is not always the length: an algorithm may ignore it, and a task's options add to it.
+    distribution_at = registry.lookup(name).distribution
+    lengths = preset_lengths("val", name)[name]
+    length = next((n for n in lengths if distribution_at(n).num_nodes == num_nodes), None)
+    if length is None:
+        return Exclusion(())
+    return Exclusion(_records_at("val", name, length, use_hints, Exclusion(()), False))
+
+
+def _records_at(
+    preset: str, name: str, length: int, use_hints: bool, excluded: Exclusion, short_floats: bool
+) -> Iterator[Record]:
+    """A preset's records of one algorithm and length, one seed after another."""
     seeds, count = SEEDS_AND_COUNT[preset]
-
-    def records() -> Iterator[Record]:
-        for name in lengths:
-            for length, seed in itertools.product(lengths[name], seeds):
-                for record in seeded_records(
-                    {name: [length]}, count, use_hints, seed, None, excluded, short_floats
-                ):
-                    yield record | {"seed": seed}
-
-    return records()
+    for seed in seeds:
+        records = seeded_records(
+            {name: [length]}, count, use_hints, seed, None, excluded, short_floats
+        )
+        for record in records:
+            yield record | {"seed": seed}

@@ -3,9 +3,10 @@
 import dataclasses
 import math
 
+import jax
 import numpy as np
 
-from clrs_data.clrs_text._printing import format_batch, text_form_of
+from clrs_data.clrs_text._printing import Steps, fill_templates, format_batch, text_form_of
 from clrs_data.clrs_text._records._excluding import Record
 from clrs_data.samplers.engine import (
     Algorithm,
@@ -18,6 +19,8 @@ from clrs_data.samplers.engine import (
 from clrs_data.samplers.random import Distribution
 from clrs_data.samplers.runtime import checks, exact_arithmetic, memory, to_host
 from clrs_data.specs import DataPoint, Feedback, Type
+
+LARGEST_BATCH = 256
 
 _BATCH_BYTES = 2**22
 _ROWS_PER_NODE = 8  # Enough for most trajectories.
@@ -43,7 +46,9 @@ class Printer:
         with exact_arithmetic():
             sizes = sizes_of(machine, SizedProblem(abstract_problem(distribution)))
         rows = min(machine.max_steps, _ROWS_PER_NODE * n) if self._form.trace else 0
-        self.largest_batch = memory.samples_within(_BATCH_BYTES, sizes.of_batch(1, rows))
+        self.largest_batch = memory.samples_within(
+            _BATCH_BYTES, sizes.of_batch(1, rows), LARGEST_BATCH
+        )
 
         sizes_as_text = sizes._replace(
             inputs_and_outputs=_PRINTING_COST * sizes.inputs_and_outputs,
@@ -73,6 +78,17 @@ class Printer:
             {"text": question + answer, "question": question, "answer": answer, **self._columns}
             for question, answer in format_batch(self._form, batch, short_floats)
         ]
+
+    def find_trivial(self, problems: object) -> np.ndarray:
+        """Booleans `[B]`: whether each final answer is the first step. Without a trace, none is."""
+        if not self._form.trace:
+            return np.zeros(len(jax.tree.leaves(problems)[0]), bool)
+        most_rows = math.inf if self._form.ends_on_trace else 1
+        features, outputs = to_host(self._runner.run(problems, most=most_rows))
+        lengths = np.minimum(features.lengths, len(features.hints[0].data))
+        batch = Feedback(features._replace(lengths=lengths), outputs)
+        firsts, finals = fill_templates(self._form, [[Steps.FIRST], self._form.final], batch, False)
+        return np.array([first == final for first, final in zip(firsts, finals, strict=True)])
 
 
 def _zero_negligible_scalars(feedback: Feedback, negligible: float) -> Feedback:

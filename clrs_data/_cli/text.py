@@ -1,4 +1,4 @@
-"""Write CLRS-Text questions and answers as JSON Lines."""
+"""Write CLRS-Text questions and answers as JSON Lines, or as a corpus of shards."""
 
 import argparse
 import functools
@@ -14,13 +14,16 @@ import numpy as np
 
 from clrs_data._cli import _out, _tasks
 from clrs_data._cli._records import read_records, write_like_dm_clrs
-from clrs_data._files import local_path
+from clrs_data._files import Share, local_path
 from clrs_data.clrs_text import (
+    FILE_FORMATS,
     PROMPT_FORMS,
     SEEDS_AND_COUNT,
     Budget,
+    Corpus,
     Exclusion,
     Record,
+    TextDataset,
     preset_lengths,
     preset_records,
     seeded_records,
@@ -28,10 +31,13 @@ from clrs_data.clrs_text import (
     with_prompts,
 )
 from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.sources import Task
 from clrs_data.specs import CLRS_30_ALGS
 
 _DEFAULT_LENGTHS = [16]
 _DEFAULTS = {"lengths": _DEFAULT_LENGTHS, "count": 1000, "seed": 0, "decimals": 3}
+_FILE_OPTIONS = ("each", "preset", "layout", "short_floats", "prompts", "max_chars")
+_CORPUS_OPTIONS = ("share", "format", "weights", "keep_validation", "exclude_trivial")
 
 
 class _Records(NamedTuple):
@@ -47,9 +53,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("names", metavar="NAME", nargs="+", help=f"each {_tasks.HELP}; or `all` for CLRS-30")
     add(
         "--out",
-        metavar="FILE",
+        metavar="PATH",
         required=True,
-        help="gzipped if it ends in .gz; - is standard output",
+        help="a file, gzipped if it ends in .gz; - for standard output; with --shards, a folder",
     )
     add(
         "--lengths",
@@ -68,7 +74,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--layout",
         choices=["jsonl", "dm-clrs"],
-        default="jsonl",
         help="dm-clrs writes a preset as OUT/PRESET/NAME.json (default: jsonl)",
     )
     add(
@@ -84,12 +89,68 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prompts", choices=PROMPT_FORMS, help="write `prompt` and `completion`, for TRL")
     add("--max-chars", metavar="N", type=int, help="drop longer records, and say how many")
 
+    add = parser.add_argument_group("a corpus", "TextDataset's records, in a folder").add_argument
+    add("--shards", metavar="N", type=int, help="the number of files; a rerun adds what is missing")
+    add("--share", metavar="I/N", help="write part I of N, counting from 1")
+    add("--format", choices=FILE_FORMATS, help="(default: parquet)")
+    add("--weights", metavar="W", type=float, nargs="+", help="each NAME's share of the records")
+    add("--keep-validation", action="store_true", help="keep the paper's validation problems")
+    add("--exclude-trivial", action="store_true", help="skip answers that equal initial_trace")
+
 
 def run(arguments: argparse.Namespace) -> None:
     """Generates the records that the options ask for, and writes them."""
+    names = CLRS_30_ALGS if arguments.names == ["all"] else arguments.names
+    if arguments.shards is None:
+        _refuse(arguments, _CORPUS_OPTIONS, "is for a corpus. Add --shards N, or leave it out.")
+        _write_file(arguments, names)
+    else:
+        _refuse(arguments, _FILE_OPTIONS, "does not go with --shards. Leave one of them out.")
+        _write_corpus(arguments, names)
+
+
+def _refuse(arguments: argparse.Namespace, options: Iterable[str], reason: str) -> None:
+    """Raises if any of these options was given."""
+    for option in options:
+        value = getattr(arguments, option)
+        if value is not None and value is not False:
+            raise ValueError(f"--{option.replace('_', '-')} {reason}")
+
+
+def _write_corpus(arguments: argparse.Namespace, names: Sequence[str]) -> None:
+    """Writes this share's shards, apart from those that are already there."""
     from tqdm import tqdm
 
-    names = CLRS_30_ALGS if arguments.names == ["all"] else arguments.names
+    if arguments.out == "-":
+        raise ValueError("--shards writes a folder. Name one with --out.")
+    if arguments.overwrite:  # A share that is started again would erase the work of the others.
+        raise ValueError("--overwrite does not go with --shards. Delete the folder instead.")
+    share = Share() if arguments.share is None else Share.parse(arguments.share)
+    options = _with_defaults(arguments)
+    are_names = all(_tasks.is_name(name) for name in names)
+    dataset = TextDataset(
+        dict.fromkeys(names, options.lengths) if are_names else _given_tasks(arguments, names),
+        options.count,
+        options.hints,
+        options.seed,
+        options.decimals,
+        weights=options.weights,
+        exclude=_read_excluded(arguments),
+        exclude_validation=not options.keep_validation,
+        exclude_trivial=options.exclude_trivial,
+    )
+    corpus = Corpus(dataset, options.out, options.shards, options.format or "parquet")
+    corpus.folder.check()
+    pending = len(corpus.folder.pending(share))
+    with tqdm(total=pending, unit=" shards", disable=not pending) as bar:
+        outcome = corpus.build(share, progress=lambda number: bar.update())
+    print(f"{options.out}: {outcome}")
+
+
+def _write_file(arguments: argparse.Namespace, names: Sequence[str]) -> None:
+    """Writes one stream of records, as a file or in dm-clrs's layout."""
+    from tqdm import tqdm
+
     has_tasks = not all(_tasks.is_name(name) for name in names)
     if has_tasks and arguments.preset:
         raise ValueError("--preset has its own problems. Give it algorithms' names, not tasks.")
@@ -148,8 +209,7 @@ def _records_of_tasks(arguments: argparse.Namespace, names: Sequence[str]) -> _R
     """The records of tasks, which take turns, or with `--each` follow one another by length."""
     options = _with_defaults(arguments)
     excluded = Exclusion(_read_excluded(arguments))
-    given_lengths = None if arguments.lengths is None else options.lengths
-    tasks = [_tasks.task_of(name, given_lengths, _DEFAULT_LENGTHS) for name in names]
+    tasks = _given_tasks(arguments, names)
     if options.each:
         tasks = [task.replace(length=length) for task in tasks for length in np.ravel(task.length)]
     streams = task_records(
@@ -159,6 +219,12 @@ def _records_of_tasks(arguments: argparse.Namespace, names: Sequence[str]) -> _R
         return _Records(itertools.chain(*streams), options.count * len(streams))
     turns = itertools.islice(itertools.cycle(streams), options.count)
     return _Records((next(stream) for stream in turns), options.count)
+
+
+def _given_tasks(arguments: argparse.Namespace, names: Sequence[str]) -> list[Task]:
+    """The task of each NAME, at `--lengths` if that is given."""
+    lengths = None if arguments.lengths is None else _with_defaults(arguments).lengths
+    return [_tasks.task_of(name, lengths, _DEFAULT_LENGTHS) for name in names]
 
 
 def _records_of_preset(arguments: argparse.Namespace, names: Sequence[str]) -> _Records:

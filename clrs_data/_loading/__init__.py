@@ -15,4 +15,5 @@ from clrs_data._loading._salsa import (
     salsa_split,
     salsa_task,
 )
+from clrs_data._loading._sketch import sketch_digest, sketch_of
 from clrs_data._loading._split import TRAINING_STREAM, Reader, Split

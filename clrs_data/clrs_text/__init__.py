@@ -22,9 +22,11 @@ from clrs_data.clrs_text._printing import (
     text_form_of as text_form_of,
 )
 from clrs_data.clrs_text._records import (
+    FILE_FORMATS as FILE_FORMATS,
     PROMPT_FORMS as PROMPT_FORMS,
     SEEDS_AND_COUNT as SEEDS_AND_COUNT,
     Budget,
+    Corpus as Corpus,
     Exclusion as Exclusion,
     Record as Record,
     TextDataset,
@@ -34,6 +36,7 @@ from clrs_data.clrs_text._records import (
     seeded_records as seeded_records,
     task_records as task_records,
     with_prompts,
+    write_shards,
 )
 from clrs_data.clrs_text._tokens import (
     END,
@@ -76,4 +79,5 @@ __all__ = [
     "steps",
     "tokens_needed",
     "with_prompts",
+    "write_shards",
 ]

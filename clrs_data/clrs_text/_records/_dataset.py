@@ -1,23 +1,17 @@
 """Records of tasks, by index."""
 
-import itertools
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex, overload
 
 import numpy as np
 
+from clrs_data._loading import sketch_digest, sketch_of
 from clrs_data.clrs_text._marking import reward
-from clrs_data.clrs_text._records._excluding import (
-    PATIENCE,
-    Excludable,
-    Exclusion,
-    Record,
-    nothing_left,
-)
+from clrs_data.clrs_text._records._excluding import Excludable, Exclusion, Record
+from clrs_data.clrs_text._records._items import Rules, items_of
 from clrs_data.clrs_text._records._mix import Algorithms, Mix
-from clrs_data.clrs_text._records._presets import validation_problems
-from clrs_data.clrs_text._records._tasks import TaskPrinter, checked_decimals
+from clrs_data.clrs_text._records._tasks import checked_decimals
 from clrs_data.samplers.runtime import checks
 from clrs_data.samplers.sources import Task
 
@@ -66,12 +60,14 @@ class TextDataset:
     ) -> None:
         self._mix = Mix.of(algos_and_lengths, weights, options)
         self._size = checks.integer("size", size, 1, 2**31 - 1)
-        self._use_hints = checks.flag("use_hints", use_hints)
-        self._seed = checks.seed(seed)
-        self._decimals = checked_decimals(num_decimals_in_float)
-        self._excluded = Exclusion(exclude)
-        self._exclude_validation = checks.flag("exclude_validation", exclude_validation)
-        self._exclude_trivial = checks.flag("exclude_trivial", exclude_trivial)
+        self._rules = Rules(
+            use_hints=checks.flag("use_hints", use_hints),
+            seed=checks.seed(seed),
+            decimals=checked_decimals(num_decimals_in_float),
+            excluded=Exclusion(exclude),
+            exclude_validation=checks.flag("exclude_validation", exclude_validation),
+            exclude_trivial=checks.flag("exclude_trivial", exclude_trivial),
+        )
 
     def __len__(self) -> int:
         return self._size
@@ -104,20 +100,21 @@ class TextDataset:
 
     def __repr__(self) -> str:
         """All that decides the items. Grain compares it when it resumes from a checkpoint."""
+        rules = self._rules
         parts = [
             repr(list(self._mix.tasks)),
             f"size={self._size}",
-            f"use_hints={self._use_hints}",
-            f"seed={self._seed}",
-            f"num_decimals_in_float={self._decimals}",
-            f"exclude={self._excluded or ()!r}",
+            f"use_hints={rules.use_hints}",
+            f"seed={rules.seed}",
+            f"num_decimals_in_float={rules.decimals}",
+            f"exclude={rules.excluded or ()!r}",
         ]
         # The rest is shown only where it changes the items, so that more checkpoints can resume.
         if not self._mix.is_even:
             parts.append(f"weights={list(self._mix.shares)}")
-        if self._exclude_validation:
+        if rules.exclude_validation:
             parts.append("exclude_validation=True")
-        if self._exclude_trivial:
+        if rules.exclude_trivial:
             parts.append("exclude_trivial=True")
         return f"TextDataset({', '.join(parts)})"
 
@@ -139,65 +136,37 @@ class TextDataset:
             planned = np.array(indices[start : start + step])
             turns = self._mix.tasks_of(planned)
             streams = {
-                turn: self._items_of(tasks[turn], planned[turns == turn].tolist())
+                turn: items_of(tasks[turn], planned[turns == turn].tolist(), self._rules)
                 for turn in np.unique(turns).tolist()
             }
             for turn in turns.tolist():
                 yield next(streams[turn])
 
-    def _items_of(self, task: Task, indices: list[int]) -> Iterator[Record]:
-        """The items at some of one task's indices. Each is its first draw that is not left out."""
-        printer = TaskPrinter(task, self._use_hints, self._decimals)
-        failures = dict.fromkeys(range(len(indices)), 0)  # By place, for the items still to find.
-        found: dict[int, Record] = {}
 
-        def draw_a_batch() -> None:
-            # An item's draws double as it fails, and the first items come first. So batches stay
-            # full where few problems remain, and where none does, that is soon known.
-            wanted = (
-                (place, attempt)
-                for place, failed in failures.items()
-                for attempt in range(failed, 2 * failed + 1)
-            )
-            draws = list(itertools.islice(wanted, printer.largest_batch))
-            paths = [(self._seed, indices[place], attempt, 0) for place, attempt in draws]
-            problems = printer.problems(paths)
-            records = printer.records(problems)
-            left_out = self._find_left_out(task, problems, records).tolist()
-            for (place, _), record, is_left_out in zip(draws, records, left_out, strict=True):
-                if place not in failures:
-                    continue
-                if not is_left_out:
-                    found[place] = record
-                    del failures[place]
-                    continue
-                failures[place] += 1
-                if failures[place] == PATIENCE:
-                    raise nothing_left(record, self._remedy())
+def items_at(dataset: TextDataset, indices: range) -> Iterator[Record]:
+    """A run of a dataset's items, made as they are needed."""
+    return dataset._items(indices)
 
-        for place, index in enumerate(indices):
-            while place not in found:
-                draw_a_batch()
-            metadata = {"source_dataset": task.name, "source_index": index, "length": task.length}
-            yield found.pop(place) | {"metadata": metadata}
 
-    def _find_left_out(self, task: Task, problems: object, records: list[Record]) -> np.ndarray:
-        """Booleans `[B]`: whether each of a task's problems, with its record, is left out."""
-        left_out = self._excluded.holds(records, self._decimals)
-        if self._exclude_validation:
-            validation = validation_problems(task.name, task.num_nodes, self._use_hints)
-            left_out |= validation.holds(records, self._decimals)
-        if self._exclude_trivial:
-            left_out |= TaskPrinter(task, True, self._decimals).find_trivial(problems)
-        return left_out
+def settings_of(dataset: TextDataset) -> dict[str, object]:
+    """All that decides a dataset's items, as plain data under its arguments' names."""
+    rules = dataset._rules
+    return {
+        "tasks": [_config_of(task) for task in dataset._mix.tasks],
+        "weights": list(dataset._mix.shares),
+        "size": dataset._size,
+        "use_hints": rules.use_hints,
+        "seed": rules.seed,
+        "num_decimals_in_float": rules.decimals,
+        "exclude": repr(rules.excluded) if rules.excluded else None,
+        "exclude_validation": rules.exclude_validation,
+        "exclude_trivial": rules.exclude_trivial,
+    }
 
-    def _remedy(self) -> str:
-        """The ways to have fewer problems left out."""
-        ways = []
-        if self._excluded:
-            ways.append("more decimals in both sets")
-        if self._exclude_validation:
-            ways.append("exclude_validation=False")
-        if self._exclude_trivial:
-            ways.append("exclude_trivial=False")
-        return ", or ".join(ways)
+
+def _config_of(task: Task) -> dict[str, object]:
+    """A task's config. No config holds a user's code, so a digest of its draws stands for that."""
+    sketch = sketch_of(task)
+    if sketch is None:
+        return task.to_config()
+    return {"task": repr(task), "draws": sketch_digest(sketch)}

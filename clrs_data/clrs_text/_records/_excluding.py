@@ -7,7 +7,6 @@ questions may show one problem if each number's interval in the one meets that i
 import collections
 import decimal
 import hashlib
-import itertools
 import re
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -33,6 +32,9 @@ _TEXT_COLUMNS = ("question", "prompt", "messages", "text", "content")
 _SURE_DIGITS = 6  # Those that a number keeps if it passes through float32.
 _SHORT_DIGITS = 3  # Those of `short_floats`, which alone prints a float without a point.
 _FLOAT32 = np.finfo(np.float32)
+
+_LEADING = 64  # So many numbers of a problem are its key in an index.
+_CANDIDATES_AT_ONCE = 1024  # For each problem that is looked up. It bounds the memory.
 
 
 class _Kind(NamedTuple):
@@ -104,7 +106,8 @@ class Exclusion:
                     continue
                 excluded_in_a_row += 1
                 if excluded_in_a_row == PATIENCE:
-                    raise nothing_left(record)
+                    remedy = "more decimals in both sets"
+                    raise nothing_left(record["algo_name"], record["length"], remedy)
 
     def holds(
         self, records: Sequence[Record], decimals: int | None, short_floats: bool = False
@@ -125,26 +128,36 @@ class Exclusion:
             return held
 
         held[:] = [each in self._inputs[kind] for each in inputs]
-        others = list(itertools.compress(inputs, ~held))
-        if not others:
+        if held.all():
             return held
         if kind not in self._indexes:  # Reading numbers is slow, so only the kinds in use are read.
             self._indexes[kind] = _Index(self._inputs[kind])
-        problems = _read_each(others) if short_floats else _read_truncated(others, decimals)
-        held[~held] = self._indexes[kind].meets(problems)
+        index = self._indexes[kind]
+
+        def meets(rows: np.ndarray, count: int) -> np.ndarray:
+            chosen = [inputs[row] for row in rows.tolist()]
+            if short_floats:
+                return index.meets(_read_each(chosen))
+            return index.meets(_read_truncated(chosen, decimals, count))
+
+        # The leading numbers rule nearly every problem out, and then the rest need not be read.
+        rows = np.flatnonzero(~held)
+        rows = rows[meets(rows, _LEADING)]
+        if rows.size:
+            held[rows] = meets(rows, kind.num_values)
         return held
 
 
-def nothing_left(record: Record, remedy: str = "more decimals in both sets") -> ValueError:
-    """The error for the last of `PATIENCE` records in a row that were excluded."""
+def nothing_left(name: str, length: int, remedy: str) -> ValueError:
+    """The error for `PATIENCE` records in a row that were excluded."""
     return ValueError(
-        f"{record['algo_name']} at length {record['length']} has no new question left, or hardly "
-        f"any: {PATIENCE} in a row were excluded. Use a larger length, or {remedy}."
+        f"{name} at length {length} has no new question left, or hardly any: {PATIENCE} in a row "
+        f"were excluded. Use a larger length, or {remedy}."
     )
 
 
 class _Index:
-    """The intervals of many problems of one kind, in order of a weighted sum of their numbers.
+    """The intervals of many problems of one kind, by a weighted sum of their leading numbers.
 
     If two problems' intervals all meet, then so do the intervals of their sums. So a search for the
     sum leaves few problems to compare in full.
@@ -153,7 +166,7 @@ class _Index:
     def __init__(self, inputs: Iterable[str]) -> None:
         problems = _read_each(inputs)
         # Unequal weights tell apart the graphs that have equally many edges.
-        self._weights = np.random.default_rng(0).uniform(1, 2, problems.low.shape[1])
+        self._weights = np.random.default_rng(0).uniform(1, 2, _LEADING)
         order = np.argsort(self._sums(problems.low))
         self._low = problems.low[order]
         self._high = problems.high[order]
@@ -161,19 +174,35 @@ class _Index:
         self._highest_sums_so_far = np.maximum.accumulate(self._sums(self._high))
 
     def meets(self, problems: _Intervals) -> np.ndarray:
-        """Booleans `[B]`: whether all of a problem's intervals meet those of one in the index."""
+        """Booleans `[B]`: whether all of a problem's intervals meet those of one in the index.
+
+        The problems may be cut short after their leading numbers.
+        """
         starts = np.searchsorted(self._highest_sums_so_far, self._sums(problems.low), side="left")
         stops = np.searchsorted(self._low_sums, self._sums(problems.high), side="right")
         found = np.zeros(len(starts), bool)
-        for row in np.flatnonzero(starts < stops).tolist():
-            near = slice(starts[row], stops[row])
-            meets = (self._low[near] < problems.high[row]) & (problems.low[row] < self._high[near])
-            found[row] = meets.all(axis=1).any()
+        widest = int((stops - starts).max())
+        for first in range(0, widest, _CANDIDATES_AT_ONCE):
+            offsets = np.arange(first, min(first + _CANDIDATES_AT_ONCE, widest))
+            rows, columns = np.nonzero(starts[:, None] + offsets < stops[:, None])
+            found[self._meeting(problems, rows, starts[rows] + offsets[columns])] = True
         return found
 
+    def _meeting(self, problems: _Intervals, rows: np.ndarray, ours: np.ndarray) -> np.ndarray:
+        """Those of the problems' `rows` that meet the problem of ours with which each is paired."""
+        for number in range(problems.low.shape[1]):
+            meets = self._low[ours, number] < problems.high[rows, number]
+            meets &= problems.low[rows, number] < self._high[ours, number]
+            rows = rows[meets]
+            ours = ours[meets]
+            if not rows.size:
+                break
+        return rows
+
     def _sums(self, bounds: np.ndarray) -> np.ndarray:
+        leading = bounds[:, :_LEADING]
         # `@` would start the threads of BLAS, which then spin for longer than the sum takes.
-        return np.einsum("bk,k->b", bounds, self._weights)
+        return np.einsum("bk,k->b", leading, self._weights[: leading.shape[1]])
 
 
 def _problems_in(item: object) -> list[tuple[_Kind, str]]:
@@ -211,10 +240,11 @@ def _kind_of(algorithm: str, inputs: str) -> _Kind:
     return _Kind(algorithm, num_values)
 
 
-def _read_truncated(inputs: Sequence[str], decimals: int | None) -> _Intervals:
-    """The intervals `[B, k]` of our own inputs, which are truncated to `decimals` or are whole."""
+def _read_truncated(inputs: Sequence[str], decimals: int | None, count: int) -> _Intervals:
+    """The intervals of the first `count` numbers of inputs, truncated to `decimals` or whole."""
     lines = [each.translate(_PUNCTUATION) for each in inputs]
-    columns = [column for column, word in enumerate(lines[0].split()) if not word.endswith(":")]
+    words = lines[0].split()
+    columns = [column for column, word in enumerate(words) if not word.endswith(":")][:count]
     values = np.loadtxt(lines, usecols=columns, ndmin=2)
     unit = 10.0**-decimals if decimals else 0.0
     return _intervals(values, np.float64(unit), may_be_rounded=False)

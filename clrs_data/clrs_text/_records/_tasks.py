@@ -17,7 +17,9 @@ from clrs_data.samplers.sources import Task, Truncation, setup_of
 
 _NEGLIGIBLE = 1e-9  # As a share of the last decimal: float64's rounding errors are smaller.
 
-# A block has at most so many problems and pairs of nodes. A stream's records depend on both.
+_DRAWN_AT_ONCE = 128  # More would gain little, and be wasted on a loader's batch.
+
+# A stream's block has at most so many problems and pairs of nodes. Its records depend on both.
 _BLOCK_PROBLEMS = 64
 _BLOCK_NODE_PAIRS = 2**16
 
@@ -31,7 +33,7 @@ class TaskPrinter:
 
     def __init__(self, task: Task, use_hints: bool, decimals: int | None) -> None:
         self._setup = setup_of(task)
-        self._block_size = _block_size(task)
+        self._lanes = memory.samples_within(_BLOCK_NODE_PAIRS, task.num_nodes**2, _DRAWN_AT_ONCE)
         self._printer = Printer(
             self._setup.algorithm, self._setup.distribution, task.length, use_hints
         )
@@ -43,7 +45,7 @@ class TaskPrinter:
         """The problems `[B, ...]` that are drawn from `seed_key(*path)` for each path."""
         keys = np.stack([threefry.seed_key(*path) for path in paths])
         # Two shapes serve for any number of keys, since each shape is a compilation.
-        size = 1 if len(keys) == 1 else self._block_size
+        size = 1 if len(keys) == 1 else self._lanes
         blocks = [
             truncated_problems(self._setup, keys[lanes], self._truncation)
             for lanes, _ in full_blocks(np.arange(len(keys)), size)
@@ -86,7 +88,7 @@ def task_records(
             yield printer.records(printer.problems(batch))
 
     def records_of(task: Task) -> Iterator[Record]:
-        block_size = _block_size(task)
+        block_size = memory.samples_within(_BLOCK_NODE_PAIRS, task.num_nodes**2, _BLOCK_PROBLEMS)
 
         @functools.cache
         def supply_at(length: int) -> Iterator[Record]:
@@ -106,11 +108,6 @@ def checked_decimals(decimals: int | None) -> int | None:
     if decimals is None:
         return None
     return checks.integer("num_decimals_in_float", decimals, 0, 100) or None
-
-
-def _block_size(task: Task) -> int:
-    """How many of a task's problems are drawn in one call."""
-    return memory.samples_within(_BLOCK_NODE_PAIRS, task.num_nodes**2, _BLOCK_PROBLEMS)
 
 
 def _endless_lengths(task: Task, seed: int, block_size: int) -> Iterator[int]:

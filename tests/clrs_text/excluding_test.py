@@ -62,7 +62,8 @@ class ExclusionTest(parameterized.TestCase):
     def test_a_tasks_records_with_raised_edges(self):
         def dataset(decimals, **options):
             lengths = {"dijkstra": [4]}
-            return clrs_text.TextDataset(lengths, 8, False, 0, decimals, graph="path", **options)
+            options |= {"graph": "path", "exclude_validation": False}
+            return clrs_text.TextDataset(lengths, 8, False, 0, decimals, **options)
 
         for theirs, ours in ((None, 1), (1, None)):
             train = dataset(ours, exclude=dataset(theirs))

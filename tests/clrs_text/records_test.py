@@ -61,6 +61,8 @@ class DatasetTest(parameterized.TestCase):
             {"num_decimals_in_float": 2},
             {"exclude": test[1:]},
             {"high": 2.0},
+            {"exclude_validation": False},
+            {"exclude_trivial": True},
         ):
             self.assertNotEqual(repr(clrs_text.TextDataset(**arguments | change)), repr(dataset))
 

@@ -83,7 +83,9 @@ class EdgesTest(parameterized.TestCase):
         np.testing.assert_allclose(weights, drawn, atol=1.001 * 10.0**-decimals)
 
         short, whole = (
-            clrs_text.TextDataset({name: [5]}, 8, False, 0, kept, **options)
+            clrs_text.TextDataset(
+                {name: [5]}, 8, False, 0, kept, exclude_validation=False, **options
+            )
             for kept in (decimals, None)
         )
         for item, original in zip(short, whole, strict=True):

@@ -14,7 +14,7 @@ from concurrent.futures import Executor
 from typing import TypedDict
 
 from clrs_data._files import Outcome, ShardedFolder, local_path
-from clrs_data.clrs_text._records._dataset import TextDataset, items_at, settings_of
+from clrs_data.clrs_text._records._dataset import TextDataset
 from clrs_data.clrs_text._records._excluding import Record
 from clrs_data.clrs_text._records._record_files import writer_of
 
@@ -73,7 +73,7 @@ class Corpus:
             raise TypeError(f"dataset must be a TextDataset, got {dataset!r:.80}.")
         self._dataset = dataset
         self._write_records = writer_of(file_format)
-        self._arguments = settings_of(dataset) | {"format": file_format}
+        self._arguments = dataset._settings | {"format": file_format}
         self.folder = ShardedFolder(
             local_path(folder),
             self._arguments | {"corpus_version": FORMAT_VERSION},
@@ -102,7 +102,7 @@ class Corpus:
         tally = _Tally()
 
         def records() -> Iterator[Record]:
-            for item in items_at(self._dataset, self._indices_of(number)):
+            for item in self._dataset._items(self._indices_of(number)):
                 metadata = item.pop("metadata")
                 tally.add(item["algo_name"], item["length"], 1, len(item["text"]))
                 yield {"id": metadata["source_index"], **item}

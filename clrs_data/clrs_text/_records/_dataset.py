@@ -1,5 +1,6 @@
 """Records of tasks, by index."""
 
+import functools
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex, overload
@@ -100,23 +101,8 @@ class TextDataset:
 
     def __repr__(self) -> str:
         """All that decides the items. Grain compares it when it resumes from a checkpoint."""
-        rules = self._rules
-        parts = [
-            repr(list(self._mix.tasks)),
-            f"size={self._size}",
-            f"use_hints={rules.use_hints}",
-            f"seed={rules.seed}",
-            f"num_decimals_in_float={rules.decimals}",
-            f"exclude={rules.excluded or ()!r}",
-        ]
-        # The rest is shown only where it changes the items, so that more checkpoints can resume.
-        if not self._mix.is_even:
-            parts.append(f"weights={list(self._mix.shares)}")
-        if rules.exclude_validation:
-            parts.append("exclude_validation=True")
-        if rules.exclude_trivial:
-            parts.append("exclude_trivial=True")
-        return f"TextDataset({', '.join(parts)})"
+        keywords = (f"{name}={value!r}" for name, value in self._settings.items())
+        return f"TextDataset({', '.join(keywords)})"
 
     def score_answer(self, answer: object, entry: Mapping[str, Any]) -> float:
         """The `reward` of one completion, for one of the items."""
@@ -142,26 +128,21 @@ class TextDataset:
             for turn in turns.tolist():
                 yield next(streams[turn])
 
-
-def items_at(dataset: TextDataset, indices: range) -> Iterator[Record]:
-    """A run of a dataset's items, made as they are needed."""
-    return dataset._items(indices)
-
-
-def settings_of(dataset: TextDataset) -> dict[str, object]:
-    """All that decides a dataset's items, as plain data under its arguments' names."""
-    rules = dataset._rules
-    return {
-        "tasks": [_config_of(task) for task in dataset._mix.tasks],
-        "weights": list(dataset._mix.shares),
-        "size": dataset._size,
-        "use_hints": rules.use_hints,
-        "seed": rules.seed,
-        "num_decimals_in_float": rules.decimals,
-        "exclude": repr(rules.excluded) if rules.excluded else None,
-        "exclude_validation": rules.exclude_validation,
-        "exclude_trivial": rules.exclude_trivial,
-    }
+    @functools.cached_property
+    def _settings(self) -> dict[str, object]:
+        """All that decides the items, as plain data."""
+        rules = self._rules
+        return {
+            "tasks": [_config_of(task) for task in self._mix.tasks],
+            "weights": list(self._mix.shares),
+            "size": self._size,
+            "use_hints": rules.use_hints,
+            "seed": rules.seed,
+            "num_decimals_in_float": rules.decimals,
+            "exclude": repr(rules.excluded) if rules.excluded else None,
+            "exclude_validation": rules.exclude_validation,
+            "exclude_trivial": rules.exclude_trivial,
+        }
 
 
 def _config_of(task: Task) -> dict[str, object]:

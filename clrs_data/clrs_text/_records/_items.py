@@ -48,12 +48,12 @@ def items_of(task: Task, indices: Sequence[int], rules: Rules) -> Iterator[Recor
     found: dict[int, Record] = {}
 
     def draw_a_batch() -> None:
-        # An item's draws double as it fails, and the first items come first. So batches stay full
+        # An item gets more draws as it fails, and the first items come first. So batches stay full
         # where few problems remain, and where none does, that is soon known.
         wanted = (
             (place, attempt)
             for place, failed in failures.items()
-            for attempt in range(failed, 2 * failed + 1)
+            for attempt in range(failed, failed + failed // 2 + 1)
         )
         draws = list(itertools.islice(wanted, sieve.largest_batch))
         kept = sieve.kept([(rules.seed, indices[place], attempt, 0) for place, attempt in draws])

@@ -1,5 +1,6 @@
 """Where problems come from: a key (`Task`), a seed (`Sampler`) or the user (`trace`)."""
 
+from clrs_data.samplers.sources import _truncation
 from clrs_data.samplers.sources._arguments import is_mapping
 from clrs_data.samplers.sources._config import argument, parsed
 from clrs_data.samplers.sources._keyed import (
@@ -40,15 +41,17 @@ from clrs_data.samplers.sources._task import (
 )
 from clrs_data.samplers.sources._trace import trace, traced
 from clrs_data.samplers.sources._truncation import (
-    _MOST_ATTEMPTS as MOST_ATTEMPTS,
     Truncation,
-    _broken_precondition as broken_precondition,
-    _draw_problems as draw_from_keys,
-    _draw_until_sound as draw_until_sound,
-    _find_degenerate as find_degenerate,
-    _python_while_loop as python_while_loop,
-    _truncate as truncate_draw,
     require_preconditions_hold,
     truncated_problems,
     truncated_samples,
 )
+
+# The parts of truncation from which CLRS-Text draws its problems on the host.
+MOST_ATTEMPTS = _truncation._MOST_ATTEMPTS
+broken_precondition = _truncation._broken_precondition
+draw_from_keys = _truncation._draw_problems
+draw_until_sound = _truncation._draw_until_sound
+find_degenerate = _truncation._find_degenerate
+python_while_loop = _truncation._python_while_loop
+truncate_draw = _truncation._truncate

@@ -37,7 +37,8 @@ def format_clrs_example(
     Args:
       algo: The algorithm.
       sample: A `Feedback`, ours or dm-clrs's: inputs and outputs `[B, ...]`, hints `[T, B, ...]`.
-        Padding is left out. Floats are printed with the digits that their dtype holds.
+        Padding is left out. Floats are printed with the digits that their dtype holds, so
+        float32 gives dm-clrs's text up to `truncate_decimals=6`. A stopped sample is refused.
       use_hints: Whether the question gives the first step, and the answer the steps after it.
       index: Which sample of the batch. It may be left out when `B` is 1.
       short_floats: Whether to print three significant digits, as dm-clrs did until 2025.

@@ -30,10 +30,13 @@ def clrs_generator(
         one algorithm and length, and all such pairs are equally likely.
       num_samples: How many records, or `None` for no end.
       use_hints: Whether answers show the steps.
-      seed: Decides both the picks and the problems.
-      num_decimals_in_float: How many decimals float inputs keep. `None` or 0 keeps all.
+      seed: Decides both the picks and the problems. No global generator is touched.
+      num_decimals_in_float: How many decimals float inputs keep. `None` or 0 keeps all. As in
+        dm-clrs, a weight that is too light for them becomes 0, which is no edge.
       exclude: Records, questions or prompts, whose problems are skipped however their floats are
-        printed. Once hardly any other problem is left, a ValueError says so.
+        printed. Once hardly any other problem is left, a ValueError says so. An item with no
+        question is refused, and so is a used-up iterator. In the `gen_kwargs` of Hugging Face's
+        `Dataset.from_generator` it is a tuple or a `Dataset`, since a list there means shards.
       short_floats: Whether to print three significant digits, as dm-clrs did until 2025. It had
         no truncation then, so pass `num_decimals_in_float=None` too.
 

@@ -59,6 +59,10 @@ def pack_tokens(tokens: Tokens, rows: int, max_tokens: int, carry: Tokens | None
     next call, where that sample goes first. The rows then have the mix of lengths that was drawn.
     Samples for which the carry has no room are dropped by their place, whatever their length.
 
+    Rows are split over a mesh with explicit axes as the tokens are, so they must divide over its
+    devices. On an automatic mesh they are replicated. To pack on each device with no communication,
+    call it inside `shard_map`, and pass in a carry that is split as the tokens are.
+
     Args:
       tokens: A batch from `sample_tokens`. Draw somewhat more samples than will fit.
       rows: How many rows to fill.

@@ -38,6 +38,7 @@ def save_dataset(
     done, and with other settings that is a FileExistsError. Where your own function or class makes
     the data, its name says too little, so the stored samples are compared with new ones.
 
+    Only one block of about 16 MiB of samples is held at a time, with a seeded split's problems.
     If two processes build one split without `shards`, one waits for the other. Where file locks do
     not reach across machines one of them may fail, and the split is still sound.
 

@@ -37,7 +37,8 @@ def benchmark_split(name: str | Task, split: str, *, hints: bool = True) -> Feed
 
     Args:
       name: The algorithm. A `Task` stands for its algorithm and its `transform`. One with a family
-        or values of its own is refused, since the problems are always the benchmark's.
+        or values of its own is refused, since the problems are always the benchmark's. The options
+        of `training_tasks` pass, and so do several values of which the benchmark's is one.
       split: "train", "val" or "test".
       hints: If false, `hints` is empty.
 

@@ -61,7 +61,7 @@ class FoldersTest(parameterized.TestCase):
         parts = self.root / "parts"
         folder = save(parts, shards=20, share=(1, 2))
         before = disk.tree(folder)
-        with self.assertRaisesRegex(FileNotFoundError, "dataset_info.json"):
+        with self.assertRaisesRegex(OSError, "Could not read dataset info"):
             clrs.create_dataset(str(parts), "bfs", "val", 1)
         self.assertEqual(disk.tree(folder), before)
         save(parts, shards=20, share=(2, 2))

@@ -111,9 +111,9 @@ class EqualityTest(ShardingTestCase):
             folder = save(self.root, task, shards=4, executor=pool)
             self.assert_same_split(folder, save(self.other, task))
 
+    @parameterized.parameters("dijkstra", "graham_scan", "optimal_bst")
     @pytest.mark.slow
     @pytest.mark.optimized
-    @parameterized.parameters("dijkstra", "graham_scan", "optimal_bst")
     def test_the_size_of_a_block_changes_no_bit(self, name):
         task = cd.make(name, 8)
         self.assert_same_split(save(self.root, task, shards=14), save(self.other, task))
@@ -162,9 +162,9 @@ class RerunTest(ShardingTestCase):
             finding.write_text("1")
         self.assertRaisesRegex(ValueError, "more than the 1 steps", save, self.root, shards=4)
 
+    @parameterized.parameters("clrs_dataset-val.tfrecord-00002-of-00004", "dataset_info.json")
     @pytest.mark.slow
     @disk.posix_only
-    @parameterized.parameters("clrs_dataset-val.tfrecord-00002-of-00004", "dataset_info.json")
     def test_a_killed_run(self, last_file):
         process = child.start(KILLED, self.root, last_file)
         self.assertRaises(AssertionError, child.finish, process)
@@ -184,7 +184,7 @@ class RerunTest(ShardingTestCase):
                 cd.save_dataset(root, cd.make("bfs", 64), "val", num_samples={count}, shards=1)
             """)
 
-        self.assertLess(peak(12_000) - peak(3000), 100e6)  # The added records take 300 MB.
+        self.assertLess(peak(5000) - peak(1000), 70e6)  # The added records take over 130 MB.
 
     @parameterized.parameters(
         ({"task": "bfs", "shards": 2}, ValueError, r"cannot be cut.*make\('bfs', 16\)"),

@@ -62,6 +62,7 @@ nav: # hooks.py adds the API reference.
       - harnesses.md
   - Store:
       - datasets.md
+      - many_machines.md
       - records.md
   - Reference:
       - algorithms.md

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import textwrap
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -70,9 +71,15 @@ class BySample:
 
 
 @jax.tree_util.register_dataclass
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
 class Scores:
-    """A pytree of exact counts. Add them with `+`, or over devices with `lax.psum`."""
+    """A pytree of exact counts. Add them with `+`, or over devices with `lax.psum`.
+
+    Under `+`, which works in `jit`, counts are exact to 2⁵³ and sums of real numbers keep about 14
+    digits, without x64. `psum` and `jax.tree.map(jnp.add, ...)` add word by word. Counts then stay
+    exact while the total times the number of terms is under 2⁵⁴, and real sums round as float32
+    does. So a long loop should use `+`.
+    """
 
     _samples: dict[str, Sum]  # How many there are, and how many are exact or valid.
     _outputs: dict[str, _Tally]
@@ -109,6 +116,17 @@ class Scores:
     def __radd__(self, other: object) -> "Scores":
         return self if isinstance(other, int) and other == 0 else NotImplemented  # For `sum`.
 
+    def __repr__(self) -> str:
+        """The result, or the probes' names where the counts are traced, stacked or only shapes."""
+        counts = jax.tree.leaves(self._samples)
+        if counts and all(map(_is_known_number, counts)):
+            samples = _values(self._samples)["all"]
+            results = (f"{name}={score:.4f}" for name, score in self.result().items())
+            fields = [f"samples={samples:.0f}", *results]
+        else:
+            fields = [f"{name}=..." for name in (*self._outputs, *self._hints)]
+        return textwrap.fill(f"Scores({', '.join(fields)})", 88, subsequent_indent=" " * 7)
+
     def result(self) -> dict[str, float]:
         """Each probe's score over the joined batches, and three numbers that sum them up.
 
@@ -116,6 +134,11 @@ class Scores:
         outputs, to which a scalar contributes `1 / (1 + mean squared error)`, so that it runs from
         0 to 1 and higher is always better. "exact" is the share of samples whose outputs all equal
         the algorithm's. "valid" is the share of right answers, if `algorithm` was given.
+
+        A scalar is exact if its relative error is under 10⁻⁵. Where the truth is 0, the error is
+        relative to the sample's smallest other entry. A mask's prediction is true over 0.5. As in
+        the benchmark, a tied one-hot names its first entry. A tie is not exact, so "exact" never
+        exceeds "valid".
         """
         outputs = _values(self._outputs)
         result = {name: float(self._score(name, tally)) for name, tally in outputs.items()}
@@ -178,6 +201,12 @@ def _headline(by_output: Mapping[str, ArrayLike], scalars: frozenset[str]) -> np
 
 def _scalars_among(outputs: Mapping[str, _Tally]) -> frozenset[str]:
     return frozenset(name for name, tally in outputs.items() if tally.mse is not None)
+
+
+def _is_known_number(leaf: object) -> bool:
+    if isinstance(leaf, jax.core.Tracer):
+        return False
+    return isinstance(leaf, Array | np.ndarray | np.generic) and leaf.ndim == 0
 
 
 def _values(sums: Mapping[str, object]) -> dict[str, Any]:

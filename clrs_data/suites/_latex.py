@@ -61,11 +61,11 @@ def _alignment(column: Line) -> str:
 
 
 def _heading(text: str) -> str:
-    """A column's heading. A remark in parentheses goes below the name, to save width."""
+    """A column's heading. A remark in parentheses goes below the name, and both are small."""
     name, parenthesis, remark = text.partition(" (")
     if not parenthesis:
         return _escape(text)
-    return rf"\shortstack[r]{{\strut {_escape(name)}\\({_escape(remark)}}}"
+    return rf"\scriptsize\shortstack[r]{{\strut {_escape(name)}\\({_escape(remark)}}}"
 
 
 def _line_text(line: Line) -> str:

@@ -53,7 +53,7 @@ class Retraced(Generic[Argument, Result]):
 
         # Large arrays that stayed in the program are most likely parameters. The program would
         # then never be used again, and would keep them alive.
-        evaluate = functools.partial(_kept_evaluate, trace=trace)
+        evaluate: Callable[..., list[jax.Array]] = functools.partial(_kept_evaluate, trace=trace)
         if trace.inner_bytes > _MOST_INNER_BYTES:
             evaluate = jax.jit(functools.partial(_evaluate, trace=trace), keep_unused=True)
 

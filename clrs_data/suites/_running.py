@@ -44,6 +44,9 @@ def run(
 ) -> Report:
     """Scores a model on each sample of each split, a batch at a time.
 
+    It holds one batch with one row of hints, whatever the number of samples or steps. The
+    benchmark's splits also hold their problems. A split over the memory limit is refused first.
+
     Each call traces `predict` anew, and compiles only a program that it has not met before. The
     arrays that `predict` closes over are arguments of the program, so new parameters need no new
     one. A Python number is part of the program, and so is an array that is closed over by a `jit`
@@ -55,7 +58,7 @@ def run(
       suite: Splits by label.
       batch_size: `B`, of every batch. Repeats fill up the last, and are not scored.
       hints: If false, batches have no hints, for a model that was built on such batches.
-      sharding: As in `Task.sample`.
+      sharding: As in `Task.sample`. A batch is drawn on one device, and then split.
       jit: Whether to compile `predict`. Turn it off for NumPy or PyTorch, and for a function that
         calls `nnx.jit` on a module that it closes over.
       progress: Whether to show a progress bar, if standard error is a terminal.

@@ -70,6 +70,8 @@ def sweep(
       seed: Of each split.
       **choices: For any argument of `task.replace`, `name` included, a list of its values, as in
         Python or in a config. A dict gives each value a label, as functions and long values need.
+        A label that reads as another number, family or algorithm than its value is refused. Giving
+        `graph` drops the options of the old family, such as `p`. There are at most 4,096 splits.
 
     Examples:
       >>> list(cd.suites.sweep("bfs(length=16)", length=[16, 64], graph=["tree"]))

@@ -45,6 +45,15 @@ def without_hints(batch):
 
 
 class ScoresTest(parameterized.TestCase):
+    def test_it_prints_its_result_or_else_its_probes(self):
+        batch = cd.trace("bfs", A=[[0, 1], [1, 0]], s=0)
+        scores = cd.Scores.of(without_hints(batch), {"pi": np.array([[0, 1]])})
+        self.assertEqual(repr(scores), "Scores(samples=1, pi=0.5000, score=0.5000, exact=0.0000)")
+        printed = []
+        shapes = jax.eval_shape(lambda traced: printed.append(repr(traced)) or traced, scores)
+        stacked = jax.tree.map(lambda counts: np.stack([counts, counts]), scores)
+        self.assertEqual({*printed, repr(shapes), repr(stacked)}, {"Scores(pi=...)"})
+
     @each_task
     @pytest.mark.slow
     def test_a_sum_equals_evaluate_on_the_joined_batches(self, task):

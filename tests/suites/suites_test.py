@@ -1,6 +1,8 @@
 """Splits, and a model's run over them."""
 
+import contextlib
 import dataclasses
+import io
 import json
 import operator
 import socket
@@ -223,6 +225,14 @@ class RunTest(parameterized.TestCase):
             # The slope of 1 / (1 + x) is minus its square.
             width = 2 * stats.t.ppf(0.975, 11) * stats.sem(errors) * row["score"] ** 2
             self.assertAlmostEqual((row["score_high"] - row["score_low"]) / width, 1, delta=0.1)
+
+    @parameterized.parameters((True, True), (True, False), (False, True))
+    def test_progress_shows_only_on_a_terminal(self, progress, is_terminal):
+        errors = io.StringIO()
+        errors.isatty = lambda: is_terminal
+        with contextlib.redirect_stderr(errors):
+            suites.run(first_neighbours, {"a": SPLIT}, 4, progress=progress)
+        self.assertEqual(bool(errors.getvalue()), progress and is_terminal)
 
     def test_the_model_gets_no_answers(self):
         seen = []

@@ -32,6 +32,8 @@ class SeededRandom:
         return self._state.random_sample(shape)
 
     def bernoulli(self, p: Any, shape: Shape = ()) -> Any:
+        if not shape:  # A scalar is several times as fast as an array with no axes.
+            return outcomes(np.float64(self._state.random_sample()), p)
         return outcomes(self._state.random_sample(shape), p)
 
     def integers(self, high: Any, shape: Shape = ()) -> Any:
@@ -79,7 +81,7 @@ class SeededRandom:
         return np.trunc(values * 10**self._decimals) / 10**self._decimals
 
 
-def outcomes(uniform: np.ndarray, p: Any) -> np.ndarray:
+def outcomes(uniform: Any, p: Any) -> Any:
     """The booleans that `binomial(1, p)` makes of uniform numbers. It counts from the likelier."""
     if isinstance(p, float):
         return uniform > 1 - p if p <= 0.5 else uniform <= p

@@ -99,6 +99,10 @@ def register(algorithm: AlgorithmClass) -> AlgorithmClass:
     Registering a name again replaces it, as rerunning a notebook cell needs. Only the names in
     `SPECS` cannot be replaced.
 
+    The library keeps some names for itself: the members `n`, `capacity` and `augmentation`; the
+    outputs and hints `score`, `exact` and `valid`; as options, the keywords of `make`; and as a
+    problem's fields, the keywords of `trace`.
+
     Raises:
       TypeError: If a member is missing, or a role's name holds something of another kind.
       ValueError: If a probe, an option or a problem's field has a name that the library uses.

@@ -41,6 +41,7 @@ from clrs_data.specs import Feedback
 
 _FEWEST_ROWS = 8
 _SURVEY_CALLS = 40  # A sampler finds the lengths of about 1000 problems, and then gives batches.
+_STARTED_BYTES = 2**23  # Beside a larger batch, the Python around a call hardly counts.
 
 
 @dataclasses.dataclass
@@ -173,6 +174,28 @@ class Runner:
                         return call.feedback
                     pieces.add(call.feedback, call.first, call.end, num_real, call.is_last)
         return pieces.join(rows_for(pieces.longest))
+
+    def start(self, problems: object, rows: int) -> Feedback | None:
+        """A batch that is still being computed, or None unless it is small and takes one call.
+
+        It equals `run(problems, rows)` if no length passes `rows`. Call it under
+        `exact_arithmetic`, and hold at most one other batch beside it.
+        """
+        count = count_of(problems)
+        usage = _usage(self._machine, count, rows, math.inf)
+        # With more rows than the bound, a run that passed the bound would go unnoticed.
+        if not (usage.has_own_program and 0 < rows <= self._machine.max_steps):
+            return None
+        size = self.sizes.of_batch(count, rows)
+        if size > _STARTED_BYTES or not memory.fits(2 * size):
+            return None
+        plan = own_plan(self._machine, problems, rows)
+        if plan.start is not None:
+            return None
+        usage.work += work_of(plan.sizes, count, rows, rows)
+        instance = SizedProblem(problems)
+        feedback, _ = _own_program(None, instance, None, None, machine=self._machine, rows=rows)
+        return feedback
 
     def _plan(self, problems: object, usage: _Usage, rows: int, hints: bool) -> Plan:
         if usage.has_own_program:

@@ -1,9 +1,9 @@
 """The seeded sampler, which gives dm-clrs's data for dm-clrs's arguments."""
 
 import copy
-import functools
 import operator
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -42,12 +42,28 @@ _OWN_KEYWORDS = ("num_samples", "seed", "track_max_steps", "truncate_decimals")
 _UNREAD_OPTIONS = ("use_padding",)  # dm-clrs's CLRS-Text passes this, and no sampler reads it.
 
 
+class _Started(NamedTuple):
+    """A batch that is being computed before it is asked for."""
+
+    problems: object
+    rows: int
+    feedback: Feedback
+
+    def is_of(self, problems: object, rows: int) -> bool:
+        """Whether it is the batch of this very block with so many rows, and can still be used."""
+        # Some users free memory by deleting all of `jax.live_arrays()`.
+        is_deleted = self.feedback.features.lengths.is_deleted()
+        return self.problems is problems and self.rows == rows and not is_deleted
+
+
 class Sampler:
     """Batches of one algorithm's trajectories, from a pool or on the fly. See `build_sampler`.
 
     Attributes:
       max_steps: The `T` that hints are padded to, or 0 where each batch has its own.
     """
+
+    _started: _Started | None = None  # No part of the state: a copy or a pickle does without it.
 
     def __init__(
         self,
@@ -85,12 +101,15 @@ class Sampler:
     def __getstate__(self) -> dict[str, object]:
         """The attributes, with copies of those that another thread's draw could change."""
         with self._lock:
-            return vars(self) | {"_random": copy.deepcopy(self._random), "_ahead": [*self._ahead]}
+            state = vars(self) | {"_random": copy.deepcopy(self._random), "_ahead": [*self._ahead]}
+        state.pop("_started", None)
+        return state
 
     def next(self, batch_size: int | None = None, *, into: Feedback | None = None) -> Feedback:
         """The next batch: inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`.
 
         A pool is sampled with replacement. Without a `batch_size` it is returned whole, in order.
+        On the fly, a sampler in steady use computes one small batch ahead.
 
         `into` is an earlier batch to give up: touching it afterwards raises. On the CPU the new one
         takes its memory, once the sampler is in steady use and while `max_steps` is its `T`.
@@ -130,12 +149,32 @@ class Sampler:
             self._ahead = [_joined(self._ahead)]
         if _count(self._ahead[0]) > count:
             self._ahead[:1] = _split(self._ahead[0], count)
-        meanwhile = functools.partial(self._draw_ahead, 2 * count)
-        feedback = self._runner.run(self._ahead[0], self.max_steps, meanwhile=meanwhile, into=into)
+        feedback = self._solve_first_block(count, into)
         del self._ahead[0]  # Only now, so that a refused or interrupted call skips no problem.
+        return feedback
+
+    def _solve_first_block(self, count: int, into: Feedback | None) -> Feedback:
+        """The batch of the first block ahead. While it is computed, the next one is prepared."""
+        problems = self._ahead[0]
+        rows = self.max_steps
+        started = self._started
+        self._started = None
+
+        def prepare_next() -> None:
+            self._draw_ahead(2 * count)
+            following = self._ahead[1]
+            # A caller who recycles batches wants the next one in this one's memory.
+            if into is None and self._started is None and _count(following) == count:
+                feedback = self._runner.start(following, rows)
+                self._started = None if feedback is None else _Started(following, rows, feedback)
+
+        if into is None and started is not None and started.is_of(problems, rows):
+            prepare_next()
+            if _longest(started.feedback) <= rows:
+                return started.feedback
+        feedback = self._runner.run(problems, rows, meanwhile=prepare_next, into=into)
         if self._track_max_steps:
-            longest = int(np.asarray(feedback.features.lengths).max())
-            self.max_steps = max(longest, self.max_steps)
+            self.max_steps = max(_longest(feedback), rows)
         return feedback
 
     def _survey(self, count: int) -> Iterator[object]:
@@ -165,6 +204,11 @@ class Sampler:
 def _count(problems: object) -> int:
     """The number of problems in a block `[B, ...]`."""
     return len(jax.tree.leaves(problems)[0])
+
+
+def _longest(feedback: Feedback) -> int:
+    """The length of a batch's longest trajectory. It waits for the batch."""
+    return int(np.asarray(feedback.features.lengths).max())
 
 
 def _joined(blocks: list[object]) -> object:

@@ -1,5 +1,7 @@
 """Runs driven from the host: the same bits on any program, few compilations, limits and Ctrl-C."""
 
+import copy
+import itertools
 import math
 import signal
 import sys
@@ -112,6 +114,55 @@ class PlanTest(parameterized.TestCase):
             if not any(array is other for other in before):
                 array.delete()
         self.assertEqual(cd.trace(name, key=[3, 1, 2]).outputs[0].data.tolist(), [[0, 1, 0]])
+
+
+class StartedBatchTest(absltest.TestCase):
+    """A sampler on its own program starts each batch before it is asked for."""
+
+    def setUp(self):
+        super().setUp()
+        self.sampler, twin = (cd.build_sampler("minimum", -1, 4, seed=0)[0] for _ in range(2))
+        with own_program_after(math.inf):
+            self.keys = np.array(twin.next(32).probe("key").data)
+        self.enterContext(own_program_after(0))
+
+    def assert_next(self, sampler, start, end):
+        np.testing.assert_array_equal(
+            sampler.next(end - start).probe("key").data, self.keys[start:end]
+        )
+
+    def new_arrays(self, job):
+        before = jax.live_arrays()
+        job()
+        return [x for x in jax.live_arrays() if not any(x is other for other in before)]
+
+    def test_another_batch_size_drops_it(self):
+        for start, end in itertools.pairwise([0, 2, 4, 7, 10, 12, 14, 16]):
+            self.assert_next(self.sampler, start, end)
+
+    def test_other_rows_drop_it(self):
+        self.sampler.next(2)
+        self.sampler.max_steps = 6
+        self.assertLen(self.sampler.next(2).features.hints[0].data, 6)
+
+    def test_it_may_be_deleted(self):
+        started = self.new_arrays(lambda: self.sampler.next(2))
+        self.assertNotEmpty(started)
+        for array in started:
+            array.delete()
+        self.assert_next(self.sampler, 2, 4)
+
+    def test_it_is_not_copied(self):
+        self.sampler.next(2)
+        copied = copy.copy(self.sampler)
+        self.sampler.next(2, into=self.sampler.next(2))
+        self.assert_next(copied, 2, 4)
+
+    def test_it_counts_towards_the_memory_limit(self):
+        batch_bytes = memory.size_of(self.sampler.next(2))
+        self.sampler.next(2, into=self.sampler.next(2))
+        self.addCleanup(cd.set_memory_limit, cd.set_memory_limit(2 * batch_bytes))
+        self.assertEmpty(self.new_arrays(lambda: self.sampler.next(2)))
 
 
 class CompilationTest(parameterized.TestCase):

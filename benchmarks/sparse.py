@@ -1,11 +1,12 @@
-"""Edge lists: large graphs beside SciPy's Dijkstra, and n=1600 beside our dense path."""
+"""Edge lists: how time grows with n, large graphs beside SciPy, and n=1600 beside matrices."""
 
 import functools
+import pathlib
 from collections.abc import Iterator, Mapping, Sequence
 
 import jax
 import numpy as np
-from scipy.sparse import csgraph, csr_array
+from scipy.sparse import csgraph, csr_array, eye_array
 
 import clrs_data as cd
 from benchmarks import timing
@@ -23,6 +24,19 @@ _SIZES = {
 _CHUNK_LENGTH = 16
 _BATCH_SIZE = 8
 
+_DECADES = (2_000, 20_000, 200_000)
+_SEARCHES = (
+    *("dfs", "topological_sort", "dag_shortest_paths", "articulation_points", "bridges"),
+    *("strongly_connected_components", "tarjan_scc", "dijkstra", "mst_prim", "mst_kruskal"),
+)
+_ON_DAGS = ("topological_sort", "dag_shortest_paths")
+# Each case is an algorithm, a shape of graph and the rows of hints.
+_GROWTH_CASES = (
+    *((name, "random", rows) for name in _SEARCHES for rows in (0, 1)),
+    ("dfs", "star", 0),
+    ("dijkstra", "star", 0),
+)
+
 
 def measure(names: Sequence[str]) -> Iterator[Row]:
     """A row for each algorithm and size. An algorithm's first row also has chunks and dense."""
@@ -39,6 +53,67 @@ def measure_largest() -> Iterator[Row]:
     """The rows of bfs at a million and at ten million nodes."""
     for n in (10**6, 10**7):
         yield _row("bfs", n)
+
+
+def measure_growth(names: Sequence[str], beside: pathlib.Path | None) -> Iterator[Row]:
+    """A row for each search: how many times as long it takes on ten times the nodes.
+
+    The other checkout may take n² in all, so it is timed only at 20,000 nodes and with one row.
+    """
+    with timing.process() as ours, timing.process(beside) as theirs:
+        for name, shape, rows in _GROWTH_CASES:
+            if name in cd.CLRS_30_ALGS and name not in names:
+                continue
+            small, medium, large = (
+                ours.submit(_solve_seconds, name, shape, rows, n).result() for n in _DECADES
+            )
+            row: Row = {
+                "algorithm": name,
+                "graph": shape,
+                "rows": rows,
+                "s at 200,000": large,
+                "growth to 20,000": medium / small,
+                "growth to 200,000": large / medium,
+            }
+            if beside and rows:
+                other = theirs.submit(_solve_seconds, name, shape, rows, _DECADES[1]).result()
+                row["speed over beside at 20,000"] = other / medium
+            yield row
+
+
+def _solve_seconds(name: str, shape: str, rows: int, n: int) -> float:
+    """The time to solve one graph inside `jit`, after compiling. A long run is timed once."""
+    task = cd.make(name, n, graph="path", sparse=True)
+    problems = _rooted_graph(shape, n, is_dag=name in _ON_DAGS)
+    if "s" not in jax.eval_shape(lambda: task.problems(jax.random.key(0), 1)):
+        del problems["s"]
+    run = functools.partial(task.run, hints=rows > 0, max_steps=rows or None)
+    solve = jax.jit(run).lower(problems).compile()
+    first = timing.seconds(lambda: solve(problems))
+    return first if first > 0.2 else timing.median_seconds(lambda: solve(problems))
+
+
+def _rooted_graph(shape: str, n: int, is_dag: bool) -> dict[str, np.ndarray]:
+    """One graph whose source reaches all: a star, or a random tree and n/2 more edges."""
+    random = np.random.default_rng(0)
+    heads = np.arange(1, n)
+    tails = np.zeros_like(heads)
+    if shape == "random":
+        heads = np.concatenate([heads, random.integers(1, n, n // 2)])
+        tails = random.integers(heads)
+    labels = random.permutation(n)
+    weights = random.uniform(0.1, 1, len(heads)).astype(np.float32)
+    matrix = csr_array((weights, (labels[tails], labels[heads])), shape=(n, n))
+    if not is_dag:
+        matrix = matrix + matrix.T
+    senders, receivers = (matrix + eye_array(n)).sorted_indices().nonzero()
+    problem = {
+        "A": matrix[senders, receivers],
+        "senders": senders.astype(np.int32),
+        "receivers": receivers.astype(np.int32),
+        "s": labels[0].astype(np.int32),
+    }
+    return {field: np.asarray(values)[None] for field, values in problem.items()}
 
 
 def _row(name: str, n: int) -> Row:

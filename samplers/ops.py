@@ -20,7 +20,6 @@ Real: TypeAlias = Array | float
 Tree = TypeVar("Tree")
 
 LONG = 512
-"""Past this length, it pays to touch only the entries of an array that matter."""
 _RUN = 64  # How many entries of a long array `first_from` reads at a time.
 
 
@@ -32,6 +31,11 @@ class Deferred:
     expand: Callable[..., Array] = dataclasses.field(metadata={"static": True})
     values: Any
     constants: tuple[int, ...] = dataclasses.field(default=(), metadata={"static": True})
+
+
+def is_long(length: int) -> bool:
+    """Whether an array is so long that a step should touch only the entries that matter."""
+    return length > LONG
 
 
 def indices(n: int) -> Array:
@@ -72,10 +76,25 @@ def put(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
 
 def poke(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
     """As `put`, for one value. A long array is changed in place."""
-    if len(values) <= LONG:
+    if not is_long(len(values)):
         return put(values, index, value, when)
     at = jnp.where(when, index, len(values))
     return values.at[at].set(jnp.asarray(value, values.dtype), mode="drop")
+
+
+def peek(values: Array, index: Int) -> Array:
+    """`values[index]`, for working out what to `poke` at that index.
+
+    A short array is given whole, since its `poke` then picks the entry at no cost.
+    """
+    return values[index] if is_long(len(values)) else values
+
+
+def run_at(values: Array, start: Int, size: int) -> tuple[Array, Array]:
+    """The indices and the values of `size` entries from `start`, or of the last so many."""
+    start = jnp.minimum(start, len(values) - size)
+    run = jax.lax.dynamic_slice_in_dim(values, start, size, allow_negative_indices=False)
+    return start + indices(size), run
 
 
 @jax.custom_batching.custom_vmap
@@ -92,16 +111,16 @@ def _in_any_lane_of(size: int, batched: object, condition: Array) -> tuple[Array
     return in_any_lane(condition.any()), False
 
 
-def first_from(start: Int, values: Array, value: Int, when: Bool) -> Array:
-    """The first index of `value`, which is not before `start`. It is right only if `when` holds."""
+def first_from(start: Int, values: Array, is_wanted: Callable[[Array], Array], when: Bool) -> Array:
+    """The index of the first wanted value, if `when` holds and none is before `start`."""
     n = len(values)
-    if n <= LONG:
-        return first_true(values == value)
+    if not is_long(n):
+        return first_true(is_wanted(values))
 
     def look(carry: tuple[Array, Array]) -> tuple[Array, Array]:
         begin, _ = carry
-        at = jnp.minimum(begin + indices(_RUN), n - 1)
-        return begin + _RUN, jnp.min(jnp.where(values[at] == value, at, n))
+        at, run = run_at(values, begin, min(_RUN, n))
+        return begin + _RUN, jnp.min(jnp.where(is_wanted(run), at, n))
 
     def goes_on(carry: tuple[Array, Array]) -> Array:
         begin, found = carry

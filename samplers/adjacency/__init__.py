@@ -13,4 +13,5 @@ from clrs_data.samplers.adjacency._names import is_index, is_quantity, is_timest
 from clrs_data.samplers.adjacency._neighbours import Neighbours
 from clrs_data.samplers.adjacency._ordering import by_nodes
 from clrs_data.samplers.adjacency._queue import Queue
+from clrs_data.samplers.adjacency._stack import Stack, empty_stack
 from clrs_data.samplers.adjacency._table import NUMBER, EdgeTable, share_of_numbers

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -19,10 +19,9 @@ from clrs_data.samplers.ops import (
     first_true,
     in_any_lane,
     indices,
+    is_long,
     varying_like,
 )
-
-_BLOCK = 16  # How many of a node's edges are read at a time.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Matrix:
     """A graph whose values on edges are `[n, n]`. `as_graph` describes the operations."""
 
     weights: Array
+
+    is_long: ClassVar[bool] = False  # A step passes over a row in any case.
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -75,14 +76,29 @@ class Matrix:
         """A priority queue of the nodes, with these keys."""
         return Queue.flat(key)
 
-    def visit(self, u: Int, update: Callable[[Tree, Neighbours], Tree], state: Tree) -> Tree:
-        """`state`, updated along the edges from `u`. A weight of 0 must change nothing."""
+    def visit(
+        self, u: Int, update: Callable[[Tree, Neighbours], Tree], state: Tree, when: Bool = True
+    ) -> Tree:
+        """`state`, updated along the edges from `u`.
+
+        `update` may also be shown pairs of weight 0, which are no edges. A list skips the work
+        unless `when` holds. A matrix does not, so the result must not depend on it.
+        """
         return update(state, Row(self.row(u)))
 
     def first_neighbour(
-        self, u: Int, is_wanted: Callable[[Neighbours], Array], backwards: Bool = False
+        self,
+        u: Int,
+        is_wanted: Callable[[Neighbours], Array],
+        *,
+        lowest: Int,
+        when: Bool,
+        backwards: Bool,
     ) -> Array:
-        """The lowest wanted node that `u` has an edge to, or one from. It is `n` if none is."""
+        """The lowest wanted node that `u` has an edge to, or one from. It is `n` if none is.
+
+        The answer is right only if `when` holds, and if no node under `lowest` is wanted.
+        """
         edges = Row(self.row(u))
         if backwards is not False:
             edges = Row(jnp.where(backwards, self.column(u), edges.weights))
@@ -95,7 +111,8 @@ class Edges:
     """A graph whose values on edges are `[E]`, by sender and then receiver.
 
     Each node's self loop is listed, with weight 0 if the graph lacks it. Spare entries come last
-    and are all zero. The last two fields follow from the others: see `indexed`.
+    and are all zero. `starts` and `reverse` follow from the others: see `indexed`. A search reads
+    `block_size` of a node's edges at a time.
     """
 
     weights: Array
@@ -103,9 +120,15 @@ class Edges:
     receivers: Array
     starts: Any = None  # [n + 1] where each node's edges begin
     reverse: Any = None  # [E] where each edge's reverse is, if the list has them all
+    block_size: int = dataclasses.field(default=16, metadata={"static": True})
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it has so many nodes that a step should not pass over them all."""
+        return is_long(len(self))
 
     @property
     def dtype(self) -> np.dtype:
@@ -149,41 +172,54 @@ class Edges:
     def queue(self, key: Array) -> Queue:
         return Queue.tree(key)
 
+    def position(self, u: Int, v: Int, when: Bool) -> Array:
+        """Where the edge from `u` to `v` is in the list. It is right only if `when` holds."""
+        start, end = self._span(u, when)
+        start = self._bisect(start, end, v)
+        return start + first_true(self._block(start, end, backwards=False).nodes == v)
+
     def visit(
         self,
         u: Int,
         update: Callable[[Tree, Neighbours], Tree],
         state: Tree,
+        when: Bool = True,
         backwards: Bool = False,
     ) -> Tree:
-        end = self.starts[u + 1]
+        start, end = self._span(u, when)
 
         def read(carry: tuple[Array, Tree]) -> tuple[Array, Tree]:
             start, state = carry
-            return start + _BLOCK, update(state, self._block(start, end, backwards))
+            return start + self.block_size, update(state, self._block(start, end, backwards))
 
         def has_more(carry: tuple[Array, Tree]) -> Array:
             start, _ = carry
             return in_any_lane(start < end)
 
-        _, state = lax.while_loop(has_more, read, (self.starts[u], state))
+        _, state = lax.while_loop(has_more, read, (start, varying_like(end, state)))
         return state
 
     def first_neighbour(
-        self, u: Int, is_wanted: Callable[[Neighbours], Array], backwards: Bool = False
+        self,
+        u: Int,
+        is_wanted: Callable[[Neighbours], Array],
+        *,
+        lowest: Int,
+        when: Bool,
+        backwards: Bool,
     ) -> Array:
-        end = self.starts[u + 1]
+        start, end = self._span(u, when)
 
         def look(carry: tuple[Array, Array]) -> tuple[Array, Array]:
             start, _ = carry
             edges = self._block(start, end, backwards)
-            return start + _BLOCK, edges.first((edges.weights != 0) & is_wanted(edges))
+            return start + self.block_size, edges.first((edges.weights != 0) & is_wanted(edges))
 
         def goes_on(carry: tuple[Array, Array]) -> Array:
             start, found = carry
             return (start < end) & (found == len(self))
 
-        first = varying_like(end, (self.starts[u], jnp.int32(len(self))))
+        first = varying_like(end, (self._bisect(start, end, lowest), jnp.int32(len(self))))
         _, found = lax.while_loop(goes_on, look, first)
         return found
 
@@ -202,9 +238,30 @@ class Edges:
             wrap_negative_indices=False,
         )
 
+    def _span(self, u: Int, when: Bool) -> tuple[Array, Array]:
+        """Where the edges from `u` start and end. There are none unless `when` holds."""
+        start = self.starts[u]
+        return start, jnp.where(when, self.starts[u + 1], start)
+
+    def _bisect(self, start: Array, end: Array, v: Int) -> Array:
+        """Where in a span a block starts that has the last edge to `v` or a lower node, if any."""
+
+        def halve(span: tuple[Array, Array]) -> tuple[Array, Array]:
+            start, end = span
+            middle = start + ((end - start) >> 1)
+            is_past = _take(self.receivers, middle) > v
+            return jnp.where(is_past, start, middle), jnp.where(is_past, middle, end)
+
+        def is_wide(span: tuple[Array, Array]) -> Array:
+            start, end = span
+            return end - start > self.block_size
+
+        start, _ = lax.while_loop(is_wide, halve, (start, end))
+        return start
+
     def _block(self, start: Array, end: Array, backwards: Bool) -> Block:
         """The next few edges from `start`. Those from `end` on have weight 0 and lead nowhere."""
-        edge = start + indices(_BLOCK)
+        edge = start + indices(self.block_size)
         at = edge if backwards is False else jnp.where(backwards, self._reverse[edge], edge)
         nodes = jnp.where(edge < end, self.receivers[edge], len(self))
         weights = jnp.where(edge < end, self.weights[at], jnp.zeros((), self.dtype))
@@ -216,8 +273,7 @@ class Edges:
         def write(row: Array, edges: Neighbours) -> Array:
             return edges.write(row, edges.weights, True)
 
-        blank = varying_like(self.starts, jnp.zeros(len(self), self.dtype))
-        return self.visit(u, write, blank, backwards)
+        return self.visit(u, write, jnp.zeros(len(self), self.dtype), backwards=backwards)
 
 
 def as_graph(A: Array | Edges) -> Matrix | Edges:

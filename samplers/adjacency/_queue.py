@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency._neighbours import Neighbours
-from clrs_data.samplers.ops import LONG, Bool, first_min, first_true, indices, poke
+from clrs_data.samplers.ops import Bool, first_min, is_long, poke, run_at
 
 _FAN = 64  # How many entries of a level each entry of the next stands for.
 
@@ -30,7 +30,7 @@ class Queue(NamedTuple):
     def tree(cls, key: Array) -> Self:
         """A queue with levels of minima, if it has enough nodes to repay them."""
         levels = [key]
-        while len(key) > LONG and len(levels[-1]) > _FAN:
+        while is_long(len(key)) and len(levels[-1]) > _FAN:
             whole = jnp.pad(levels[-1], (0, -len(levels[-1]) % _FAN), constant_values=jnp.inf)
             levels.append(whole.reshape(-1, _FAN).min(axis=1))
         return cls.flat(key)._replace(minima=tuple(levels[1:]))
@@ -46,7 +46,8 @@ class Queue(NamedTuple):
             return first_min(jnp.where(self.extracted, jnp.inf, self.key))
         key, at = first_min(self.minima[-1])
         for level in reversed(range(len(self.minima))):
-            at = at * _FAN + first_true(self._run(level, at) == key)
+            places, keys = self._run(level, at)
+            at = jnp.min(jnp.where(keys == key, places, len(self.key)))
         return key, at
 
     def without(self, u: Array, when: Bool) -> "Queue":
@@ -55,7 +56,8 @@ class Queue(NamedTuple):
         minima = list(self.minima)
         for level in range(len(minima)):
             u = u // _FAN
-            minima[level] = minima[level].at[u].set(queue._run(level, u).min(), mode="drop")
+            _, keys = queue._run(level, u)
+            minima[level] = minima[level].at[u].set(keys.min(), mode="drop")
             queue = queue._replace(minima=tuple(minima))
         return queue
 
@@ -69,13 +71,13 @@ class Queue(NamedTuple):
             minima.append(level.at[at].min(offered, mode="drop", wrap_negative_indices=False))
         return Queue(edges.write(self.key, key, when), self.extracted, tuple(minima))
 
-    def _run(self, level: int, number: Array) -> Array:
-        """The keys `[_FAN]` of which `minima[level][number]` is the least."""
-        at = number * _FAN + indices(_FAN)
-
-        def read(values: Array, past_end: float) -> Array:
-            return values.at[at].get(mode="fill", fill_value=past_end, wrap_negative_indices=False)
-
+    def _run(self, level: int, number: Array) -> tuple[Array, Array]:
+        """The places `[_FAN]` and the keys of which `minima[level][number]` is the least."""
+        start = number * _FAN
         if level:
-            return read(self.minima[level - 1], jnp.inf)
-        return jnp.where(read(self.extracted, True), jnp.inf, read(self.key, jnp.inf))
+            places, keys = run_at(self.minima[level - 1], start, _FAN)
+        else:
+            places, keys = run_at(self.key, start, _FAN)
+            _, extracted = run_at(self.extracted, start, _FAN)
+            keys = jnp.where(extracted, jnp.inf, keys)
+        return places, jnp.where(places < start, jnp.inf, keys)  # The last run may be short.

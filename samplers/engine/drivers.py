@@ -1,5 +1,6 @@
-"""The loop that runs a machine on a batch of problems."""
+"""The loops that run a machine on a batch of problems."""
 
+import dataclasses
 import functools
 from typing import NamedTuple
 
@@ -7,13 +8,15 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from clrs_data.samplers.adjacency import map_edges
 from clrs_data.samplers.engine import _hint_log
 from clrs_data.samplers.engine._declarations import Probes
 from clrs_data.samplers.engine._machine import Machine, SizedProblem
-from clrs_data.samplers.ops import Int, indices, select, varying_like
+from clrs_data.samplers.ops import Int, indices, is_long, select, varying_like
 from clrs_data.specs import Features, Feedback, Trajectory
 
 _BLOCK = 8  # On an accelerator, the steps between two tests of whether the batch is done.
+_FEW = 4  # Up to so many long lists of edges, a CPU is quicker on one at a time.
 
 
 class Run(NamedTuple):
@@ -40,11 +43,7 @@ def record(machine: Machine, instance: SizedProblem, rows: int | None) -> Feedba
 
     With `rows=None` there are no hints, and memory does not depend on the lengths.
     """
-    capacity = rows
-    if rows and rows < machine.max_steps:
-        capacity = rows + 1  # Rows past the end of a buffer land on its last, so that is a spare.
-    end, recorded = _advance(machine, instance, _start(machine, instance), None, capacity)
-    recorded = jax.tree.map(lambda x: x[:rows], recorded)
+    end, recorded = _advance(machine, instance, _start(machine, instance), None, rows)
     return _feedback(machine, instance, end, recorded, 0, rows)
 
 
@@ -66,10 +65,72 @@ def _start(machine: Machine, instance: SizedProblem) -> Run:
     return Run(jnp.int32(0), jax.vmap(machine.init)(instance), lengths)
 
 
+def _is_long(machine: Machine) -> bool:
+    """Whether it runs on so large a list of edges that a step costs less than a row of hints."""
+    return machine.sparse and is_long(machine.num_nodes)
+
+
 def _advance(
+    machine: Machine, instance: SizedProblem, start: Run, steps: Array | None, rows: int | None
+) -> tuple[Run, Probes]:
+    """The run after these steps or all, and the compact hints `[rows, B, ...]` from its start."""
+    if not rows:
+        return _without_hints(machine, instance, start, steps), {}
+    if rows == 1:
+        first_row = jax.vmap(machine.compact)(instance, start.states)
+        recorded = jax.tree.map(lambda x: x[None], first_row)
+        return _without_hints(machine, instance, start, steps), recorded
+    if rows >= machine.max_steps:
+        return _together(machine, instance, start, steps, rows)
+    if _is_long(machine):
+        shown = jnp.int32(rows) if steps is None else jnp.minimum(steps, rows)
+        middle, recorded = _together(machine, instance, start, shown, rows)
+        left = None if steps is None else steps - shown
+        return _without_hints(machine, instance, middle, left), recorded
+    if steps is not None:
+        return _together(machine, instance, start, steps, rows)
+    # Rows past the end of a buffer land on its last, so it gets a spare one.
+    end, recorded = _together(machine, instance, start, steps, rows + 1)
+    return end, jax.tree.map(lambda x: x[:rows], recorded)
+
+
+def _without_hints(
+    machine: Machine, instance: SizedProblem, start: Run, steps: Array | None
+) -> Run:
+    """The run after these steps or all."""
+
+    def together() -> Run:
+        end, _ = _together(machine, instance, start, steps, None)
+        return end
+
+    if not _is_long(machine) or len(start.lengths) > _FEW:
+        return together()
+    one_by_one = functools.partial(_one_by_one, machine, instance, start, steps)
+    return lax.platform_dependent(cpu=one_by_one, default=together)
+
+
+def _one_by_one(machine: Machine, instance: SizedProblem, start: Run, steps: Array | None) -> Run:
+    """The run after these steps or all, taken one lane and one edge at a time.
+
+    On a CPU, XLA spreads any read or write of several entries of a large array over threads.
+    Waking those takes a few times as long as the rest of a step.
+    """
+
+    def run_lane(lane: tuple[SizedProblem, object, Array]) -> Run:
+        instance, states, lengths = jax.tree.map(lambda x: x[None], lane)
+        instance = map_edges(lambda edges: dataclasses.replace(edges, block_size=1), instance)
+        end, _ = _together(machine, instance, Run(start.row, states, lengths), steps, None)
+        return end
+
+    ends = lax.map(run_lane, (instance, start.states, start.lengths))
+    states, lengths = jax.tree.map(lambda x: x[:, 0], (ends.states, ends.lengths))
+    return Run(ends.row.max(), states, lengths)
+
+
+def _together(
     machine: Machine, instance: SizedProblem, start: Run, steps: Array | None, capacity: int | None
 ) -> tuple[Run, Probes]:
-    """The run after these steps or all, and its compact hints `[capacity, B, ...]`."""
+    """The run after these steps or all, in one loop, and its compact hints `[capacity, B, ...]`."""
     first = 0 if steps is None else start.row
 
     def compact(states: object) -> Probes:

@@ -55,12 +55,12 @@ class BestFirst(RootedGraphAlgorithm[State]):
             queue = state.queue
             offered = self.offer(key, edges.weights)
             is_open = found & (edges.weights != 0) & ~edges.read(queue.extracted)
-            better = is_open & (offered < edges.read(queue.key))
+            better = edges.decided(is_open & (offered < edges.read(queue.key)))
             parent = edges.write(state.parent, u, when=better)
             return state._replace(queue=queue.lowered(edges, offered, when=better), parent=parent)
 
         state = State(state.queue.without(u, when=found), state.parent, select(found, u, state.u))
-        return as_graph(problem.A).visit(u, relax, state)
+        return as_graph(problem.A).visit(u, relax, state, when=found)
 
     def done(self, problem: RootedGraph, state: State) -> Bool:
         key, _ = state.queue.least()

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple, Self
 
+import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from clrs_data.samplers.adjacency import Edges, Matrix, Neighbours
 from clrs_data.samplers.engine import Probes
@@ -36,7 +37,7 @@ class Event:
     DESCEND = 2  # v, a white neighbour of u, turns gray and is pushed.
     REVISIT = 3  # v, a neighbour of u other than its parent, is not white.
     FINISH = 4  # u turns black. It is popped on the next row.
-    REST = 5  # Every node is black, and nothing changes any more.
+    REST = 5  # The search is over, and nothing changes any more.
 
 
 class Traversal(NamedTuple):
@@ -63,6 +64,10 @@ class Traversal(NamedTuple):
     def tree_finished(self) -> Bool:
         return (self.event == Event.FINISH) & (self.u == self.root)
 
+    def first_white(self, when: Bool = True) -> Array:
+        """The lowest white node. It is right only if a tree is finished and `when` holds."""
+        return first_from(self.root, self.color, lambda x: x == WHITE, when & self.tree_finished)
+
     def advance(
         self,
         graph: Matrix | Edges,
@@ -72,6 +77,7 @@ class Traversal(NamedTuple):
         backwards: Bool = False,
         discover_children: Bool = True,
         revisit: bool = False,
+        one_tree: bool = False,
     ) -> "Traversal":
         """The next row.
 
@@ -82,20 +88,32 @@ class Traversal(NamedTuple):
           backwards: Whether to follow the edges in reverse.
           discover_children: Whether nodes other than roots get a DISCOVER row.
           revisit: Whether there are REVISIT rows.
+          one_tree: Whether the search ends with its first tree.
         """
         u, below = self._stack()
+        arrived = (self.event == Event.ROOT) | (self.event == Event.DESCEND) & discover_children
+        is_over = (
+            self.tree_finished | (self.event == Event.REST) if one_tree else self.finished == n
+        )
 
         def is_wanted(edges: Neighbours) -> Array:
             white = edges.read(self.color) == WHITE
             return self._to_revisit(edges.nodes, white, below[u]) if revisit else white
 
-        found = graph.first_neighbour(u, is_wanted, backwards)
-        if next_root is None:
-            next_root = first_from(self.root, self.color, WHITE, when=self.tree_finished)
-        found = jnp.where(self.tree_finished, next_root, found)
-        arrived = (self.event == Event.ROOT) | (self.event == Event.DESCEND) & discover_children
+        # The scan of u goes on from its last revisit, or else from the child that has finished.
+        if revisit:
+            lowest = jnp.where(self.event == Event.REVISIT, self.v, 0)
+        else:
+            lowest = jnp.where(self.event == Event.FINISH, self.u, 0)
+        scanning = ~(is_over | self.tree_finished | arrived)
+        found = graph.first_neighbour(
+            u, is_wanted, lowest=lowest, when=scanning, backwards=backwards
+        )
+        if not one_tree:
+            next_root = self.first_white() if next_root is None else next_root
+            found = jnp.where(self.tree_finished, next_root, found)
         event = first_case(
-            (self.finished == n, Event.REST),
+            (is_over, Event.REST),
             (self.tree_finished, Event.ROOT),
             (arrived, Event.DISCOVER),
             (found == len(graph), Event.FINISH),
@@ -107,6 +125,21 @@ class Traversal(NamedTuple):
         # A scan that finds nothing leaves the benchmark's v on the last node.
         v = jnp.where(arrived | (event == Event.REST), self.v, jnp.minimum(found, n - 1))
         return self._replace(event=event, below=below, root=root, u=u, v=v)._apply_event()
+
+    def restarted(self, graph: Matrix | Edges, when: Bool) -> "Traversal":
+        """If `when` holds of a search that is over, the first row of another from its last root."""
+
+        def whiten(_: Array, color: Array) -> Array:
+            return jnp.full_like(color, WHITE)
+
+        if graph.is_long:  # A loop of one turn or none, since `where` would pass over the nodes.
+            with jax.named_scope("restart"):
+                turns = jnp.asarray(when, jnp.int32)
+                color = lax.fori_loop(jnp.int32(0), turns, whiten, self.color)
+        else:
+            color = jnp.where(when, WHITE, self.color)
+        first = self._replace(event=Event.ROOT, v=self.root, finished=0)
+        return select(when, first, self)._replace(color=color)
 
     def _stack(self) -> tuple[Array, Array]:
         """The top of the stack and its pointers, once a finished node is popped."""

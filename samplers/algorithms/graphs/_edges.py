@@ -1,44 +1,68 @@
 """Collections of undirected edges, each in less memory than a matrix."""
 
 import dataclasses
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import jax.numpy as jnp
 from jax import Array
 
 from clrs_data.samplers.adjacency import Edges, as_graph, indexed
 from clrs_data.samplers.distributions import Graph
-from clrs_data.samplers.ops import Bool, Int, argsort, first_min, indices, put
+from clrs_data.samplers.ops import Bool, Int, argsort, first_min, indices, poke, put
 
 _WORD = 32
 
 
-class EdgesByWeight(NamedTuple):
-    """A graph's edges, lightest first. They are sorted lazily: only each node's next is known."""
+class LightestOfRows(NamedTuple):
+    """A matrix's edges, lightest first. They are sorted lazily: only each node's next is known."""
 
     weight: Array  # [n] infinite if none is left
     to: Array  # [n] a higher-numbered node
-
-    @classmethod
-    def of(cls, A: Array | Edges) -> Self:
-        """All the edges of an undirected graph."""
-        graph = as_graph(A)
-        from_above = (graph.weights > 0) & (graph.senders > graph.receivers)
-        return cls(*graph.best_offer(jnp.where(from_above, graph.weights, jnp.inf)))
 
     @property
     def is_empty(self) -> Bool:
         return self.weight.min() == jnp.inf
 
-    def pop(self, A: Array | Edges) -> tuple[Array, Array, "EdgesByWeight"]:
-        """The ends of the lightest edge, and the rest."""
+    def pop(self, A: Array | Edges, when: Bool) -> tuple[Array, Array, "LightestOfRows"]:
+        """The ends of the lightest edge, and the edges that are left. It stays unless `when`."""
         lightest, u = first_min(self.weight)
         row = as_graph(A).row(u)
         v = self.to[u]
         node = indices(len(A))
         later = (row > lightest) | (row == lightest) & (node > v)
         weight, to = first_min(jnp.where(later & (node > u), row, jnp.inf))
-        return u, v, EdgesByWeight(put(self.weight, u, weight), put(self.to, u, to))
+        return u, v, LightestOfRows(put(self.weight, u, weight, when), put(self.to, u, to, when))
+
+
+class SortedEdges(NamedTuple):
+    """A list's edges, lightest first. It has the operations of `LightestOfRows`."""
+
+    order: Array  # [E] places in the list, of which the first `count` hold edges
+    count: Array
+    popped: Int
+
+    @property
+    def is_empty(self) -> Bool:
+        return self.popped == self.count
+
+    def pop(self, A: Array | Edges, when: Bool) -> tuple[Array, Array, "SortedEdges"]:
+        graph = as_graph(A)
+        edge = self.order[self.popped]
+        return graph.senders[edge], graph.receivers[edge], self._replace(popped=self.popped + when)
+
+
+EdgesByWeight: TypeAlias = LightestOfRows | SortedEdges
+
+
+def edges_by_weight(A: Array | Edges) -> EdgesByWeight:
+    """An undirected graph's edges, each from its lower end. Ties go by that end, then the other."""
+    graph = as_graph(A)
+    if isinstance(graph, Edges):
+        upwards = (graph.weights > 0) & (graph.senders < graph.receivers)
+        weights = jnp.where(upwards, graph.weights, jnp.inf)
+        return SortedEdges(argsort(weights), jnp.sum(weights < jnp.inf, dtype=jnp.int32), popped=0)
+    from_above = (graph.weights > 0) & (graph.senders > graph.receivers)
+    return LightestOfRows(*graph.best_offer(jnp.where(from_above, graph.weights, jnp.inf)))
 
 
 class PackedPairs(NamedTuple):
@@ -70,6 +94,9 @@ class MarkedEdges(NamedTuple):
     def add(self, A: Array | Edges, u: Int, v: Int, when: Bool) -> "MarkedEdges":
         """The set with the edge between `u` and `v`, if `when` holds."""
         graph = as_graph(A)
+        if isinstance(graph, Edges) and graph.is_long:
+            marked = poke(self.marked, graph.position(u, v, when), True, when)
+            return MarkedEdges(poke(marked, graph.position(v, u, when), True, when))
         forward = (graph.senders == u) & (graph.receivers == v)
         backward = (graph.senders == v) & (graph.receivers == u)
         return MarkedEdges(self.marked | when & (forward | backward))

@@ -5,13 +5,13 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.adjacency import Edges, Matrix, Neighbours
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms.graphs._depth_first import Clock, Event, Traversal, ticks
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, UNWEIGHTED, GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, SparseGraphs
 from clrs_data.samplers.engine import PictureRoles, Probes
-from clrs_data.samplers.ops import Bool, Int, indices, put
+from clrs_data.samplers.ops import Bool, Int, indices, peek, poke
 
 LOW_LINK_RULE = (
     "Search depth first, trying roots and neighbours lowest index first. A node has a step when "
@@ -37,23 +37,30 @@ class LowLinks(NamedTuple):
     def start(cls, n: int) -> Self:
         return cls(Traversal.start(n), Clock.start(n), indices(n), jnp.zeros(n, jnp.int32))
 
-    @property
-    def settled_children(self) -> Array:
-        """The children of the node that finishes on this row, `[n]`."""
-        children = (self.parent == self.row.u) & (indices(len(self.parent)) != self.row.u)
-        return children & (self.row.event == Event.FINISH)
-
-    def advance(self, A: Array, n: Int) -> "LowLinks":
+    def advance(self, graph: Matrix | Edges, n: Int) -> "LowLinks":
         """The search's next row, on a graph of `n` real nodes."""
-        row = self.row.advance(as_graph(A), n, revisit=True)
+        row = self.row.advance(graph, n, revisit=True)
         clock = self.clock.record(row)
+        parent = row.record_parent(self.parent)
+        finishing = row.event == Event.FINISH
+
+        def fold_in(link: Array, edges: Neighbours) -> Array:
+            is_child = edges.read(parent) == row.u
+            return jnp.minimum(link, jnp.min(jnp.where(is_child, edges.read(self.low), link)))
+
         # The benchmark folds in the children's links only when their parent finishes.
-        through_children = jnp.min(jnp.where(self.parent == row.u, self.low, clock.time))
-        link = jnp.where(row.event == Event.FINISH, through_children, clock.discovered[row.v])
-        linking = (row.event == Event.FINISH) | (row.event == Event.REVISIT)
-        low = put(self.low, row.u, jnp.minimum(self.low, link), when=linking)
-        low = put(low, row.u, clock.time, when=row.event == Event.DISCOVER)
-        return LowLinks(row, clock, row.record_parent(self.parent), low)
+        through_children = graph.visit(row.u, fold_in, jnp.asarray(clock.time), when=finishing)
+        link = jnp.where(finishing, through_children, clock.discovered[row.v])
+        lowered = jnp.minimum(peek(self.low, row.u), link)
+        discovering = row.event == Event.DISCOVER
+        changing = discovering | finishing | (row.event == Event.REVISIT)
+        low = poke(self.low, row.u, jnp.where(discovering, clock.time, lowered), when=changing)
+        return LowLinks(row, clock, parent, low)
+
+    def stranded_children(self, edges: Neighbours, time: Int) -> Array:
+        """Which neighbours are children of a node that finishes, with no link before `time`."""
+        is_child = (edges.read(self.parent) == self.row.u) & (edges.nodes != self.row.u)
+        return is_child & (self.row.event == Event.FINISH) & (edges.read(self.low) >= time)
 
     def hints(self) -> Probes:
         return self.row.hints() | self.clock.hints() | {"pi_h": self.parent, "low": ticks(self.low)}
@@ -73,6 +80,7 @@ class LowLinkSearch(GraphAlgorithm[LinkState]):
     distribution = SparseGraphs
     preconditions = (_preconditions.symmetric,)
     undirected_only = True
+    rests = True
     training_options = FEWER_EDGES
     text_layout = UNWEIGHTED
     picture_roles = PictureRoles(cursors=("u", "v"), label="low")

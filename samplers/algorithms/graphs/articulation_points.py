@@ -5,12 +5,13 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from clrs_data.samplers.adjacency import Neighbours, as_graph
 from clrs_data.samplers.algorithms import _growth
 from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS, Event, ticks
 from clrs_data.samplers.algorithms.graphs._low_links import LOW_LINK_RULE, LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Augmentation, Description, Probes
-from clrs_data.samplers.ops import put
+from clrs_data.samplers.ops import peek, poke
 
 
 class State(NamedTuple):
@@ -42,13 +43,19 @@ class ArticulationPoints(LowLinkSearch[State]):
         return State(LowLinks.start(n), jnp.zeros(n, jnp.int32), is_cut=jnp.zeros(n, bool))
 
     def step(self, problem: Graph, state: State) -> State:
-        links = state.links.advance(problem.A, self.n)
+        graph = as_graph(problem.A)
+        links = state.links.advance(graph, self.n)
         row = links.row
-        children = put(state.children, row.u, state.children + 1, when=row.event == Event.DESCEND)
-        cannot_pass_u = links.low >= links.clock.discovered[row.u]
-        strands_a_child = jnp.any(links.settled_children & cannot_pass_u)
-        cuts = jnp.where(row.u == row.root, children > 1, strands_a_child)
-        is_cut = put(state.is_cut, row.u, cuts, when=row.event == Event.FINISH)
+        u = row.u
+        finishing = row.event == Event.FINISH
+        children = poke(state.children, u, peek(state.children, u) + 1, row.event == Event.DESCEND)
+
+        def look(found: Array, edges: Neighbours) -> Array:
+            return found | links.stranded_children(edges, links.clock.discovered[u]).any()
+
+        strands_a_child = graph.visit(u, look, jnp.bool_(False), when=finishing)
+        cuts = jnp.where(u == row.root, peek(children, u) > 1, strands_a_child)
+        is_cut = poke(state.is_cut, u, cuts, when=finishing)
         return State(links, children, is_cut)
 
     def hints(self, problem: Graph, state: State) -> Probes:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import adjacency_mask, as_graph
+from clrs_data.samplers.adjacency import Neighbours, adjacency_mask, as_graph
 from clrs_data.samplers.algorithms import _growth
-from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS
+from clrs_data.samplers.algorithms.graphs._depth_first import SEARCH_MEANINGS, Event
 from clrs_data.samplers.algorithms.graphs._low_links import LOW_LINK_RULE, LowLinks, LowLinkSearch
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Augmentation, Description, Probes
@@ -45,10 +45,16 @@ class Bridges(LowLinkSearch[State]):
         return State(LowLinks.start(n), bridge_to=jnp.full(n, -1))
 
     def step(self, problem: Graph, state: State) -> State:
-        links = state.links.advance(problem.A, self.n)
+        graph = as_graph(problem.A)
+        links = state.links.advance(graph, self.n)
         u = links.row.u
-        stranded = links.settled_children & (links.low > links.clock.discovered[u])
-        return State(links, bridge_to=jnp.where(stranded, u, state.bridge_to))
+
+        def mark(bridge_to: Array, edges: Neighbours) -> Array:
+            stranded = links.stranded_children(edges, links.clock.discovered[u] + 1)
+            return edges.write(bridge_to, u, when=stranded)
+
+        finishing = links.row.event == Event.FINISH
+        return State(links, graph.visit(u, mark, state.bridge_to, when=finishing))
 
     def hints(self, problem: Graph, state: State) -> Probes:
         return state.links.hints() | {"is_bridge_h": Deferred(_on_edges, state.bridge_to)}

@@ -5,34 +5,39 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.adjacency import Neighbours, as_graph
 from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms.graphs._certificates import is_shortest_path_tree
 from clrs_data.samplers.algorithms.graphs._depth_first import (
     SEARCH_MEANINGS,
+    Event,
     FinishOrder,
     Traversal,
 )
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, PARENTS, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedDags
 from clrs_data.samplers.engine import Augmentation, Description, Probes
-from clrs_data.samplers.ops import Bool, finite, first_case, indices, put
+from clrs_data.samplers.ops import Bool, finite, indices, poke
 
 
 class State(NamedTuple):
     """The sort, and after it the relaxation."""
 
-    relaxing: Bool
     row: Traversal
     order: FinishOrder  # While relaxing, its head is the next node to relax.
     distance: Array  # [n] infinite until reached
     parent: Array  # [n]
+
+    @property
+    def relaxing(self) -> Bool:
+        return self.row.event == Event.REST
 
 
 class DagShortestPaths(RootedGraphAlgorithm[State]):
     """In topological order, relaxing each node's edges once makes every distance final."""
 
     name = "dag_shortest_paths"
+    rests = True
     augmentation = Augmentation(("pi_h", "topo_h", "color"), _growth.subgraph)
     distribution = RootedWeightedDags
     preconditions = (_preconditions.acyclic,)
@@ -63,7 +68,6 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
         n = len(problem.A)
         unreached = jnp.full(n, jnp.inf, problem.A.dtype)
         return State(
-            relaxing=False,
             row=Traversal.start(n, problem.s),
             order=FinishOrder.start(n),
             distance=unreached,
@@ -71,22 +75,25 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
         )
 
     def step(self, problem: RootedGraph, state: State) -> State:
-        row = state.row.advance(as_graph(problem.A), self.n, discover_children=False)
-        sorting = state._replace(row=row, order=state.order.record(row))
-        starting = state._replace(relaxing=True, distance=put(state.distance, problem.s, 0))
-
+        graph = as_graph(problem.A)
+        row = state.row.advance(graph, self.n, discover_children=False, one_tree=True)
+        order = state.order.record(row)
         u = state.order.head
-        weights = as_graph(problem.A).row(u)
-        through_u = state.distance[u] + weights
-        shorter = (weights != 0) & (through_u < state.distance)
-        relaxing = state._replace(
-            order=state.order._replace(head=state.order.after[u]),
-            distance=jnp.where(shorter, through_u, state.distance),
-            parent=jnp.where(shorter, u, state.parent),
-        )
-        return first_case(
-            (state.relaxing, relaxing), (state.row.tree_finished, starting), otherwise=sorting
-        )
+        following = order.after[u]
+        to_u = state.distance[u]
+        relaxing = state.relaxing & (following != u)
+
+        def relax(tree: tuple[Array, Array], edges: Neighbours) -> tuple[Array, Array]:
+            distance, parent = tree
+            through_u = to_u + edges.weights
+            is_edge = relaxing & (edges.weights != 0)
+            shorter = edges.decided(is_edge & (through_u < edges.read(distance)))
+            return edges.write(distance, through_u, shorter), edges.write(parent, u, shorter)
+
+        distance, parent = graph.visit(u, relax, (state.distance, state.parent), when=relaxing)
+        distance = poke(distance, problem.s, 0, when=state.row.tree_finished)
+        order = order._replace(head=jnp.where(relaxing, following, order.head))
+        return State(row, order, distance, parent)
 
     def done(self, problem: RootedGraph, state: State) -> Bool:
         return state.relaxing & (state.order.after[state.order.head] == state.order.head)

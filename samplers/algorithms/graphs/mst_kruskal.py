@@ -3,32 +3,25 @@
 Each edge takes a step to open, one per hop from its ends up to their roots, and one to join them.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.adjacency import Edges, Matrix, Stack, as_graph, empty_stack
 from clrs_data.samplers.algorithms import _growth, _preconditions
 from clrs_data.samplers.algorithms.graphs._certificates import count_components, same_weights
 from clrs_data.samplers.algorithms.graphs._edges import (
     EdgesByWeight,
     EdgeSet,
+    edges_by_weight,
     empty_edge_set,
     with_ranked_weights,
 )
 from clrs_data.samplers.algorithms.graphs._graph import FEWER_EDGES, ONE_EDGE, GraphAlgorithm
 from clrs_data.samplers.distributions import Graph, SparseWeightedGraphs
 from clrs_data.samplers.engine import Augmentation, Description, Probes
-from clrs_data.samplers.ops import (
-    Bool,
-    Deferred,
-    Int,
-    first_case,
-    indices,
-    one_of,
-    put,
-)
+from clrs_data.samplers.ops import Bool, Deferred, Int, first_case, indices, one_of, poke, select
 
 JOIN, FIND_U, FIND_V = range(3)
 
@@ -38,17 +31,19 @@ class Find(NamedTuple):
 
     start: Int
     at: Int
-    path: Array  # [n] the nodes passed
+    path: Stack  # The nodes passed.
 
-    @classmethod
-    def begin(cls, node: Int, n: int) -> Self:
-        return cls(node, node, indices(n) == node)
+    def restarted(self, graph: Matrix | Edges, node: Int, when: Bool) -> "Find":
+        """A new walk from `node`, if `when` holds."""
+        start, at = select(when, (node, node), (self.start, self.at))
+        return Find(start, at, self.path.restarted(graph, node, when))
 
-    def hop(self, parent: Array) -> tuple["Find", Array]:
-        """The walk one node further up, and the parents with its whole path hung on that node."""
-        above = parent[self.at]
-        compressed = jnp.where(self.path, above, parent)
-        return Find(self.start, above, put(self.path, above, True)), compressed
+    def hop(
+        self, graph: Matrix | Edges, above: Int, parent: Array, when: Bool
+    ) -> tuple["Find", Array]:
+        """If `when` holds, the walk one node up, and the parents with its path hung there."""
+        path, parent = self.path.push_over(graph, above, parent, when)
+        return Find(self.start, jnp.where(when, above, self.at), path), parent
 
 
 class State(NamedTuple):
@@ -66,6 +61,7 @@ class MstKruskal(GraphAlgorithm[State]):
     """Takes the edges lightest first, and keeps each that joins two different sets."""
 
     name = "mst_kruskal"
+    rests = True
     pointers_along_edges = ()  # Its `pi` is a forest of sets.
     augmentation = Augmentation(("pi",), _growth.subgraph, noisy_problem=with_ranked_weights)
     distribution = SparseWeightedGraphs
@@ -99,31 +95,35 @@ class MstKruskal(GraphAlgorithm[State]):
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
-        idle = Find(0, 0, jnp.zeros(n, bool))
-        unopened = EdgesByWeight.of(problem.A)
+        idle = Find(0, 0, empty_stack(as_graph(problem.A)))
+        unopened = edges_by_weight(problem.A)
         forest = empty_edge_set(problem.A)
         return State(unopened, JOIN, idle, idle, indices(n), forest)
 
     def step(self, problem: Graph, state: State) -> State:
-        n = len(problem.A)
+        graph = as_graph(problem.A)
         u = state.u
         v = state.v
-        parent = state.parent
-        first, second, rest = state.unopened.pop(problem.A)
-        opening = state._replace(
-            unopened=rest, phase=FIND_U, u=Find.begin(first, n), v=Find.begin(second, n)
-        )
-        hopped_u, parent_u = u.hop(parent)
-        hopped_v, parent_v = v.hop(parent)
+        above_u = state.parent[u.at]
+        above_v = state.parent[v.at]
+        is_open = state.phase != JOIN
+        opening = ~is_open & ~state.unopened.is_empty
+        u_hops = is_open & (above_u != u.at)
+        v_hops = is_open & ~u_hops & (above_v != v.at)
+        joining = is_open & ~u_hops & ~v_hops
+
         # The benchmark joins by index, not by rank.
-        joined = put(parent, jnp.minimum(u.at, v.at), jnp.maximum(u.at, v.at))
-        forest = state.forest.add(problem.A, u.start, v.start, when=u.at != v.at)
-        return first_case(
-            (state.phase == JOIN, opening),
-            (hopped_u.at != u.at, state._replace(u=hopped_u, parent=parent_u)),
-            (hopped_v.at != v.at, state._replace(phase=FIND_V, v=hopped_v, parent=parent_v)),
-            otherwise=state._replace(phase=JOIN, parent=joined, forest=forest),
+        parent = poke(state.parent, jnp.minimum(u.at, v.at), jnp.maximum(u.at, v.at), when=joining)
+        forest = state.forest.add(problem.A, u.start, v.start, when=joining & (u.at != v.at))
+        u, parent = u.hop(graph, above_u, parent, when=u_hops)
+        v, parent = v.hop(graph, above_v, parent, when=v_hops)
+        first, second, unopened = state.unopened.pop(problem.A, when=opening)
+        u = u.restarted(graph, first, when=opening)
+        v = v.restarted(graph, second, when=opening)
+        phase = first_case(
+            (opening, FIND_U), (v_hops, FIND_V), (joining, JOIN), otherwise=state.phase
         )
+        return State(unopened, phase, u, v, parent, forest)
 
     def done(self, problem: Graph, state: State) -> Bool:
         return (state.phase == JOIN) & state.unopened.is_empty
@@ -138,8 +138,8 @@ class MstKruskal(GraphAlgorithm[State]):
             "v": v.start,
             "root_u": u.at,
             "root_v": v.at,
-            "mask_u": u.path,
-            "mask_v": v.path,
+            "mask_u": u.path.mask,
+            "mask_v": v.path.mask,
             "phase": one_of(state.phase, 3),
         }
 

@@ -18,7 +18,40 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Augmentation, Description, Probes
-from clrs_data.samplers.ops import Bool, first_true, indices, put, select
+from clrs_data.samplers.ops import Bool, Int, first_from, first_true, indices, poke
+
+
+class RootsByScan(NamedTuple):
+    """Picks each tree's root by a pass over all the nodes."""
+
+    def pick(self, row: Traversal, clock: Clock, transposed: Bool) -> tuple[Array, "RootsByScan"]:
+        """The lowest white node or, in the second search, the white node that finished last."""
+        white = row.color == WHITE
+        finish = jnp.where(white & transposed, clock.finished, 0)
+        return first_true(white & (finish == finish.max())), self
+
+    def record(self, row: Traversal, n: Int, when: Bool) -> "RootsByScan":
+        """Notes a node that finishes on this row, if `when` holds."""
+        return self
+
+
+class RootsInOrder(NamedTuple):
+    """Picks the same roots on a long list of edges, by going once through the candidates."""
+
+    latest_first: Array  # [n] the nodes by falling finishing time in the first search
+    place: Int  # That of the second search's current root.
+
+    def pick(self, row: Traversal, clock: Clock, transposed: Bool) -> tuple[Array, "RootsInOrder"]:
+        moving = transposed & row.tree_finished
+        place = first_from(self.place, self.latest_first, lambda u: row.color[u] == WHITE, moving)
+        root = jnp.where(moving, self.latest_first[place], row.first_white(when=~moving))
+        return root, self._replace(place=jnp.where(moving, place, self.place))
+
+    def record(self, row: Traversal, n: Int, when: Bool) -> "RootsInOrder":
+        finishing = when & (row.event == Event.FINISH)
+        return self._replace(
+            latest_first=poke(self.latest_first, n - row.finished, row.u, finishing)
+        )
 
 
 class State(NamedTuple):
@@ -27,6 +60,7 @@ class State(NamedTuple):
     transposed: Bool
     row: Traversal
     clock: Clock
+    roots: RootsByScan | RootsInOrder
     component: Array  # [n] named by its root in the second search
 
 
@@ -36,6 +70,7 @@ class StronglyConnectedComponents(ComponentSearch[State]):
     name = "strongly_connected_components"
     augmentation = Augmentation(("scc_id_h", "color", "s_prev"), _growth.attached_subgraph)
     two_way = True
+    rests = True
     picture_roles = ONE_EDGE
     description = Description(
         task="Find the strongly connected components of the directed graph.",
@@ -57,29 +92,29 @@ class StronglyConnectedComponents(ComponentSearch[State]):
 
     def init(self, problem: Graph) -> State:
         n = len(problem.A)
-        return State(False, Traversal.start(n), Clock.start(n), component=indices(n))
+        roots = RootsInOrder(indices(n), place=0) if as_graph(problem.A).is_long else RootsByScan()
+        return State(False, Traversal.start(n), Clock.start(n), roots, component=indices(n))
 
     def step(self, problem: Graph, state: State) -> State:
-        transposed, row, clock, component = state
         graph = as_graph(problem.A)
-        first_search = jnp.logical_not(transposed)
-        white = row.color == WHITE
-        finish = jnp.where(white, clock.finished, 0)
-        advanced = row.advance(
+        first_search = jnp.logical_not(state.transposed)
+        roots = state.roots.record(state.row, self.n, when=first_search)
+        next_root, roots = roots.pick(state.row, state.clock, state.transposed)
+        row = state.row.advance(
             graph,
             self.n,
-            next_root=first_true(white & (first_search | (finish == finish.max()))),
-            backwards=transposed,
+            next_root=next_root,
+            backwards=state.transposed,
             # In the benchmark's second search, only the roots get a new discovery time.
             discover_children=first_search,
         )
-        restarted = Traversal.start(len(component), root=row.u)  # The last node to finish.
-        all_finished = row.finished == self.n
-        transposed = transposed | all_finished
-        row = select(all_finished, restarted, advanced)
+        turning = first_search & (row.event == Event.REST)
+        row = row.restarted(graph, when=turning)
+        transposed = state.transposed | turning
         # The benchmark labels a node on the row after it is reached.
-        component = put(component, row.u, row.root, when=transposed & (row.event != Event.ROOT))
-        return State(transposed, row, clock.record(row), component)
+        labelling = transposed & (row.event != Event.ROOT)
+        component = poke(state.component, row.u, row.root, when=labelling)
+        return State(transposed, row, state.clock.record(row), roots, component)
 
     def done(self, problem: Graph, state: State) -> Bool:
         return state.transposed & (state.row.finished == self.n)

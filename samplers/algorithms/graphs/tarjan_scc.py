@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.samplers.adjacency import as_graph
+from clrs_data.samplers.adjacency import Neighbours, Stack, as_graph, empty_stack
 from clrs_data.samplers.algorithms.graphs._components import COMPONENTS, ComponentSearch
 from clrs_data.samplers.algorithms.graphs._depth_first import (
     SEARCH_MEANINGS,
@@ -19,7 +19,7 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 )
 from clrs_data.samplers.distributions import Graph
 from clrs_data.samplers.engine import Description, PictureRoles, Probes, TextLayout
-from clrs_data.samplers.ops import Bool, indices, put
+from clrs_data.samplers.ops import Bool, indices, poke
 from clrs_data.specs import notation as kinds
 
 
@@ -30,7 +30,7 @@ class State(NamedTuple):
     clock: Clock
     parent: Array  # [n]
     low: Array  # [n] the earliest discovery on the stack that a node's subtree has an edge to
-    on_stack: Array  # [n] discovered, and in no component yet
+    stack: Stack  # The nodes that are discovered, and in no component yet.
     component: Array  # [n] named by its first node to be discovered
 
 
@@ -38,6 +38,7 @@ class TarjanScc(ComponentSearch[State]):
     """A component is the stack above a node whose subtree has no link to an earlier one on it."""
 
     name = "tarjan_scc"
+    rests = True
     text_layout = TextLayout(integers=("A",))
     picture_roles = PictureRoles(cursors=("u", "v"), fills=("color",), label="low")
     spec = kinds.spec(
@@ -70,7 +71,7 @@ class TarjanScc(ComponentSearch[State]):
             clock=Clock.start(n),
             parent=node,
             low=jnp.zeros(n, jnp.int32),
-            on_stack=jnp.zeros(n, bool),
+            stack=empty_stack(as_graph(problem.A)),
             component=node,
         )
 
@@ -78,19 +79,23 @@ class TarjanScc(ComponentSearch[State]):
         graph = as_graph(problem.A)
         row = state.row.advance(graph, self.n)
         clock = state.clock.record(row)
+        parent = row.record_parent(state.parent)
         u = row.u
         discovering = row.event == Event.DISCOVER
         finishing = row.event == Event.FINISH
-        links = jnp.where(state.parent == u, state.low, clock.discovered)
-        linked = (graph.row(u) != 0) & state.on_stack
-        lowest = jnp.min(jnp.where(linked, links, clock.discovered[u]), initial=clock.discovered[u])
-        low = put(state.low, u, clock.time, when=discovering)
-        low = put(low, u, lowest, when=finishing)
+        stack = state.stack.push(u, when=discovering)
+
+        def follow(lowest: Array, edges: Neighbours) -> Array:
+            is_child = edges.read(parent) == u
+            links = jnp.where(is_child, edges.read(state.low), edges.read(clock.discovered))
+            linked = (edges.weights != 0) & edges.read(stack.mask)
+            return jnp.min(jnp.where(linked, links, lowest), initial=lowest)
+
+        lowest = graph.visit(u, follow, clock.discovered[u], when=finishing)
+        low = poke(state.low, u, jnp.where(finishing, lowest, clock.time), discovering | finishing)
         is_root = finishing & (lowest == clock.discovered[u])
-        popped = is_root & state.on_stack & (clock.discovered >= lowest)
-        on_stack = put(state.on_stack, u, True, when=discovering) & ~popped
-        component = jnp.where(popped, u, state.component)
-        return State(row, clock, row.record_parent(state.parent), low, on_stack, component)
+        stack, component = stack.pop_through(graph, u, clock.discovered, state.component, is_root)
+        return State(row, clock, parent, low, stack, component)
 
     def done(self, problem: Graph, state: State) -> Bool:
         return state.row.finished == self.n
@@ -102,7 +107,7 @@ class TarjanScc(ComponentSearch[State]):
             "scc_id_h": state.component,
             "pi_h": state.parent,
             "low": ticks(state.low),
-            "on_stack": state.on_stack,
+            "on_stack": state.stack.mask,
         }
 
     def max_steps(self, n: int) -> int:

@@ -9,10 +9,11 @@ import jax
 import numpy as np
 import pytest
 from absl.testing import absltest, parameterized
+from scipy.sparse import csgraph, csr_array
 
 import clrs_data as cd
 from clrs_data.samplers import ops
-from clrs_data.samplers.adjacency import _ordering, _queue, by_nodes
+from clrs_data.samplers.adjacency import _neighbours, _ordering, by_nodes
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Machine, SizedProblem
 
@@ -71,6 +72,22 @@ def depth_first(graph):
     return parent, finished
 
 
+def star(key, n):
+    return np.zeros(n - 1, int), np.arange(1, n)
+
+
+def operations_of_a_step(text):
+    """The lines of optimized HLO that the loop of steps runs, with its fusions and inner loops."""
+    computations = dict(re.findall(r"^(%[\w.-]+) \(.*\{\n((?:  .*\n)+)\}", text, re.MULTILINE))
+    (loop,) = re.findall(r'.* while\(.*/steps/while".*', text)
+    lines = [loop]
+    for line in lines:
+        if "/restart/" not in line:  # It runs once in a whole trajectory.
+            for name in re.findall(r"(?:body|condition|calls|to_apply)=(%[\w.-]+)", line):
+                lines += computations[name].splitlines()
+    return lines
+
+
 class SearchTest(parameterized.TestCase):
     @parameterized.parameters(("dijkstra", np.add), ("mst_prim", lambda key, weight: weight))
     @pytest.mark.slow_except("dijkstra")
@@ -91,6 +108,33 @@ class SearchTest(parameterized.TestCase):
             finished = depth_first(graph)[1]
             self.assertEqual(probes["topo"][finished].tolist(), finished[:1] + finished[:-1])
 
+    @parameterized.parameters("tarjan_scc", "strongly_connected_components")
+    @pytest.mark.slow_except("tarjan")
+    def test_the_components_are_scipys(self, name):
+        for graph, probes in samples(name):
+            ends = np.transpose([(u, v) for u, edges in enumerate(graph) for v, _ in edges])
+            matrix = csr_array((np.ones(ends.shape[1]), ends), shape=(len(graph),) * 2)
+            count, labels = csgraph.connected_components(matrix, connection="strong")
+            ours = probes["scc_id"][: len(graph)]
+            np.testing.assert_array_equal(labels[ours], labels)
+            self.assertLen(set(ours), count)
+
+    @pytest.mark.slow
+    def test_a_hubs_edges_are_read_once(self):
+        reads = []
+        first = _neighbours.Block.first
+
+        def counted(block, mask):
+            jax.debug.callback(lambda nodes: reads.append(nodes.size), block.nodes)
+            return first(block, mask)
+
+        n = 600
+        task = cd.make("dfs", n, graph=star, directed=False, sparse=True)
+        with mock.patch.object(_neighbours.Block, "first", counted):
+            jax.block_until_ready(task.sample(KEY, 1, hints=False))
+        jax.effects_barrier()
+        self.assertBetween(sum(reads), n, 2 * task.num_edges)
+
     @parameterized.parameters(
         name for name in cd.algorithm_names() if registry.lookup(name).takes_edge_list
     )
@@ -106,27 +150,31 @@ class SearchTest(parameterized.TestCase):
 
         expected = made()
         self.addCleanup(cd.samplers.runtime.programs._kept.clear)
-        for module, name in ((ops, "LONG"), (_queue, "LONG"), (_ordering, "COUNTED")):
+        for module, name in ((ops, "LONG"), (_ordering, "COUNTED")):
             self.enterContext(mock.patch.object(module, name, 8))
         cd.compare_trees(made(), expected, rtol=0, atol=0)
 
-    @parameterized.product(name=RESTING, batch_size=[1, 2])
+    @parameterized.product(name=RESTING, batch_size=[1, 5])
     @pytest.mark.slow
     @pytest.mark.optimized
-    def test_no_step_passes_over_all_the_nodes(self, name, batch_size):
-        task = make(name, N)
+    def test_no_operation_of_a_step_grows_with_the_graph(self, name, batch_size):
+        task = cd.make(name, 200_003, graph="path", sparse=True)
         problems = jax.eval_shape(lambda: task.problems(KEY, batch_size))
-        solve = jax.jit(functools.partial(task.run, hints=False))
-        text = solve.lower(problems).compile().as_text()
-        (body,) = re.findall(r'body=(%[\w.-]+).*/steps/while"', text)
-        step = text.partition(f"\n{body} ")[2].partition("\n}")[0]
-        passes = re.findall(rf"(%\S+) = \w+\[[\d,]*\b{N}\]\S* (?:copy|fusion|scatter)\(", step)
-        self.assertNotEmpty(passes)
-        self.assertEmpty([x for x in passes if "update-slice" not in x and "scatter" not in x])
+        solve = jax.jit(functools.partial(task.run, max_steps=1))
+        step = operations_of_a_step(solve.lower(problems).compile().as_text())
+        large = re.findall(r"= \w+\[[\d,]*\d{4}[\d,]*\]\S* ([\w-]+)\(", "\n".join(step))
+        in_place = {"scatter", "dynamic-update-slice"}
+        self.assertNotEmpty(in_place.intersection(large))
+        self.assertContainsSubset(
+            set(large), in_place | {"parameter", "get-tuple-element", "bitcast", "fusion"}
+        )
+        if batch_size == 1:  # Nor is any spread over threads.
+            self.assertEmpty([x for x in step if '"outer_dimension_partitions":["' in x])
 
 
 class RestingTest(parameterized.TestCase):
     @parameterized.parameters(RESTING)
+    @pytest.mark.slow_except("dfs", "dijkstra", "dag_shortest", "strongly", "kruskal")
     def test_steps_from_a_last_state_show_nothing_new(self, name):
         algorithm, problems = registry.lookup(name), cd.make(name, 6, p=(0.4,)).problems(KEY, 8)
         machine = Machine(algorithm, 6)

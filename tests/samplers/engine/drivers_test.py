@@ -22,7 +22,7 @@ def as_on_an_accelerator():
 
 
 class BlocksOfStepsTest(parameterized.TestCase):
-    @parameterized.parameters(2, 5, 12)  # The bound is 5, and sorted keys attain it.
+    @parameterized.parameters(1, 2, 5, 12)  # The bound is 5, and sorted keys attain it.
     def test_steps_past_the_end_change_nothing(self, rows):
         expected = recorded(cd.make("quicksort", 3), rows)
         self.assertEqual(set(expected.features.lengths.tolist()), {3, 5})

@@ -6,7 +6,7 @@ import jax
 from jax.sharding import NamedSharding
 from numpy.typing import ArrayLike
 
-from clrs_data.samplers.engine import Lanes
+from clrs_data.samplers.engine import Lanes, most_work_of
 from clrs_data.samplers.runtime import memory, program
 from clrs_data.samplers.sources import _fields, _keyed, _refusals, _soundness
 from clrs_data.samplers.sources._setup import ProblemDraw, Setup
@@ -42,7 +42,11 @@ def run(setup: Setup, draw: ProblemDraw, lanes: Lanes, rows: int | None) -> Feed
     return batch
 
 
-@program()
+def _work(*arrays: object, setup: Setup, lanes: Lanes, rows: int | None, is_vouched: bool) -> int:
+    return most_work_of(setup.sizes, lanes.count, setup.machine.max_steps, rows)
+
+
+@program(_work)
 def _run(
     draw: ProblemDraw, *, setup: Setup, lanes: Lanes, rows: int | None, is_vouched: bool
 ) -> Feedback:

@@ -137,7 +137,7 @@ def _accepted(
             if refusals == attempts:
                 raise stream.exhausted(attempts)
         blocks.append(jax.tree.map(functools.partial(np.compress, verdicts, axis=-1), candidates))
-        missing -= np.count_nonzero(verdicts)
+        missing -= int(verdicts.sum())
     return jax.tree.map(lambda *parts: np.concatenate(parts, axis=-1), *blocks)
 
 

@@ -76,6 +76,10 @@ class Matrix:
         """A priority queue of the nodes, with these keys."""
         return Queue.flat(key)
 
+    def settled(self, values: Array) -> Array:
+        """The same integers or booleans, for ones read off an array that the step then writes."""
+        return values
+
     def visit(
         self, u: Int, update: Callable[[Tree, Neighbours], Tree], state: Tree, when: Bool = True
     ) -> Tree:
@@ -171,6 +175,17 @@ class Edges:
 
     def queue(self, key: Array) -> Queue:
         return Queue.tree(key)
+
+    def settled(self, values: Array) -> Array:
+        if self.block_size > 1:
+            return values
+
+        # XLA repeats the read of one entry wherever it is needed, and copies the array to keep that
+        # entry past a write. `optimization_barrier` does not stop it, but a loop of one turn does.
+        def differs(other: Array) -> Array:
+            return in_any_lane(jnp.any(other != values))
+
+        return lax.while_loop(differs, lambda _: values, ~values)
 
     def position(self, u: Int, v: Int, when: Bool) -> Array:
         """Where the edge from `u` to `v` is in the list. It is right only if `when` holds."""

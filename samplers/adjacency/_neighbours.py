@@ -3,9 +3,9 @@
 from typing import NamedTuple, TypeAlias
 
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
-from clrs_data.samplers.ops import Bool, Real, first_true, in_any_lane, indices
+from clrs_data.samplers.ops import Bool, Real, first_true, indices
 
 
 class Row(NamedTuple):
@@ -29,10 +29,6 @@ class Row(NamedTuple):
         """The lowest end of a marked edge, or `n`."""
         return first_true(mask)
 
-    def decided(self, mask: Array) -> Array:
-        """`mask`, for one that is read off an array which is then written along with others."""
-        return mask
-
 
 class Block(NamedTuple):
     """A few of a node's edges in a list. It has the operations of `Row`."""
@@ -50,13 +46,6 @@ class Block(NamedTuple):
 
     def first(self, mask: Array) -> Array:
         return jnp.min(jnp.where(mask, self.nodes, self.num_nodes))
-
-    def decided(self, mask: Array) -> Array:
-        if len(self.nodes) > 1:
-            return mask
-        # XLA repeats the read of one entry in each write that needs it, and copies the array to
-        # keep that entry. `optimization_barrier` does not stop it, but a loop of one turn does.
-        return lax.while_loop(lambda x: in_any_lane(jnp.any(x != mask)), lambda _: mask, ~mask)
 
 
 Neighbours: TypeAlias = Row | Block

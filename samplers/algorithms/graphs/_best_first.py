@@ -48,6 +48,7 @@ class BestFirst(RootedGraphAlgorithm[State]):
         return State(as_graph(problem.A).queue(key), parent=node, u=problem.s)
 
     def step(self, problem: RootedGraph, state: State) -> State:
+        graph = as_graph(problem.A)
         key, u = state.queue.least()
         found = key < jnp.inf
 
@@ -55,12 +56,12 @@ class BestFirst(RootedGraphAlgorithm[State]):
             queue = state.queue
             offered = self.offer(key, edges.weights)
             is_open = found & (edges.weights != 0) & ~edges.read(queue.extracted)
-            better = edges.decided(is_open & (offered < edges.read(queue.key)))
+            better = graph.settled(is_open & (offered < edges.read(queue.key)))
             parent = edges.write(state.parent, u, when=better)
             return state._replace(queue=queue.lowered(edges, offered, when=better), parent=parent)
 
         state = State(state.queue.without(u, when=found), state.parent, select(found, u, state.u))
-        return as_graph(problem.A).visit(u, relax, state, when=found)
+        return graph.visit(u, relax, state, when=found)
 
     def done(self, problem: RootedGraph, state: State) -> Bool:
         key, _ = state.queue.least()

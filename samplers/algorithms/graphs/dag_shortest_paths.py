@@ -17,7 +17,7 @@ from clrs_data.samplers.algorithms.graphs._depth_first import (
 from clrs_data.samplers.algorithms.graphs._graph import ONE_EDGE, PARENTS, RootedGraphAlgorithm
 from clrs_data.samplers.distributions import RootedGraph, RootedWeightedDags
 from clrs_data.samplers.engine import Augmentation, Description, Probes
-from clrs_data.samplers.ops import Bool, finite, indices, poke
+from clrs_data.samplers.ops import Bool, Int, finite, indices, poke
 
 
 class State(NamedTuple):
@@ -25,6 +25,7 @@ class State(NamedTuple):
 
     row: Traversal
     order: FinishOrder  # While relaxing, its head is the next node to relax.
+    following: Int  # The node after the head. XLA would copy the order if `done` read it there.
     distance: Array  # [n] infinite until reached
     parent: Array  # [n]
 
@@ -70,6 +71,7 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
         return State(
             row=Traversal.start(n, problem.s),
             order=FinishOrder.start(n),
+            following=0,
             distance=unreached,
             parent=indices(n),
         )
@@ -77,26 +79,24 @@ class DagShortestPaths(RootedGraphAlgorithm[State]):
     def step(self, problem: RootedGraph, state: State) -> State:
         graph = as_graph(problem.A)
         row = state.row.advance(graph, self.n, discover_children=False, one_tree=True)
-        order = state.order.record(row)
         u = state.order.head
-        following = order.after[u]
         to_u = state.distance[u]
-        relaxing = state.relaxing & (following != u)
+        relaxing = state.relaxing & (state.following != u)
 
         def relax(tree: tuple[Array, Array], edges: Neighbours) -> tuple[Array, Array]:
             distance, parent = tree
             through_u = to_u + edges.weights
             is_edge = relaxing & (edges.weights != 0)
-            shorter = edges.decided(is_edge & (through_u < edges.read(distance)))
+            shorter = graph.settled(is_edge & (through_u < edges.read(distance)))
             return edges.write(distance, through_u, shorter), edges.write(parent, u, shorter)
 
         distance, parent = graph.visit(u, relax, (state.distance, state.parent), when=relaxing)
         distance = poke(distance, problem.s, 0, when=state.row.tree_finished)
-        order = order._replace(head=jnp.where(relaxing, following, order.head))
-        return State(row, order, distance, parent)
+        order = state.order._replace(head=jnp.where(relaxing, state.following, u)).record(row)
+        return State(row, order, order.after[order.head], distance, parent)
 
     def done(self, problem: RootedGraph, state: State) -> Bool:
-        return state.relaxing & (state.order.after[state.order.head] == state.order.head)
+        return state.relaxing & (state.following == state.order.head)
 
     def hints(self, problem: RootedGraph, state: State) -> Probes:
         return {

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from benchmarks import (
     cold,
     compiling,
+    corpus,
     generation,
     kernels,
     mixed,
@@ -26,6 +27,7 @@ from benchmarks import (
     totals,
     training,
     unrolling,
+    validating,
 )
 from benchmarks.timing import Row
 from clrs_data import CLRS_30_ALGS
@@ -42,13 +44,17 @@ _SECTIONS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "large": lambda flags: sizes.measure_large(flags.algorithms),
     "sparse": lambda flags: sparse.measure(flags.algorithms),
     "sparse10": lambda flags: sparse.measure_largest(),
+    "growth": lambda flags: sparse.measure_growth(flags.algorithms, flags.beside),
     "salsa": lambda flags: salsa.measure(),
     "startup": lambda flags: startup.measure(),
     "text": lambda flags: text.measure(flags.algorithms),
+    "corpus": lambda flags: corpus.measure(flags.algorithms, flags.beside),
     "tokens": lambda flags: tokens.measure(flags.algorithms),
     "storage": lambda flags: storage.measure(flags.algorithms),
+    "shards": lambda flags: storage.measure_shards(flags.algorithms),
     "training": lambda flags: training.measure(flags.algorithms, flags.beside),
     "unrolling": lambda flags: unrolling.measure(flags.algorithms, flags.beside),
+    "validating": lambda flags: validating.measure(flags.algorithms, flags.beside),
     "compiling": lambda flags: compiling.measure(flags.algorithms),
     "kernels": lambda flags: kernels.measure(flags.algorithms, flags.target),
 }

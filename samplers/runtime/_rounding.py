@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 import jax.numpy as jnp
 from jax.extend import core
+from jax.typing import DTypeLike
 
 _SUMS = {"add", "sub"}
 _PRODUCTS = {"mul", "div"}  # XLA turns some divisions into multiplications.
@@ -62,8 +63,8 @@ def _follow_operation(operation: core.JaxprEqn, operands: Sequence[bool]) -> lis
     if name == "jit":
         return _follow(bodies[0], operands)
 
-    floats = [atom for atom in (*operation.invars, *operation.outvars) if _is_float(atom)]
-    is_narrow = any(atom.aval.dtype not in (jnp.float32, jnp.float64) for atom in floats)
+    floats = [_dtype(atom) for atom in (*operation.invars, *operation.outvars) if _is_float(atom)]
+    is_narrow = any(dtype not in (jnp.float32, jnp.float64) for dtype in floats)
     if floats and (
         is_narrow or name not in _KNOWN
     ):  # A narrow float may be computed as a wide one.
@@ -90,4 +91,8 @@ def _is_exact_scaling(operation: core.JaxprEqn) -> bool:
 
 
 def _is_float(atom: core.Var | core.Literal) -> bool:
-    return jnp.issubdtype(getattr(atom.aval, "dtype", bool), jnp.inexact)
+    return jnp.issubdtype(_dtype(atom), jnp.inexact)
+
+
+def _dtype(atom: core.Var | core.Literal) -> DTypeLike:
+    return getattr(atom.aval, "dtype", bool)  # A token has none.

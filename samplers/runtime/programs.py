@@ -162,7 +162,7 @@ def _can_stand_in(arrays: tuple[object, ...]) -> bool:
         leaves = [jax.device_put(0), *jax.tree.leaves(arrays)]
     if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):
         return False
-    placed = [leaf.sharding for leaf in leaves if isinstance(leaf, jax.Array)]
+    placed: list[Any] = [leaf.sharding for leaf in leaves if isinstance(leaf, jax.Array)]
     return all(device.platform == "cpu" for each in placed for device in each.device_set)
 
 

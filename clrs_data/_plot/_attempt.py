@@ -12,7 +12,7 @@ from clrs_data._plot._sample import Sample, Snapshot, lone_sample, shown_name
 from clrs_data._scoring import Answer, answers, predictions_of_hints
 from clrs_data.samplers.runtime import checks, to_host
 from clrs_data.samplers.sources import Task
-from clrs_data.specs import NODE_AXES, DataPoint, Location, Trajectory, Type
+from clrs_data.specs import NODE_AXES, AnyArray, DataPoint, Location, Trajectory, Type
 
 
 class Mistakes(NamedTuple):
@@ -61,7 +61,7 @@ class Attempt:
         atol = checks.real("atol", atol, 0, math.inf)
         given = to_host(predictions_of_hints(batch, predictions))
 
-        def as_predicted(probe: DataPoint, _: tuple[str, ...]) -> np.ndarray:
+        def as_predicted(probe: DataPoint, _: tuple[str, ...]) -> AnyArray:
             return given.get(probe.name, probe.data)
 
         true = lone_sample(batch, name, index)
@@ -102,13 +102,13 @@ def _panel(sample: Sample, step: int | None, judged: list[Answer], atol: float) 
             continue
         mistakes.names.append(name)
         # A vector is wrong if any of its entries is.
-        is_wrong = is_wrong.any(axis=tuple(range(NODE_AXES[answer.location], is_wrong.ndim)))
+        places = is_wrong.any(axis=tuple(range(NODE_AXES[answer.location], is_wrong.ndim)))
         if answer.type_ == Type.MASK_ONE:
             mistakes.nodes[np.arange(n) == answer.given] = True
         elif answer.location == Location.NODE:
-            mistakes.nodes[is_wrong] = True
+            mistakes.nodes[places] = True
         elif answer.location == Location.EDGE:
-            mistakes.pairs[is_wrong] = True
+            mistakes.pairs[places] = True
     return Panel(snapshot, mistakes)
 
 

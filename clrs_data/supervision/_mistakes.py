@@ -1,6 +1,5 @@
 """The row at which a model's hints first part from the algorithm's."""
 
-import functools
 import math
 from collections.abc import Mapping
 
@@ -42,8 +41,8 @@ def first_mistake(
 @batch_program
 def _first_mistake(batch: Batch, predictions: dict[str, AnyArray], atol: float) -> Array:
     def is_row_wrong(frame: Frame, truths: list[DataPoint], given: dict[str, Array]) -> Array:
-        by_hint = (answer.is_wrong(atol).any() for answer in answers(frame, truths, given))
-        return functools.reduce(jnp.logical_or, by_hint)
+        by_hint = [jnp.any(answer.is_wrong(atol)) for answer in answers(frame, truths, given)]
+        return jnp.stack(by_hint).any()
 
     truths = [hint for hint in batch.hints if hint.name in predictions]
     given = {hint.name: predictions[hint.name] for hint in truths}

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from types import ModuleType
 
-import psutil
+import psutil  # type: ignore[import-untyped]
 
 import clrs_data as cd
 from benchmarks import timing

@@ -23,8 +23,8 @@ _LENGTHS = (4, 8, 16)
 _SHARDS = 4
 _RECORDS_PER_PAIR = 512  # Of each algorithm and length, in each shard.
 
-# SmolLM2's tokenizer splits numbers into digits, and takes a token for about each character of this
-# text. GPT-2's joins digits. Its figure is used, since it is the one that needs more text.
+# Over the 30 algorithms at length 6 with hints, a token is 1.3 characters for SmolLM2, which splits
+# numbers into digits, and 1.8 for GPT-2, which joins them. Rounding up overstates the time.
 _CHARACTERS_PER_TOKEN = 2.0
 _TOKENS = 10**10
 

@@ -1,7 +1,7 @@
 """Which algorithm and length each item of a dataset has."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -85,7 +85,7 @@ def _lengths_of(task: Task, options: Mapping[str, object]) -> _Lengths:
 
 
 def _checked_tasks(tasks: object) -> list[Task]:
-    listed = list(tasks) if isinstance(tasks, Iterable) else [tasks]
+    listed: list[Any] = list(tasks) if isinstance(tasks, Iterable) else [tasks]
     if not listed or not all(isinstance(task, Task) for task in listed):
         raise TypeError(
             "algos_and_lengths must map names to lists of lengths, such as {'bfs': [4, 8]}, or be "

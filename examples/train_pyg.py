@@ -1,6 +1,6 @@
 """Trains a PyTorch Geometric network on bellman_ford at up to 16 nodes, and scores it at 64.
 
-    python examples/train_pyg.py --epochs 20
+    python examples/train_pyg.py --epochs 15
 
 It needs torch and torch-geometric.
 """
@@ -20,7 +20,7 @@ WIDTH = 32
 BATCH_SIZE = 32
 EPOCH_SIZE = 100 * BATCH_SIZE
 
-EPOCHS = flags.DEFINE_integer("epochs", 20, f"How many epochs of {EPOCH_SIZE} fresh graphs.")
+EPOCHS = flags.DEFINE_integer("epochs", 15, f"How many epochs of {EPOCH_SIZE} fresh graphs.")
 
 
 class Network(nn.Module):

@@ -82,7 +82,7 @@ def operations_of_a_step(text):
     (loop,) = re.findall(r'.* while\(.*/steps/while".*', text)
     lines = [loop]
     for line in lines:
-        if "/restart/" not in line:  # It runs once in a whole trajectory.
+        if "restart" not in line:  # It runs once in a whole trajectory.
             for name in re.findall(r"(?:body|condition|calls|to_apply)=(%[\w.-]+)", line):
                 lines += computations[name].splitlines()
     return lines
@@ -168,7 +168,8 @@ class SearchTest(parameterized.TestCase):
         self.assertContainsSubset(
             set(large), in_place | {"parameter", "get-tuple-element", "bitcast", "fusion"}
         )
-        if batch_size == 1:  # Nor is any spread over threads.
+        # Nor is any spread over threads, except Kosaraju's look at 64 candidates for a root.
+        if batch_size == 1 and name != "strongly_connected_components":
             self.assertEmpty([x for x in step if '"outer_dimension_partitions":["' in x])
 
 

@@ -184,7 +184,7 @@ class RerunTest(ShardingTestCase):
                 cd.save_dataset(root, cd.make("bfs", 64), "val", num_samples={count}, shards=1)
             """)
 
-        self.assertLess(peak(5000) - peak(1000), 70e6)  # The added records take over 130 MB.
+        self.assertLess(peak(12_000) - peak(3000), 100e6)  # The added records take 300 MB.
 
     @parameterized.parameters(
         ({"task": "bfs", "shards": 2}, ValueError, r"cannot be cut.*make\('bfs', 16\)"),

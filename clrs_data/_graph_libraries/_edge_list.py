@@ -143,7 +143,7 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
         inputs=joined[Stage.INPUT],
         hints=joined[Stage.HINT],
         outputs=joined[Stage.OUTPUT],
-        lengths=batch.lengths.astype(np.int64),
+        lengths=np.array(batch.lengths, np.int64),
         spec={probe.name: (stage, probe.location, probe.type_) for stage, probe in probes},
     )
 

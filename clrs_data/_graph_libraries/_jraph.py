@@ -133,5 +133,6 @@ def _from_jraph(batch: Batch, values: dict[str, AnyArray]) -> dict[str, Array]:
     return by_sample
 
 
-def _taken_apart(batch: Batch, joined: Array, name: str, time_axis: int | None) -> AnyArray:
-    return _numbering_of(batch).taken_apart(probe_named(batch, name), joined, time_axis)
+def _taken_apart(batch: Batch, joined: Array, name: str, time_axis: int | None) -> Array:
+    probe = probe_named(batch, name)
+    return jnp.asarray(_numbering_of(batch).taken_apart(probe, joined, time_axis))

@@ -11,9 +11,8 @@ loop are in `network/`. It needs optax, and orbax to checkpoint.
 
 import argparse
 import dataclasses
+import functools
 import pathlib
-
-import jax
 
 import clrs_data as cd
 from network.loop import Settings, train
@@ -97,7 +96,7 @@ def main(argv: list[str] | None = None) -> cd.suites.Report:
     }
     tasks = list(dict.fromkeys(task for group in groups for task in group))
     params = train(tasks, settings, arguments.checkpoint)
-    predict = jax.tree_util.Partial(settings.model.predict, params)
+    predict = functools.partial(settings.model.predict, params)
     report = cd.suites.run(predict, suite, batch_size=8)
     print(report)
     if arguments.report:

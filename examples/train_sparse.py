@@ -111,7 +111,7 @@ def experiment(task: cd.Task, steps: int) -> cd.suites.Report:
     task = task.replace(sparse=True)
     params = train(task, steps)
     suite = cd.suites.sweep(task, num_samples=64, length=[16, 160, 1600])
-    return cd.suites.run(jax.tree_util.Partial(predict, params), suite, BATCH_SIZE)
+    return cd.suites.run(functools.partial(predict, params), suite, BATCH_SIZE)
 
 
 if __name__ == "__main__":

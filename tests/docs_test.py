@@ -19,7 +19,8 @@ class DocsTest(parameterized.TestCase):
     @parameterized.parameters(*pages.PAGES)
     def test_links_lead_somewhere(self, page):
         path = ROOT / page
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", path.read_text("utf-8")):
+        prose = re.sub(r"^```.*?^```", "", path.read_text("utf-8"), flags=re.M | re.S)
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", prose):
             self.assertTrue((path.parent / target).exists(), target)
 
     def test_the_readme_lists_every_page(self):

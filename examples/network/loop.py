@@ -21,8 +21,8 @@ from network.processors import PROCESSORS
 
 Value = TypeVar("Value")
 
+_GROUP_SIZE = 8
 _VALIDATION_SAMPLES = 256
-_VALIDATION_BATCH_SIZE = 32
 # On one flat vector these compile to a few kernels, and not to a few for each layer.
 _ADAM = optax.flatten(optax.scale_by_adam())
 _CLIP = optax.flatten(optax.clip_by_global_norm(1.0))
@@ -47,14 +47,13 @@ class Settings:
     mode: str = _setting("soft", "how hints are fed back: soft, hard or none")
     teacher_forcing: float = _setting(0.0, "the chance that a step sees the true hints")
     chunk_length: int = _setting(0, "rows in a chunk, or 0 for whole trajectories")
-    group_size: int = _setting(8, "whole trajectories that run at a time, sorted by length")
     mixed: bool = _setting(False, "pad a name's five sizes to one: quicker to start, slower to run")
     validate_every: int = _setting(250, "steps between validations, and between checkpoints")
 
     @property
     def model(self) -> Model:
         """The network that these settings describe."""
-        return Model(PROCESSORS[self.processor], self.width, self.mode, self.group_size)
+        return Model(PROCESSORS[self.processor], self.width, self.mode)
 
 
 class Part(TypedDict):
@@ -172,10 +171,11 @@ def _gradients(
     """The loss and the next carry, and the loss's gradient."""
     _, noise_key = _root_keys(settings)
     key = jax.random.fold_in(noise_key, step)
+    group_size = None if settings.chunk_length else _group_size(task)
 
     def loss_and_carry(params: ModelParams) -> tuple[Array, object]:
         logits, next_carry = settings.model.unroll(
-            params, task, batch, carry, settings.teacher_forcing, key
+            params, task, batch, carry, settings.teacher_forcing, key, group_size
         )
         losses = supervision.losses(batch, logits)
         return jnp.stack(list(losses.values())).sum(), next_carry
@@ -196,6 +196,18 @@ def _apply_gradients(
     return updated
 
 
+def _group_size(task: cd.Task) -> int | None:
+    """How many whole trajectories to run at a time, or None for all.
+
+    Groups save the steps of lanes that have ended, and run each step in smaller kernels. That pays
+    on a CPU, if a quarter of the trajectories are well short of a batch's longest.
+    """
+    if jax.default_backend() != "cpu":
+        return None
+    short, longest = (task.estimate_steps(share, num_samples=256) for share in (0.25, 0.97))
+    return _GROUP_SIZE if short < 0.6 * longest else None
+
+
 def _root_keys(settings: Settings) -> tuple[Array, Array]:
     """The key of the parameters, and that of the noise in training."""
     # The loader folds the tasks' numbers, from 0, into the same seed. This one is far from those.
@@ -214,22 +226,18 @@ def _make_loader(tasks: Sequence[cd.Task], settings: Settings) -> cd.Loader:
 def _make_validator(tasks: Sequence[cd.Task], settings: Settings) -> Callable[[ModelParams], float]:
     """A function that gives the mean over algorithms of the score at the largest training size."""
     largest = {task.name: task for task in sorted(tasks, key=lambda task: task.num_nodes)}
-    batches = {}
-    for task in largest.values():
+    suite = {}
+    for name, task in largest.items():
         if isinstance(task.length, tuple):
             task = task.replace(length=max(task.length))
-        (split,) = cd.suites.sweep(task, _VALIDATION_SAMPLES, settings.seed).values()
-        batches[task] = list(split.batches(_VALIDATION_BATCH_SIZE, max_steps=1))
+        (suite[name],) = cd.suites.sweep(task, _VALIDATION_SAMPLES, settings.seed).values()
 
-    @jax.jit
-    def score_batch(params: ModelParams, task: cd.Task, batch: cd.Feedback) -> cd.Scores:
-        return cd.Scores.of(batch, settings.model.predict(params, task, batch))
+    def validate(params: ModelParams) -> float:
+        predict = functools.partial(settings.model.predict, params)
+        report = cd.suites.run(predict, suite, progress=False)
+        return float(np.mean([row["score"] for row in report.rows]))
 
-    def score_task(params: ModelParams, task: cd.Task) -> float:
-        first, *rest = (score_batch(params, task, batch) for batch in batches[task])
-        return sum(rest, first).result()["score"]
-
-    return lambda params: float(np.mean([score_task(params, task) for task in batches]))
+    return validate
 
 
 class _Speed:

@@ -32,13 +32,11 @@ class Model:
       processor: One round of messages.
       width: The size of each node's state, and of every layer.
       mode: How predicted hints are fed back, as in `supervision.unroll`.
-      group_size: How many whole trajectories run at a time, likewise.
     """
 
     processor: Processor
     width: int
     mode: str = "soft"
-    group_size: int | None = None
 
     def init(self, key: Array, tasks: Iterable[cd.Task]) -> ModelParams:
         """Random parameters for these tasks. One call of the processor draws its own."""
@@ -67,11 +65,11 @@ class Model:
         carry: Any = None,
         teacher_forcing: float = 0.0,
         key: Array | None = None,
+        group_size: int | None = None,
     ) -> tuple[dict[str, Array], object]:
         """The logits for a batch or a chunk, and the carry, as in `supervision.unroll`."""
         step = functools.partial(self._step, params, task)
-        hidden = self.initial_hidden(task, batch_size=batch.probe("pos").data.shape[-2])
-        is_chunk = isinstance(batch.features, cd.FeaturesChunked)
+        hidden = self.initial_hidden(task, batch_size=batch.probe("pos").shape[-2])
         return supervision.unroll(
             step,
             hidden,
@@ -81,7 +79,7 @@ class Model:
             teacher_forcing,
             key,
             algorithm=task,
-            group_size=None if is_chunk else self.group_size,
+            group_size=group_size,
         )
 
     def predict(self, params: ModelParams, task: cd.Task, batch: cd.Feedback) -> dict[str, Array]:

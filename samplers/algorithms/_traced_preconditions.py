@@ -25,9 +25,9 @@ from clrs_data.samplers.adjacency import (
 from clrs_data.samplers.algorithms import _preconditions
 from clrs_data.samplers.algorithms._preconditions import LEAST_ANGLE, NO_PARENT, HasGraph
 from clrs_data.samplers.algorithms.dynamic_programming.knapsack import Items
-from clrs_data.samplers.algorithms.graphs.edmonds_karp import Network, _sink_is_not_source
-from clrs_data.samplers.algorithms.graphs.fast_mis import Lottery, _columns_come_twice
-from clrs_data.samplers.algorithms.graphs.vertex_cover import NodeWeighted, _no_negative_node
+from clrs_data.samplers.algorithms.graphs.edmonds_karp import Network, sink_is_not_source
+from clrs_data.samplers.algorithms.graphs.fast_mis import Lottery, columns_come_twice
+from clrs_data.samplers.algorithms.graphs.vertex_cover import NodeWeighted, no_negative_node
 from clrs_data.samplers.distributions import (
     ALPHABET_SIZE,
     Activities,
@@ -308,9 +308,9 @@ TRACED_PRECONDITIONS: dict[Callable[[Any], None], Callable[[Any, Int], Bool]] = 
     _preconditions.no_rounded_loop_from_source: _no_rounded_loop_from_source,
     _preconditions.no_rounded_loop_between_pairs: _no_rounded_loop_between_pairs,
     _preconditions.flow_network: _flow_network,
-    _sink_is_not_source: _sink_differs,
-    _columns_come_twice: _draws_come_twice,
-    _no_negative_node: _no_negative_node_weight,
+    sink_is_not_source: _sink_differs,
+    columns_come_twice: _draws_come_twice,
+    no_negative_node: _no_negative_node_weight,
     _preconditions.sorted_keys: _sorted_keys,
     _preconditions.sorted_keys_before_the_last: _sorted_keys_before_the_last,
     _preconditions.starts_before_finishes: _starts_before_finishes,

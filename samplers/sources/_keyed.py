@@ -6,9 +6,8 @@ import math
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
-from clrs_data.samplers.adjacency import Edges, edges_of, is_listed, listed, map_edges
 from clrs_data.samplers.distributions import RandomGraphs, families
 from clrs_data.samplers.engine import (
     ChunkState,
@@ -196,19 +195,25 @@ def solve_problems(
     """
     spec = setup.machine.spec
     sized = sized_problems(setup, draw.problem, draw.length)
+    inputs = added_inputs(setup, sized, draw.pos)
+    batch = setup.transforms.apply(spec, drivers.record(setup.machine, sized, rows), inputs)
+    return void_unsolved(batch, is_sound, drivers.last_row(setup.machine))
+
+
+def added_inputs(setup: Setup, sized: SizedProblem, pos: Array | None) -> dict[str, Array]:
+    """The inputs that a task's transforms add or replace."""
     real = _node_mask(setup, sized)
     inputs = {}
-    if draw.pos is not None:
-        inputs["pos"] = draw.pos if real is None else jnp.where(real, draw.pos, 0)
-    if setup.transforms.moves_pred(spec):
+    if pos is not None:
+        inputs["pos"] = pos if real is None else jnp.where(real, pos, 0)
+    if setup.transforms.moves_pred(setup.machine.spec):
         inputs["pred"] = _constant_probe(setup, sized, "pred_h")
     if real is not None:
         inputs[NODE_MASK] = real.astype(jnp.float32)
-    batch = setup.transforms.apply(spec, drivers.record(setup.machine, sized, rows), inputs)
-    return _void_unsolved(batch, is_sound, drivers.last_row(setup.machine))
+    return inputs
 
 
-def _void_unsolved(batch: Feedback, is_sound: Bool, bound: int) -> Feedback:
+def void_unsolved(batch: Feedback, is_sound: Bool, bound: int) -> Feedback:
     """The batch, in which a sample that is unsound or passed the bound has no answer.
 
     Its length is `bound + 1`. Its outputs are NaN where they are floats and -1 where they are
@@ -242,30 +247,6 @@ def _draw_mixed(
     draw = functools.partial(mixture.draw, padding=setup.machine.algorithm.padding_value)
     sized = SizedProblem(jax.vmap(draw)(keys, part), setup.real_nodes(length))
     return jax.vmap(setup.machine.cleared)(sized).problem, length
-
-
-def _with_sorted_edges(setup: Setup, draw: ProblemDraw) -> tuple[ProblemDraw, Array]:
-    """A user's edges as the engine needs them, and whether each sample's all found a place."""
-    edges = edges_of(draw.problem)
-    assert edges is not None
-    count, capacity = edges.senders.shape
-    two_way = setup.algorithm.two_way
-    sizes = setup.real_nodes(draw.length)
-    if sizes is None:
-        sizes = jnp.full(count, setup.num_nodes)
-
-    def sort_one(edges: Edges, size: Array) -> tuple[Edges, Array]:
-        return listed(edges, setup.num_nodes, size, capacity, two_way)
-
-    def sort() -> tuple[Edges, Array]:
-        return jax.vmap(sort_one)(edges, sizes)
-
-    if two_way:  # To see whether every reverse is listed would take as long as to sort.
-        ordered, is_sound = sort()
-    else:
-        is_ready = jax.vmap(is_listed)(edges, sizes)
-        ordered, is_sound = lax.cond(is_ready.all(), lambda: (edges, is_ready), sort)
-    return draw._replace(problem=map_edges(lambda _: ordered, draw.problem)), is_sound
 
 
 def _node_mask(setup: Setup, sized: SizedProblem) -> Array | None:

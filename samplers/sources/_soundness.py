@@ -11,11 +11,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from clrs_data.samplers.adjacency import Edges, edges_of, is_listed, listed, map_edges
 from clrs_data.samplers.algorithms import TRACED_PRECONDITIONS
 from clrs_data.samplers.engine import SizedProblem
 from clrs_data.samplers.ops import Bool
 from clrs_data.samplers.sources import _fields, _refusals
-from clrs_data.samplers.sources._keyed import _with_sorted_edges, sized_problems
+from clrs_data.samplers.sources._keyed import sized_problems
 from clrs_data.samplers.sources._setup import ProblemDraw, Setup
 from clrs_data.specs import Type
 
@@ -36,6 +37,30 @@ def screened(setup: Setup, draw: ProblemDraw, is_vouched: bool) -> tuple[Problem
     is_all_built_in = all(each in built_in for each in setup.algorithm.preconditions)
     check = _checked_on_device if is_all_built_in else _checked_on_host
     return draw, is_sound & check(setup, lax.stop_gradient(draw))
+
+
+def _with_sorted_edges(setup: Setup, draw: ProblemDraw) -> tuple[ProblemDraw, Array]:
+    """A user's edges as the engine needs them, and whether each sample's all found a place."""
+    edges = edges_of(draw.problem)
+    assert edges is not None
+    count, capacity = edges.senders.shape
+    two_way = setup.algorithm.two_way
+    sizes = setup.real_nodes(draw.length)
+    if sizes is None:
+        sizes = jnp.full(count, setup.num_nodes)
+
+    def sort_one(edges: Edges, size: Array) -> tuple[Edges, Array]:
+        return listed(edges, setup.num_nodes, size, capacity, two_way)
+
+    def sort() -> tuple[Edges, Array]:
+        return jax.vmap(sort_one)(edges, sizes)
+
+    if two_way:  # To see whether every reverse is listed would take as long as to sort.
+        ordered, is_sound = sort()
+    else:
+        is_ready = jax.vmap(is_listed)(edges, sizes)
+        ordered, is_sound = lax.cond(is_ready.all(), lambda: (edges, is_ready), sort)
+    return draw._replace(problem=map_edges(lambda _: ordered, draw.problem)), is_sound
 
 
 def _checked_on_device(setup: Setup, draw: ProblemDraw) -> Array:

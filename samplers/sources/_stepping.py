@@ -19,13 +19,12 @@ from clrs_data.samplers.runtime import program
 from clrs_data.samplers.sources import _refusals, _running, _soundness
 from clrs_data.samplers.sources._keyed import (
     BATCH_AXES,
-    _constant_probe,
-    _node_mask,
-    _void_unsolved,
+    added_inputs,
     sized_problems,
+    void_unsolved,
 )
 from clrs_data.samplers.sources._setup import ProblemDraw, Setup
-from clrs_data.specs import NODE_MASK, Features, Feedback
+from clrs_data.specs import Features, Feedback
 
 
 class _Runs(NamedTuple):
@@ -153,23 +152,10 @@ def _observe(setup: Setup, runs: _Runs) -> Feedback:
     outputs = jax.vmap(machine.outputs)(runs.sized, runs.states)
     features = Features(inputs, jax.tree.map(lambda x: x[None], row), runs.lengths)
     batch = setup.transforms.apply(
-        machine.spec, Feedback(features, outputs), _added_inputs(setup, runs.sized, runs.pos)
+        machine.spec, Feedback(features, outputs), added_inputs(setup, runs.sized, runs.pos)
     )
-    answered = _void_unsolved(batch, _done(setup, runs), drivers.last_row(machine))
+    answered = void_unsolved(batch, _done(setup, runs), drivers.last_row(machine))
     return batch._replace(outputs=answered.outputs)
-
-
-def _added_inputs(setup: Setup, sized: SizedProblem, pos: Array | None) -> dict[str, Array]:
-    """The inputs that a task's transforms add or replace."""
-    real = _node_mask(setup, sized)
-    inputs = {}
-    if pos is not None:
-        inputs["pos"] = pos if real is None else jnp.where(real, pos, 0)
-    if setup.transforms.moves_pred(setup.machine.spec):
-        inputs["pred"] = _constant_probe(setup, sized, "pred_h")
-    if real is not None:
-        inputs[NODE_MASK] = real.astype(jnp.float32)
-    return inputs
 
 
 @program()

@@ -70,7 +70,7 @@ class State(NamedTuple):
     parent: Array  # [n]
 
 
-def _sink_is_not_source(problem: Network) -> None:
+def sink_is_not_source(problem: Network) -> None:
     if problem.s == problem.t:
         raise ValueError(f"s and t are both {problem.s}. Give a sink other than the source.")
 
@@ -81,7 +81,7 @@ class EdmondsKarp(Paddable[Network, State]):
     name = "edmonds_karp"
     problem = Network
     distribution = Networks
-    preconditions = (_preconditions.no_negative_weight, _sink_is_not_source)
+    preconditions = (_preconditions.no_negative_weight, sink_is_not_source)
     takes_edge_list = True
     two_way = True
     unordered = True

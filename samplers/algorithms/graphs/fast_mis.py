@@ -54,7 +54,7 @@ class State(NamedTuple):
     chosen: Array  # [n]
 
 
-def _columns_come_twice(problem: Lottery) -> None:
+def columns_come_twice(problem: Lottery) -> None:
     before = problem.randomness[:, ::2]
     after = problem.randomness[:, 1::2]
     if before.shape != after.shape or (before != after).any():
@@ -67,7 +67,7 @@ class FastMis(Paddable[Lottery, State]):
     name = "fast_mis"
     problem = Lottery
     distribution = GraphsWithDraws
-    preconditions = (_preconditions.symmetric, _columns_come_twice)
+    preconditions = (_preconditions.symmetric, columns_come_twice)
     takes_edge_list = True
     undirected_only = True
     unordered = True

@@ -57,7 +57,7 @@ class State(NamedTuple):
     share: Array  # [n] what each node offered each of its live edges in the last round
 
 
-def _no_negative_node(problem: NodeWeighted) -> None:
+def no_negative_node(problem: NodeWeighted) -> None:
     negative = np.flatnonzero(problem.w < 0)
     if negative.size:
         node = negative[0]
@@ -70,7 +70,7 @@ class VertexCover(Paddable[NodeWeighted, State]):
     name = "vertex_cover"
     problem = NodeWeighted
     distribution = NodeWeightedGraphs
-    preconditions = (_preconditions.symmetric, _no_negative_node)
+    preconditions = (_preconditions.symmetric, no_negative_node)
     takes_edge_list = True
     undirected_only = True
     unordered = True

@@ -121,7 +121,7 @@ def train(task: cd.Task, use_hints: bool, width: int, span: int, steps: int, key
 
     init_key, data_key = jax.random.split(key)
     state = init(init_key)
-    progress = tqdm.trange(steps, desc="training", mininterval=5)
+    progress = tqdm.trange(steps, desc="training", mininterval=5, disable=None)
     for step in progress:
         state, value = update(state, jax.random.fold_in(data_key, step))
         progress.set_postfix(loss=f"{value:.4f}", refresh=False)

@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
     # A conflict is reported now, not an hour into the build.
     total = sum(job.pending_samples(share) for _, job, share in work)
     outcomes = []
-    with tqdm.tqdm(total=total, unit=" samples", disable=not total) as bar:
+    with tqdm.tqdm(total=total, unit=" samples", disable=None if total else True) as bar:
         for name, job, share in work:
             bar.set_description(name)
             outcomes.append(job.build(share, progress=bar.update))

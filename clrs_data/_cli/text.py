@@ -142,7 +142,7 @@ def _write_corpus(arguments: argparse.Namespace, names: Sequence[str]) -> None:
     corpus = Corpus(dataset, options.out, options.shards, options.format or "parquet")
     corpus.folder.check()
     pending = len(corpus.folder.pending(share))
-    with tqdm(total=pending, unit=" shards", disable=not pending) as bar:
+    with tqdm(total=pending, unit=" shards", disable=None if pending else True) as bar:
         outcome = corpus.build(share, progress=lambda number: bar.update())
     print(f"{options.out}: {outcome}")
 
@@ -168,7 +168,7 @@ def _write_file(arguments: argparse.Namespace, names: Sequence[str]) -> None:
     else:
         records = _records_of_names(arguments, names)
 
-    with tqdm(records.stream, total=records.total, unit=" records") as progress:
+    with tqdm(records.stream, total=records.total, unit=" records", disable=None) as progress:
         stream = with_prompts(progress, arguments.prompts) if arguments.prompts else progress
         if arguments.max_chars is None:
             write(stream)

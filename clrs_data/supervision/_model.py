@@ -151,7 +151,8 @@ def _three_values(result: object, has_aux: bool) -> tuple[object, object, object
         wanted = "(hidden, logits, aux)" if has_aux else "(hidden, logits)"
         found = type(result).__name__ if count is None else f"{count} values"
         raise TypeError(f"step must return {wanted}, got {found}.")
-    return result if has_aux else (*result, None)
+    hidden, logits, *rest = result
+    return hidden, logits, rest[0] if has_aux else None
 
 
 def require_lanes(name: str, tree: object, lanes: tuple[int, ...], remedy: str) -> None:

@@ -1,6 +1,5 @@
 """Where problems come from: a key (`Task`), a seed (`Sampler`) or the user (`trace`)."""
 
-from clrs_data.samplers.sources import _truncation
 from clrs_data.samplers.sources._arguments import is_mapping
 from clrs_data.samplers.sources._config import argument, parsed
 from clrs_data.samplers.sources._keyed import (
@@ -28,7 +27,6 @@ from clrs_data.samplers.sources._sampler import (
     seeded_sampler,
 )
 from clrs_data.samplers.sources._settings import as_json, format_option, settings_differences
-from clrs_data.samplers.sources._setup import ProblemDraw, Setup
 from clrs_data.samplers.sources._survey import surveyed_quantile
 from clrs_data.samplers.sources._task import (
     Task,
@@ -46,12 +44,3 @@ from clrs_data.samplers.sources._truncation import (
     truncated_problems,
     truncated_samples,
 )
-
-# The parts of truncation from which CLRS-Text draws its problems on the host.
-MOST_ATTEMPTS = _truncation._MOST_ATTEMPTS
-broken_precondition = _truncation._broken_precondition
-draw_from_keys = _truncation._draw_problems
-draw_until_sound = _truncation._draw_until_sound
-find_degenerate = _truncation._find_degenerate
-python_while_loop = _truncation._python_while_loop
-truncate_draw = _truncation._truncate

@@ -76,8 +76,10 @@ def truncated_samples(
     return Feedback(features._replace(lengths=lengths), outputs)
 
 
-def truncated_problems(setup: Setup, key: np.ndarray, count: int, truncation: Truncation) -> object:
-    """The truncated problems `[count, ...]` of a task of one length, in NumPy and float64.
+def truncated_problems(setup: Setup, keys: np.ndarray, truncation: Truncation) -> object:
+    """The truncated problems `[B, ...]` of a task of one length, in NumPy and float64.
+
+    Each is drawn from one of `keys` `[B, k]`, which are those of `seed_key`.
 
     Raises:
       ValueError: If truncation spoils nearly every problem.
@@ -89,17 +91,19 @@ def truncated_problems(setup: Setup, key: np.ndarray, count: int, truncation: Tr
         return _truncate(algorithm, draw, truncation)
 
     def find_spoiled(draw: ProblemDraw, is_new: AnyArray) -> np.ndarray:
-        is_spoiled = np.zeros(count, bool)
+        is_spoiled = np.zeros(len(keys), bool)
         if algorithm.has_degenerate_problems:
             is_spoiled |= to_host(_find_degenerate(draw, setup=setup))
+        if _is_built_in(setup):
+            return is_spoiled
         problems = to_host(draw.problem)
         for lane in np.flatnonzero(to_host(is_new) & ~is_spoiled).tolist():
             is_spoiled[lane] = _broken_precondition(algorithm, problems, lane) is not None
         return is_spoiled
 
     with exact_arithmetic():
-        keys = _first_keys(key, count=count)
-        last = to_host(_draw_until_sound(draw_from, find_spoiled, keys, None, _python_while_loop))
+        first = _folded_keys(keys)
+        last = to_host(_draw_until_sound(draw_from, find_spoiled, first, None, _python_while_loop))
     if last.is_spoiled.any():
         reason = _broken_precondition(algorithm, last.draw.problem, int(last.is_spoiled.argmax()))
         raise ValueError(
@@ -117,9 +121,8 @@ def require_preconditions_hold(setup: Setup, truncation: Truncation) -> None:
     need the user's own `is_degenerate`, and any user's code is also tried on some problems.
     """
     algorithm = setup.algorithm
-    is_built_in = registry.is_built_in(algorithm) and setup.replacement is None
     has_floats = any(leaf.dtype.kind == "f" for leaf in jax.tree.leaves(setup.drawn_shapes.problem))
-    if is_built_in or not algorithm.preconditions or not has_floats:
+    if _is_built_in(setup) or not algorithm.preconditions or not has_floats:
         return
 
     remedy = (
@@ -139,6 +142,11 @@ def require_preconditions_hold(setup: Setup, truncation: Truncation) -> None:
         reason = _broken_precondition(algorithm, problems, lane)
         if reason is not None:
             raise ValueError(f"Truncation breaks a precondition of {setup.name}: {reason} {remedy}")
+
+
+def _is_built_in(setup: Setup) -> bool:
+    """Whether it has no user's algorithm or distribution, so that `is_degenerate` is enough."""
+    return registry.is_built_in(setup.algorithm) and setup.replacement is None
 
 
 def _draw_until_sound(
@@ -270,15 +278,15 @@ def _find_degenerate(draw: ProblemDraw, *, setup: Setup) -> Array:
 @program()
 def _draw_trial(*, setup: Setup, truncation: Truncation, count: int) -> tuple[object, AnyArray]:
     """Truncated problems of the task's longest length, which has no padding."""
-    keys = _first_keys(threefry.seed_key(0), count=count)
+    keys = sample_keys(jnp.asarray(threefry.seed_key(0)), indices(count))
     length = None if setup.mixture is None else jnp.full(count, max(setup.mixture.lengths))
     draw, is_spoiled = _draw_on_device(setup, keys, length, truncation)
     return draw.problem, is_spoiled
 
 
 @program()
-def _first_keys(key: AnyArray, *, count: int) -> Array:
-    return sample_keys(threefry.from_jax_key(jnp.asarray(key)), indices(count))
+def _folded_keys(keys: AnyArray) -> Array:
+    return jax.vmap(threefry.from_jax_key)(jnp.asarray(keys))
 
 
 @program()

@@ -9,11 +9,10 @@ import numpy as np
 
 from clrs_data.clrs_text._records._excluding import Exclusion, Record
 from clrs_data.clrs_text._records._printer import Printer
-from clrs_data.clrs_text._records._problems import truncated_problems
 from clrs_data.clrs_text._tokens import require_dense
 from clrs_data.samplers.random import threefry
 from clrs_data.samplers.runtime import checks, exact_arithmetic, full_blocks, memory, to_host
-from clrs_data.samplers.sources import Task, Truncation, setup_of
+from clrs_data.samplers.sources import Task, Truncation, setup_of, truncated_problems
 
 _NEGLIGIBLE = 1e-9  # As a share of the last decimal: float64's rounding errors are smaller.
 

@@ -105,7 +105,7 @@ class Traversal(NamedTuple):
             lowest = jnp.where(self.event == Event.REVISIT, self.v, 0)
         else:
             lowest = jnp.where(self.event == Event.FINISH, self.u, 0)
-        scanning = ~(is_over | self.tree_finished | arrived)
+        scanning = jnp.logical_not(is_over | self.tree_finished | arrived)
         found = graph.first_neighbour(
             u, is_wanted, lowest=lowest, when=scanning, backwards=backwards
         )

@@ -37,13 +37,13 @@ class LightestOfRows(NamedTuple):
 class SortedEdges(NamedTuple):
     """A list's edges, lightest first. It has the operations of `LightestOfRows`."""
 
-    order: Array  # [E] places in the list, of which the first `count` hold edges
-    count: Array
+    order: Array  # [E] places in the list, of which the first `size` hold edges
+    size: Array
     popped: Int
 
     @property
     def is_empty(self) -> Bool:
-        return self.popped == self.count
+        return self.popped == self.size
 
     def pop(self, A: Array | Edges, when: Bool) -> tuple[Array, Array, "SortedEdges"]:
         graph = as_graph(A)

@@ -106,7 +106,7 @@ class MstKruskal(GraphAlgorithm[State]):
         v = state.v
         above_u = state.parent[u.at]
         above_v = state.parent[v.at]
-        is_open = state.phase != JOIN
+        is_open = jnp.not_equal(state.phase, JOIN)
         opening = ~is_open & ~state.unopened.is_empty
         u_hops = is_open & (above_u != u.at)
         v_hops = is_open & ~u_hops & (above_v != v.at)

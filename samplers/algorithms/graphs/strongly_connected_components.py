@@ -42,7 +42,7 @@ class RootsInOrder(NamedTuple):
     place: Int  # That of the second search's current root.
 
     def pick(self, row: Traversal, clock: Clock, transposed: Bool) -> tuple[Array, "RootsInOrder"]:
-        moving = transposed & row.tree_finished
+        moving = jnp.logical_and(transposed, row.tree_finished)
         place = first_from(self.place, self.latest_first, lambda u: row.color[u] == WHITE, moving)
         root = jnp.where(moving, self.latest_first[place], row.first_white(when=~moving))
         return root, self._replace(place=jnp.where(moving, place, self.place))

@@ -31,6 +31,7 @@ plugins:
             show_root_full_path: false
             show_source: false
             show_bases: false
+            inherited_members: true
             docstring_section_style: list
             merge_init_into_class: true
 nav: # hooks.py adds the API reference.

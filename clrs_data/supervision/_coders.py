@@ -124,6 +124,7 @@ class Coders:
         shown = [probe.name for probe in self._checked(view).probes if probe.name in encoders]
 
         def encoded(location: Location, features: Array) -> Array:
+            self._require_channels(view, location, features.shape[-1])
             here = {name: encoders[name] for name in shown if encoders[name].location == location}
             return self._encode_features(params, here, features)
 
@@ -233,6 +234,18 @@ class Coders:
                 "batch's task, or pass the batch through task.transform."
             )
         return view
+
+    def _require_channels(self, view: View, location: Location, count: int) -> None:
+        """Refuses features of another width, in which an encoder would read another's channels."""
+        channels = shapes_of(self.task).channels
+        shown = [channels[probe.name] for probe in view.probes if probe.name in channels]
+        expected = sum(each.width for each in shown if each.location == location)
+        if count != expected:
+            raise ValueError(
+                f"The view has {count} {location} features, where the probes of {self.task.name} "
+                f"give {expected}. Make the coders from a task with the batch's numbers of "
+                "classes, and add features of your own to the latents."
+            )
 
 
 def _key_for(key: Array, name: str) -> Array:

@@ -183,6 +183,22 @@ class RefusalsTest(parameterized.TestCase):
         with self.assertRaisesRegex(ValueError, message):
             jax.eval_shape(lambda: first_logits(coders, random_params(coders), sample()))
 
+    @parameterized.parameters(False, True)
+    def test_a_probe_with_more_classes(self, hints):
+        coders = supervision.Coders(cd.make("lcs_length", 5), WIDTH, hints=hints)
+
+        def widened(probe):
+            more = jnp.concatenate([probe.data] * 2, -1) if probe.name == "key" else probe.data
+            return cd.DataPoint(probe.name, probe.location, probe.type_, more)
+
+        def logits():
+            batch = coders.task.sample(KEY, 1, max_steps=1)
+            features = batch.features._replace(inputs=tuple(map(widened, batch.features.inputs)))
+            return first_logits(coders, random_params(coders), batch._replace(features=features))
+
+        with self.assertRaisesRegex(ValueError, "10 node features, where .* give 6"):
+            jax.eval_shape(logits)
+
     @parameterized.parameters(
         (False, {"node_width": 7}, r"weights \[7, 3\], where \[3, 3\].*node_width"),
         (True, {}, "no 'encoder' for 'pi_h'"),

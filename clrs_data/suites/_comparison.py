@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import itertools
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
@@ -36,7 +37,9 @@ def compare(reports: Mapping[str, Iterable[Report] | Report]) -> "Comparison":
     ]
     for name, report in named:
         _require_own_labels_and_columns(name, report)
-        _require_same_splits(*named[0], name, report)
+    # Every pair is checked, since two reports that differ may both match one without `problems`.
+    for first, second in itertools.combinations(named, 2):
+        _require_same_splits(*first, *second)
     return Comparison(listed)
 
 

@@ -24,11 +24,18 @@ def describing_columns(rows: Iterable[Row]) -> list[str]:
 
 
 def naming_columns(rows: Sequence[Row]) -> list[str]:
-    """The fewest columns that name the rows: those that their labels repeat, or else "label"."""
-    repeated = [_columns_in_label(row) for row in rows]
-    if any("label" in names for names in repeated):
+    """The columns that name the rows, or "label" if those would not tell the rows apart.
+
+    They are the columns that the labels repeat, and "algorithm" if the rows have several.
+    """
+    needed = {name for row in rows for name in _columns_in_label(row)}
+    if "label" in needed:
         return ["label"]
-    return [name for name in describing_columns(rows) if any(name in each for each in repeated)]
+    if len({row["algorithm"] for row in rows}) > 1:
+        needed.add("algorithm")
+    columns = [name for name in describing_columns(rows) if name in needed]
+    names = {tuple(str(row.get(name, "")) for name in columns) for row in rows}
+    return columns if len(names) == len(rows) else ["label"]
 
 
 def _columns_in_label(row: Row) -> set[str]:

@@ -112,6 +112,12 @@ class ComparisonTest(parameterized.TestCase):
         reports = {"a": report_of(SWEEP), "b": [report_of(SWEEP), report_of(other)]}
         self.assertRaisesRegex(ValueError, message, suites.compare, reports)
 
+    def test_an_older_report_hides_no_difference_between_newer_ones(self):
+        older = dataclasses.replace(report_of(SWEEP), problems={})
+        other = report_of(suites.sweep("bfs(4, p=0.1)", length=[4, 8]))
+        with self.assertRaisesRegex(ValueError, r"from b\[0\] to c\[0\]: p was"):
+            suites.compare({"a": older, "b": report_of(SWEEP), "c": other})
+
     def test_a_sweep_is_not_the_benchmarks_split(self):
         sweep = report_of(suites.sweep("bfs(64)", 32))
         for other in (sweep, dataclasses.replace(sweep, problems={})):

@@ -1,6 +1,7 @@
 """The LaTeX of reports and comparisons. `.ci/release latex` installs what compiles it."""
 
 import math
+import re
 import shutil
 import subprocess
 
@@ -40,6 +41,16 @@ class TextTest(absltest.TestCase):
         self.assertRegex(text, r"dfs & \\textbf\{50.00\} .* & 47.79 &")
         self.assertIn("(single-task)", text)
         self.assertNotIn(r"\pm", text)
+
+    def test_the_rows_of_joined_suites_are_told_apart(self):
+        longer = suites.sweep("bfs(4)", length=[64])
+        for other, names in (
+            (suites.clrs30("bfs"), ["length=64", "bfs"]),
+            (suites.sweep("dfs(4)", length=[8]), ["bfs & 64", "dfs & 8"]),
+        ):
+            for results in (report_of(longer | other), comparison_of(longer | other, {"a": [0.5]})):
+                text = latex_of(self, results)
+                self.assertEqual(re.findall(r"^(.*?) & (?:\\textbf.)?\d+\.", text, re.M), names)
 
     def test_names_stay_text(self):
         text = latex_of(self, comparison_of(SWEEP, {name: [0.5] for name in NAMES}))

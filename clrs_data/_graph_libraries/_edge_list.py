@@ -156,7 +156,9 @@ def from_edge_list(feedback: Feedback, values: Mapping[str, object]) -> dict[str
       values: Arrays or PyTorch tensors by the name of their probe, with a row for each of the
         joined graph's nodes, edges or graphs, and a hint's `T` first. A pointer is integers in the
         joined numbering, or floating logits with a last axis of the batch's `n`. A node's pointer
-        may instead have one logit for each edge (u, v), which scores that v points to u.
+        may instead have one logit for each edge (u, v), which scores that v points to u. Two of
+        `pyg_graphs`' layouts differ from these, and their shapes need not show it: a hint that is
+        no pointer has `T` second there, and SALSA-CLRS's mask marks that u points to v.
 
     Returns:
       NumPy arrays `[B, ...]`, or `[T, B, ...]` for hints: predictions for `Scores.of`, or logits

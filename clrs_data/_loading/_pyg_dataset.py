@@ -32,7 +32,8 @@ class PygDataset:
       size: The number of graphs in an epoch.
       seed: Chooses the stream. Each rank of a distributed run takes a seed of its own.
       max_steps: `T`, as in `Task.sample`.
-      hints: Whether items have hints.
+      hints: Whether items have hints. Give `suites.run` the same, since a dense task's hints on
+        edges add their pairs to the graph.
       first_epoch: How many epochs to skip, for a run that resumes.
     """
 

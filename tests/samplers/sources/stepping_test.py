@@ -133,6 +133,16 @@ class StateTest(parameterized.TestCase):
         state = task.intervene(state, from_node_0(SHORTCUT, SHORTCUT / 2))
         self.assertEqual(task.done(state).tolist(), [True, False])
 
+    @parameterized.parameters(name for name in cd.algorithm_names() if registry.lookup(name).rests)
+    @pytest.mark.slow
+    def test_an_ended_run_stays_on_its_row_under_another_problem(self, name):
+        task = cd.make(name, 4)
+        problems = jax.device_get(task.problems(KEY, 32))
+        others = {field: values[::-1] for field, values in problems.items()}
+        state = task.intervene(finished(task, task.start(problems)), others)
+        self.assertTrue(task.done(state).all())
+        same(task.observe(task.step(task.step(state))), task.observe(state))
+
     def test_a_bad_problem_is_refused_or_is_void_for_good(self):
         task = self.task
         bad = from_node_0(TRIANGLE, -TRIANGLE)

@@ -7,18 +7,20 @@ their shard is in place, when it no longer matters whether they are dead or aliv
 
     FOLDER/NAME-00003-of-00256.SUFFIX
     FOLDER/MANIFEST                     appears last
-    FOLDER/.shards/arguments.json       the format version, and what the shards are a function of
+    FOLDER/.shards/arguments/HASH.json  the format version, and what the shards are a function of
     FOLDER/.shards/shard-00003.json     the shard's name, size and summary
     FOLDER/.shards/survey-00003.json    what all shards need to know of this one, if anything
     FOLDER/.shards/scratch/             attempts, both running and killed
 
-`datasets.load_dataset` and TFDS pass over hidden names.
+`datasets.load_dataset` and TFDS pass over hidden names. The arguments are named by their hash, so
+that copying one folder onto another keeps both records if they differ.
 """
 
 import concurrent.futures
 import contextlib
 import dataclasses
 import functools
+import hashlib
 import json
 import os
 import pathlib
@@ -41,7 +43,7 @@ FORMAT_VERSION = 1
 MOST_SHARDS = 99_999  # A file's name has five digits for the count.
 
 _RECORDS = ".shards"
-_ARGUMENTS = "arguments.json"
+_ARGUMENTS = "arguments"
 
 Json: TypeAlias = Any
 WriteShard: TypeAlias = Callable[[int, pathlib.Path], Json]
@@ -157,14 +159,15 @@ class ShardedFolder:
         return Outcome(len(pending), len(share.shards(self.count)) - len(pending), missing)
 
     def is_claimed(self) -> bool:
-        """Whether the folder records these very arguments."""
-        return _recorded_arguments(self.path) == self.arguments
+        """Whether the folder records these very arguments, and no others."""
+        recorded = _recorded_arguments(self.path)
+        return bool(recorded) and all(each == self.arguments for each in recorded)
 
     def check(self) -> None:
         """Refuses a folder that has other arguments or someone else's files. It writes nothing."""
         # The files are listed first, since another share records its arguments before it adds any.
         files = sorted(path.name for path in self.path.glob("[!.]*"))
-        if _recorded_arguments(self.path) is not None:
+        if _recorded_arguments(self.path):
             self._require_claimed()
         elif files:
             raise FileExistsError(
@@ -180,10 +183,11 @@ class ShardedFolder:
         self.check()
         if self.is_claimed():  # A finished folder may be read-only.
             return
-        self._records.mkdir(parents=True, exist_ok=True)
+        (self._records / _ARGUMENTS).mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(self._records / "lock"):
             self.check()
-            record = self._records / _ARGUMENTS
+            digest = hashlib.sha256(json.dumps(self.arguments, sort_keys=True).encode())
+            record = self._records / _ARGUMENTS / f"{digest.hexdigest()[:16]}.json"
             with self._attempt(record, record.exists) as scratch:
                 document = {"format_version": FORMAT_VERSION, "arguments": self.arguments}
                 _record(document, scratch, record)
@@ -288,12 +292,18 @@ class ShardedFolder:
 
     def _require_claimed(self) -> None:
         recorded = _recorded_arguments(self.path)
-        if recorded is None:
+        if not recorded:
             raise FileNotFoundError(
                 f"{self.path} was removed, or this worker cannot see it. Use a folder on a file "
                 "system that all workers share."
             )
-        differences = settings_differences(recorded, self.arguments)
+        found = (settings_differences(each, self.arguments) for each in recorded)
+        differences = next(filter(None, found), None)
+        if differences and len(recorded) > 1:
+            raise FileExistsError(
+                f"{self.path} was merged from folders with different arguments: {differences}. "
+                "Merge only those with the same ones, into a new folder."
+            )
         if differences:
             raise FileExistsError(
                 f"{self.path} was begun with other arguments: {differences}. Give the same ones, "
@@ -303,10 +313,10 @@ class ShardedFolder:
 
 def missing_shards(folder: pathlib.Path) -> tuple[int, int] | None:
     """How many shards a folder lacks, and of how many. None if it is not a `ShardedFolder`."""
-    arguments = _recorded_arguments(folder)
-    if arguments is None:
+    recorded = _recorded_arguments(folder)
+    if not recorded:
         return None
-    count = checks.integer(f"shards of {folder}", arguments.get("shards"), 1, MOST_SHARDS)
+    count = checks.integer(f"shards of {folder}", recorded[0].get("shards"), 1, MOST_SHARDS)
     return sum(not _has_shard(folder, number) for number in range(count)), count
 
 
@@ -374,10 +384,13 @@ def _has_shard(folder: pathlib.Path, number: int) -> bool:
         return False
 
 
-def _recorded_arguments(folder: pathlib.Path) -> dict[str, object] | None:
-    path = folder / _RECORDS / _ARGUMENTS
-    if not path.exists():
-        return None
+def _recorded_arguments(folder: pathlib.Path) -> list[dict[str, object]]:
+    """The arguments that a folder was begun with. One that was merged may have several sets."""
+    paths = (folder / _RECORDS / _ARGUMENTS).glob("[!.]*.json")
+    return [_read_arguments(path) for path in sorted(paths)]
+
+
+def _read_arguments(path: pathlib.Path) -> dict[str, object]:
     document = _read_json(path)
     version = document.get("format_version") if isinstance(document, dict) else None
     if version != FORMAT_VERSION or not isinstance(document.get("arguments"), dict):

@@ -8,6 +8,7 @@ All hints have as many rows as the split's longest trajectory, which no shard kn
 survey without hints comes first, and is divided among the processes as the shards are.
 """
 
+import collections
 import contextlib
 import dataclasses
 import functools
@@ -15,8 +16,11 @@ import pathlib
 from collections.abc import Callable
 from concurrent.futures import Executor
 
+import numpy as np
+
+from clrs_data._batches import is_hint
 from clrs_data._files import MOST_SHARDS, Outcome, ShardedFolder, Share
-from clrs_data._loading import Split
+from clrs_data._loading import Split, sketch_digest
 from clrs_data._storage import _publishing, metadata, writing
 from clrs_data.records import TFRecordWriter, serialize_example
 from clrs_data.samplers.runtime import checks, memory
@@ -150,13 +154,30 @@ class ShardedSplit:
 
 
 def _arguments(split: Split) -> dict[str, object]:
-    """A split's settings, with a fingerprint of its first samples if a user's code makes them."""
+    """A split's settings, with digests of its first samples if a user's code makes them."""
     if not has_own_code(split.task):
         return split.settings
     most = min(split.num_samples, _FINGERPRINT_SAMPLES)
     count = memory.samples_within(writing.BLOCK_BYTES, sample_bytes(split.task, 0), most)
     beginning = dataclasses.replace(split, num_samples=count)
-    return split.settings | {"fingerprint of your code's samples": beginning.fingerprint()}
+    return split.settings | {
+        "fingerprint of your code's samples": beginning.fingerprint(),
+        "digest of your code's hints": _hints_digest(beginning),
+    }
+
+
+def _hints_digest(split: Split) -> str:
+    """A digest of what a fingerprint omits: a random projection of each hint in the first block."""
+    whole = range(split.num_samples)
+    rows = split.longest(whole, writing.BLOCK_BYTES)
+    count = memory.samples_within(writing.BLOCK_BYTES, sample_bytes(split.task, rows), len(whole))
+    random = np.random.RandomState(0)  # NumPy never changes this stream.
+    projections = collections.defaultdict[str, float](float)
+    for sample in split.samples(range(count), rows, writing.BLOCK_BYTES):
+        for key in sorted(filter(is_hint, sample)):
+            values = np.nan_to_num(sample[key].astype(float), posinf=0, neginf=0)
+            projections[key] += np.sum(values * random.standard_normal(values.shape))
+    return sketch_digest([list(projections.values())])
 
 
 def _part(split: Split, count: int, number: int) -> range:

@@ -16,7 +16,7 @@ from absl.testing import absltest, parameterized
 
 import clrs_data as cd
 from clrs_data.clrs_text import TextDataset, write_shards
-from tests import child, disk, temporary
+from tests import child, disk, own_algorithms, temporary
 from tests.cli.cli_test import run
 
 LENGTHS = {"minimum": [4], "bfs": [4]}
@@ -138,6 +138,21 @@ class CorpusTest(parameterized.TestCase):
         with self.assertRaisesRegex(FileExistsError, "other arguments"):
             write_shards(dataset(0.8), self.folder, 2)
         self.assertEqual(write_shards(dataset(0.3), self.folder, 2), (1, 1, 0))
+
+    @pytest.mark.slow
+    def test_an_own_algorithm_whose_answers_changed_is_refused(self):
+        class Mended(own_algorithms.Countdown):
+            def outputs(self, problem, state):
+                return {"mean": problem.key.max()}
+
+        old, new = (
+            TextDataset({own_algorithms.register(self, algorithm): [4]}, 4, high=0.5)
+            for algorithm in (own_algorithms.Countdown, Mended)
+        )
+        for share in ((1, 2), (2, 2)):
+            self.assertEqual(write_shards(old, self.folder, 2, share=share).written, 1)
+            with self.assertRaisesRegex(FileExistsError, "your code's records"):
+                write_shards(new, self.folder, 2)
 
     def test_the_command_takes_tasks_and_weights(self):
         tasks = ["minimum(length=4)", "bfs(length=4)"]

@@ -119,6 +119,7 @@ class WeightsTest(parameterized.TestCase):
         (LENGTHS, [1, -1], "Each weight must be between"),
         (LENGTHS, {"minimum": 1, "bfs": 2}, "Each weight must be a number"),
         (LENGTHS, 2, "must be a list"),
+        ({"bfs": {4: 1, 8: 3}}, None, "To weight lengths, pass tasks"),
         (["bfs"], None, "or be one or more tasks"),
         ([], None, "or be one or more tasks"),
     )

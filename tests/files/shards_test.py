@@ -96,6 +96,17 @@ class ShardsTest(parameterized.TestCase):
         build(self.folder, forbidden)
         self.assert_as_built_alone(self.folder)
 
+    def test_merged_folders_of_different_arguments_are_refused(self):
+        for number in (1, 2):
+            own = sharded(self.root / str(number), seed=number)
+            own.build(write_shard, write_manifest, share=(number, 2))
+            shutil.copytree(own.path, self.folder, dirs_exist_ok=True)
+        before = disk.tree(self.folder)
+        for seed in (1, 2):
+            with self.assertRaisesRegex(FileExistsError, f"merged .* seed was .* and is {seed}"):
+                sharded(self.folder, seed=seed).build(write_shard, write_manifest)
+        self.assertEqual(disk.tree(self.folder), before)
+
     @parameterized.parameters(({"seed": 1}, "seed was 0 and is 1"), ({"count": 6}, "shards was 5"))
     def test_other_arguments_are_refused(self, changes, message):
         build(self.folder, share=(1, 2))
@@ -112,7 +123,7 @@ class ShardsTest(parameterized.TestCase):
 
     def test_format_version_1(self):
         build(self.folder)
-        record = self.folder / ".shards/arguments.json"
+        (record,) = self.folder.glob(".shards/arguments/*.json")
         arguments = {"seed": 0, "shards": 5, "file": "part-00000-of-00005.txt"}
         expected = {"format_version": 1, "arguments": arguments}
         self.assertEqual(json.loads(record.read_text()), expected)

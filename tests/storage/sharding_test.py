@@ -10,7 +10,7 @@ import pytest
 from absl.testing import absltest, parameterized
 
 import clrs_data as cd
-from tests import child, disk, temporary
+from tests import child, disk, own_algorithms, temporary
 from tests.samplers.sources.arguments_test import band
 from tests.storage.task_split_test import MIXED, TREES
 
@@ -155,6 +155,24 @@ class RerunTest(ShardingTestCase):
             with self.assertRaisesRegex(FileExistsError, message):
                 save(self.root, wide, num_samples=2, shards=2)
         self.assertEqual(save(self.root, narrow, num_samples=2, shards=2), folder)
+
+    @pytest.mark.slow
+    def test_shards_from_before_and_after_a_change_to_a_hint_are_never_mixed(self):
+        class Mended(own_algorithms.Countdown):
+            def hints(self, problem, state):
+                return super().hints(problem, state) | {"at": len(problem.key) - 1 - state}
+
+        old, new = (
+            cd.make(own_algorithms.register(self, algorithm), 4, high=0.5)
+            for algorithm in (own_algorithms.Countdown, Mended)
+        )
+        save(self.root, old, shards=2, share=(1, 2))
+        folder = save(self.root, new, shards=2, overwrite=True)
+        self.assert_same_split(folder, save(self.other, new))
+
+        save(self.root, old, "train", shards=2, share=(1, 2))
+        with self.assertRaisesRegex(FileExistsError, "your code's hints"):
+            save(self.root, new, "train", shards=2)
 
     def test_hints_are_never_cut_to_another_machines_survey(self):
         folder = save(self.root, shards=4, share=(1, 2))

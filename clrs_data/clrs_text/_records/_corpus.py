@@ -6,6 +6,7 @@ FOLDER/manifest.json                    the arguments and the counts; it appears
 """
 
 import collections
+import hashlib
 import json
 import os
 import pathlib
@@ -16,12 +17,15 @@ from typing import TypedDict
 from clrs_data._files import Outcome, ShardedFolder, local_path
 from clrs_data.clrs_text._records._dataset import TextDataset
 from clrs_data.clrs_text._records._excluding import Record
+from clrs_data.clrs_text._records._items import items_of
 from clrs_data.clrs_text._records._record_files import writer_of
+from clrs_data.samplers.sources import has_own_code
 
 FORMAT_VERSION = 1
 
 _MANIFEST = "manifest.json"
 _CARD = "README.md"
+_DIGESTED_RECORDS = 256
 
 
 class _Count(TypedDict):
@@ -46,7 +50,8 @@ def write_shards(
 
     The records are the items in order, with the index as `id` in place of `metadata`. The files do
     not depend on who writes them. A second call writes only the shards that are missing, and
-    refuses a folder that was begun with other arguments.
+    refuses a folder that was begun with other arguments. That includes a change to your own
+    algorithm or function, if it shows in the first 256 records of a task.
 
     Args:
       dataset: The records.
@@ -76,7 +81,7 @@ class Corpus:
         self._arguments = dataset._settings | {"format": file_format}
         self.folder = ShardedFolder(
             local_path(folder),
-            self._arguments | {"corpus_version": FORMAT_VERSION},
+            self._arguments | _own_code_digest(dataset) | {"corpus_version": FORMAT_VERSION},
             count=shards,
             prefix="train",
             suffix=f".{file_format}",
@@ -146,6 +151,19 @@ class Corpus:
         card = scratch / _CARD
         card.write_bytes("".join(f"{line}\n" for line in lines).encode())
         return card
+
+
+def _own_code_digest(dataset: TextDataset) -> dict[str, str]:
+    """A hash of the first records of the tasks with a user's code, whose answers no name fixes."""
+    tasks = [task for task in dataset._mix.tasks if has_own_code(task)]
+    if not tasks:
+        return {}
+    indices = range(min(len(dataset), _DIGESTED_RECORDS))
+    digest = hashlib.sha256()
+    for task in tasks:
+        for item in items_of(task, indices, dataset._rules):
+            digest.update(item["text"].encode())
+    return {"digest of your code's records": digest.hexdigest()[:16]}
 
 
 class _Tally:

@@ -110,6 +110,11 @@ def checked_pairs(algos_and_lengths: Mapping[str, Iterable[int]]) -> list[tuple[
             "algos_and_lengths must map names to lists of lengths, such as {'bfs': [4, 8]}, "
             f"got {algos_and_lengths!r}."
         )
+    if any(is_mapping(lengths) for _, lengths in algos_and_lengths.items()):
+        raise TypeError(
+            f"algos_and_lengths takes lists of lengths, got {algos_and_lengths!r}. To weight "
+            "lengths, pass tasks to TextDataset, such as make('bfs', {4: 1, 8: 3})."
+        )
     pairs = [
         (registry.lookup(name), checks.integer(f"{name}'s length", length, 1))
         for name, lengths in algos_and_lengths.items()

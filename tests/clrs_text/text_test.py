@@ -156,16 +156,19 @@ class ScoreTest(parameterized.TestCase):
 
 
 class CommandTest(parameterized.TestCase):
-    def text(self, line, out):
-        with contextlib.redirect_stderr(io.StringIO()) as errors:
+    def text(self, line, out, on_terminal=False):
+        errors = io.StringIO()
+        errors.isatty = lambda: on_terminal
+        with contextlib.redirect_stderr(errors):
             return _cli.main(["text", *line.split(), "--out", str(out)]), errors.getvalue()
 
-    @parameterized.parameters(("a.jsonl", None), ("a.jsonl.gz", "GZIP"))
-    def test_files_hold_the_generators_records(self, name, compression):
+    @parameterized.parameters(("a.jsonl", None, True), ("a.jsonl.gz", "GZIP", False))
+    def test_files_hold_the_generators_records(self, name, compression, on_terminal):
         path = temporary.folder(self) / name
-        status, progress = self.text("minimum --lengths 4 --count 7 --seed 2 --decimals 2", path)
+        line = "minimum --lengths 4 --count 7 --seed 2 --decimals 2"
+        status, progress = self.text(line, path, on_terminal)
         self.assertEqual(status, 0)
-        self.assertIn("7/7", progress)
+        self.assertEqual("7/7" in progress, on_terminal)
         self.assertEqual(
             list(cd.records.TextLineDataset(path, compression).map(json.loads)),
             list(clrs_generator({"minimum": [4]}, 7, seed=2, num_decimals_in_float=2)),

@@ -15,9 +15,10 @@ from tests.storage.small import NAME
 SMALL = ["--algorithms", NAME, "--splits", "val", "--length", 3, "--num-samples", 4]
 
 
-def run(*arguments):
+def run(*arguments, on_terminal=True):
     """The exit status, and all that was printed."""
     text = io.StringIO()
+    text.isatty = lambda: on_terminal
     with contextlib.redirect_stdout(text), contextlib.redirect_stderr(text):
         return main(list(map(str, arguments))), text.getvalue()
 
@@ -39,6 +40,10 @@ class BuildTest(CommandTest):
         self.assert_gives(2, "seed was 2 and is 9", "build", self.root, *SMALL, "--seed", 9)
         self.assert_gives(0, "1 built", "build", self.root, *SMALL, "--overwrite")
         self.assert_gives(0, "Equal: 4 samples", "diff", self.root, small.STORED)
+
+    def test_a_log_gets_no_progress_bar(self):
+        _, printed = run("build", self.root, *SMALL, on_terminal=False)
+        self.assertEqual(printed, f"{self.root}: 1 built, 0 already there.\n")
 
     def test_shares_make_up_the_benchmark(self):
         built = []

@@ -200,8 +200,12 @@ class InverseTest(parameterized.TestCase):
 
     @parameterized.parameters(np.int64, np.uint64, np.uint8)
     def test_a_pointer_into_another_graph_names_no_node(self, dtype):
-        found = from_edge_list(batch("bfs"), {"pi": np.full(B * 6, 7, dtype)})
-        self.assertEqual(found["pi"].tolist(), [[-1] * 6, [1] * 6, [-1] * 6])
+        ends = np.tile(np.array([0, 5, 6, 11, 12, 17], dtype), B)  # Each graph's first and last.
+        found = from_edge_list(batch("bfs"), {"pi": ends})
+        self.assertEqual(
+            found["pi"].tolist(),
+            [[0, 5, -1, -1, -1, -1], [-1, -1, 0, 5, -1, -1], [-1, -1, -1, -1, 0, 5]],
+        )
 
     def test_a_graph_without_edges(self):
         nothing = cd.DataPoint("A", "edge", "scalar", np.zeros((B, 6, 6), np.float32))

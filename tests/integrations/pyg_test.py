@@ -126,6 +126,10 @@ class DatasetTest(parameterized.TestCase):
             torch.testing.assert_close(batch.to_dict(), expected.to_dict(), rtol=0, atol=0)
             np.testing.assert_array_equal(batch.batch[batch.pi_index], batch.batch)
 
+    def test_a_batch_of_any_size_has_no_repeats(self):
+        loader = DataLoader(cd.PygDataset(TASK, 10), 9)  # Nine are drawn as ten, and then one.
+        self.assertEqual(epoch_of(loader), weights_of(self.stream(16))[:10])
+
     def test_a_run_resumes_and_a_repeated_index_is_fresh(self):
         dataset = cd.PygDataset(TASK, 4, first_epoch=1)
         expected = weights_of(self.stream(16))

@@ -54,6 +54,15 @@ class ByHandTest(absltest.TestCase):
         self.assertEqual(latents.edges[0, ..., 0].tolist(), [[3, 1, 1], [3, 1, 1], [1, 3, 1]])
         self.assertEqual(latents.graph.tolist(), [[0]])  # It has no probe on the graph.
 
+    def test_a_nodes_latent_is_the_sum_of_each_probes_own_layer(self):
+        coders = supervision.Coders(cd.make("insertion_sort", 3), 1)
+        view = supervision.view(cd.trace("insertion_sort", key=[0.1, 0.2, 0.3]))
+        params = random_params(coders)
+        values = {probe.name: np.asarray(probe.data) for probe in view.probes}
+        layers = {name: params[name]["encoder"] for name in ("pos", "key", "i", "j")}
+        expected = sum(values[x][..., None] @ y["weights"] + y["bias"] for x, y in layers.items())
+        close(coders.encode(params, view).nodes, expected)
+
     def test_a_pointer_reads_the_edge_from_its_target(self):
         coders = supervision.Coders(cd.make("insertion_sort", 3), 1)
         view = supervision.view(cd.trace("insertion_sort", key=[0.1, 0.2, 0.3]))

@@ -245,6 +245,12 @@ class InitialCarryTest(parameterized.TestCase):
         self.assertTrue(np.isfinite([first_loss, first_slope, second_loss]).all())
         self.assertTrue(np.isnan(lost_loss))
 
+    def test_the_state_is_unknown_too_since_no_hint_may_show_a_lost_carry(self):
+        hidden = {"latents": np.ones((2, 3), np.float32), "count": np.int32([4, 5])}
+        carry = supervision.initial_carry(hidden, cd.make("bfs", 4), "none")
+        np.testing.assert_array_equal(carry.hidden["latents"], np.full((2, 3), np.nan))
+        self.assertEqual((carry.hidden["count"].tolist(), carry.hints), ([4, 5], {}))
+
     @parameterized.parameters((None,), (1.0,), ((np.zeros(2), np.zeros(3)),))
     def test_hidden_must_tell_the_lanes(self, hidden):
         with self.assertRaisesRegex(ValueError, "start with the batch size"):

@@ -50,6 +50,9 @@ def run(arguments: argparse.Namespace) -> None:
         share = share.after(job.count)
     # A conflict is reported now, not an hour into the build.
     total = sum(job.pending_samples(share) for _, job, share in work)
+    for _, job, _ in work:  # A split may have its turn only hours from now.
+        if isinstance(job, ShardedSplit):
+            job.reserve()
     outcomes = []
     with tqdm.tqdm(total=total, unit=" samples", disable=None if total else True) as bar:
         for name, job, share in work:

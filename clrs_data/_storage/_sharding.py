@@ -67,6 +67,14 @@ class ShardedSplit:
         numbers = target.pending(share) if target.is_claimed() else share.shards(self.count)
         return sum(len(self._part(number)) for number in numbers)
 
+    def reserve(self) -> None:
+        """Claims a new split's folder, in which a reader would generate the benchmark's split."""
+        if metadata.is_built(self._folder):
+            return
+        with _publishing.exclusive(self._folder):
+            if not metadata.is_built(self._folder):
+                self._in_place.claim()
+
     def build(
         self,
         share: Share,
@@ -74,6 +82,7 @@ class ShardedSplit:
         progress: Callable[[int], object] = lambda samples: None,
     ) -> Outcome:
         """Writes a share's missing shards, calling `progress` with the samples in each."""
+        self.reserve()
         own = len(share.shards(self.count))
         with self._lock_unless_finished():
             target = self._target()

@@ -5,9 +5,9 @@ from unittest import mock
 
 from absl.testing import parameterized
 
-from clrs_data import CLRS_30_ALGS, records
+from clrs_data import CLRS_30_ALGS, create_dataset, records
 from clrs_data._cli import main
-from clrs_data._storage import _order, writing
+from clrs_data._storage import ShardedSplit, _order, writing
 from tests import shared_data, temporary
 from tests.storage import small
 from tests.storage.small import NAME
@@ -69,6 +69,15 @@ class BuildTest(CommandTest):
         self.assert_gives(0, "1 built", *parts, "--share", "2/3")
         self.assert_gives(0, "1 built, 0 already there.$", *parts, "--share", "3/3")
         self.assert_gives(0, "Equal: 80 samples", "diff", alone[1], parts[1])
+
+    def test_a_split_that_awaits_its_turn_is_not_taken_for_the_benchmarks(self):
+        tasks = ["bfs(length=6)", "minimum(length=6)"]
+        with mock.patch.object(ShardedSplit, "build", side_effect=OSError("No space")):
+            self.assert_gives(
+                2, "No space", "build", self.root, "--algorithms", *tasks, "--shards", 2
+            )
+        with self.assertRaisesRegex(ValueError, "2 of its 2 shards are missing"):
+            create_dataset(self.root, "minimum", "val", 1)
 
     def test_a_conflict_stops_it_before_any_work(self):
         small.save(self.root)

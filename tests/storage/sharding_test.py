@@ -120,9 +120,10 @@ class EqualityTest(ShardingTestCase):
 
 
 class RerunTest(ShardingTestCase):
-    def test_nothing_opens_an_unfinished_split(self):
-        save(self.root, shards=4, share=(2, 4))
-        message = "unfinished: 3 of its 4 shards are missing"
+    @parameterized.parameters(((2, 4), 3), ((5, 5), 4))
+    def test_nothing_opens_an_unfinished_split(self, share, missing):
+        save(self.root, shards=4, share=share)
+        message = f"unfinished: {missing} of its 4 shards are missing"
         self.assertRaisesRegex(ValueError, message, cd.create_dataset, self.root, "bfs", "val", 1)
         self.assertRaisesRegex(ValueError, message, cd.FolderSource, self.root, "bfs", "val")
         self.assertRaisesRegex(ValueError, message, save, self.root)

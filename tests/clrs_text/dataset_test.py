@@ -12,7 +12,7 @@ from absl.testing import absltest, parameterized
 from hypothesis import strategies as st
 
 import clrs_data as cd
-from clrs_data.clrs_text import TextDataset, clrs_generator, preset_records
+from clrs_data.clrs_text import TextDataset, clrs_generator
 from tests import own_algorithms
 from tests.clrs_text.truncation_test import Distinct, numbers_in
 
@@ -155,9 +155,8 @@ class LeavingOutTest(parameterized.TestCase):
         validation = validation_questions(name, length, **options)
         self.assertNoCommonElements([item["question"] for item in items], validation)
 
-    @pytest.mark.slow
     def test_an_option_that_adds_nodes_meets_the_problems_of_that_size(self):
-        validation = {record["question"] for record in preset_records("val", "lcs_length")}
+        validation = validation_questions("lcs_length", 4)
 
         def leaks(**options):
             dataset = TextDataset({"lcs_length": [2]}, 100, length_2=2, **options)

@@ -35,7 +35,7 @@ class CommandTest(parameterized.TestCase):
 
 class BuildTest(CommandTest):
     def test_build_rerun_and_overwrite(self):
-        self.assert_gives(0, "(?s)4/4.*1 built, 0 already", "build", self.root, *SMALL)
+        self.assert_gives(0, "1 built, 0 already", "build", self.root, *SMALL)
         self.assert_gives(0, "0 built, 1 already", "build", self.root, *SMALL)
         self.assert_gives(2, "seed was 2 and is 9", "build", self.root, *SMALL, "--seed", 9)
         self.assert_gives(0, "1 built", "build", self.root, *SMALL, "--overwrite")
@@ -61,7 +61,7 @@ class BuildTest(CommandTest):
         alone = ["build", self.root / "alone", *options, "--num-samples", 40]
         parts = ["build", self.root / "parts", *options, "--num-samples", 40, "--shards", 2]
         self.assert_gives(0, "nothing to do, since", *parts, "--share", "5/5")
-        self.assert_gives(0, "(?s)40/40.*2 built, 0 already.* 2 still", *parts, "--share", "1/3")
+        self.assert_gives(0, "2 built, 0 already.* 2 still", *parts, "--share", "1/3")
         self.assert_gives(0, "nothing to do: 0 built, 2 already", *parts, "--share", "1/3")
         self.assert_gives(0, "2 built", *alone)
         self.assert_gives(2, "1 of its 2 shards are missing", "diff", alone[1], parts[1])

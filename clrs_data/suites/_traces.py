@@ -28,11 +28,13 @@ class Trace:
     Attributes:
       jaxpr: What was traced. Its first inputs are the constants.
       inner_bytes: The size of the constants that are part of the program, and not arguments.
+      has_inner_numpy_floats: Whether a NumPy array of floats is among those.
     """
 
     def __init__(self, jaxpr: core.Jaxpr) -> None:
         self.jaxpr = jaxpr
         self.inner_bytes = 0
+        self.has_inner_numpy_floats = False
         self._key = self._jaxpr_key(jaxpr)
         self._hash = hash(self._key)
 
@@ -83,7 +85,9 @@ class Trace:
         self.inner_bytes += getattr(value, "nbytes", 0)
         if isinstance(value, jax.Array | jax.Ref):
             return id(value)
-        return np.asarray(value).tobytes()
+        values = np.asarray(value)
+        self.has_inner_numpy_floats |= values.ndim > 0 and values.dtype.kind == "f"
+        return values.tobytes()
 
 
 def split_trace(closed: core.ClosedJaxpr, leaves: Sequence[object]) -> tuple[Trace, list[Any]]:

@@ -4,6 +4,7 @@ import pathlib
 from collections.abc import Mapping
 from typing import TypeVar
 
+import jax
 import orbax.checkpoint as ocp
 
 import clrs_data as cd
@@ -42,4 +43,6 @@ class Checkpoints:
             raise ValueError(f"{self._folder} was trained with {changed}. Choose a new folder.")
         loader.set_state(run["loader"])
         items = ocp.args.Composite(state=ocp.args.StandardRestore(state))
-        return step, self._manager.restore(step, args=items).state
+        restored = self._manager.restore(step, args=items).state
+        # Orbax commits its arrays to a device, and for those JAX would compile the update anew.
+        return step, jax.device_get(restored)

@@ -255,8 +255,9 @@ class Task:
         """The runs on the same rows, with other problems for their next steps and for `observe`.
 
         A run keeps what it has worked out, so its outputs need not solve either problem. It never
-        sees a change to what it has copied or sorted, as floyd_warshall and the flows have their
-        weights. Its rows before and after count towards one bound, `self.max_steps`.
+        sees a change to what only its start reads, such as a search's source, or the weights that
+        floyd_warshall and the flows copy. To solve another problem, call `start`. Its rows before
+        and after count towards one bound, `self.max_steps`.
 
         The problems are checked as in `run`. Each must also keep its length, and in a sparse task
         its edges, whose weights may change.

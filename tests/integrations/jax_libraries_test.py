@@ -1,5 +1,6 @@
 import contextlib
 import dataclasses
+import re
 import shutil
 from unittest import mock
 
@@ -14,7 +15,7 @@ from flax import nnx
 
 import clrs_data as cd
 from network import loop
-from tests import pages, temporary
+from tests import compilations, pages, temporary
 
 CODERS = cd.supervision.Coders(cd.make("bfs", 4), 4)  # It has no features on the graph.
 
@@ -28,7 +29,7 @@ def loss_of(model):
 class NeighboursTest(absltest.TestCase):
     def test_the_example_resumes_in_the_middle_of_trajectories(self):
         settings = loop.Settings(steps=4, width=4, batch_size=2, chunk_length=2, validate_every=2)
-        folder, tasks = temporary.folder(self), [cd.make("minimum", 7)]
+        folder, tasks = temporary.folder(self), [cd.make("insertion_sort", 7, permutations=True)]
 
         def last_update():
             with mock.patch.object(loop, "update", wraps=loop.update) as update:
@@ -37,8 +38,10 @@ class NeighboursTest(absltest.TestCase):
 
         _, whole = last_update()
         shutil.rmtree(folder / "4")
-        count, resumed = last_update()
+        with compilations.counted() as compiled:
+            count, resumed = last_update()
         self.assertEqual(count, 2)
+        self.assertEmpty([name for name in compiled if re.search("gradients|evaluate", name)])
         cd.compare_trees(resumed, whole, rtol=0, atol=0)
         with self.assertRaisesRegex(ValueError, "trained with {'seed': 0}"):
             loop.train(tasks, dataclasses.replace(settings, seed=1), folder)

@@ -155,6 +155,16 @@ class ReuseTest(parameterized.TestCase):
     def test_a_change_inside_the_program_gives_new_scores(self, build):
         self.assertLen(self.compiled_for_the_second(build), 1)
 
+    def test_doubles_that_are_written_in_place_give_new_scores_from_an_inner_jit(self):
+        weights = np.array(FIRST, np.float64)
+
+        def predict(task, batch):
+            return in_a_jit_in_a_loop(weights)(task, batch)
+
+        self.assertEqual(rows_of(predict), expected(last=False))
+        weights[:] = LAST
+        self.assertEqual(rows_of(predict), expected(last=True))
+
     @parameterized.product(kind=[AxisType.Explicit, AxisType.Auto], where=["device", "mesh"])
     @pytest.mark.slow
     def test_sharded_batches_with_parameters_anywhere(self, kind, where):

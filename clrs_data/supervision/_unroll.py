@@ -70,7 +70,7 @@ def unroll(
         those fit several algorithms.
       group_size: For a step that works at any batch size: run whole trajectories so many at a
         time, sorted by length, so that few steps are spent on lanes that have ended. The result
-        is the same, but each group has its own `view.key`. It pays on a CPU.
+        is the same, but each group has its own `view.key`. It pays on a CPU, if lengths vary.
       has_aux: Whether `step` gives a third value, any pytree of arrays `[B, ...]`.
 
     Returns:

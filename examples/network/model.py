@@ -39,19 +39,25 @@ class Model:
     mode: str = "soft"
 
     def init(self, key: Array, tasks: Iterable[cd.Task]) -> ModelParams:
-        """Random parameters for these tasks. One call of the processor draws its own."""
+        """Random parameters for these tasks.
+
+        A first call of the processor draws its parameters, and shows how wide the latents are that
+        the decoders will read.
+        """
         layers = Layers({}, self.width, key)
-        params: ModelParams = {SHARED: layers.params}
-        for number, task in enumerate({task.name: task for task in tasks}.values()):
+        one_of_each_algorithm = {task.name: task for task in tasks}
+        of_coders: ModelParams = {}
+        for number, task in enumerate(one_of_each_algorithm.values()):
             coders = Coders(task, self.width)
             own_key = jax.random.fold_in(key, number)
             view = supervision.view(task.sample(key, 1, max_steps=1))
             encoded = coders.encode(coders.init(own_key), view)
-            _, (nodes, edges, _) = self._process(layers, encoded, encoded.nodes, view)
-            params[task.name] = coders.init(
-                own_key, node_width=nodes.shape[-1], edge_width=edges.shape[-1]
+            hidden = self.initial_hidden(task, batch_size=1)
+            _, latents = self._process(layers, encoded, hidden, view)
+            of_coders[task.name] = coders.init(
+                own_key, node_width=latents.nodes.shape[-1], edge_width=latents.edges.shape[-1]
             )
-        return params
+        return {SHARED: layers.params, **of_coders}
 
     def initial_hidden(self, task: cd.Task, batch_size: int) -> Array:
         """The nodes' state at the start of a trajectory."""

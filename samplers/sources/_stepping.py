@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.interpreters import partial_eval
 from jax.sharding import NamedSharding
 from numpy.typing import ArrayLike
 
@@ -16,7 +17,7 @@ from clrs_data.samplers.algorithms import FixedPoint, Sweep
 from clrs_data.samplers.engine import Lanes, SizedProblem, drivers
 from clrs_data.samplers.ops import varying_like
 from clrs_data.samplers.runtime import program
-from clrs_data.samplers.sources import _refusals, _running, _soundness
+from clrs_data.samplers.sources import _fields, _refusals, _running, _soundness
 from clrs_data.samplers.sources._keyed import (
     BATCH_AXES,
     added_inputs,
@@ -34,6 +35,13 @@ class _Runs(NamedTuple):
     pos: Array | None  # Under `random_pos`.
     states: Any  # The algorithm's own pytree.
     lengths: Array  # The rows so far, the present one included. A void run's passes the bound.
+
+
+class _Kept(NamedTuple):
+    """Whether an intervention left alone what it must, as booleans `[B]`."""
+
+    frame: Array  # The nodes and the edge list.
+    unread_fields: dict[str, Array]  # Each field that no step reads.
 
 
 @jax.tree_util.register_dataclass
@@ -97,15 +105,25 @@ def intervene(setup: Setup, state: RunState, problems: Mapping[str, ArrayLike]) 
             f"There are {lanes.count} problems for {state.lanes.count} runs. Give one for each."
         )
     is_vouched = _refusals.vouch(setup, draw)
-    runs, is_same = _intervene(state.runs, draw, setup=setup, lanes=lanes, is_vouched=is_vouched)
-    if not _refusals.is_traced(is_same):
-        is_same = _refusals.on_host(is_same)
-        if not is_same.all():
-            raise ValueError(
-                f"Problem {is_same.argmin()} has another length or other edges than its run. Keep "
-                "the length, and in a sparse task change only weights, to values other than 0."
-            )
+    runs, kept = _intervene(state.runs, draw, setup=setup, lanes=lanes, is_vouched=is_vouched)
+    if not _refusals.is_traced(kept):
+        _require_kept(setup, _refusals.on_host(kept))
     return dataclasses.replace(state, runs=runs)
+
+
+def _require_kept(setup: Setup, kept: _Kept) -> None:
+    """Refuses an intervention that changed what a run cannot follow."""
+    if not kept.frame.all():
+        raise ValueError(
+            f"Problem {kept.frame.argmin()} has another length or other edges than its run. Keep "
+            "the length, and in a sparse task change only weights, to values other than 0."
+        )
+    for name, is_kept in kept.unread_fields.items():
+        if not is_kept.all():
+            raise ValueError(
+                f"Problem {is_kept.argmin()} has another {name!r} than its run, but {setup.name} "
+                f"reads {name!r} only at its start. Keep it, or call start on the new problems."
+            )
 
 
 @program()
@@ -161,18 +179,45 @@ def _observe(setup: Setup, runs: _Runs) -> Feedback:
 @program()
 def _intervene(
     runs: _Runs, draw: ProblemDraw, *, setup: Setup, lanes: Lanes, is_vouched: bool
-) -> tuple[_Runs, Array]:
-    """The runs with other problems, and which of those have the same nodes and edges, `[B]`."""
+) -> tuple[_Runs, _Kept]:
+    """The runs with other problems, and whether those problems keep what they must."""
+    unread = _unread_fields(setup)
 
-    def on_device(runs: _Runs, draw: ProblemDraw) -> tuple[_Runs, Array]:
+    def on_device(runs: _Runs, draw: ProblemDraw) -> tuple[_Runs, _Kept]:
         draw, is_sound = _soundness.screened(setup, draw, is_vouched)
         sized = sized_problems(setup, draw.problem, draw.length)
-        is_same = jax.vmap(_have_same_frame)(runs.sized, sized)
+        kept = jax.vmap(functools.partial(_what_is_kept, unread))(runs.sized, sized)
+        is_allowed = jnp.stack([is_sound, *jax.tree.leaves(kept)]).all(axis=0)
         states = jax.vmap(functools.partial(_caught_up, setup))(sized, runs.states)
-        lengths = jnp.where(is_sound & is_same, runs.lengths, _void_length(setup))
-        return _Runs(sized, draw.pos, states, lengths), is_same
+        lengths = jnp.where(is_allowed, runs.lengths, _void_length(setup))
+        return _Runs(sized, draw.pos, states, lengths), kept
 
     return lanes.map(on_device, (0, 0), 0)(runs, draw)
+
+
+def _unread_fields(setup: Setup) -> list[str]:
+    """The fields of a problem on which no later row or output depends, given a run's state."""
+    machine = setup.machine
+
+    def later_rows(problem: object, n: Array | None, state: object) -> object:
+        sized = SizedProblem(machine.indexed(problem), n)
+        after = machine.advance(sized, state)
+        return after, machine.hints(sized, state), machine.outputs(sized, state)
+
+    problem = setup.drawn_shapes.problem
+    sized = setup.sized_shapes
+    jaxpr = jax.make_jaxpr(later_rows)(problem, sized.n, jax.eval_shape(machine.init, sized)).jaxpr
+    _, is_read = partial_eval.dce_jaxpr(jaxpr, [True] * len(jaxpr.outvars))
+    # The problem's arrays are the first of the jaxpr's inputs.
+    return [name for place, name in enumerate(_fields.by_name(problem)) if not is_read[place]]
+
+
+def _what_is_kept(unread: list[str], old: SizedProblem, new: SizedProblem) -> _Kept:
+    """Compares one problem with its replacement, in its frame and in the `unread` fields."""
+    frame = _have_same_frame(old, new)
+    before = _fields.by_name(old.problem)
+    after = _fields.by_name(new.problem)
+    return _Kept(frame, {name: jnp.array_equal(before[name], after[name]) for name in unread})
 
 
 def _have_same_frame(old: SizedProblem, new: SizedProblem) -> Array:

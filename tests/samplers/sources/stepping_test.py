@@ -138,10 +138,28 @@ class StateTest(parameterized.TestCase):
     def test_an_ended_run_stays_on_its_row_under_another_problem(self, name):
         task = cd.make(name, 4)
         problems = jax.device_get(task.problems(KEY, 32))
-        others = {field: values[::-1] for field, values in problems.items()}
+        others = problems | {"A": problems["A"][::-1]}
         state = task.intervene(finished(task, task.start(problems)), others)
         self.assertTrue(task.done(state).all())
         same(task.observe(task.step(task.step(state))), task.observe(state))
+
+    def test_another_source_is_refused_or_void_since_no_step_reads_it(self):
+        task = self.task
+        moved = from_node_0(TRIANGLE, TRIANGLE) | {"s": np.array([0, 1])}
+        with self.assertRaisesRegex(ValueError, "Problem 1 has another 's'.*call start"):
+            task.intervene(self.start(), moved)
+        last = task.observe(finished(task, jax.jit(task.intervene)(self.start(), moved)))
+        self.assertEqual(last.probe("pi").data.tolist(), [[0, 0, 1], [-1, -1, -1]])
+
+    @parameterized.parameters(("floyd_warshall", (3, 4), {}), ("edmonds_karp", 4, {"sparse": True}))
+    @pytest.mark.slow
+    def test_weights_that_only_the_start_reads_must_stay(self, name, length, options):
+        task = cd.make(name, length, p=(1.0,), **options)
+        problems = task.problems(KEY, 2)
+        state = task.start(problems)
+        same(task.observe(task.intervene(state, problems)), task.observe(state))
+        with self.assertRaisesRegex(ValueError, f"{name} reads 'A' only at its start"):
+            task.intervene(state, problems | {"A": 2 * problems["A"]})
 
     def test_a_bad_problem_is_refused_or_is_void_for_good(self):
         task = self.task

@@ -55,6 +55,9 @@ class Loader:
     each loop's condition. Threads may share a loader, and each batch goes to one of them.
     Task `j` draws from `jax.random.fold_in(jax.random.key(seed), j)`; its batch `k` folds in `k`.
 
+    With several processes, call `jax.distributed.initialize` first, and build the same loader in
+    each.
+
     Args:
       tasks: One `Task` or several.
       batch_size: `B`, over all devices and processes.
@@ -69,7 +72,8 @@ class Loader:
       hints: As in `Task.sample`.
       weights: One for each task, which is then taken in that proportion, evenly spread.
       recycle: Whether to write each batch into the memory of its task's last. A batch then lasts
-        until the next call of `next`, and may raise if it is touched after that.
+        until the next call of `next`, and may raise if it is touched after that. Reuse compiles a
+        second program, and gains little on small batches.
 
     Examples:
       >>> task, chunk = next(cd.Loader(cd.make("bfs", 4), batch_size=2, chunk_length=3))
@@ -92,7 +96,10 @@ class Loader:
     ) -> None:
         self._tasks = (tasks,) if isinstance(tasks, Task) else tuple(tasks)
         if not self._tasks or not all(isinstance(task, Task) for task in self._tasks):
-            raise TypeError(f"tasks must be one or more Tasks from make(), got {tasks!r}.")
+            raise TypeError(
+                f"tasks must be one or more Tasks from make(), got {tasks!r:.80}. Give one flat "
+                "list, as in [*training_tasks('bfs'), *training_tasks('dfs')]."
+            )
         self._lanes = Lanes(batch_size, sharding)
         self._seed = checks.seed(seed)
         self._chunk_length = checks.plain(chunk_length)
@@ -157,6 +164,17 @@ class Loader:
         """Where the loader stands, as a small dict that `json` can store.
 
         With chunks on several processes, all must call this together; all get the same state.
+
+        The state holds no data, and every later release opens it. Its keys are:
+
+        - `version`: 1.
+        - `settings`: The loader's arguments but `sharding` and `recycle`, the x64 flag, and each
+          task's name and options.
+        - `step`: How many batches have been returned.
+        - `lanes`: For each task, None until it has given a chunk. Then `problem` and `row` say how
+          many trajectories each lane has finished, and how many rows of the next.
+        - `sketches`: Only if a task has a function or a class of your own. A summary of a few of
+          its problems tells two functions of one name apart.
         """
         with self._lock, own_transfers():
             positions = [_on_host(position) for position in self._progress.positions]
@@ -166,7 +184,8 @@ class Loader:
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Continues, bit for bit, from a `get_state()`, on any number of devices or processes.
 
-        If a task has a function or a class of your own, up to 256 of its problems are compared too.
+        Only the problems in progress are run again, so the cost does not grow with the step. If a
+        task has a function or a class of your own, up to 256 of its problems are compared too.
 
         Raises:
           ValueError: Naming the settings that differ, or the damage. The loader is unchanged.

@@ -20,8 +20,10 @@ def training_tasks(
     Args:
       name: The algorithm.
       lengths: By default 4, 7, 11, 13 and 16, and for the string matchers 20 alone. Their needles
-        have up to 8 symbols, and at lengths under 17 as many as fit.
-      mixed: Whether to give one task of mixed lengths, in place of a task for each.
+        have up to 8 symbols, and at lengths under 17 as many as fit. With `mixed`, a dict gives
+        each length a weight.
+      mixed: Whether to give one task of mixed lengths, in place of a task for each. A model then
+        compiles once, but also runs on the padding.
     """
     algorithm = registry.lookup(name)
     if lengths is not None:
@@ -32,6 +34,11 @@ def training_tasks(
         lengths = _checked_lengths(usual_lengths)
     if checks.flag("mixed", mixed):
         tasks = [make(name, lengths, **options)]
+    elif isinstance(lengths, dict) and len(set(lengths.values())) > 1:
+        raise ValueError(
+            f"The lengths {lengths} have weights, which a task for each length cannot hold. List "
+            "the lengths and give the Loader weights=, or pass mixed=True."
+        )
     else:
         tasks = [make(name, length, **options) for length in lengths]
     if "pred_as_input" in options or reorders(algorithm, setup_of(tasks[-1]).distribution):

@@ -168,6 +168,8 @@ class LoaderTest(parameterized.TestCase):
         ("negative_seed", lambda: loader(None, seed=-1), "seed must be between"),
         ("no_tasks", lambda: loader(None, tasks=[]), "one or more Tasks"),
         ("name", lambda: loader(None, tasks="bfs"), "one or more Tasks"),
+        ("nested", lambda: cd.Loader([[cd.make("bfs", 4)]]), "one flat list"),
+        ("weighted_lengths", lambda: cd.training_tasks("bfs", lengths={4: 3, 8: 1}), "weights="),
         ("indivisible", lambda: loader(None, over(4), batch_size=6), "multiple of 4"),
         ("second_axis", lambda: loader(None, over(4, spec=(None, "a"))), "Only the batch"),
         ("cut_chunks", lambda: loader(5, max_steps=3), "Chunks hold every hint"),

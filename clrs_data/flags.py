@@ -22,6 +22,10 @@ def DEFINE_task(
 ) -> flags.FlagHolder[Any]:
     """Defines a flag whose value is a `Task`, given as its text or as a `.json` file.
 
+    The file holds one config, of at most 1 MiB. The flag works with `--flagfile`,
+    `append_flags_into_file` and `flagsaver`. As with any flag, `flagsaver.flagsaver` takes a value,
+    here a task, and `flagsaver.as_parsed` takes a text.
+
     Args:
       name: The flag's.
       default: A text such as `"bfs(length=16)"`, a config, a `Task` or None.

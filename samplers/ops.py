@@ -26,7 +26,11 @@ _RUN = 64  # How many entries of a long array `first_from` reads at a time.
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Deferred:
-    """The hint `expand(problem, values, *constants)`. Only `values` pass through the loop."""
+    """The hint `expand(problem, values, *constants)`. Only `values` pass through the loop.
+
+    Return one from `hints` for a hint that is much larger than the state. It is expanded once,
+    after the loop.
+    """
 
     expand: Callable[..., Array] = dataclasses.field(metadata={"static": True})
     values: Any
@@ -52,7 +56,10 @@ def fractions(count: int, n: Int) -> Array | np.ndarray:
 
 
 def select(condition: Bool, if_true: Tree, if_false: Tree) -> Tree:
-    """`where` over pytrees. A leaf that is the same on both sides costs nothing."""
+    """`where` over pytrees. A leaf that is the same on both sides costs nothing.
+
+    A batch runs under `vmap`, where every branch runs anyway. So compute both sides, and select.
+    """
     return jax.tree.map(lambda a, b: a if a is b else jnp.where(condition, a, b), if_true, if_false)
 
 
@@ -70,7 +77,11 @@ def varying_like(source: object, tree: Tree) -> Tree:
 
 
 def put(values: Array, index: Int, value: Real, when: Bool = True) -> Array:
-    """`values`, with `value` at `index` if `when` holds."""
+    """`values`, with `value` at `index` if `when` holds.
+
+    XLA fuses it with its neighbours, unlike `.at[].set`. On the CPU a step's time follows its
+    number of kernels.
+    """
     return jnp.where((indices(len(values)) == index) & when, value, values)
 
 
@@ -154,7 +165,7 @@ def first_true(mask: Array, axis: int = 0) -> Array:
 
 
 def first_min(values: Array, axis: int = 0) -> tuple[Array, Array]:
-    """The smallest value along an axis, and its first index."""
+    """The smallest value along an axis, and its first index. XLA fuses it, unlike a sort."""
     smallest = jnp.min(values, axis, keepdims=True)
     return smallest.squeeze(axis), first_true(values == smallest, axis)
 

@@ -24,10 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file",
         metavar="FILE",
-        help='problems such as {"key": [3, 1, 2]}, or a graph; - is standard input',
+        help='problems such as {"key": [3, 1, 2]}, in a list or one after another, or a graph; '
+        "- is standard input",
     )
     parser.add_argument(
-        "--out", metavar="FILE", help="save every probe as JSON Lines; - is standard output"
+        "--out",
+        metavar="FILE",
+        help="save every probe as JSON Lines, gzipped if FILE ends in .gz; - is standard output",
     )
     parser.add_argument("--no-hints", action="store_true", help="leave the hints out")
     _graph_file.add_arguments(parser)

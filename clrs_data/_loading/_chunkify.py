@@ -46,8 +46,9 @@ def chunkify(dataset: Iterable[Feedback], chunk_length: int) -> Iterator[Feedbac
 
     A batch is read when some lane runs short, so the other lanes build up a backlog, held without
     padding. After k batches it is about sqrt(k) standard deviations of a length per lane. It grows
-    in proportion to k if a lane always gets longer samples. A batch that equals the one before it
-    shares that one's rows, and adds only their numbers.
+    in proportion to k if a lane always gets longer samples, as when a split repeats in order, until
+    the memory limit stops it. A batch that equals the one before it shares that one's rows, and
+    adds only their numbers.
     """
     return chunks_of(dataset, chunk_length, np.float32)
 

@@ -1,4 +1,4 @@
-"""The stored form of a `Loader`'s state. docs/reproducibility.md describes it."""
+"""The stored form of a `Loader`'s state. `Loader.get_state` describes it."""
 
 import copy
 from collections.abc import Mapping, Sequence

@@ -33,6 +33,10 @@ _FINGERPRINT_BYTES = 2**24
 class Split:
     """A fixed set of samples, which depend on its task, its size, its seed and its stream alone.
 
+    A held-out stream's key is the first 8 bytes of the SHA-256 of `[stream, seed, length]` as JSON,
+    where `length` is `task.options["length"]`. Sample `i` folds in `i`. No key that is split or
+    folded from a seed's key leads there.
+
     Attributes:
       task: The task that its batches are of.
       label: The name that `save_dataset` stores it under.

@@ -295,7 +295,8 @@ def as_graph(A: Array | Edges) -> Matrix | Edges:
     """A problem's matrix or edge list, behind operations that serve both.
 
     Values on edges are shaped as `graph.weights` is, or broadcast to it. A weight of 0 is no edge,
-    so mask every value by `graph.weights != 0`.
+    so mask every value by `graph.weights != 0`. An algorithm that uses `column` or `reversed` sets
+    `two_way`, so that its edge lists have each edge's reverse.
 
     | Operation | Gives |
     |---|---|

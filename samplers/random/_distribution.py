@@ -23,7 +23,8 @@ class Distribution(abc.ABC):
     """A distribution of problems, written once for both sources of random numbers.
 
     A subclass is a frozen dataclass. Its fields after `length` are the options that `make` and
-    `build_sampler` accept; check them in `__post_init__`.
+    `build_sampler` accept; check them in `__post_init__`. Samplers run `draw` with NumPy and tasks
+    with JAX, so take all randomness from `random`, and all array functions from `random.xp`.
 
     Attributes:
       takes_padding: Set it if `draw` and `build` make problems of `real_nodes` nodes in arrays of

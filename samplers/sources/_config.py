@@ -1,4 +1,4 @@
-"""A task as plain data, or as a line of text. docs/configuration.md describes both forms."""
+"""A task as plain data, or as a line of text. `Task.from_config` describes both forms."""
 
 import ast
 import difflib

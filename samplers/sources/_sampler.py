@@ -112,7 +112,8 @@ class Sampler:
         On the fly, a sampler in steady use computes one small batch ahead.
 
         `into` is an earlier batch to give up: touching it afterwards raises. On the CPU the new one
-        takes its memory, once the sampler is in steady use and while `max_steps` is its `T`.
+        takes its memory, once the sampler is in steady use and while `max_steps` is its `T`. With
+        `track_max_steps=False` the shapes vary, so the earlier batch is only freed.
         """
         if into is not None:
             require_alive(into)
@@ -247,6 +248,20 @@ def build_sampler(
 ) -> tuple[Sampler, Spec]:
     """Builds a sampler that gives dm-clrs 2.0.3's data for the same arguments and calls.
 
+    A pool holds its problems, and solves them again for each batch. The first batch compiles, and
+    sizes share programs until one in steady use gets its own.
+
+    These options are refused here, where dm-clrs accepts them or fails on an unlucky draw:
+
+    - `low` above `high`, a magnitude over 1e12, and a range of points under 1e-4 of its magnitude.
+    - Values that can give a problem which `trace` would refuse.
+    - `p=1`, which dm-clrs reads as probability 0. `p=0.5` is the same as `(0.5,)`.
+    - `length=0`, except by segments_intersect, which ignores `length`.
+    - `chars` over 4.
+
+    Hull points that keep coming out collinear are a ValueError. An unknown algorithm's error is
+    both a ValueError and dm-clrs's NotImplementedError.
+
     Args:
       name: The algorithm.
       num_samples: The size of a pool that batches are picked from, or -1 to draw on the fly.
@@ -254,7 +269,9 @@ def build_sampler(
       seed: For `numpy.random.RandomState`.
       track_max_steps: On the fly, whether to pad hints to the longest trajectory so far, starting
         from the longest of 1000 discarded samples. If false, to the longest in each batch.
-      truncate_decimals: How many decimals float inputs keep. `None` or 0 keeps all.
+      truncate_decimals: How many decimals float inputs keep, from -12 to 100. `None` or 0 keeps
+        all. A negative number leaves the edges of strongly_connected_components and
+        bipartite_matching, which dm-clrs erases.
       **kwargs: `length` and the distribution's options. Another algorithm's option is dropped
         with a warning, as in dm-clrs. One that no algorithm has is refused.
 

@@ -40,8 +40,20 @@ class Task:
     It is frozen, hashable and picklable, and can be passed to a jitted function as it is. Its
     methods are pure, and work under `jit`, `vmap`, `scan` and `shard_map`.
 
-    Where a method takes `sharding`, that is a `NamedSharding` whose one entry splits the batch.
-    Each device then generates its own lanes, and the data is the same as without it.
+    Where a method takes `sharding`, that is a `NamedSharding` whose one entry splits the batch,
+    which is axis 1 of hints and chunks. Each device then generates its own lanes, with no
+    communication, and the data is the same as without it.
+
+    A task has the distribution of `build_sampler`, with two limits of precision. Its uniform
+    numbers have 24 bits. In float32 it also skips the hulls' test for collinear points where the
+    tolerance is finer than float32 can tell, as the default is. Turning on x64 keeps the problems,
+    and solves them in float64 before the result is rounded.
+
+    Rounding depends on the processor. A CPU without fused multiply-add, which x86-64 has had since
+    2013, can change the last bit of weights, and the edges of a large sparse Erdős-Rényi graph.
+    Under `XLA_FLAGS=--xla_cpu_max_isa=AVX`, 3 of 300 graphs like SALSA-CLRS's "er_1600" changed,
+    and none of 300 like its graphs of 160 nodes. A GPU or TPU may differ likewise, and in the last
+    bit of a mixed task's `pos`. That is unmeasured.
     """
 
     __slots__ = ("__weakref__", "_setup")
@@ -108,7 +120,11 @@ class Task:
     def to_config(self) -> Options:
         """The task as plain data, which JSON and YAML can hold. Defaults are left out.
 
-        A function or a class of your own cannot be written, and is a TypeError.
+        Equal tasks have equal configs. A config holds `name`, `length`, the other arguments of
+        `make`, and `"format_version": 1`.
+
+        A function or a class of your own cannot be written, and is a TypeError. Store the task
+        without it, and put it back with `replace`.
 
         Examples:
           >>> cd.make("bfs", {4: 3, 8: 1}, graph="tree").to_config()["length"]
@@ -119,6 +135,26 @@ class Task:
     @staticmethod
     def from_config(config: object) -> "Task":
         """The task that a config gives, in this release and in any later one.
+
+        | In Python | In a config |
+        |---|---|
+        | A tuple | A list |
+        | `range(4, 17)` | A list, or `{"range": [4, 17]}` |
+        | Weighted lengths, `{4: 3, 8: 1}` | `[[4, 3], [8, 1]]`, or a dict, whose keys may be text |
+        | `Uniform(0.1, 0.2)` | `{"Uniform": [0.1, 0.2]}` |
+        | A mixture of families | `["tree", {"graph": "regular", "degree": 6, "share": 2}]` |
+        | `0.001` | Also the text `1e-3`, which is how PyYAML reads that number |
+        | `False` | `false`, `0` or `null`, but not the text `"false"` |
+        | A registered algorithm | Its name. Register it before the config is read. |
+
+        `format_version` may be left out, and a newer one is refused.
+
+        In a text, a bare word is a string, except `true`, `false`, `null` and Python's spellings of
+        those. A config's JSON is read too. So is the `repr` of a task with no code of your own, but
+        a `repr` fixes the defaults that follow the length, such as a grid's `columns`.
+
+        The limits are 65,536 characters or values, 4,096 values in a range, and 8 levels of
+        nesting.
 
         Args:
           config: What `to_config` gave, or any mapping of `name`, `length` and other arguments of
@@ -139,6 +175,14 @@ class Task:
         into: Feedback | None = None,
     ) -> Feedback:
         """A batch: inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`.
+
+        Sample `i` has the key `fold_in(key, i)`. A mixed task's length folds `2**32 - 2` into that
+        key, and a random `pos` folds in `2**32 - 1`. The numbers are hashed from the key by our own
+        Threefry, so JAX's random flags do not change them.
+
+        Outside `jit` on the CPU, the first calls compile quickly and run more slowly. Within 512
+        calls, and sooner for large batches, one call pauses to compile well. The bits are the same.
+        With `into` or JAX's cache, the task is compiled well at once.
 
         Args:
           key: A JAX key. Sample `i` depends on it and on `i` alone.
@@ -173,7 +217,9 @@ class Task:
     ) -> dict[str, Array]:
         """The problems that `sample` would solve: their fields `[B, ...]`, by name.
 
-        There is also `"pos"` `[B, n]` under `random_pos`, and `"length"` `[B]` in a mixed task.
+        `run` of these problems equals `sample` bit for bit. The fields are the arguments of
+        `trace`, except that the matchers have `symbols` and `split`. There is also `"pos"` `[B, n]`
+        under `random_pos`, and `"length"` `[B]` in a mixed task.
         """
         lanes = Lanes(batch_size, sharding)
         self._setup.sizes.require(lanes.per_device, 0, "Use a smaller batch or length")
@@ -254,13 +300,14 @@ class Task:
     def intervene(self, state: RunState, problems: Mapping[str, ArrayLike]) -> RunState:
         """The runs on the same rows, with other problems for their next steps and for `observe`.
 
-        A run keeps what it has worked out, so its outputs need not solve either problem. It never
-        sees a change to what only its start reads, such as a search's source, or the weights that
-        floyd_warshall and the flows copy. To solve another problem, call `start`. Its rows before
+        A run keeps what it has worked out, such as mst_kruskal's order of the edges, so its outputs
+        need not solve either problem. To solve another problem, call `start`. A run's rows before
         and after count towards one bound, `self.max_steps`.
 
         The problems are checked as in `run`. Each must also keep its length, and in a sparse task
-        its edges, whose weights may change.
+        its edges, whose weights may change. It must keep any field that only the start reads, such
+        as a search's source, or the weights that floyd_warshall and the flows copy. Inside `jit` a
+        run whose problem breaks one of these rules is void.
         """
         _stepping.require_state_of(self, state)
         return _stepping.intervene(self._setup, state, problems)
@@ -283,6 +330,9 @@ class Task:
 
         The stream is `chunkify` of `self.sample(jax.random.fold_in(key, k), batch_size)` for
         k = 0, 1, ..., but its memory does not depend on the lengths of the trajectories.
+
+        Any checkpointer can store the state, which holds 2 to 16 solved problems for each lane.
+        Its fields are private, and may change between releases. A `Loader`'s state does not.
         """
         lanes = Lanes(batch_size, sharding)
         checked_rows(self, lanes, chunk_length=1)
@@ -299,6 +349,9 @@ class Task:
 
         A trajectory that passes `self.max_steps` has void outputs, as in `run`. It is dropped on
         the next row, with no `is_last`.
+
+        A state from another algorithm, length or transform is refused. Under other options, such
+        as another `p`, the problems that are already drawn finish as they were.
         """
         lanes = Lanes(_stream_state.count_lanes(self.name, state), sharding)
         length = checks.integer("chunk_length", chunk_length, 1)
@@ -373,7 +426,13 @@ def make(
     distribution: type[Distribution] | None = None,
     **options: object,
 ) -> Task:
-    """Builds a `Task`, which draws from `build_sampler`'s distribution inside `jit`.
+    """Builds a `Task`: an algorithm with its size and options, as pure functions of a JAX key.
+
+    In a task of mixed lengths, `node_mask` follows the algorithm's inputs, real nodes come first,
+    and every probe is zero on the padding. A sample cut to its size is exactly the unpadded
+    problem's, `pos` included. Each size has the distribution of a task of that size, but other
+    problems. A task may mix 4,096 lengths, or 64 if each needs its own program: with a function as
+    `graph`, or with an algorithm or a distribution that lacks `takes_padding`.
 
     Args:
       name: The algorithm.
@@ -387,10 +446,11 @@ def make(
         key and `n` that returns `[n, n]` or the two ends of each edge, read as undirected and
         unweighted. Or a list of these, of which each sample picks one. Weights and directions are
         drawn as the algorithm needs them.
-      random_pos: Replace `pos` by sorted random numbers, as `process_random_pos` does.
-      pred_as_input: Make a constant `pred_h` the input `pred`, as `process_pred_as_input` does.
-      permutations: Give a sort's output as a cycle `[B, n, n]` and its first node `[B, n]`, as
-        `process_permutations` does when enforcing.
+      random_pos: Replace `pos` by sorted random numbers. With two strings, each has its own.
+      pred_as_input: Make a constant hint `pred_h` an input, `pred`. The sorts and quickselect
+        refuse it, since their `pred_h` changes.
+      permutations: Give a sort's output `pred` as a cycle `[B, n, n]`, followed by its first node
+        as `pred_mask` `[B, n]`.
       reverse_pointers: Give each hint `x` that is a node pointer an edge mask `x_reversed`, which
         is 1 at `[b, a]` where `a` points to `b`.
       distribution: A `Distribution` class to draw from in place of the algorithm's own.

@@ -42,6 +42,45 @@ def trace(
 ) -> Feedback:
     """Runs an algorithm on your own problem, or on a batch of problems of one size.
 
+    It computes in float64 on the CPU. In `A`, 0 or a masked entry is no edge. A string has at most
+    four letters, which are numbered in sorted order. optimal_bst's `p` has one entry fewer than
+    `q`, or ends in 0.
+
+    A NetworkX graph's nodes are numbered in ascending order, so `s` is
+    `sorted(graph).index(label)`, or the label itself if that is a tuple or a string. A missing
+    weight is 1. A graph with two readings is refused, and so, except in a flow, are weights of 0
+    and parallel edges.
+
+    Every algorithm refuses NaN, infinity, empty or ragged arrays, masked entries outside `A`,
+    values or hints past float32's range, integers that float64 would round, and subnormal numbers
+    that would tie. A graph algorithm refuses a matrix that is not square, a source out of range,
+    and a weight that is 0 in float32. These are refused too:
+
+    - An asymmetric matrix, by articulation_points, bridges, mst_kruskal, mst_prim, eccentricity,
+      fast_mis and vertex_cover.
+    - A negative weight, by bfs, dijkstra, mst_kruskal and edmonds_karp, and on a node by
+      vertex_cover.
+    - A negative cycle, by floyd_warshall, and by bellman_ford if the source reaches it. Both also
+      refuse a cycle within rounding of zero that float64 would take for a shortcut, as in
+      `0.5 + 0.2 - 0.2 < 0.5`. Small whole numbers are safe.
+    - Any cycle, a self loop included, by topological_sort and dag_shortest_paths.
+    - A sink that is the source, by edmonds_karp.
+    - A `randomness` that does not give each round's column twice, by fast_mis.
+    - Anything but unit edges from node 0 to left nodes, on to higher-numbered right nodes, and on
+      to the last node, by bipartite_matching.
+    - Unsorted keys, by binary_search and parallel_search.
+    - Negative values, and a product of sizes that underflows, by matrix_chain_order and
+      optimal_bst.
+    - An activity that finishes before it starts, by activity_selector.
+    - Deadlines that are not whole numbers from 1, and negative penalties, by task_scheduling and
+      optimal_task_scheduling.
+    - Weights or a capacity that are not whole, anything negative, and a table over the memory
+      limit, by knapsack.
+    - A pattern that is absent from the text, by the matchers.
+    - Duplicate points, and three within 1e-12 radians of a line, by graham_scan and jarvis_march.
+    - Other than four points, by segments_intersect.
+    - Points so close that products of their distances underflow, by the geometry algorithms.
+
     Args:
       name: The algorithm. A `Task` stands for its algorithm, its `sparse` and its `transform`.
       max_steps: `T`, as in `Task.sample`. By default, the longest trajectory's length.
@@ -54,7 +93,7 @@ def trace(
         source `s` is a node's index. The matchers take `text` and `pattern`, and lcs_length `x`
         and `y`, as strings or as symbols from 0 to 3. An argument with one more axis in front is
         a batch, and the others are repeated to match. A graph `A` may also be a SciPy sparse matrix
-        or a NetworkX graph, whose nodes are numbered in ascending order. Nothing is modified.
+        or a NetworkX graph. Nothing is modified.
 
     Returns:
       Inputs and outputs `[B, ...]`, hints `[T, B, ...]`, lengths `[B]`. One problem gives `B = 1`.

@@ -27,6 +27,11 @@ def tree(folder):
     }
 
 
+def files(folder):
+    """`tree` without the folders and the empty locks, as a folder is kept in tests/stored."""
+    return {name: data for name, data in tree(folder).items() if data}
+
+
 def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 

@@ -15,6 +15,7 @@ from tests.samplers.sources.arguments_test import band
 from tests.storage.task_split_test import MIXED, TREES
 
 COUNT = 40
+STORED = child.ROOT / "tests/stored/sharded_split_v1"
 
 # Builds a split, and gets SIGKILL just before a certain file would appear.
 KILLED = """
@@ -58,6 +59,28 @@ class ShardingTestCase(parameterized.TestCase):
     def assert_same_split(self, folder, expected):
         self.assertEqual(records(folder), records(expected))
         self.assertEqual(documents(folder), documents(expected))
+
+
+class StoredTest(ShardingTestCase):
+    """A held-out split in two shards, with the records of their build."""
+
+    def test_it_is_written_as_it_was_stored(self):
+        save(self.root, num_samples=20, shards=2)
+        self.assertEqual(disk.files(self.root), disk.files(STORED))
+
+    def test_it_opens(self):
+        save(self.other, num_samples=20, shards=2)
+        cd.compare_trees(*(list(cd.FolderSource(x, "bfs", "val")) for x in (STORED, self.other)))
+
+    def test_its_build_resumes(self):
+        shutil.copytree(STORED, self.root, dirs_exist_ok=True)
+        folder = self.root / "clrs_dataset/bfs_val/1.0.0"
+        (folder / "dataset_info.json").unlink()
+        (folder / "clrs_dataset-val.tfrecord-00001-of-00002").unlink()
+        with self.assertRaisesRegex(ValueError, "1 of its 2 shards are missing"):
+            cd.FolderSource(self.root, "bfs", "val")
+        save(self.root, num_samples=20, shards=2, share=(2, 2))
+        self.assertEqual(disk.files(self.root), disk.files(STORED))
 
 
 class EqualityTest(ShardingTestCase):

@@ -49,6 +49,11 @@ class _Records(NamedTuple):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's options."""
+    parser.epilog = (
+        "Without --shards, the file appears only when it is complete. Algorithms' names then give "
+        "dm-clrs's records for the seed, and tasks draw their own problems. Only the problems of "
+        "--exclude are left out of such a file."
+    )
     add = parser.add_argument
     add("names", metavar="NAME", nargs="+", help=f"each {_tasks.HELP}; or `all` for CLRS-30")
     add(
@@ -82,7 +87,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         default=[],
-        help="records whose problems are skipped",
+        help="JSON Lines or a JSON array of records, whose problems are skipped",
     )
     _out.add_overwrite(parser)
     add("--short-floats", action="store_true", help="three significant digits, as first published")
@@ -156,6 +161,12 @@ def _write_file(arguments: argparse.Namespace, names: Sequence[str]) -> None:
         raise ValueError("--preset has its own problems. Give it algorithms' names, not tasks.")
     if has_tasks and arguments.short_floats:
         raise ValueError("--short-floats is for the benchmark's problems. Give names, not tasks.")
+
+    if arguments.out.lower().endswith(".parquet"):
+        raise ValueError(
+            "One file is written as JSON Lines, so name it .jsonl. For Parquet, give --shards N "
+            "and name a folder."
+        )
 
     if arguments.layout == "dm-clrs":
         write = functools.partial(write_like_dm_clrs, _checked_folder(arguments, names))

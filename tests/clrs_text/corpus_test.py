@@ -38,10 +38,6 @@ def records_of(dataset):
     return [{"id": item.pop("metadata")["source_index"], **item} for item in dataset]
 
 
-def files_in(folder):
-    return {name: data for name, data in disk.tree(folder).items() if data}
-
-
 class CorpusTest(parameterized.TestCase):
     def setUp(self):
         self.root = temporary.folder(self)
@@ -180,6 +176,12 @@ class CorpusTest(parameterized.TestCase):
         self.assertIn(message, said)
         self.assertFalse(self.folder.exists())
 
+    def test_one_file_is_not_named_as_parquet(self):
+        status, _, said = run("text", "minimum", "--out", self.root / "train.parquet")
+        self.assertEqual(status, 2)
+        self.assertIn("For Parquet, give --shards", said)
+        self.assertEmpty(disk.tree(self.root))
+
     def test_bad_arguments_are_refused_before_the_folder_is_made(self):
         with self.assertRaisesRegex(TypeError, "must be a TextDataset"):
             write_shards(list(self.dataset), self.folder, 1)
@@ -192,13 +194,21 @@ class CorpusTest(parameterized.TestCase):
             write_shards(self.dataset, self.folder, 1)
         self.assertFalse(self.folder.exists())
 
+    def test_a_task_that_validation_takes_nearly_whole_is_refused_before_the_folder_is_made(self):
+        arguments = ["minimum", "bfs(p=0.001)", "--lengths", 4, "--count", 10, "--shards", 2]
+        status, _, said = run("text", *arguments, "--out", self.folder)
+        self.assertEqual(status, 2)
+        self.assertRegex(said, "98% of bfs's draws at length 4.*--keep-validation")
+        self.assertFalse(self.folder.exists())
+        self.assertEqual(run("text", *arguments, "--out", self.folder, "--keep-validation")[0], 0)
+
     def test_format_1_is_written_and_resumed(self):
         write_shards(self.dataset, self.folder, 3, format="jsonl")
-        self.assertEqual(files_in(self.folder), files_in(STORED))
+        self.assertEqual(disk.files(self.folder), disk.files(STORED))
         copy = shutil.copytree(STORED, self.root / "copy")
         (copy / "train-00001-of-00003.jsonl").unlink()
         self.assertEqual(write_shards(self.dataset, copy, 3, format="jsonl"), (1, 2, 0))
-        self.assertEqual(files_in(copy), files_in(STORED))
+        self.assertEqual(disk.files(copy), disk.files(STORED))
 
     @pytest.mark.slow
     def test_memory_does_not_grow_with_a_shard(self):

@@ -144,7 +144,8 @@ class LeavingOutTest(parameterized.TestCase):
 
     @parameterized.parameters(
         ("mst_kruskal", 5, {}),
-        ("kmp_matcher", 4, {}),
+        ("kmp_matcher", 5, {}),
+        ("strongly_connected_components", 4, {}),
         ("articulation_points", 8, {"use_hints": True}),
         ("segments_intersect", 9, {"num_decimals_in_float": 1}),
         ("minimum", 4, {"num_decimals_in_float": 1}),
@@ -164,6 +165,15 @@ class LeavingOutTest(parameterized.TestCase):
 
         self.assertGreater(leaks(exclude_validation=False), 50)
         self.assertEqual(leaks(), 0)
+
+    @parameterized.parameters("kmp_matcher", "naive_string_matcher")
+    @pytest.mark.slow
+    def test_a_size_that_validation_takes_nearly_whole_is_refused(self, name):
+        for seed in (0, 1):
+            with self.assertRaisesRegex(ValueError, f"98% of {name}'s draws at length 4"):
+                TextDataset({name: [4]}, 10, seed=seed)[0]
+        kept = TextDataset({name: [4]}, 100, exclude_validation=False)
+        self.assertGreater(len({item["question"] for item in kept}), 50)
 
     def test_a_size_with_nothing_left_is_refused_by_name(self):
         with self.assertRaisesRegex(

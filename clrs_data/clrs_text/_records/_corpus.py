@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from typing import TypedDict
 
-from clrs_data._files import Outcome, ShardedFolder, local_path
+from clrs_data._files import Outcome, ShardedFolder, Share, local_path, require_executor
 from clrs_data.clrs_text._records._dataset import TextDataset
 from clrs_data.clrs_text._records._excluding import Record
 from clrs_data.clrs_text._records._items import items_of
@@ -26,6 +26,7 @@ FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
 _CARD = "README.md"
 _DIGESTED_RECORDS = 256
+_TRIAL_RECORDS = 8
 
 
 class _Count(TypedDict):
@@ -51,7 +52,13 @@ def write_shards(
     The records are the items in order, with the index as `id` in place of `metadata`. The files do
     not depend on who writes them. A second call writes only the shards that are missing, and
     refuses a folder that was begun with other arguments. That includes a change to your own
-    algorithm or function, if it shows in the first 256 records of a task.
+    algorithm or function, if it shows in the first 256 records of a task. Before it begins a
+    folder, this process makes a few records of each task, so that a refusal leaves nothing behind.
+
+    The folder has format version 1. Its `manifest.json` appears last, with the arguments and with
+    the records and characters by algorithm and length. Its `README.md` lists every shard, so that
+    `datasets` refuses the folder while one is missing. Grain reads the result of `load_dataset`, or
+    each file as a `grain.experimental.ParquetIterDataset`.
 
     Args:
       dataset: The records.
@@ -59,13 +66,15 @@ def write_shards(
       shards: The number of files.
       format: "parquet", which needs the extra of that name, or "jsonl".
       share: `(i, n)`, with `i` from 1 to `n`, to write only that part of the shards.
-      executor: What runs the shards. By default this process does, one after another.
+      executor: What runs the shards. By default this process does, one after another. Workers that
+        were forked after JAX started are refused. `JAX_PLATFORMS=cpu` keeps them off a GPU.
 
     Returns:
       A named tuple of how many shards were `written`, were `skipped` as they were there already,
       and are still `missing` from other shares.
     """
-    return Corpus(dataset, folder, shards, format).build(share, executor)
+    require_executor(executor)
+    return Corpus(dataset, folder, shards, format).build(Share.checked(share), executor)
 
 
 class Corpus:
@@ -92,12 +101,20 @@ class Corpus:
 
     def build(
         self,
-        share: tuple[int, int] | None,
+        share: Share,
         executor: Executor | None = None,
         progress: Callable[[int], object] = lambda number: None,
     ) -> Outcome:
         """As `ShardedFolder.build`."""
+        self.folder.check()
+        if not self.folder.is_claimed():
+            self._try_each_task()
         return self.folder.build(self._write_shard, self._write_manifest, share, executor, progress)
+
+    def _try_each_task(self) -> None:
+        """Raises any task's refusal before the folder records arguments that cannot be served."""
+        for task in self._dataset._mix.tasks:
+            list(items_of(task, range(_TRIAL_RECORDS), self._dataset._rules))
 
     def _indices_of(self, shard: int) -> range:
         size = len(self._dataset)

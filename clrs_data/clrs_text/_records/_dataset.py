@@ -22,12 +22,18 @@ _ITEMS_PER_TASK = 2048  # Planned at a time, so that few batches are left partly
 class TextDataset:
     """A seeded sequence of records, each made on demand, as reasoning-gym's datasets are.
 
-    Item `i` depends on the arguments and on `i`, but not on `size`. Besides `clrs_generator`'s
-    fields it has `metadata`. Iteration, a slice and a list of indices give the same items as single
-    indices do, and are many times as fast.
+    An item is a dict of `question`, `answer`, `text` (the two joined), `algo_name`, `length`,
+    `use_hints` and `metadata`. Item `i` depends on the arguments and on `i`, but not on `size`.
+    Iteration, a slice and a list of indices give the same items as single indices do, and are many
+    times as fast.
 
     An item whose problem is left out is drawn again, with the same algorithm and length. So small
-    sizes repeat the problems that remain. If none comes up in 10,000 draws, a ValueError says so.
+    sizes repeat the problems that remain. Making an item is a ValueError if validation holds over
+    98% of its size's draws, or if 10,000 draws in a row are left out. A problem that truncation
+    spoils, as with three points on a line, is drawn again too.
+
+    Your own algorithm works too. Unless its `text_layout` says otherwise, its trace is the hint
+    `x_h` of each output `x`, and a permutation is printed as a list of all the nodes.
 
     Args:
       algos_and_lengths: Such as `{"bfs": [4, 8]}`, whose pairs of algorithm and length take turns.
@@ -38,10 +44,12 @@ class TextDataset:
       num_decimals_in_float: How many decimals float inputs keep. `None` or 0 keeps all. An edge
         that is too light for them gets the smallest weight that they can show.
       weights: One for each name or task, which then has that share of the items, evenly spread.
-      exclude: As in `clrs_generator`.
+      exclude: Records, questions, prompts or chat messages, whose problems are left out. Problems
+        match however their floats are printed, so at one or two decimals near neighbours go too.
       exclude_validation: Whether to leave out the problems of `preset_records("val")`.
       exclude_trivial: Whether to leave out the problems whose final answer is their
-        `initial_trace`, even where `use_hints` does not show it.
+        `initial_trace`, even where `use_hints` does not show it. Most of articulation_points's
+        problems at length 8 are such.
       **options: Those of `make`, such as `p` or `graph`, for every algorithm.
     """
 

@@ -1,5 +1,6 @@
 """One task's items of a dataset. Each is the first of its draws that is not left out."""
 
+import functools
 import hashlib
 import itertools
 import math
@@ -16,6 +17,10 @@ from clrs_data.clrs_text._records._tasks import TaskPrinter
 from clrs_data.samplers.sources import Task
 
 _LANES = 32  # The solver runs this many problems at a time in any case.
+
+# A size is refused if validation leaves fewer than this share of so many trial draws.
+_LEAST_SHARE_LEFT = 0.02
+_TRIAL_DRAWS = 1024
 
 
 class Rules(NamedTuple):
@@ -112,11 +117,38 @@ class _Sieve:
         is_left_out = rules.excluded.holds(records, rules.decimals)
         if rules.exclude_validation:
             validation = validation_problems(task.name, task.num_nodes, rules.use_hints)
-            is_left_out |= validation.holds(records, rules.decimals)
+            is_validation = validation.holds(records, rules.decimals)
+            if is_validation.any():
+                _require_enough_beyond_validation(task, rules.use_hints, rules.decimals)
+            is_left_out |= is_validation
         if rules.exclude_trivial:
             with_hints = TaskPrinter(task, use_hints=True, decimals=rules.decimals)
             is_left_out |= with_hints.find_trivial(problems)
         return is_left_out
+
+
+@functools.lru_cache(256)
+def _require_enough_beyond_validation(task: Task, use_hints: bool, decimals: int | None) -> None:
+    """Refuses a task whose draws are nearly all validation's, since the few others would recur.
+
+    The trial's keys are fixed, so that the verdict is the same for every seed and in every worker.
+    """
+    printer = TaskPrinter(task, use_hints, decimals)
+    validation = validation_problems(task.name, task.num_nodes, use_hints)
+    batch_size = min(_LANES, printer.largest_batch)
+    left = 0
+    for start in range(0, _TRIAL_DRAWS, batch_size):
+        paths = [(0, index, 0, 0) for index in range(start, start + batch_size)]
+        records = printer.records(printer.problems(paths))
+        left += int(np.count_nonzero(~validation.holds(records, decimals)))
+        if left >= _LEAST_SHARE_LEFT * _TRIAL_DRAWS:
+            return
+    raise ValueError(
+        f"The paper's validation sets hold over {1 - _LEAST_SHARE_LEFT:.0%} of {task.name}'s draws "
+        f"at length {task.length}, so the records would repeat the few other problems. Use a "
+        "larger length. To train on validation's problems too, pass exclude_validation=False, or "
+        "--keep-validation to the command."
+    )
 
 
 def _digests_of(problems: object) -> list[bytes]:

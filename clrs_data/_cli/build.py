@@ -15,6 +15,11 @@ from clrs_data.specs import CLRS30, CLRS_30_ALGS
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds the arguments of `clrs-data build`."""
+    parser.epilog = (
+        "Every split is checked for a conflict before any is built. Shares deal out the shards of "
+        "all the splits in turn, and without --shards a split counts as one shard. A share that "
+        "has nothing to do exits with 0."
+    )
     parser.add_argument("folder", metavar="FOLDER", help="the root, created if need be")
     parser.add_argument(
         "--algorithms",

@@ -15,6 +15,11 @@ _LONE = ""  # The name of a split that is given by its own folder.
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds the arguments of `clrs-data diff`."""
+    parser.epilog = (
+        "The exit status is 2 if a dataset is missing or damaged. Floats have the default "
+        "tolerances of compare_trees. Dtypes, sharding and recorded settings are ignored, so a "
+        "split that was built here equals dm-clrs's at the same length."
+    )
     parser.add_argument("a", metavar="A", help="a root, or one split's folder")
     parser.add_argument("b", metavar="B", help="another of the same kind")
 

@@ -17,12 +17,19 @@ _FIELDS = {"question": str, "answer": str, "algo_name": str, "length": int, "com
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's options."""
+    parser.epilog = (
+        "A completion is a string or chat messages, and null counts as wrong. A record's `prompt` "
+        "that ends in an open <think> has the effect of --reasoning. The best constant is the best "
+        "of five answers: the three commonest, all zeros and all ones."
+    )
     parser.add_argument(
         "file",
         metavar="FILE",
         help="JSON Lines or a JSON array of records, each with a `completion`",
     )
-    parser.add_argument("--out", metavar="FILE", help="also plot it, as .png, .svg or .pdf")
+    parser.add_argument(
+        "--out", metavar="FILE", help="also plot it, as .png, .svg or .pdf (needs the plot extra)"
+    )
     parser.add_argument(
         "--reasoning", action="store_true", help="the prompts opened the reasoning themselves"
     )

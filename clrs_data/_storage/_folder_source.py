@@ -18,6 +18,11 @@ class FolderSource(RandomAccess):
     not call JAX, so worker processes may be forked. If the split is overwritten with other data,
     reading is a ValueError.
 
+    Damage is a ValueError that names the file, and declared sizes are checked against the files
+    before memory is spent. A split whose shards are unfinished is refused, and so are a newer
+    format version, a URL, and a file that is a link out of the split's folder. A folder that lacks
+    a hint opens without it.
+
     Args:
       folder: The root, which holds `clrs_dataset/`.
       algorithm: The algorithm's name.

@@ -15,7 +15,13 @@ def create_dataset(
     """Opens a stored split, ours or dm-clrs's. A missing one is first generated and stored.
 
     What is generated is the benchmark's split, so that is refused if the algorithm's stored
-    "train", "val" or "test" has other settings than the benchmark's.
+    "train", "val" or "test" has other settings than the benchmark's. A split that exists is used
+    whatever its settings.
+
+    The values are dm-clrs's, as float32 and int32, in the stored order and with no shuffling. An
+    iterator keeps a split of up to 256 MiB after decoding it once, and streams a larger one. If the
+    split is overwritten with other data, an iterator gives the old data while it can, and then a
+    ValueError. `FolderSource` says what else is refused.
 
     Args:
       folder: The root, which holds `clrs_dataset/`.

@@ -36,11 +36,20 @@ def save_dataset(
 
     The split appears whole or not at all. If it is already there with the same settings nothing is
     done, and with other settings that is a FileExistsError. Where your own function or class makes
-    the data, its name says too little, so the stored samples are compared with new ones.
+    the data, its name says too little, so the stored samples are compared with new ones. A split
+    that dm-clrs built is a FileExistsError too. The next build removes what a killed one left.
 
     Only one block of about 16 MiB of samples is held at a time, with a seeded split's problems.
     If two processes build one split without `shards`, one waits for the other. Where file locks do
     not reach across machines one of them may fail, and the split is still sound.
+
+    Without `shards`, the number of files is the largest power of two that leaves each 64 MiB, as
+    TFDS chooses. dm-clrs stores a few whole-number probes, such as bfs's `A`, as int64, and here
+    they are floats of the same value.
+
+    With `shards`, the hints are still as long as the split's longest trajectory. So the shares that
+    run first divide a pass without hints over the whole split. With `overwrite` too, the old split
+    stays until the last share ends, and a share that starts after that begins another build.
 
     Args:
       folder: The root, which holds any number of splits.
@@ -56,9 +65,10 @@ def save_dataset(
         and its files keep their modes, and their owners where the user may set them.
       shards: Into how many files to cut a task's split, at most one for each sample. They are
         made independently, and a rerun makes only those that are missing. The samples are the
-        same for any number. Nothing opens the split until the last shard is there.
+        same for any number. Nothing opens the split until the last shard is there. An algorithm's
+        name takes no shards, since its seeded samples come from one sequence.
       executor: Any `concurrent.futures.Executor` to make the shards, whose workers see `folder`.
-        By default this process makes them.
+        By default this process makes them. Workers that were forked after JAX started are refused.
       share: `(i, n)`, to make only every `n`th shard from the `i`th, counting from 1. Whichever
         share finishes last completes the split.
       **options: `truncate_decimals` and the distribution's options. An unknown one is an error.

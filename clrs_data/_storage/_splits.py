@@ -35,6 +35,13 @@ _FORM_FLAGS = ("pred_as_input", "permutations", "reverse_pointers", "sparse")
 def benchmark_split(name: str | Task, split: str, *, hints: bool = True) -> Feedback:
     """A whole CLRS-30 split, in sampler order. Nothing is downloaded or stored.
 
+    The splits equal the published archive, except that the archive lacks quickselect's `pivot`
+    hint. A test holds all 30 algorithms to a third party's digests of the archive, which cover the
+    inputs, outputs and lengths, all hints of "train", and the first row of the other splits' hints.
+
+    The string matchers have the archive's 20 and 80 nodes. dm-clrs 2.0.3 builds them with 16 and
+    64, which `save_dataset` gives with `length`. An algorithm outside CLRS-30 has the usual sizes.
+
     Args:
       name: The algorithm. A `Task` stands for its algorithm and its `transform`. One with a family
         or values of its own is refused, since the problems are always the benchmark's. The options

@@ -42,7 +42,8 @@ def parse_example(record: bytes) -> dict[str, np.ndarray]:
 
     Each is a flat array `[count]` of float32, int64, or `bytes` objects: shapes are not stored.
     A feature that has no kind counts as missing, as in TensorFlow. A `SequenceExample` that has
-    feature lists is a ValueError.
+    feature lists is a ValueError, where TensorFlow drops the lists. A list that is stored as two
+    packed runs is joined, where TensorFlow keeps the first.
     """
     if not isinstance(record, bytes | bytearray | memoryview):
         raise TypeError(
@@ -67,7 +68,8 @@ def serialize_example(features: Mapping[str, object]) -> bytes:
     """A serialized `tf.train.Example`: the inverse of `parse_example`.
 
     Each value, of any shape, is flattened in C order. Floats are rounded to float32, integers and
-    booleans are stored as int64, and `str` as UTF-8. Equal features give equal bytes.
+    booleans are stored as int64, and `str` as UTF-8. A value beyond the stored type's range is an
+    error. Equal features give equal bytes.
     """
     entries: _Pieces = []
     for key in sorted(features):

@@ -11,7 +11,9 @@ from clrs_data.samplers.runtime import checks
 class FixedLengthRecordDataset(Dataset):
     """The equal-sized records of one or more files, as `bytes`.
 
-    A partial record is a ValueError. Sizes count decompressed bytes.
+    A partial record is a ValueError. Sizes count decompressed bytes. The records have no checksums,
+    so damage in a compressed file may show only at its end. `TFRecordDataset` has the rules that
+    readers share.
 
     Args:
         filenames: One path or several, read in order.

@@ -9,6 +9,9 @@ from clrs_data.records._stream import Filenames, Stream, file_reader
 class TextLineDataset(Dataset):
     """The lines of one or more files, as `bytes` without their LF or CRLF.
 
+    Any other CR is kept, where TensorFlow deletes it. Lines have no checksums, so damage in a
+    compressed file may show only at its end. `TFRecordDataset` has the rules that readers share.
+
     Args:
         filenames: One path or several, read in order.
         compression_type: None or "" for plain files, "GZIP" or "ZLIB".

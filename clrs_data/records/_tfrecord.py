@@ -25,12 +25,23 @@ class TFRecordDataset(Dataset):
     """The records of one or more TFRecord files, as `bytes`.
 
     Every checksum is verified. Damage is a ValueError with the file and offset, raised after the
-    sound records before it.
+    sound records before it. A record of 2 GiB or more is refused.
+
+    Sound files read as in TensorFlow 2.22. These cases differ, and all but the last two hold for
+    the other readers too:
+
+    - A compressed stream that is cut, or that lacks its trailer, is an error.
+    - Data after an empty gzip member, or after the first ZLIB stream, is read.
+    - An unknown `compression_type`, such as "gzip" or "AUTO", is an error. So is a wrong one, and
+      the error names the right one.
+    - A missing file is a FileNotFoundError before the first record.
+    - A file that ends inside a record's header is an error.
+    - A bad checksum is reported at the offset of the record, where TensorFlow gives the data's.
 
     Args:
-        filenames: One path or several, read in order.
+        filenames: One local path or several, read in order. Patterns are not expanded.
         compression_type: None or "" for plain files, "GZIP" or "ZLIB".
-        buffer_size: Bytes to read ahead. It affects only speed.
+        buffer_size: Bytes to read ahead, kept between 4 KiB and 64 MiB. It affects only speed.
     """
 
     def __init__(
@@ -45,7 +56,12 @@ class TFRecordDataset(Dataset):
 class TFRecordWriter:
     """Writes a TFRecord file inside a `with` block.
 
-    The file appears, replacing any other of its name, only if the block ends without an error.
+    The file appears, replacing any other of its name, only if the block ends without an error. It
+    is synced to the disk, and keeps the old file's mode, and its owner where the user may set that.
+    A killed process leaves a hidden `.NAME.*.tmp` file, which can be deleted.
+
+    `/dev/stdout`, `/dev/stderr` and `/dev/fd/N` are written as streams, so a shell's `>>` appends.
+    Other devices, named pipes and URLs are refused. The command's `--out` follows the same rules.
 
     Args:
         path: The file to write.

@@ -15,16 +15,47 @@ _ALLOWED: dict[str, range] = {Type.MASK: range(-1, 2), Type.CATEGORICAL: range(-
 def parse(
     completion: object, *, question: str, algo_name: str, reasoning: bool = False
 ) -> dict[str, np.ndarray] | None:
-    """The outputs that a completion gives as its final answer, or None if it has no one such.
+    r"""The outputs that a completion gives as its final answer, or None if it commits to no answer.
 
-    Each is by name, with no batch axis. A `mask_one` or a `categorical` is an index, which is -1
-    where masked, and a sort's `pred` is pointers. No completion raises.
+    `reward` and `score` read a completion by the same rules. No completion raises, and the time is
+    linear in its length.
+
+    **Reasoning is dropped**, with whatever follows the end of the turn or the start of another
+    question. Reasoning stands in `<think>` and its like, in a `think` turn, in the analysis channel
+    or in a message's `reasoning_content`.
+
+    **The first of these kinds that the text has decides.** All candidates of that kind must agree,
+    and so must a later `Answer:`.
+
+    1. What a box or a tag holds: `\boxed{2}`, `<answer>2</answer>` or `<|begin_of_box|>`.
+    2. The first value after `Answer:`. Failing that, the first after "answer is" in its sentence,
+       or else a value right after `Output:`, `Result:`, `Solution:`, `A:` or `####`.
+    3. A value that is alone, or beside its name, on a line or in bold, or that ends a code fence.
+       Failing that, a value in a bold phrase.
+    4. Any value of the answer's shape.
+
+    **Doubt voids a clause.** The words of doubt are not, n't, cannot, never, or, nor, except,
+    maybe, perhaps, possibly, may, might, could, if, whether, unless, suppose, doubt, reject, wait,
+    wrong, incorrect and "anything but". A question mark counts too, and a comparison such as "not
+    less than" does not. A box is voided only by doubt right before it, or by "or" and a value right
+    after it.
+
+    **Some values are no candidates**: operands (`2 + 1`, `key[2]`), numbering (`Step 2`), `~~2~~`,
+    an input that is repeated under its name, and the steps before a `|`. Nor is `- 2`, which may be
+    a bullet or a negative number. Values side by side (`0, 1, 2`) are one candidate.
+
+    **Numbers are read by value**, so `0.250`, `.25`, `2.5e-1` and `1/4` are one number. A list may
+    have spaces or commas, or be a LaTeX matrix. A categorical output may have up to 128 classes.
 
     Args:
-      completion: Text, or chat messages.
+      completion: Text, or chat messages, of which the assistant's last is read.
       question: The record's.
       algo_name: The record's.
       reasoning: As in `reward`.
+
+    Returns:
+      Each output by name, with no batch axis. A `mask_one` or a `categorical` is an index, which is
+      -1 where masked, and a sort's `pred` is pointers.
     """
     asked = read_question(algo_name, question)
     answer = find_answer(spoken(completion, reasoning, question), asked.form)

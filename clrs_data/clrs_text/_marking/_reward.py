@@ -33,7 +33,21 @@ def reward(
 ) -> list[float]:
     """1 for each completion whose final answer is valid, and otherwise 0. No completion raises.
 
-    Only the final answer is marked, even where the question asks for steps.
+    Only the final answer is marked, even where the question asks for steps. `parse` says how it is
+    found. Where the record has -1 for an entry that does not count, the answer must have -1 or 0.
+
+    An answer that differs from the record's compiles a check, once for each algorithm and doubling
+    of the size. The check runs on the CPU, unless `JAX_PLATFORMS` leaves that out, so JAX takes no
+    share of a GPU's memory. JAX still opens a CUDA context on each GPU that it sees. Beside a
+    PyTorch trainer, `JAX_PLATFORMS=cpu` saves those too.
+
+    verl takes a wrapper's file and name as `reward.custom_reward_function.path` and `.name`. It
+    passes no prompt, so if the chat template opens the reasoning, add
+    `+reward.custom_reward_function.reward_kwargs.reasoning=True`.
+
+    Tunix generates from the column `prompts`, which holds `messages(record)` after the chat
+    template. Its rows also need `question`, `answer` and `algo_name`. To set an option there, wrap
+    `reward` in a plain function, since Tunix reads a `__name__` that `functools.partial` lacks.
 
     Args:
       completions: Texts, or lists of chat messages.
@@ -41,8 +55,8 @@ def reward(
       answer: Their answers.
       algo_name: Their algorithms.
       partial_credit: Below 1. An answer that is well formed but wrong gets this much, times the
-        share of its entries that equal the record's. With hints, that share is averaged with the
-        share of the trace's steps that come before its first mistake.
+        share of the entries that count which equal the record's. With hints, that share is averaged
+        with the share of the trace's steps that come before its first mistake.
       reasoning: Whether the prompts open the reasoning themselves, so that a completion which
         never closes it has no answer. In a column, only the entries that are `True` say so.
       prompts: What the model was given. One that ends in an open `<think>` sets `reasoning`.

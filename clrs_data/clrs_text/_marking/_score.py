@@ -35,7 +35,12 @@ class Score(NamedTuple):
 def score(
     completion: object, answer: str, *, reasoning: bool = False, question: str | None = None
 ) -> Score:
-    """Finds the answer as `reward` does, and scores it by exact match, apart from spacing.
+    """The benchmark's strict score: whether a completion spells the record's answer exactly.
+
+    The answer is found as by `parse`. The final answer and the trace before the `|` must each match
+    apart from spacing and formatting, so `0.50` is not `0.5`, and `[0, 1]` is not `[0 1]`. Unlike
+    `reward`, it accepts no other right answer, even where the record's is one of the benchmark's
+    oddities.
 
     Args:
       completion: Text, or chat messages. Anything else is wrong.

@@ -21,6 +21,7 @@ _BOX = r"Reply with that alone, or show your working first and end with it in \b
 def instruction(algo_name: str, use_hints: bool = False) -> str:
     """A plain statement of an algorithm's task, of its inputs, and of its answer's form.
 
+    It allows working, and asks for a box around the answer after any working.
     With `use_hints` it also states the rule of each step, which settles the whole trace.
     """
     algorithm = registry.lookup(algo_name)

@@ -25,6 +25,9 @@ def clrs_generator(
 ) -> Iterator[Record]:
     """The records that dm-clrs 2.0.3's generator gives for the same arguments.
 
+    The text is the same byte for byte, except that tied values are always taken lowest index first.
+    dm-clrs's order of ties depends on the CPU.
+
     Args:
       algos_and_lengths: Such as `{"bfs": [4, 8]}`, or a `ConfigDict` of that. Each record picks
         one algorithm and length, and all such pairs are equally likely.

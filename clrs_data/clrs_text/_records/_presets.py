@@ -59,6 +59,11 @@ def preset_records(
 ) -> Iterator[Record]:
     """The paper's records, as dm-clrs's `generate_clrs_text.py` makes them.
 
+    "train" draws from seed 0, and "val" from the seeds 3, 14, 35, 81 and 94. Floats are printed in
+    full, as by dm-clrs 2.0.3. The published sets, which dm-clrs 2.0.1 makes, round the same
+    problems' floats after solving, so two numbers that decide an answer can be printed alike.
+    `clrs-data text --preset NAME --layout dm-clrs` writes the script's own files.
+
     Args:
       preset: "train", with 10,000 for each algorithm and length, or "val", with 5 seeds of 125.
       algorithms: By default, all 30.

@@ -16,8 +16,10 @@ _PATIENCE = 10_000  # An endless stream has lost a length if none of its first s
 def with_prompts(records: Iterable[Mapping[str, Any]], form: str = "question") -> Iterator[Record]:
     """The records with `prompt` and `completion`, as TRL's trainers read them, in place of `text`.
 
+    The `completion` is the record's own answer. Replace it by a model's before scoring the records.
+
     Args:
-      records: Those of `clrs_generator`, or any others with its fields.
+      records: A `TextDataset`, or any other records with its fields.
       form: The prompt is the bare "question", or has the "instruction" before it. With "chat" both
         columns are lists of messages.
     """

@@ -64,7 +64,8 @@ def pack_tokens(tokens: Tokens, rows: int, max_tokens: int, carry: Tokens | None
     call it inside `shard_map`, and pass in a carry that is split as the tokens are.
 
     Args:
-      tokens: A batch from `sample_tokens`. Draw somewhat more samples than will fit.
+      tokens: A batch from `sample_tokens`. Draw somewhat more samples than will fit. Eight rows of
+        twice the longest sample then have under a tenth of padding on average.
       rows: How many rows to fill.
       max_tokens: The length of those rows.
       carry: That of the last call, or `Tokens.empty` to begin a loop of fixed shapes. The new carry

@@ -25,7 +25,8 @@ class Tokens(NamedTuple):
     Attributes:
       ids: Int32 `[B, max_tokens]`.
       loss_mask: Booleans, true on the answer and its `END`. Predict these from those before them.
-      step: The row of hints that a token prints, or -1. The final answer counts as the last row.
+      step: The row of hints that a token prints, with the separator before it, or -1. The final
+        answer counts as the last row.
       lengths: `[B]`, the true ones. A row that is longer than `max_tokens` is cut, with no `END`.
       question_lengths: `[B]`, with `START`: where each answer begins.
     """

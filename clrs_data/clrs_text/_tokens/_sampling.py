@@ -56,7 +56,17 @@ def sample_tokens(
     """A batch as text and as graphs. It is pure, and sample `i` depends on the key and `i` alone.
 
     The problems are those of `task.sample`, truncated before they are solved. Decoded, a row is
-    `format_clrs_example` of its sample.
+    `format_clrs_example` of its sample. It works under `jit` and `vmap`, and mixed sizes compile
+    once.
+
+    Truncation keeps every edge, and a problem that it spoils is drawn again. Problems are solved in
+    float32, so where two sums agree to seven digits, the answer may differ from float64's. A
+    computed scalar that is printed, such as a flow, is rounded to `decimals` in the graphs too.
+
+    `preconditions` are NumPy functions, which cannot run under `jit`. So your own algorithm with
+    float inputs and preconditions is refused, unless the class that has the preconditions defines
+    `is_degenerate(self, problem)`. A task with your own algorithm or distribution is also refused
+    if truncation breaks a precondition in one of 256 trial problems.
 
     Args:
       task: Any that is not sparse.
@@ -64,13 +74,15 @@ def sample_tokens(
       batch_size: `B`.
       max_tokens: The length of the rows. See `tokens_needed`.
       use_hints: Whether answers show the steps. The graphs have their hints either way.
-      decimals: How many floats keep, from 1 to 4. They also keep at most six digits in all.
+      decimals: How many floats keep, from 1 to 4. A number also keeps at most six digits, or its
+        whole part, since float32 holds no more.
       sharding: As in `Task.sample`.
       length: As in `Task.sample`.
 
     Raises:
-      ValueError: Outside `jit`, if a sample cannot be printed. Inside, its row is empty and its
-        length is 2**30.
+      ValueError: Outside `jit`, if a sample cannot be printed. Such a sample has a number of 2**24
+        or more, NaN or infinity, or a permutation's hint that is no list, or it was stopped or
+        stayed degenerate. Inside `jit`, its row is empty and its length is 2**30.
 
     Examples:
       >>> tokens, _ = cd.clrs_text.sample_tokens(cd.make("minimum", 2), jax.random.key(0), 1, 64)

@@ -18,7 +18,11 @@ _IDS = {text: number for number, text in enumerate(VOCABULARY)}
 
 
 def encode(text: str, *, end: bool = True) -> np.ndarray:
-    """A text as int32 tokens, from `START` to `END`. Leave the `end` off a prompt."""
+    """A text as int32 tokens, from `START` to `END`. Leave the `end` off a prompt.
+
+    A token's id is its place in `VOCABULARY`, and never changes. `PAD`, `START` and `END` are 0, 1
+    and 2, the line break is 3, and printable ASCII follows.
+    """
     ids = [START, *ids_of(text)]
     if checks.flag("end", end):
         ids.append(END)

@@ -8,6 +8,7 @@ import numpy as np
 
 from clrs_data._batches import Batch, shifted
 from clrs_data._graph_libraries import _pyg
+from clrs_data._graph_libraries._layouts import LAYOUTS, in_edge_list_layout
 from clrs_data._graph_libraries._numbering import Numbering, named_arrays, probe_named
 from clrs_data._graph_libraries._pairs import pairs_to_list, with_rows
 from clrs_data.samplers.runtime import checks
@@ -64,6 +65,9 @@ class EdgeList(NamedTuple):
 
         With `layout="salsa"` they are SALSA-CLRS's instead: a node pointer is a mask on the edges,
         hints are cut at the graph's `length`, and `inputs`, `hints` and `outputs` list the names.
+        The mask is 1 on the edge (u, v) where u points to v.
+
+        `from_edge_list` takes the same `layout`, for a model's outputs.
         """
         if layout not in _PYG_LAYOUTS:
             raise ValueError(checks.unknown("layout", layout, _PYG_LAYOUTS))
@@ -100,12 +104,21 @@ class EdgeList(NamedTuple):
 def to_edge_list(feedback: Feedback) -> EdgeList:
     """Joins a batch of whole trajectories into one sparse graph, on the host.
 
-    A sparse batch keeps its own edges. A dense batch's are the pairs where an edge input is
-    nonzero: for the built-in algorithms `adj`, which includes a self loop on every node. If it has
-    hints or outputs on edges, their reverses are listed too. All pairs of nodes are listed where
-    those probes may hold a value elsewhere, as floyd_warshall's do and those of your own algorithm
-    without `takes_edge_list`, and where there is no edge input. So no value is dropped but zeros
-    and masked entries, and the list is the same when the answers are withheld.
+    A sparse batch keeps its own edges. A dense batch's edges follow from its inputs and its
+    algorithm, so they are the same when the answers are withheld or the hints are left out:
+
+    | The algorithm has | The list has | For example |
+    |---|---|---|
+    | No hint or output on edges | The pairs where an edge input is nonzero | bfs, dijkstra |
+    | Some that keep to the edges | Those pairs and their reverses | bridges, the flows |
+    | Others, or no edge input | All pairs | floyd_warshall, the sorts |
+
+    `inputs["adj"]` marks the graph's own edges, with a self loop on every node. The three
+    algorithms for strong components share their inputs and outputs, so all three list reverses.
+    The edge probes of your own algorithm count as keeping to the edges if it has `takes_edge_list`.
+
+    No value is dropped but zeros and masked entries. So hints that the inputs and outputs do not
+    foretell may add pairs, as `reverse_pointers` does for a pointer that follows no edge.
 
     Args:
       feedback: Inputs and outputs `[B, ...]` and hints `[T, B, ...]`.
@@ -115,12 +128,7 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
     # The first index of each place is its graph.
     places = {location: np.nonzero(kept) for location, kept in numbering.kept.items()}
     first_node = np.array(numbering.first_node, np.int64)
-    edge_places = places[Location.EDGE]
-    if batch.layout.sparse:
-        senders = batch.feedback.probe(SENDERS).data[edge_places]
-        receivers = batch.feedback.probe(RECEIVERS).data[edge_places]
-    else:
-        _, senders, receivers = edge_places
+    senders, receivers = _edge_index(batch, numbering)
 
     probes = [
         (stage, probe)
@@ -137,8 +145,8 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
         joined[stage][probe.name] = data if stage == Stage.HINT else data[0]
 
     return EdgeList(
-        senders=first_node[edge_places[0]] + senders,
-        receivers=first_node[edge_places[0]] + receivers,
+        senders=senders,
+        receivers=receivers,
         node_graph=places[Location.NODE][0].copy(),
         inputs=joined[Stage.INPUT],
         hints=joined[Stage.HINT],
@@ -148,17 +156,26 @@ def to_edge_list(feedback: Feedback) -> EdgeList:
     )
 
 
-def from_edge_list(feedback: Feedback, values: Mapping[str, object]) -> dict[str, np.ndarray]:
+def from_edge_list(
+    feedback: Feedback, values: Mapping[str, object], *, layout: str | None = None
+) -> dict[str, np.ndarray]:
     """The inverse of `to_edge_list`: a model's predictions or logits, laid out as the batch is.
+
+    A pointer is integers in the joined numbering, or floating logits with a last axis of the
+    batch's `n`. A node's pointer may instead have one logit for each edge.
+
+    | `layout` | As in | A hint's `T` is | Edge (u, v) scores that |
+    |---|---|---|---|
+    | "edge_list" | An `EdgeList` | First | v points to u |
+    | "index" | `pyg_graphs` | First for a pointer, and else second | v points to u |
+    | "salsa" | `pyg_graphs(layout="salsa")` | Second | u points to v |
 
     Args:
       feedback: The batch that `to_edge_list` was given.
       values: Arrays or PyTorch tensors by the name of their probe, with a row for each of the
-        joined graph's nodes, edges or graphs, and a hint's `T` first. A pointer is integers in the
-        joined numbering, or floating logits with a last axis of the batch's `n`. A node's pointer
-        may instead have one logit for each edge (u, v), which scores that v points to u. Two of
-        `pyg_graphs`' layouts differ from these, and their shapes need not show it: a hint that is
-        no pointer has `T` second there, and SALSA-CLRS's mask marks that u points to v.
+        joined graph's nodes, edges or graphs.
+      layout: The layout that the model works in. By default it is "edge_list", but a hint with
+        two equally long first axes is then refused, and so is a mask of SALSA-CLRS's.
 
     Returns:
       NumPy arrays `[B, ...]`, or `[T, B, ...]` for hints: predictions for `Scores.of`, or logits
@@ -170,13 +187,18 @@ def from_edge_list(feedback: Feedback, values: Mapping[str, object]) -> dict[str
       >>> cd.from_edge_list(batch, {"pi": [0, 0, 3, 3]})["pi"].tolist()
       [[0, 0], [1, 1]]
     """
+    if layout is not None and layout not in LAYOUTS:
+        raise ValueError(checks.unknown("layout", layout, LAYOUTS))
     batch = _on_host(feedback, "from_edge_list")
     numbering = _numbering_of(batch)
+    edge_index = _edge_index(batch, numbering)
     hint_names = {probe.name for probe in batch.hints}
     by_sample = {}
-    for name, joined in jax.device_get(named_arrays(values)).items():
-        time_axis = 0 if name in hint_names else None
-        data = numbering.taken_apart(probe_named(batch, name), joined, time_axis)
+    for name, given in jax.device_get(named_arrays(values)).items():
+        probe = probe_named(batch, name)
+        is_hint = name in hint_names
+        joined = in_edge_list_layout(probe, is_hint, given, layout, edge_index)
+        data = numbering.taken_apart(probe, joined, time_axis=0 if is_hint else None)
         by_sample[name] = np.ascontiguousarray(data)
     return by_sample
 
@@ -195,3 +217,14 @@ def _numbering_of(batch: Batch) -> Numbering:
         real = np.asarray(batch.real_nodes)
     edges = np.asarray(batch.listed_edges) if batch.layout.sparse else pairs_to_list(batch, real)
     return Numbering.exact(real, edges)
+
+
+def _edge_index(batch: Batch, numbering: Numbering) -> np.ndarray:
+    """The joined graph's senders and receivers, `[2, E]`."""
+    places = np.nonzero(numbering.kept[Location.EDGE])
+    if batch.layout.sparse:
+        ends = [batch.feedback.probe(name).data[places] for name in (SENDERS, RECEIVERS)]
+    else:
+        ends = list(places[1:])
+    graphs = places[0]
+    return np.array(numbering.first_node, np.int64)[graphs] + np.stack(ends)

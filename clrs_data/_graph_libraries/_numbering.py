@@ -115,6 +115,8 @@ class Numbering(NamedTuple):
         )
         if probe.type_ in NODE_INDEX_TYPES:
             message += " Only integers are pointers, and floats are their logits."
+        if time_axis == 0:
+            message += " For a model on pyg_graphs, pass their layout=, which may have T second."
         raise ValueError(message)
 
 

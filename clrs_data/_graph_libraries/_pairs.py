@@ -1,8 +1,11 @@
 """Which pairs of a dense batch's nodes become the edges of its joined graph.
 
-A model is trained on batches with every answer, and scored on batches without them. So the list
-follows from the inputs and from which probes there are, and not from where the answers lie.
+A model is trained on batches with every answer or without hints, and scored on batches with one
+row of hints and blank outputs. So the list follows from the inputs and from the algorithm, and not
+from where the answers lie.
 """
+
+import enum
 
 import numpy as np
 
@@ -10,31 +13,48 @@ from clrs_data._batches import Batch
 from clrs_data.samplers.algorithms import registry
 from clrs_data.samplers.engine import Algorithm
 from clrs_data.samplers.transforms import reversed_names
-from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Location, OutputClass, Stage, Type
+from clrs_data.specs import (
+    NODE_INDEX_TYPES,
+    DataPoint,
+    Feedback,
+    Location,
+    OutputClass,
+    Stage,
+    Type,
+)
+
+
+class _Extent(enum.IntEnum):
+    """How many pairs are listed. Each extent includes those before it."""
+
+    EDGES = enum.auto()
+    BOTH_WAYS = enum.auto()
+    ALL_PAIRS = enum.auto()
 
 
 def pairs_to_list(batch: Batch, real: np.ndarray) -> np.ndarray:
     """Booleans `[B, n, n]`: the edges, those and their reverses, or all pairs of real nodes."""
     real_pairs = real[:, :, None] & real[:, None, :]
+    extent = _extent_of(batch)
+    if extent == _Extent.ALL_PAIRS:
+        return real_pairs
     holds = {
-        probe.name: _holds_value(stage, probe)
+        probe.name: _holds_value(stage, probe) & real_pairs
         for stage, probe in batch.staged_probes()
         if probe.location == Location.EDGE
     }
-    inputs = holds.keys() & {probe.name for probe in batch.inputs}
-    answers = holds.keys() - inputs
-    if not inputs:
-        return real_pairs
-    edges = np.any([holds[name] for name in inputs], axis=0) & real_pairs
-    if not answers:
-        return edges
-
-    both_ways = edges | edges.mT
-    algorithms = batch.possible_algorithms()
-    is_promised = bool(algorithms) and all(answers <= _kept_to_edges(x) for x in algorithms)
+    listed = np.any([holds[name] for name in _edge_probes(batch, Stage.INPUT)], axis=0)
+    if extent == _Extent.BOTH_WAYS:
+        listed = listed | listed.mT
     # A pointer has a value on every pair, and a user may have changed a probe.
-    has_strays = any((holds[name] & real_pairs & ~both_ways).any() for name in answers)
-    return both_ways if is_promised and not has_strays else real_pairs
+    has_strays = any((pairs & ~listed).any() for pairs in holds.values())
+    return real_pairs if has_strays else listed
+
+
+def hints_change_pairs(feedback: Feedback) -> bool:
+    """Whether the batch would list other pairs without its hints. It reads only shapes."""
+    batch = Batch.of(feedback)
+    return not batch.layout.sparse and _extent_of(batch) != _extent_of(batch.replace(hints=()))
 
 
 def with_rows(stage: Stage, probe: DataPoint) -> np.ndarray:
@@ -42,13 +62,54 @@ def with_rows(stage: Stage, probe: DataPoint) -> np.ndarray:
     return probe.data if stage == Stage.HINT else probe.data[None]
 
 
-def _kept_to_edges(algorithm: Algorithm) -> set[str]:
-    """The probes that are known to hold numbers only on a graph's edges and on their reverses."""
+def _extent_of(batch: Batch) -> _Extent:
+    """The extent that holds the batch's probes, and any hints of its algorithm that it lacks."""
+    if not _edge_probes(batch, Stage.INPUT):
+        return _Extent.ALL_PAIRS
+    answers = _edge_probes(batch, Stage.HINT) | _edge_probes(batch, Stage.OUTPUT)
+    algorithms = batch.possible_algorithms()
+    if answers and not algorithms:
+        return _Extent.ALL_PAIRS
+    extents = [_extent_holding(algorithm, answers) for algorithm in algorithms]
+    for algorithm in _algorithms_by_outputs(batch):
+        declared = {
+            name
+            for name, (stage, location, _) in algorithm.spec.items()
+            if stage != Stage.INPUT and location == Location.EDGE
+        }
+        extents.append(_extent_holding(algorithm, declared))
+    return max(extents, default=_Extent.EDGES)
+
+
+def _algorithms_by_outputs(batch: Batch) -> list[Algorithm]:
+    """The algorithms that the batch's inputs and outputs fit, whatever hints it has.
+
+    Built-in algorithms go first, so that registering a variant changes no built-in one's list.
+    """
+    if not batch.outputs:
+        return []
+    fitting = batch.replace(hints=()).possible_algorithms()
+    return [algorithm for algorithm in fitting if registry.is_built_in(algorithm)] or fitting
+
+
+def _extent_holding(algorithm: Algorithm, answers: set[str]) -> _Extent:
+    """The least extent that is known to hold these hints and outputs of an algorithm."""
+    if not answers:
+        return _Extent.EDGES
     if not (algorithm.takes_edge_list or registry.is_built_in(algorithm)):
-        return set()
+        return _Extent.ALL_PAIRS
+    # A pointer along edges names the sender of an edge, so its reverse marks that very edge.
     reverses = reversed_names(algorithm.spec)
-    along_edges = reverses.keys() & algorithm.pointers_along_edges
-    return set(algorithm.spec) | {reverses[name] for name in along_edges}
+    on_edges = {reverses[name] for name in reverses.keys() & algorithm.pointers_along_edges}
+    others = answers - on_edges
+    if not others:
+        return _Extent.EDGES
+    return _Extent.BOTH_WAYS if others <= set(algorithm.spec) else _Extent.ALL_PAIRS
+
+
+def _edge_probes(batch: Batch, stage: Stage) -> set[str]:
+    """The names of a stage's probes on edges."""
+    return {probe.name for probe in batch.probes(stage) if probe.location == Location.EDGE}
 
 
 def _holds_value(stage: Stage, probe: DataPoint) -> np.ndarray:

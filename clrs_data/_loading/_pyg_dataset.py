@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from clrs_data._graph_libraries import to_edge_list
+from clrs_data._graph_libraries import hints_change_pairs, to_edge_list
 from clrs_data._loading._random_access import in_range, samples_in_bucket
 from clrs_data.samplers.engine import Lanes
 from clrs_data.samplers.random import threefry
@@ -32,8 +32,7 @@ class PygDataset:
       size: The number of graphs in an epoch.
       seed: Chooses the stream. Each rank of a distributed run takes a seed of its own.
       max_steps: `T`, as in `Task.sample`.
-      hints: Whether items have hints. Give `suites.run` the same, since a dense task's hints on
-        edges add their pairs to the graph.
+      hints: Whether items have hints. The edges are the same either way.
       first_epoch: How many epochs to skip, for a run that resumes.
     """
 
@@ -55,6 +54,12 @@ class PygDataset:
         memory.require(8 * size, f"An epoch of {size} graphs", "Use more epochs of a smaller size")
         self._task = task
         self._rows = checked_rows(task, Lanes(1, None), max_steps, hints)
+        if not hints and hints_change_pairs(task.signature(1).shape_dtype_structs()):
+            raise ValueError(
+                f"The hints of this task of {task.name} add edges to its graphs, so suites.run "
+                "would score a model on other graphs. Leave out reverse_pointers if the task has "
+                "it, or pass max_steps=1 in place of hints=False."
+            )
         # The seed's own key would be that of one of SALSA-CLRS's test sets.
         self._key = threefry.seed_key(checks.seed(seed), 0, 0)
         # Each index's next sample. A worker has only a copy of the dataset, and may last for only

@@ -38,6 +38,10 @@ def as_a_suite_gives(feedback):
     return cd.Feedback(feedback.features._replace(hints=first_row), blank)
 
 
+def without_hints(feedback):
+    return feedback._replace(features=feedback.features._replace(hints=()))
+
+
 def with_outputs(feedback, *outputs):
     return feedback._replace(outputs=(*feedback.outputs, *outputs))
 
@@ -85,13 +89,25 @@ class EdgeListTest(parameterized.TestCase):
 
     @parameterized.parameters("bipartite_matching", "strongly_connected_components", "bridges")
     def test_the_list_is_the_same_without_the_answers(self, name):
-        for feedback in (
-            batch(name),
-            batch(name)._replace(features=batch(name).features._replace(hints=())),
-        ):
-            np.testing.assert_array_equal(
-                to_edge_list(as_a_suite_gives(feedback))[:2], to_edge_list(feedback)[:2]
-            )
+        expected = to_edge_list(batch(name))[:2]
+        for feedback in (batch(name), without_hints(batch(name))):
+            np.testing.assert_array_equal(to_edge_list(feedback)[:2], expected)
+            np.testing.assert_array_equal(to_edge_list(as_a_suite_gives(feedback))[:2], expected)
+
+    @parameterized.parameters(*cd.algorithm_names())
+    @pytest.mark.slow
+    def test_no_algorithms_list_depends_on_its_hints(self, name):
+        lengths = 4 if name == "segments_intersect" else (5, 7)
+        feedback = cd.make(name, lengths).sample(jax.random.key(0), 4)
+        np.testing.assert_array_equal(
+            to_edge_list(without_hints(feedback))[:2], to_edge_list(feedback)[:2]
+        )
+
+    def test_reversed_parents_add_nothing_to_a_digraph(self):
+        one_way = np.triu(np.ones((B, 6, 6)), 1)
+        feedback = cd.trace("bfs", A=one_way, s=[0] * B)
+        reversed_too = cd.make("bfs", 6, reverse_pointers=True).transform(feedback)
+        np.testing.assert_array_equal(listed(to_edge_list(reversed_too), 6), one_way + np.eye(6))
 
     def test_a_withheld_output_of_an_unknown_algorithm_may_be_on_any_pair(self):
         closure = cd.DataPoint("reaches", "edge", "mask", np.zeros((B, 6, 6), np.float32))
@@ -114,7 +130,7 @@ class EdgeListTest(parameterized.TestCase):
 
     def test_a_batch_without_hints(self):
         feedback = batch("bfs")
-        edges = to_edge_list(feedback._replace(features=feedback.features._replace(hints=())))
+        edges = to_edge_list(without_hints(feedback))
         self.assertEqual(edges.hints, {})
         np.testing.assert_array_equal(edges.outputs["pi"], to_edge_list(feedback).outputs["pi"])
 
@@ -147,7 +163,8 @@ class InverseTest(parameterized.TestCase):
     def check_inverse(self, feedback):
         """A perfect model sees a suite's batch, and gives every answer on the joined graph."""
         edges = to_edge_list(feedback)
-        found = from_edge_list(as_a_suite_gives(feedback), edges.hints | edges.outputs)
+        answers = edges.hints | edges.outputs
+        found = from_edge_list(as_a_suite_gives(feedback), answers, layout="edge_list")
         for probe in (*feedback.features.hints, *feedback.outputs):
             counts = (probe.data != -1) | (probe.type_ == "scalar")
             np.testing.assert_array_equal(found[probe.name][counts], probe.data[counts], probe.name)
@@ -192,6 +209,33 @@ class InverseTest(parameterized.TestCase):
         np.testing.assert_array_equal(found["pi"].argmax(-1), dense(feedback, "pi"))
         np.testing.assert_array_equal(found["pi_h"][1].argmax(-1), dense(feedback, "pi_h")[1])
         np.testing.assert_array_equal(found["pi"][:, 6], 0)
+
+    @parameterized.parameters(np.float32, bool)
+    def test_salsas_masks_name_the_parents(self, dtype):
+        feedback = batch("bfs")
+        (piece, *_) = to_edge_list(feedback).pyg_graphs(np.asarray, layout="salsa")
+        first = jax.device_get(cd.unpad(feedback, 0))
+        masks = {name: piece[name].astype(dtype) for name in ("pi", "pi_h")}
+        for name, logits in from_edge_list(first, masks, layout="salsa").items():
+            np.testing.assert_array_equal(logits.argmax(-1), dense(first, name))
+        with self.assertRaisesRegex(ValueError, 'layout="salsa"'):
+            from_edge_list(first, {"pi": masks["pi"]})
+
+    def test_salsas_layout_needs_every_reverse(self):
+        feedback = cd.trace("bfs", A=np.triu(np.ones((B, 6, 6)), 1), s=[0] * B)
+        with self.assertRaisesRegex(ValueError, "undirected"):
+            from_edge_list(feedback, {"pi": np.zeros(B * 21)}, layout="salsa")
+
+    def test_a_hint_with_as_many_rows_as_nodes_needs_its_layout(self):
+        by_row = np.tri(B * 6)
+        expected = by_row.reshape(B * 6, B, 6)
+        for layout, given in (("edge_list", by_row), ("index", by_row.T), ("salsa", by_row.T)):
+            found = from_edge_list(batch("bfs"), {"reach_h": given}, layout=layout)
+            np.testing.assert_array_equal(found["reach_h"], expected)
+        with self.assertRaisesRegex(ValueError, "either axis could be T"):
+            from_edge_list(batch("bfs"), {"reach_h": by_row})
+        with self.assertRaisesRegex(ValueError, "layout 'pyg'"):
+            from_edge_list(batch("bfs"), {}, layout="pyg")
 
     def test_logits_among_a_graphs_own_nodes(self):
         logits = np.eye(6)[dense(batch("bfs"), "pi")]

@@ -86,8 +86,8 @@ class PygTest(parameterized.TestCase):
         senders, receivers = batch.edge_index
         is_parent = batch.pi_index[receivers] == senders
         logits = cd.from_edge_list(feedback, {"pi": is_parent.bfloat16().requires_grad_() - 2})
-        given = {"pi": batch.pi_index, "pi_h": batch.pi_h_index, "d": batch.d.T}
-        pointers = cd.from_edge_list(feedback, given)
+        given = {"pi": batch.pi_index, "pi_h": batch.pi_h_index, "d": batch.d}
+        pointers = cd.from_edge_list(feedback, given, layout="index")
         for predictions in (pointers, cd.supervision.predictions(feedback, logits)):
             self.assertEqual(cd.evaluate(feedback, predictions)["score"], 1)
         for name in given:
@@ -157,6 +157,11 @@ class DatasetTest(parameterized.TestCase):
         for seed in range(18):
             trained = epoch_of(DataLoader(cd.PygDataset(task, 4, seed, hints=False), 4))
             self.assertNoCommonElements(trained, weights_of(tested))
+
+    def test_hints_that_add_edges_cannot_be_left_out(self):
+        task = cd.make("topological_sort", 5, reverse_pointers=True)
+        self.assertRaisesRegex(ValueError, "other graphs", cd.PygDataset, task, 4, hints=False)
+        self.assertLen(cd.PygDataset(task.replace(name="dfs"), 4, hints=False), 4)
 
     def test_refusals(self):
         self.assertRaisesRegex(IndexError, "4 samples", cd.PygDataset(TASK, 4).__getitem__, 4)

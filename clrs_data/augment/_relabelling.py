@@ -13,7 +13,7 @@ from clrs_data._batches import Batch, batch_program, split_as, where_entries
 from clrs_data.augment._per_sample import Fields, Purpose, map_with_random, problems_program
 from clrs_data.samplers.ops import argsort
 from clrs_data.samplers.random import Random
-from clrs_data.samplers.sources import Task, algorithm_of, checked_problems, sizes_in
+from clrs_data.samplers.sources import Task, algorithm_of, checked_problems, require_task, sizes_in
 from clrs_data.specs import NODE_INDEX_TYPES, DataPoint, Feedback, Location, Stage, Trajectory, Type
 
 
@@ -24,13 +24,15 @@ def relabel(task: Task, problems: Mapping[str, ArrayLike], key: Array) -> tuple[
     outputs, permuted, would break ties by the old numbers.
 
     Args:
-      task: A task whose nodes have no order of their own.
+      task: A task whose nodes have no order of their own: of the hulls, the greedy algorithms, the
+        four classic sorts, minimum, quickselect, or any graph algorithm but bipartite_matching.
       problems: As `task.problems` gives them.
       key: A JAX key. The numbering of sample `i` depends on it and on `i` alone.
 
     Returns:
       The new problems, and `order` `[B, n]`: new node `i` is old node `order[b, i]`.
     """
+    require_task(task)
     if not algorithm_of(task).unordered:
         raise ValueError(
             f"{task.name} cannot be relabelled: the order of its nodes is part of its problem. An "

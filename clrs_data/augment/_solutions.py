@@ -25,6 +25,7 @@ from clrs_data.samplers.sources import (
     checked_problems,
     fields_of,
     posed_of,
+    require_task,
     sample_bytes,
     setup_of,
 )
@@ -36,7 +37,11 @@ def solutions(
 ) -> dict[str, Array]:
     """Several right answers to each problem, with ties broken at random.
 
-    Ties come from unweighted graphs or `weight_levels`.
+    Each answer comes from a run on a random renumbering. In bfs and bellman_ford each node also
+    picks among its tied parents on its own, and mst_kruskal takes equal edges in a random order. So
+    every answer that some way of breaking ties gives can come up.
+
+    Weighted graphs have ties only with `weight_levels`.
 
     Args:
       task: Any task that `relabel` takes.
@@ -47,6 +52,7 @@ def solutions(
     Returns:
       The outputs `[k, B, ...]` by name.
     """
+    require_task(task)
     fields = checked_problems(task, problems)
     k = checks.integer("k", k, 1)
     count = batch_size_of(fields)

@@ -124,6 +124,11 @@ class Checks(parameterized.TestCase):
 
 
 class RelabelTest(Checks):
+    def test_a_name_is_no_task(self):
+        key = jax.random.key(0)
+        self.assertRaisesRegex(TypeError, "must be a Task", cd.augment.relabel, "bfs", {}, key)
+        self.assertRaisesRegex(TypeError, "must be a Task", cd.augment.solutions, "bfs", {}, key, 2)
+
     def test_the_answers_are_valid(self):
         self.check_relabelling("bfs")
 

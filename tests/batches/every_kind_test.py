@@ -81,7 +81,7 @@ def through_jraph(task, batch, logits, predictions):
 
 def through_edge_list(task, batch, logits, predictions):
     edges = cd.to_edge_list(batch)
-    return edges[:-1], cd.from_edge_list(batch, edges.hints | edges.outputs)
+    return edges[:-1], cd.from_edge_list(batch, edges.hints | edges.outputs, layout="edge_list")
 
 
 def node_mask(batch):

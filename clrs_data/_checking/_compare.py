@@ -34,7 +34,8 @@ def compare_trees(
 
     Walks lists, tuples, dicts, named tuples, dataclasses and `DataPoint`s down to arrays and
     scalars. A list equals a tuple and a NumPy array a JAX one. Records match by their fields and
-    not their class, so a `Feedback` can be compared with dm-clrs's.
+    not their class, so a `Feedback` can be compared with dm-clrs's. Lengths, keys and shapes must
+    agree, and so must the order, names, locations and types of probes.
 
     Args:
         a: One tree.

@@ -16,6 +16,65 @@ from clrs_data.samplers.sources import trace
 from clrs_data.specs import RECEIVERS, SENDERS, Location, Type
 
 _FLAG_OF_FIELD = {"s": "source", "t": "sink"}
+_RULES = """\
+how a graph file is read:
+  A column is what its name, the format or a flag says. Where two readings give
+  different results, the file is refused, and the error says how to settle it.
+  A flag that does not apply is refused too.
+
+  Text     It is UTF-8, UTF-16 or what XML declares, plain or gzipped. It may
+           unpack to 1/64 of the memory limit.
+  Rows     Tabs, semicolons, commas, bars or spaces separate the fields, with
+           CSV's quotes. #, % and // start comments. A missing field, a footer,
+           a row of units or totals, and in CSV a row #a,b are refused.
+  Header   A header names the ends, even in a comment, or has words above
+           numbers. Titles, copies, rules and R's row numbers are skipped. Any
+           other first row is an edge if an end is a number or appears again,
+           and is refused if it could count the nodes and edges.
+  Ends     They are source and target, from and to, or the like. Failing that
+           they are the first two columns, if a quantity or only a column of
+           numbers follows. A column head before a column tail is refused.
+  Weight   It is capacity for a flow, and then weight. Failing that it is the
+           only column of numbers, apart from ids and dates, if that is named as
+           a quantity (cost, km, value) or is an unnamed third. Any other column
+           of numbers, a blank and 9,5 are refused. With no such column, or on
+           an edge that lacks the attribute weight, the weight is 1.
+  Zero     A weight of 0 is no edge in a flow, and elsewhere becomes 1e-30.
+  Twins    Parallel edges add up in a flow, and elsewhere the lightest is kept.
+           One that would be marked as a bridge is refused. --undirected adds
+           nothing to a file that lists every edge both ways.
+  Labels   They are integers if all are whole numbers with no leading zero or
+           plus, and else text. Undeclared NA or -1, Oslo beside OSLO, and (1
+           beside 1) are refused. A node goes by its id, or in GML and yEd's
+           files by its label. If --source or --sink is a node's other name, and
+           each node has its own, all nodes go by those. The two flags override
+           a max-flow file's own nodes.
+
+formats, known by a file's start or else by its name:
+  edgelist  Any other file, and csv for .csv or .tsv. A column such as directed,
+            oneway or Gephi's Type, or SNAP's first comment, can say that edges
+            are undirected. Mixed counts as directed.
+  networkx  Lines such as 1 2 {'weight': 5}.
+  konect    % asym, or % sym, which is undirected. The kind positive counts
+            parallel edges. The line of counts must agree with the edges.
+  adjlist   .adjlist, .adj or NetworkX's comments. Numbers that read as weights
+            or counts are refused.
+  mtx       %%MatrixMarket, .mtx or .mm. A symmetric matrix is undirected.
+  dimacs    p sp, p max or p edge, which is undirected; or .gr, .max, .col, .clq
+            or .dimacs.
+  graphml   XML, .graphml or .xml. A boolean is no weight, nor is a string that
+            is not named as a quantity.
+  gml       graph [ or .gml. It needs the graphs extra.
+  json      "nodes" with "links" or "edges", as NetworkX, d3, Cytoscape and
+            graphology write them.
+
+  The last three are undirected unless they are marked as directed, as
+  graphology's are by default.
+
+  These are refused by name: METIS, Pajek, GEXF, DOT, GDF, UCINET DL, LEDA, TNTP,
+  TSPLIB, graph6, TGF, SIF, LGL, KONECT's bip and dynamic, an adjacency matrix,
+  and GraphML with hyperedges, XML entities or several graphs.
+"""
 
 
 class GraphProblem(NamedTuple):
@@ -49,7 +108,9 @@ class GraphProblem(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Adds a flag for each field of `Choices`."""
+    """Adds a flag for each field of `Choices`, and ends the help with the rules of reading."""
+    parser.epilog = _RULES
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
     add = parser.add_argument_group("for a graph file").add_argument
     for flag in _FLAG_OF_FIELD.values():
         add(f"--{flag}", metavar="NODE", help="as the file names it")

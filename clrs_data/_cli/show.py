@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="FILE", required=True, help=".png, .svg or .pdf; .gif to animate")
     add("--length", type=int, help=f"the problem size (default: the task's, or {_LENGTH})")
     add("--seed", type=int, help="(default: 0)")
-    add("--steps", type=steps, help="how many steps (default: 7), or which, such as 0,2,5")
+    add("--steps", type=steps, help="how many steps (default: 7), or which, such as 0,2,5 or 4,")
     add("--chunk-length", type=int, help="draw a first chunk of this many rows")
     add("--batch-size", type=int, help=f"the chunk's lanes (default: {_LANES})")
     _graph_file.add_arguments(parser)

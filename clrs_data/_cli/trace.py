@@ -35,7 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-hints", action="store_true", help="leave the hints out")
     _graph_file.add_arguments(parser)
     parser.add_argument(
-        "--dense", action="store_true", help="give a graph file's edge probes as matrices"
+        "--dense",
+        action="store_true",
+        help="give a graph file's edge probes as matrices, not lists",
     )
     _out.add_overwrite(parser)
 

@@ -40,6 +40,25 @@ def plot(
 ) -> "Figure":
     """Draws a trajectory as a strip of steps and its output, or a chunk as its lanes.
 
+    The view follows from the probes. It is the first of these that fits:
+
+    | Probes | View |
+    |---|---|
+    | An edge output that is not a mask | A table, shaded by the first edge scalar |
+    | An edge input | A graph, with an edge mask output highlighted |
+    | Node inputs `x` and `y` | Points |
+    | A categorical node input | Lettered tiles, with a row for each string |
+    | Another scalar node input | Bars, in the order of `pred_h` |
+    | None of these | Nodes with no edges |
+
+    Masks and classes colour the nodes, `mask_one` probes are rings or triangles, and the graph's
+    values stand under the title, at most four of each sort. The first node pointer is drawn as
+    arrows, and a table's pointers or classes stand in its cells. In the legend, `x` also covers its
+    hint `x_h`.
+
+    A picture holds at most 128 nodes and 48 steps, or 128 lanes of 512 rows. Up to 20 nodes are
+    labelled.
+
     Args:
       name: The algorithm, or a task of it. A batch with another algorithm's probes is refused.
       feedback: A batch with hints `[T, B, ...]`, or a chunk `[chunk_length, B, ...]`. Without
@@ -84,7 +103,7 @@ def animate(
     predictions: Mapping[str, object] | None = None,
     atol: float = 0.0,
 ) -> "FuncAnimation":
-    """Animates every step of a trajectory, then its output.
+    """Animates every step of a trajectory, up to 500, and then its output.
 
     Args:
       name: The algorithm, or a task of it. A batch with another algorithm's probes is refused.

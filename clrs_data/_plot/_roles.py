@@ -71,7 +71,7 @@ def _default_roles(sample: Sample) -> Roles:
 
 
 def _view_name(sample: Sample) -> str:
-    """The first view that suits the probes, in the order of the manual's table."""
+    """The first view that suits the probes, in the order of the table in `plot`."""
     tables = sample.computed_names(Location.EDGE, Type.POINTER, Type.CATEGORICAL, Type.SCALAR)
     node_scalars = sample.input_names(Location.NODE, Type.SCALAR)
     if any(name in sample.outputs for name in tables):

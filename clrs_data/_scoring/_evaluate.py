@@ -38,6 +38,9 @@ def evaluate(
 ) -> dict[str, float]:
     """Scores each output `[B, ...]` against the prediction of the same name and shape.
 
+    This is dm-clrs's function, and runs on the host. Unlike `Scores`, it needs a sort's task to
+    have `permutations=True`, and its F1 skips a mask's prediction of exactly 0.5.
+
     Args:
       outputs: A batch, or its outputs alone. A chunk's count on its `is_last` rows.
       predictions: `DataPoint`s, arrays or tensors, by name. Masks are predicted as probabilities

@@ -96,6 +96,10 @@ class Scores:
     ) -> "Scores":
         """Counts one batch or chunk. It is pure.
 
+        A NaN that counts is wrong, and makes a scalar's squared error NaN. No prediction is right
+        for a sample whose run was stopped. Pointers are refused in a dtype that cannot hold
+        `n - 1`: bfloat16 past 257 nodes, and float16 past 2,049.
+
         Args:
           feedback: Of any kind. Padding, spare edges and dead rows are left out.
           predictions: As for `is_valid`: every output, and any hints. Row `t` of a hint predicts
@@ -130,10 +134,14 @@ class Scores:
     def result(self) -> dict[str, float]:
         """Each probe's score over the joined batches, and three numbers that sum them up.
 
-        A probe's score is that of `evaluate` or `evaluate_hints`. "score" is the mean over the
-        outputs, to which a scalar contributes `1 / (1 + mean squared error)`, so that it runs from
-        0 to 1 and higher is always better. "exact" is the share of samples whose outputs all equal
-        the algorithm's. "valid" is the share of right answers, if `algorithm` was given.
+        A probe's score is the benchmark's: accuracy for pointers and classes, F1 for masks, and
+        mean squared error for scalars. A hint is scored at each step, and the steps are weighted by
+        the trajectories still running. The rows of chunks are pooled.
+
+        "score" is the mean over the outputs, to which a scalar contributes `1 / (1 + mean squared
+        error)`, so that it runs from 0 to 1 and higher is always better. "exact" is the share of
+        samples whose outputs all equal the algorithm's. "valid" is the share of right answers, if
+        `algorithm` was given.
 
         A scalar is exact if its relative error is under 10⁻⁵. Where the truth is 0, the error is
         relative to the sample's smallest other entry. A mask's prediction is true over 0.5. As in

@@ -29,9 +29,44 @@ from clrs_data.specs import (
 def is_valid(algorithm: str | Task, feedback: Feedback, predictions: Mapping[str, object]) -> Array:
     """Whether each sample's predicted outputs are a right answer to its problem. It is pure.
 
-    The algorithm's own answer is one, and so is any other that is as good, such as another
-    shortest-path tree. A sum may miss the best by 1e-5 of the terms that differ. Garbage is not
-    valid.
+    The algorithm's own answer is always valid, its oddities included. So are these:
+
+    | Algorithms | A right answer is |
+    |---|---|
+    | The sorts | Any ascending order |
+    | minimum, quickselect | Any node with the right key |
+    | binary_search | Any node whose key is the target |
+    | The subarrays, knapsack | Any choice with the largest sum |
+    | activity_selector | Any largest compatible set |
+    | The schedulers | Any feasible schedule that is no worse than the algorithm's |
+    | matrix_chain_order, optimal_bst, lcs_length | Any table of optimal choices in every range |
+    | The matchers | Any occurrence |
+    | bfs and the shortest paths | Any shortest-path tree |
+    | mst_prim, mst_kruskal | Any minimum spanning tree or forest |
+    | dfs | Any forest that some depth-first search makes |
+    | topological_sort | Any topological order |
+    | The strong components | The components, each named by any one of its nodes |
+    | bipartite_matching, edmonds_karp | Any maximum flow, and any minimum cut |
+    | fast_mis | Any maximal independent set |
+    | eccentricity | A number that rounds to the eccentricity |
+    | vertex_cover | Any cover that is no heavier than the algorithm's |
+    | Your own | What its `accepts` allows |
+
+    A table's unused entries must stay as they are. NaN, a pointer out of range or into padding, a
+    cycle, and a one-hot with no single largest entry are not valid, and raise nothing. A sample
+    whose run was stopped has no valid answer.
+
+    | Compared | Tolerance |
+    |---|---|
+    | Selections, subarrays and cuts | 10⁻⁵ of the terms that differ from the algorithm's |
+    | Paths | 10⁻⁵ of the edges that differ, and 10⁻⁶ of the whole path |
+    | Flows | 10⁻⁵ of each edge's own flow, or of the smallest capacity if that is more |
+    | Tables | 10⁻⁵ of each range's cost |
+    | Keys, and the weights of spanning trees | None |
+
+    A graph's check takes time in proportion to E log n, and dfs's takes longer where many subtrees
+    depend on each other in a chain. floyd_warshall's takes n² log n, and a table's n³. A check
+    holds a few dozen `[n, n]` arrays for each sample at most, and none in a sparse batch.
 
     Args:
       algorithm: Its name, or a task.

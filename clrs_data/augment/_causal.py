@@ -61,7 +61,26 @@ def causal(
     """The problems with more nodes, which leave some hints of the old nodes unchanged for a while.
 
     The task that runs the larger problems has each length raised by `extra`. For one length or
-    several, that is `task.replace(length=np.add(task.length, extra))`.
+    several, that is `task.replace(length=np.add(task.length, extra))`. A task that lacks
+    one of those lengths refuses the problems, or inside `jit` gives void samples, with a NaN loss.
+
+    | Algorithms | The new nodes | Contrasted hints |
+    |---|---|---|
+    | articulation_points, bridges | Attached | `pi_h` |
+    | strongly_connected_components | Attached | `scc_id_h`, `color`, `s_prev` |
+    | topological_sort | Attached | `topo_h`, `color`, `s_prev` |
+    | bfs, bellman_ford, dijkstra, mst_prim | Apart | `pi_h` |
+    | dag_shortest_paths | Apart | `pi_h`, `topo_h`, `color` |
+    | floyd_warshall | Apart | `Pi_h` |
+    | mst_kruskal | Apart | `pi` |
+    | The four classic sorts | Keys at the end | `pred_h`, and heapsort's `parent` |
+    | minimum, binary_search | Keys that keep the minimum, or the order | `pred_h` |
+
+    In a graph the new nodes form a random subgraph. If that is attached, one random old node has an
+    edge to each new node. Any other algorithm is refused.
+
+    Where the new nodes change the first steps, as in quicksort, whose pivot is the last key, the
+    exact `rows` is small, and may be 0.
 
     Args:
       task: The task of the problems.
@@ -69,8 +88,8 @@ def causal(
       key: A JAX key.
       extra: The number of nodes to add. They come after the old ones.
       rule: Which rows to contrast. By "exact", the rows before the `contrasted_hints` first differ
-        on the old nodes. By "paper", the whole run, equal or not, or for a depth-first search the
-        rows until it enters the node that the new ones are joined to.
+        on the old nodes. By "paper", the whole run, though the hints of the sorts and mst_kruskal
+        may differ. With attached nodes that rule stops where the search enters their old node.
 
     Returns:
       The larger problems, and `rows` `[B]`: how many of the first rows to contrast. It is at most

@@ -22,6 +22,8 @@ _OWN_COLUMNS = {"model", "seeds", *(f"{name}_error" for name in MEASURES)}
 def compare(reports: Mapping[str, Iterable[Report] | Report]) -> "Comparison":
     """The table of several models, with each score's mean and standard error over seeds.
 
+    Where each algorithm is trained apart, join one seed's reports with `|`.
+
     Args:
       reports: For each model's name, a report for each of its training seeds. The first model is
         the baseline of the printed differences. All must be of the same splits, though their
@@ -47,6 +49,8 @@ def compare(reports: Mapping[str, Iterable[Report] | Report]) -> "Comparison":
 class Comparison(Results):
     """What `compare` found. It prints, plots, saves and loads as a `Report` does.
 
+    Its JSON has "format_version" 1, "rows", and under "reports" the JSON of each model's reports.
+
     Attributes:
       reports: Each model's reports, one for each seed.
       rows: A flat dict for each model and split, as `pandas.DataFrame` takes them. It has "model",
@@ -70,6 +74,9 @@ class Comparison(Results):
 
     def difference(self, model: str, baseline: str, measure: str = "score") -> list[Row]:
         """How far a model's mean is above a baseline's, with Welch's 95% interval over seeds.
+
+        The interval needs three seeds or more. With two noisy seeds against five steady ones, it
+        covers the true difference only 89% of the time.
 
         Args:
           model: The name of a model.

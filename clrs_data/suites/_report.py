@@ -28,6 +28,11 @@ class Report(Results):
     and its interval is Wilson's at that variance. A score of exactly 0 or 1 gets Wilson's interval
     for that many samples. With no variance to measure, as for one sample, the interval is 0 to 1.
 
+    The JSON that `save` writes has "format_version" 2, "rows", "means", "note" and "problems". In
+    version 1 a scalar output counts as its squared error. `load` converts such a score, unless it
+    is mixed with other outputs, as edmonds_karp's is, and then loads it as NaN. Training could draw
+    the samples of version 1's sweeps, so score those again.
+
     Attributes:
       rows: A flat dict for each split, as `pandas.DataFrame` takes them: "label", "algorithm",
         "length", the swept options and "samples", then "score", "exact" and "valid", each with the

@@ -63,6 +63,9 @@ class Results(abc.ABC):
         | `.json` | What `load` reads, with `null` for NaN | Is as it was |
         | `.md` | The printed table | Is escaped, on one line |
         | `.tex` | A paper's table | Also shows a rare character as its code point |
+
+        The LaTeX is for `\\input`, and needs no package. Three models on CLRS-30 fit the class
+        `article`, and with `graphicx` a wider table shrinks to fit.
         """
         forms = {
             ".csv": self._csv,

@@ -55,6 +55,7 @@ def run(
     Args:
       predict: `predict(task, batch)` gives predictions by name, as `Scores.of` takes them. The
         batch has the inputs, the lengths and the first row of hints, and zeros for outputs.
+        Predicted hints are ignored.
       suite: Splits by label.
       batch_size: `B`, of every batch. Repeats fill up the last, and are not scored.
       hints: If false, batches have no hints, for a model that was built on such batches.

@@ -64,6 +64,12 @@ def sweep(
     Sweeps have a stream of random numbers to themselves. Whatever the seeds, they draw nothing that
     training or a task's stored splits draw, and each length draws apart from the others.
 
+    Two sweeps of one task and seed are the same set, and the smaller is the start of the larger. A
+    split's samples depend on neither its label nor the other splits.
+
+    Every option takes a list. So `p=[0.1, 0.5]` gives two splits, and `p=[(0.1, 0.5)]` gives one
+    that mixes both values.
+
     Args:
       task: A `Task`, its config or its text.
       num_samples: In each split.
@@ -101,6 +107,11 @@ def clrs30(
 ) -> dict[str, Split]:
     """One of the benchmark's splits for each algorithm, by the algorithm's name.
 
+    In a report on "test", each row also has its "category" and "triplet_gmpnn". The second is the
+    single-task score of Ibarz et al., A Generalist Neural Algorithmic Learner (LoG 2022), as
+    reprinted by Bohde et al. (ICLR 2024, table 3). Its mean is 0.7598 over the 30 algorithms, and
+    0.7414 over the categories.
+
     Args:
       tasks: Names, or tasks that lend their transforms as in `benchmark_batches`.
       split: "train", "val" or "test". A report on "test" has the published scores too.
@@ -121,6 +132,19 @@ def clrs30(
 
 def salsa(name: str, splits: str | Iterable[str] | None = None) -> dict[str, Split]:
     """SALSA-CLRS's splits, with the samples of `salsa_batches`.
+
+    Each test split has 1,000 connected graphs of N = 16, 80, 160, 800 or 1600 nodes.
+
+    | Split | Graphs |
+    |---|---|
+    | "er_N" | Erdős-Rényi, with `p` from ln(N)/N to 3 ln(N)/N |
+    | "ws_N" | Watts-Strogatz in ring order, with `k` of 4, 6 or 8 and `p` from 0.05 to 0.2 |
+    | "delaunay_N" | Delaunay |
+    | "val" | As "er_16" |
+    | "train" | 10,000 graphs of 4, 7, 11, 13 or 16 nodes, with the `p` of "er_16" |
+
+    The splits draw from `jax.random.key(seed)`, with the seeds 1 to 17 for "train", "val", and then
+    "er_16" to "delaunay_1600". A `Loader` never draws those samples.
 
     Args:
       name: As in `salsa_task`.

@@ -30,6 +30,7 @@ def initial_carry(
 
     So a jitted update compiles once, and a checkpoint can be restored into it. Its floats are NaN.
     A new stream reads none of them, and one that is resumed without its own carry gets NaN logits.
+    So keep one carry for each task, and save it with the loader's state.
 
     Args:
       hidden: The model's state, as for `unroll`. Its arrays `[B, ...]` give the number of lanes.

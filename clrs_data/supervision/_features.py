@@ -45,7 +45,8 @@ def features(
       probes: By default its inputs, less the masks and the edge list. Give others that are shaped
         as inputs are, such as one row of hints. Their order is kept, but where all of a stage
         come sorted by name, as a stored split gives them, they get the order that tasks give.
-      algorithm: Its name or a task, for that order. It is needed only if the probes do not tell.
+      algorithm: Its name or a task, for that order. It is needed only if the probes fit
+        two registered algorithms that order them differently.
     """
     batch = Batch.of(feedback, algorithm)
     chosen = feature_inputs(batch) if probes is None else map(as_probe, probes)

@@ -21,7 +21,8 @@ def logit_shapes(feedback: Feedback) -> dict[str, tuple[int, ...]]:
 
     That is the probe's own, and a pointer's has one more axis, of `n`. In a sparse batch a node
     pointer that is known to follow edges has `[..., E]`: edge (u, v) scores that v points to u.
-    Others, such as `scc_id`, keep `[..., n, n]`, so that every loss is finite.
+    The others keep `[..., n, n]`, so that every loss is finite. They are `scc_id`, `topo`,
+    mst_kruskal's `pi`, and those of your own algorithm that `pointers_along_edges` does not list.
     """
     batch = Batch.of(feedback)
     shapes = sample_logit_shapes(batch)
@@ -33,10 +34,11 @@ def logit_shapes(feedback: Feedback) -> dict[str, tuple[int, ...]]:
 
 
 def predictions(feedback: Feedback, logits: Mapping[str, object]) -> dict[str, Array]:
-    """What the logits choose, in the form of the probes, for `Scores`, `is_valid` or `evaluate`.
+    """What the logits choose, in the form of the probes, for `Scores` or `is_valid`.
 
-    A NaN among the logits of a choice makes it NaN, or -1 for a pointer, and that is never right.
-    So do two of `+inf`, as from an overflow.
+    A logit of `-inf` is never chosen, and a single `+inf` always is. A NaN among the logits of a
+    choice makes the prediction NaN, or -1 for a pointer, which is never right. So do two logits of
+    `+inf`, as from an overflow.
     """
     return _predictions(Batch.of(feedback), arrays_of(logits, "logits"))
 

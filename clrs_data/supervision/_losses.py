@@ -35,6 +35,12 @@ def losses(feedback: Feedback, logits: Mapping[str, object]) -> dict[str, Array]
     chunk's outputs count on its `is_last` rows. What does not count reaches neither the loss nor
     its gradient. A NaN that counts gives a NaN loss. So does a sample whose run was stopped, and
     which therefore has no true outputs; the gradient leaves that sample out.
+
+    A logit of `-inf` rules its choice out, and one of `+inf` among choices gives a NaN loss.
+
+    In a sparse batch a node pointer may have logits `[..., n, n]` or `[..., E]`. With the second
+    shape the softmax is over each node's incoming edges, so a pointer that follows no edge has an
+    infinite loss.
     """
     return _losses(Batch.of(feedback), arrays_of(logits, "logits"))
 

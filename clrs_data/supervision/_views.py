@@ -29,6 +29,7 @@ class View(NamedTuple):
       graph: `[B, F]`.
       links: Booleans `[B, n, n]`, the benchmark's adjacency: each node with itself, and both ways
         along node pointers and edge masks. In a sparse batch `[B, E]`, the edges that it lists.
+        The benchmark's MPNNs ignore it, and join all pairs.
       node_mask: Booleans `[B, n]`, the real nodes.
       probes: The inputs as they are, and the hints in the shapes of their logits. So a pointer
         hint is a `soft_pointer`, in every mode.

@@ -50,6 +50,7 @@ def save_dataset(
     With `shards`, the hints are still as long as the split's longest trajectory. So the shares that
     run first divide a pass without hints over the whole split. With `overwrite` too, the old split
     stays until the last share ends, and a share that starts after that begins another build.
+    The hidden folder `.shards` is as in `clrs_text.write_shards`.
 
     Args:
       folder: The root, which holds any number of splits.

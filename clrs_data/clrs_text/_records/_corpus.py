@@ -60,6 +60,9 @@ def write_shards(
     `datasets` refuses the folder while one is missing. Grain reads the result of `load_dataset`, or
     each file as a `grain.experimental.ParquetIterDataset`.
 
+    The hidden folder `.shards` has its own format version, which is 1. It holds the arguments, and
+    each finished shard's name, size and summary, as JSON.
+
     Args:
       dataset: The records.
       folder: A new or empty one, which all workers can see.

@@ -68,7 +68,11 @@ def main() -> None:
     flags.out.mkdir(parents=True, exist_ok=True)
     print(report.table([timing.isolated(report.machine)]))
     for section in flags.sections:
-        rows = list(tqdm(_SECTIONS[section](flags), section, unit=" rows", disable=None))
+        rows = []
+        for row in tqdm(_SECTIONS[section](flags), section, unit=" rows", disable=None):
+            rows.append(row)
+            # A section can take an hour, so a run that is stopped keeps what it has measured.
+            (flags.out / f"{section}.json").write_text(json.dumps(rows, indent=1))
         _report_section(section, rows, flags.out)
 
 
@@ -107,7 +111,6 @@ def _default_sections(flags: argparse.Namespace) -> list[str]:
 
 
 def _report_section(section: str, rows: list[Row], folder: pathlib.Path) -> None:
-    (folder / f"{section}.json").write_text(json.dumps(rows, indent=1))
     print(f"\n## {section}\n\n{report.table(rows)}", flush=True)
     if section == "generation":
         print(f"\n{report.table(report.summary(rows, 'path'))}", flush=True)

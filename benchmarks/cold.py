@@ -85,14 +85,9 @@ def _time_and_count_programs(job: Callable[[], object]) -> Row:
 
 def _first_batch_row(source: str, name: str, problem: Row, other: pathlib.Path | None) -> Row:
     """A first batch's seconds, and how many times as long the others take."""
-
-    def in_checkout(checkout: pathlib.Path | None) -> Row:
-        with timing.process(checkout) as pool:
-            return pool.submit(_time_first_batch, source, name, problem).result()
-
-    row = in_checkout(None)
+    row = timing.in_new_process(_time_first_batch, source, name, problem)
     if other:
-        theirs = in_checkout(other)
+        theirs = timing.in_checkout(other, _time_first_batch, source, name, problem)
         row["over the other"] = theirs["s"] / row["s"]
         row["over the other, CPU"] = theirs["CPU s"] / row["CPU s"]
     row["dm-clrs s"] = timing.by_dm_clrs(_time_their_first_batch, source, name)

@@ -154,7 +154,14 @@ def process(checkout: pathlib.Path | None = None) -> Iterator[ProcessPoolExecuto
 
 def in_new_process(function: Callable[..., _Result], *arguments: object) -> _Result:
     """The result of `function(*arguments)`, from a process that does nothing else."""
-    with process() as pool:
+    return in_checkout(None, function, *arguments)
+
+
+def in_checkout(
+    checkout: pathlib.Path | None, function: Callable[..., _Result], *arguments: object
+) -> _Result:
+    """As `in_new_process`, with the clrs_data of `checkout` if that is given."""
+    with process(checkout) as pool:
         return pool.submit(function, *arguments).result()
 
 

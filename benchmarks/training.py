@@ -66,8 +66,7 @@ def measure(names: Sequence[str], other: pathlib.Path | None) -> Iterator[Row]:
         for way, changes in _WAYS.items():
             row[way] = theirs / timing.in_new_process(_our_seconds, _CHECKOUT, name, changes)
         if other:
-            with timing.process(other) as pool:
-                row["the other"] = theirs / pool.submit(_our_seconds, other, name, {}).result()
+            row["the other"] = theirs / timing.in_checkout(other, _our_seconds, other, name, {})
         rows.append(row)
         yield {"algorithm": name, **row}
     if rows:

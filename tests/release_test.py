@@ -82,10 +82,21 @@ def git(*arguments):
     return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, encoding="utf-8")
 
 
+def released_pages():
+    """Each release's own pages, some of which the manual may since have dropped."""
+    for release, commit in RELEASES.items():
+        listing = (
+            git("ls-tree", "--name-only", commit, "docs/").stdout if shutil.which("git") else ""
+        )
+        for page in ["README.md", *listing.split()]:
+            if page.endswith(".md"):
+                yield release, page
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("default::UserWarning")  # A new warning breaks no program.
 class ManualTest(parameterized.TestCase):
-    @parameterized.product(release=list(RELEASES), page=pages.PAGES)
+    @parameterized.parameters(released_pages())
     def test_a_released_pages_samples_run(self, release, page):
         shown = shutil.which("git") and git("show", f"{RELEASES[release]}:{page}")
         if not shown or not pages.python(shown.stdout):

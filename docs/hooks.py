@@ -32,7 +32,10 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
         page = path.relative_to(root).with_suffix(".md").as_posix()
         files.append(File.generated(config, page, content=source))
     for page, names in _names_by_page().items():
-        parts = [f"# {_PAGES[page]['title']}", *map(_directive, names)]
+        parts = [f"# {_PAGES[page]['title']}"]
+        parts += [_directive(name, heading=name) for name in names]
+        for name in _PAGES[page].get("supporting", []):
+            parts.append(_directive(name, heading=name.rpartition(".")[2]))
         files.append(File.generated(config, f"api/{page}.md", content="\n\n".join(parts)))
 
 
@@ -43,9 +46,9 @@ def on_page_markdown(markdown: str, page: Page, **others: object) -> str:
     return re.sub(r"\]\(\.\./(examples/[\w/]+)\.py\)", r"](\1.md)", markdown)
 
 
-def _directive(name: str) -> str:
-    """The mkdocstrings block that documents one public name."""
-    return f"::: clrs_data.{name}\n    options: {{heading: {name}, toc_label: {name}}}"
+def _directive(name: str, heading: str) -> str:
+    """The mkdocstrings block that documents one name in the package."""
+    return f"::: clrs_data.{name}\n    options: {{heading: {heading}, toc_label: {heading}}}"
 
 
 def _api_contents() -> Iterator[str]:

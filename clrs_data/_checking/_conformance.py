@@ -40,6 +40,7 @@ def check_algorithm(
     - Its distribution draws repeatably from both sources of random numbers, and within the
       preconditions.
     - States keep their shapes and dtypes, and no run passes `max_steps`.
+    - The code also traces in float64, which samplers use.
     - Every probe has its spec's shape and valid values.
     - A batch equals single runs, repeats exactly, and is zero past `lengths`.
     - With `takes_padding`, padding a problem changes nothing.

@@ -64,9 +64,17 @@ class Algorithm(
     nodes, `[n, n]` on edges, `[]` on the graph. A `mask_one` is given as its node's index, and a
     `categorical` is one-hot.
 
-    These ten members are all that an algorithm needs. The base classes hold its optional roles.
-    A subclass that replaces a method of a finished algorithm must declare again the roles that
-    vouch for that method, such as `takes_padding` and `accepts`.
+    Recursion becomes index arithmetic or a small stack. A run that passes `max_steps` is an error
+    from a sampler, a `Loader` or a source. Inside `jit` it is void, and a chunk drops it.
+
+    These ten members are all that an algorithm needs. Its optional roles are those of its base
+    classes: `Inputs`, `Padding`, `EdgeLists`, `LastState`, `Answers`, `Recipe` and `Presentation`.
+
+    A subclass that replaces `inputs`, `init`, `step`, `done`, `hints`, `outputs` or a helper of a
+    finished algorithm loses the roles that vouched for that code: `takes_padding`,
+    `takes_edge_list`, `pointers_along_edges`, `rests`, `unordered` and `augmentation`. Unless it
+    replaces `hints` alone, it loses `accepts` and `description` too. Declare again those that
+    still hold, as in `accepts = Parent.accepts`.
 
     Attributes:
       name: What `make`, `build_sampler` and `trace` call it.

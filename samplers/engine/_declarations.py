@@ -10,12 +10,19 @@ Probes: TypeAlias = dict[str, Any]
 
 
 class Description(TypedDict, total=False):
-    """An algorithm in plain words, for prompts and for the manual."""
+    """An algorithm in plain words, for prompts and for the manual.
 
-    task: str  # What is asked, as an instruction.
-    step: str  # What happens from one row to the next.
-    trace: str  # The rule that settles every step of the text: the first, each later one, ties.
-    probes: Mapping[str, str]  # What each holds. A hint `x_h` is by default the output `x` so far.
+    Attributes:
+      task: What is asked, as an instruction.
+      step: What happens from one row to the next.
+      trace: The rule that settles every step of the text: the first, each later one, ties.
+      probes: What each holds. A hint `x_h` is by default the output `x` so far.
+    """
+
+    task: str
+    step: str
+    trace: str
+    probes: Mapping[str, str]
 
 
 _USUAL_MEANINGS = {
@@ -36,26 +43,48 @@ def meanings_of(spec: Spec, description: Description) -> dict[str, str]:
 
 
 class TextLayout(TypedDict, total=False):
-    """How CLRS-Text departs from printing every input, and tracing each output `x` by `x_h`."""
+    """How CLRS-Text departs from printing every input, and tracing each output `x` by `x_h`.
 
-    integers: Sequence[str]  # Scalar inputs that are printed without a decimal point.
-    trace: Sequence[str]  # Hints that are traced in place of the outputs' own.
-    ends_on_trace: bool  # The last step of the trace stands in for the outputs.
-    step: str  # The form of one step, such as "({})".
+    Attributes:
+      integers: Scalar inputs that are printed without a decimal point.
+      trace: Hints that are traced in place of the outputs' own.
+      ends_on_trace: The last step of the trace stands in for the outputs.
+      step: The form of one step, such as "({})".
+    """
+
+    integers: Sequence[str]
+    trace: Sequence[str]
+    ends_on_trace: bool
+    step: str
 
 
 class PictureRoles(TypedDict, total=False):
-    """What probes do in a picture, where their types do not tell."""
+    """What probes do in a picture, where their types do not tell.
 
-    cursors: Sequence[str]  # Single nodes, each with its own mark.
-    fills: Sequence[str]  # Masks and classes that colour nodes; later ones cover earlier ones.
-    notes: Sequence[str]  # Graph-level values, written under the title.
-    pointer: str | None  # Drawn as arrows.
-    label: str | None  # Numbers written beside the nodes.
-    height: str | None  # Where bars end.
-    base: str | None  # Where bars start, if not at zero.
-    segments: Sequence[tuple[int, int]]  # Points that are joined.
-    hull: bool  # The filled points are the corners of a convex polygon.
-    network: bool  # The nodes are a source, two sides and a sink, and stand in columns.
-    symbols: Sequence[str]  # What a table writes for each class.
-    shift: Sequence[str]  # How far the second string has slid along the first.
+    Attributes:
+      cursors: Single nodes, each with its own mark.
+      fills: Masks and classes that colour nodes; later ones cover earlier ones.
+      notes: Graph-level values, written under the title.
+      pointer: Drawn as arrows.
+      label: Numbers written beside the nodes.
+      height: Where bars end.
+      base: Where bars start, if not at zero.
+      segments: Points that are joined.
+      hull: The filled points are the corners of a convex polygon.
+      network: The nodes are a source, two sides and a sink, and stand in columns.
+      symbols: What a table writes for each class.
+      shift: How far the second string has slid along the first.
+    """
+
+    cursors: Sequence[str]
+    fills: Sequence[str]
+    notes: Sequence[str]
+    pointer: str | None
+    label: str | None
+    height: str | None
+    base: str | None
+    segments: Sequence[tuple[int, int]]
+    hull: bool
+    network: bool
+    symbols: Sequence[str]
+    shift: Sequence[str]

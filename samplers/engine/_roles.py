@@ -32,7 +32,7 @@ class Inputs(Generic[Problem]):
 
     Attributes:
       preconditions: Functions of one NumPy problem, each raising a ValueError if `trace` must
-        refuse it.
+        refuse it. In a sparse `trace` they get `A` as a SciPy CSR array.
       vector_inputs: The scalar inputs that have one more axis at the end.
     """
 
@@ -55,7 +55,10 @@ class Inputs(Generic[Problem]):
         return inputs
 
     def is_degenerate(self, problem: Problem) -> Array:
-        """Whether a problem that text has truncated must be drawn again. It runs under `jit`."""
+        """Whether a problem that text has truncated must be drawn again.
+
+        It runs under `jit`. Tokens need it of an algorithm that has preconditions on floats.
+        """
         return jnp.bool_(False)
 
     @property
@@ -69,7 +72,8 @@ class Padding:
 
     Attributes:
       takes_padding: Set it if the methods read the size from `n`, and ignore the nodes past it. A
-        task of mixed lengths then compiles them once, and not once per length.
+        task of mixed lengths then compiles them once, and not once per length. Samplers and
+        `trace` then pad too.
       n: The number of real nodes, which come first. With `takes_padding` it may be traced.
       capacity: The number of nodes in the arrays, padding included.
       padding_value: What a problem's fields hold on the padding.

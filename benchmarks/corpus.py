@@ -19,7 +19,7 @@ from clrs_data import clrs_text
 _RECORDS = 4096
 _OTHER_RECORDS = 64  # Another release may make its items one at a time.
 
-_LENGTHS = (4, 8, 16)
+_LENGTHS = (5, 8, 16)
 _SHARDS = 4
 _RECORDS_PER_PAIR = 512  # Of each algorithm and length, in each shard.
 

@@ -1,6 +1,7 @@
 """MkDocs hooks: the API reference, and the examples that pages link to."""
 
 import inspect
+import json
 import pathlib
 import re
 import tomllib
@@ -34,8 +35,8 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     for page, names in _names_by_page().items():
         parts = [f"# {_PAGES[page]['title']}"]
         parts += [_directive(name, heading=name) for name in names]
-        for name in _PAGES[page].get("supporting", []):
-            parts.append(_directive(name, heading=name.rpartition(".")[2]))
+        for name, members in _PAGES[page].get("supporting", {}).items():
+            parts.append(_directive(name, heading=name.rpartition(".")[2], members=members))
         files.append(File.generated(config, f"api/{page}.md", content="\n\n".join(parts)))
 
 
@@ -46,9 +47,10 @@ def on_page_markdown(markdown: str, page: Page, **others: object) -> str:
     return re.sub(r"\]\(\.\./(examples/[\w/]+)\.py\)", r"](\1.md)", markdown)
 
 
-def _directive(name: str, heading: str) -> str:
+def _directive(name: str, heading: str, **options: object) -> str:
     """The mkdocstrings block that documents one name in the package."""
-    return f"::: clrs_data.{name}\n    options: {{heading: {heading}, toc_label: {heading}}}"
+    options |= {"heading": heading, "toc_label": heading}
+    return f"::: clrs_data.{name}\n    options: {json.dumps(options)}"
 
 
 def _api_contents() -> Iterator[str]:

@@ -3,8 +3,9 @@
     python examples/train_text.py 'minimum(length=range(4, 9))' --plot accuracy.png
 
 The tokens are made and packed inside the training step. Positions are a sorted random draw from a
-longer range (Ruoss et al., 2023), so that a longer text shows none that is new. It needs optax and
-matplotlib.
+longer range (Ruoss et al., 2023), so that a longer text shows none that is new. Test positions are
+as widely spaced as in training, since accuracy falls if they are drawn for a wider row. It needs
+optax and matplotlib.
 """
 
 import argparse

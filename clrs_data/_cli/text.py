@@ -55,7 +55,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--exclude are left out of such a file."
     )
     add = parser.add_argument
-    add("names", metavar="NAME", nargs="+", help=f"each {_tasks.HELP}; or `all` for CLRS-30")
+    add(
+        "names",
+        metavar="NAME",
+        nargs="+",
+        help=f"each {_tasks.HELP}; or `all` for CLRS-30. They take turns, and --preset takes "
+        "only names",
+    )
     add(
         "--out",
         metavar="PATH",

@@ -63,7 +63,7 @@ class Dataset(Generic[Element]):
         return self._size != 0
 
     def map(self, function: Callable[[Element], Result]) -> "Dataset[Result]":
-        """Applies `function` to each element, which it gets as one argument."""
+        """Applies `function` to each element, as one argument even if that is a tuple."""
         if not callable(function):
             raise TypeError(f"map needs a function, got {type(function).__name__}.")
         return sized_dataset(functools.partial(_map, self, function), self._size)
@@ -95,13 +95,15 @@ class Dataset(Generic[Element]):
         Columns `[...]` become NumPy arrays `[size, ...]`, with bytes held as objects. `Feedback` of
         one sample (`lengths` `[]` or `[1]`) becomes a batch of `jax.Array`s, with hints
         `[T, size, ...]` zero-padded to the longest. Samples of different sizes need `pad` first.
+        A column keeps its dtype, on which its elements must agree.
 
         Args:
             size: Elements per batch.
             drop_remainder: Whether to leave out a last, smaller batch.
             pad: Maps a dict key or tuple position to `(shape, value)`. Each axis is filled at its
-                end with `value`, which must fit the column's dtype exactly. None, for a size or
-                the whole shape, means the batch's longest. A larger element is a ValueError.
+                end with `value`, which must fit the column's dtype exactly: -1.0 pads integers,
+                1.5 does not, and 0.1 counts as a float32. None or -1 for a size, or None for the
+                whole shape, means the batch's longest. A larger element is a ValueError.
         """
         size = checks.integer("size", size, 1)
         paddings = _batching.parse_paddings(pad or {})

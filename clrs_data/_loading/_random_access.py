@@ -75,7 +75,11 @@ class TaskSource(RandomAccess):
     Item `i` is sample `i` of `task.sample(jax.random.key(seed), ...)` with JAX's default generator,
     as a dict of writable NumPy arrays:
     `input_NAME` and `output_NAME` `[...]`, `hint_NAME` `[T, ...]`, `lengths` `[]`.
-    Pointers and lengths are int64, and the rest float32. Worker processes must be spawned.
+    Pointers and lengths are int64, and the rest float32.
+
+    Worker processes must be spawned. Each starts JAX and compiles the task once, and
+    `JAX_PLATFORMS=cpu` keeps them off an accelerator. A checkpoint of Grain's `DataLoader` holds
+    the source's `repr`, which has a digest of what your own function or class draws.
 
     Args:
       task: What to sample.

@@ -83,7 +83,9 @@ class Split:
         """Sixteen hex digits to quote: a hash of every sample's inputs, outputs and length.
 
         Processors differ in a float's last bit, so a scalar probe counts only by the sign of each
-        entry and by four digits of their total size.
+        entry and by four digits of their total size. It is the same in every process and release,
+        unless another processor or x64 changes a graph or an answer. The benchmark's splits are
+        drawn in NumPy, so neither changes those.
         """
         spec = self.task.spec
         scalars = {key for key, name in flat.keys_of(spec).items() if Type.SCALAR in spec[name]}

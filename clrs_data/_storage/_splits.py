@@ -67,7 +67,8 @@ def benchmark_batches(
     """`benchmark_split` in batches, made one at a time: each sample once, in the same order.
 
     Every batch has the split's `T`, and the last may be smaller than `batch_size`. With
-    `max_steps`, that is `T`, as in `Task.sample`.
+    `max_steps`, that is `T`, as in `Task.sample`. A sparse task's batches have its own `E` at the
+    split's length.
     """
     chosen = SeededSplit.of_benchmark(name, split)
     return chosen.batches(batch_size, hints=hints, max_steps=max_steps)

@@ -33,7 +33,9 @@ def signature_from_proto(proto: "bytes | Message") -> Signature | TensorInfo:
     """Converts a TensorFlow `SignatureDef`, or a lone `TensorInfo`, given as a message or bytes.
 
     Strings have dtype `object`, and tensors with no NumPy counterpart `void`. A sparse or ragged
-    tensor has the name and dtype of its values; a ragged one has unknown rank.
+    tensor has the name and dtype of its values; a ragged one has unknown rank, and a sparse one its
+    dense shape. A dimension of -1 becomes None, and a reference or quantized type becomes the dtype
+    that stores it.
     """
     if isinstance(proto, bytes):
         name = _message_name(proto)

@@ -43,7 +43,8 @@ class Coders:
 
     It holds no array and is hashable, so it can be an argument of a jitted function, or an
     attribute of a Flax or Equinox module. The parameters are a dict of arrays, by probe and then by
-    layer. With dm-clrs's weights in them, the latents and logits are dm-clrs's.
+    layer. With dm-clrs's weights in them, the latents and logits are dm-clrs's. Keep them as
+    `nnx.Param(coders.init(key))` in Flax NNX, and in a field that holds the dict in Equinox.
 
     A sparse task's latents of edges are `[B, E, W]`. There a node's pointer is encoded on the edge
     from the node that it points to, so parameters do not pass between dense and sparse tasks that
@@ -142,7 +143,8 @@ class Coders:
         - The graph's are the sum of layers of its latent and of the maximum over the real nodes.
         - That u points to v is scored by a layer of the maximum of two vectors, one from u and the
           other from v and the edge (v, u). An edge's pointer has the edge's values in place of u's
-          vector, and the graph's pointer adds a layer of v to the graph's value.
+          vector, and the graph's pointer adds a layer of v to the graph's value. The logits of an
+          edge's pointer have n³ entries.
         - A permutation then goes through `sinkhorn`, with noise if the view has a key.
         """
         self._checked(view)

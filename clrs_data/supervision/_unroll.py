@@ -51,7 +51,12 @@ def unroll(
     evaluation, in memory that does not grow with the lengths.
 
     Rows past the longest trajectory are skipped. A gradient stores only each row's carry and runs
-    the step again, so `step` needs no `jax.checkpoint` of its own.
+    the step again, so `step` needs no `jax.checkpoint` of its own. A trajectory gets the same
+    logits whole or in chunks, but a gradient stops at a chunk's start. With dm-clrs's one-step
+    network as the step, the logits are dm-clrs's.
+
+    Call it inside your own `jit`, since it compiles on every call outside one. `step` runs inside
+    `lax.scan`, so it may not change a module, and its dropout draws from `view.key`.
 
     Args:
       step: `step(hidden, view)` gives the next `hidden`, and logits by name for every output and
@@ -61,7 +66,8 @@ def unroll(
       carry: For a chunk, what the call on the chunk before it gave, or at first `initial_carry`. A
         lane that starts in the middle of a trajectory without its carry has NaN logits.
       mode: How predicted hints are fed back: "soft" as probabilities, "hard" as choices that pass
-        no gradient, or "none", where every step sees zeros for them.
+        no gradient, or "none", where every step sees zeros for them. dm-clrs's `hard_on_eval` is
+        "soft" to train and "hard" to evaluate.
       teacher_forcing: The chance that a step sees the true hints, drawn for each sample and row.
         It may be traced. Leave it at 0 to evaluate.
       key: For those draws, and for `view.key`. Give each call a new one.

@@ -89,7 +89,11 @@ class Task:
 
     @property
     def num_edges(self) -> int | None:
-        """The `E` in the shapes of a sparse task's edge probes. None if the task is dense."""
+        """The `E` in the shapes of a sparse task's edge probes. None if the task is dense.
+
+        Where the number of edges is random, `E` is six standard deviations over its mean, and a
+        graph that has more is drawn again.
+        """
         if not self._setup.is_sparse:
             return None
         return len(_fields.by_name(self._setup.drawn_shapes.problem)[SENDERS])
@@ -239,7 +243,8 @@ class Task:
         """Solves problems like those of `problems`. The other arguments are as in `sample`.
 
         Names, shapes and dtypes are checked, and 0 and 1 will do for booleans. A sparse task takes
-        edges in any order, and at any `E` that leaves room for a self loop on each node.
+        edges in any order, and at any `E` that leaves room for a self loop on each node, and for
+        each edge's reverse if the algorithm walks backwards.
 
         Outside `jit` and other transformations, it refuses what `trace` refuses, a length that the
         task lacks, and an edge that is repeated, lacks room or is no pair of nodes.
@@ -319,7 +324,8 @@ class Task:
     def transform(self, feedback: Feedback, key: Array | None = None) -> Feedback:
         """Gives a batch or a chunk from any source, of any size, the probes of this task's own.
 
-        `pos` is made random only if the task has `random_pos` and a `key` is given.
+        `pos` is made random only if the task has `random_pos` and a `key` is given. A sparse task
+        lists a dense batch's edges at `E = n * n`.
         """
         return _foreign.transform(self._setup, feedback, key)
 
@@ -433,6 +439,20 @@ def make(
     problem's, `pos` included. Each size has the distribution of a task of that size, but other
     problems. A task may mix 4,096 lengths, or 64 if each needs its own program: with a function as
     `graph`, or with an algorithm or a distribution that lacks `takes_padding`.
+
+    Rules of the graph families:
+
+    - Labels say nothing of a graph's structure, except in the default family and in your own.
+    - "sparse_erdos_renyi" refuses a `p` that hardly ever connects. "regular" is a ring mixed by
+      swaps, "delaunay" uses `jax.pure_callback`, and a grid's last row may be short. A sparse
+      Watts-Strogatz graph, unlike a dense one, never rewires an edge onto another's old place.
+    - A source is uniform over the nodes, so in a sparse digraph it often reaches few.
+    - In a list, a `share` is 1 unless given, and an option goes to every family that has it. Every
+      family is drawn for each sample, so the list costs their sum.
+    - The spanning trees, cuts, bridges, fast_mis and eccentricity refuse `directed=True`, and the
+      algorithms on DAGs refuse `False`.
+    - A large sparse task needs a function that gives ends. A task pickles if its function does.
+      Loader states, stored splits and `TaskSource` tell two functions apart by what they draw.
 
     Args:
       name: The algorithm.

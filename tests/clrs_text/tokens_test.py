@@ -130,6 +130,12 @@ class TokensTest(Checks):
         one_step = len(", [-1 -1 -1 -1 -1 -1 -1 -1]")
         self.assertBetween(bound - tokens.lengths.max(), 0, one_step - 1)
 
+    def test_the_default_rows_hold_the_longest_sample(self):
+        task = cd.make("dijkstra", 24)
+        tokens, _ = jax.eval_shape(lambda: clrs_text.sample_tokens(task, KEY, 2, use_hints=True))
+        self.assertEqual(tokens.ids.shape, (2, clrs_text.tokens_needed(task, use_hints=True)))
+        self.assertGreater(tokens.ids.shape[1], 2 * 24**2)  # The matrix alone.
+
     def test_the_vocabulary_never_changes(self):
         stored = json.loads((ROOT / "tests/stored/vocabulary_v1.json").read_text())
         self.assertEqual((PAD, START, END, list(clrs_text.VOCABULARY)), (0, 1, 2, stored))

@@ -116,7 +116,8 @@ class Corpus:
 
     def _try_each_task(self) -> None:
         """Raises any task's refusal before the folder records arguments that cannot be served."""
-        for task in self._dataset._mix.tasks:
+        # Small sizes are the ones that run out of problems, so their refusal comes first.
+        for task in sorted(self._dataset._mix.tasks, key=lambda task: task.num_nodes):
             list(items_of(task, range(_TRIAL_RECORDS), self._dataset._rules))
 
     def _indices_of(self, shard: int) -> range:

@@ -46,7 +46,7 @@ def sample_tokens(
     task: Task,
     key: Array,
     batch_size: int,
-    max_tokens: int = 2048,
+    max_tokens: int | None = None,
     use_hints: bool = False,
     decimals: int = 3,
     *,
@@ -72,7 +72,8 @@ def sample_tokens(
       task: Any that is not sparse.
       key: A JAX key.
       batch_size: `B`.
-      max_tokens: The length of the rows. See `tokens_needed`.
+      max_tokens: The length of the rows. A longer sample is cut. By default it is the bound of
+        `tokens_needed`, which holds every sample.
       use_hints: Whether answers show the steps. The graphs have their hints either way.
       decimals: How many floats keep, from 1 to 4. A number also keeps at most six digits, or its
         whole part, since float32 holds no more.
@@ -91,6 +92,8 @@ def sample_tokens(
     """
     lanes = Lanes(batch_size, sharding)
     text = _checked_text_task(task, use_hints, decimals)
+    if max_tokens is None:
+        max_tokens = min(_most_tokens(text), NEVER_FITS - 1)
     max_tokens = checks.integer("max_tokens", max_tokens, 1, NEVER_FITS - 1)
     needed = lanes.per_device * (_bytes_per_sample(text) + BYTES_PER_TOKEN * max_tokens)
     memory.require(needed, "This batch of tokens", "Use a smaller batch, length or max_tokens")
@@ -123,9 +126,7 @@ def tokens_needed(
     """
     text = _checked_text_task(task, use_hints, decimals)
     if share is None:
-        slots = _count_slots(text)
-        middle_steps = max(task.max_steps - 2, 0)  # All but the first step and the last.
-        return slots.question + slots.middle_step * middle_steps + slots.ending
+        return _most_tokens(text)
 
     def count_tokens(key: Array, count: int) -> Array:
         tokens, _ = sample_tokens(task, key, count, 1, use_hints, decimals)
@@ -212,6 +213,13 @@ def _count_unprintable(lengths: Array) -> Array:
 def _bytes_per_sample(text: _TextTask) -> int:
     """The memory that one sample's graph and slots take, apart from its row of tokens."""
     return sample_bytes(text.task, text.task.max_steps) + _BYTES_PER_SLOT * sum(_count_slots(text))
+
+
+def _most_tokens(text: _TextTask) -> int:
+    """A bound on the tokens of any sample."""
+    slots = _count_slots(text)
+    middle_steps = max(text.task.max_steps - 2, 0)  # All but the first step and the last.
+    return slots.question + slots.middle_step * middle_steps + slots.ending
 
 
 @functools.lru_cache(256)

@@ -80,7 +80,7 @@ def _our_seconds(checkout: pathlib.Path, name: str, changes: Mapping[str, object
     settings = loop.Settings(width=_WIDTH, batch_size=BATCH_SIZE, **changes)
     tasks = cd.training_tasks(name, mixed=settings.mixed)
     times = _step_times(loop, tasks, settings)
-    seconds = [statistics.mean(times[task]) for task in tasks]
+    seconds = [statistics.median(times[task]) for task in tasks]
     if settings.chunk_length:  # A step covers so many rows of each lane, and not its trajectory.
         chunks = [_mean_length(task) / settings.chunk_length for task in tasks]
         return float(np.mean(np.multiply(seconds, chunks)))

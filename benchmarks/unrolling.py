@@ -47,7 +47,7 @@ def _row(name: str, with_groups: bool) -> Row:
     if with_groups:
         cases.append(("groups", batch, {"group_size": _GROUP_SIZE}))
     for label, data, options in cases:
-        gradient = jax.grad(functools.partial(_loss, task, **options))
+        gradient = jax.grad(functools.partial(_loss, task, options))
         compiled = jax.jit(gradient).lower(params, data).compile()
         call = functools.partial(compiled, params, data)
         timing.seconds(call)
@@ -58,6 +58,8 @@ def _row(name: str, with_groups: bool) -> Row:
     return row
 
 
-def _loss(task: cd.Task, params: dict[str, Array], batch: cd.Feedback, **options: int) -> Array:
+def _loss(
+    task: cd.Task, options: dict[str, int], params: dict[str, Array], batch: cd.Feedback
+) -> Array:
     logits = small_network.logits(params, task, batch, **options)
     return jnp.stack(list(supervision.losses(batch, logits).values())).sum()

@@ -3,7 +3,7 @@
 import dataclasses
 import zlib
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -121,21 +121,28 @@ class Coders:
         As in the benchmark, a dense `edges[b, u, v]` shows that u points to v. A location that has
         no probe gets zeros.
         """
-        encoders = self._encoders()
-        shown = [probe.name for probe in self._checked(view).probes if probe.name in encoders]
-
-        def encoded(location: Location, features: Array) -> Array:
-            self._require_channels(view, location, features.shape[-1])
-            here = {name: encoders[name] for name in shown if encoders[name].location == location}
-            return self._encode_features(params, here, features)
-
+        self._checked(view)
         return Latents(
-            nodes=encoded(Location.NODE, view.nodes),
-            edges=encoded(Location.EDGE, view.edges),
-            graph=encoded(Location.GRAPH, view.graph),
+            nodes=apply_linear(*self._joint_encoder(params, view, Location.NODE, view.nodes)),
+            edges=apply_linear(*self._joint_encoder(params, view, Location.EDGE, view.edges)),
+            graph=apply_linear(*self._joint_encoder(params, view, Location.GRAPH, view.graph)),
         )
 
-    def decode(self, params: Params, latents: Latents, view: View) -> dict[str, Array]:
+    def edge_factors(self, params: Params, view: View) -> tuple[Array, Array]:
+        """The edges' few features `[..., C]` and a basis `[C, W]`, whose product is their latents.
+
+        A layer on `encode`'s edges costs `W` products for each output, and the same layer as
+        `features @ (basis @ weights)` costs `C`. examples/network trains that way.
+        """
+        self._checked(view)
+        layer, features = self._joint_encoder(params, view, Location.EDGE, view.edges)
+        ones = jnp.ones_like(features, shape=(*features.shape[:-1], 1))
+        basis = jnp.concatenate([layer["weights"], layer["bias"][None]])
+        return jnp.concatenate([features, ones], -1), basis
+
+    def decode(
+        self, params: Params, latents: tuple[Array, Any, Array], view: View
+    ) -> dict[str, Array]:
         """The logits of each hint and output, as a step returns them to `unroll`.
 
         - A node's values are a linear layer of its latent.
@@ -146,6 +153,9 @@ class Coders:
           vector, and the graph's pointer adds a layer of v to the graph's value. The logits of an
           edge's pointer have n³ entries.
         - A permutation then goes through `sinkhorn`, with noise if the view has a key.
+
+        The edges' latents may be any object with an array's `shape` and `@`, such as one that keeps
+        the `edge_factors` apart.
         """
         self._checked(view)
         latents = Latents(*latents)
@@ -160,12 +170,16 @@ class Coders:
             logits[name] = decoder.logits(layers, latents, view._replace(key=key))
         return logits
 
-    def _encode_features(
-        self, params: Params, encoders: Mapping[str, _Encoder], features: Array
-    ) -> Array:
-        """The sum of the encoders of one location, as one product with all their weights."""
+    def _joint_encoder(
+        self, params: Params, view: View, location: Location, features: Array
+    ) -> tuple[Linear, Array]:
+        """The encoders of one location as one layer, and the features as that layer takes them."""
+        self._require_channels(view, location, features.shape[-1])
+        here = {name: each for name, each in self._encoders().items() if each.location == location}
+        encoders = {probe.name: here[probe.name] for probe in view.probes if probe.name in here}
         if not encoders:
-            return jnp.zeros_like(features, shape=(*features.shape[:-1], self.width))
+            weights = jnp.zeros((0, self.width), features.dtype)
+            return {"weights": weights, "bias": weights.sum(0)}, features[..., :0]
         layers = [
             _layer_of(params, name, encoder.layer, (encoder.channels, self.width))
             for name, encoder in encoders.items()
@@ -179,7 +193,7 @@ class Coders:
             features = jnp.where(channels, features.swapaxes(1, 2), features)
         weights = jnp.concatenate([layer["weights"] for layer in layers])
         bias = jnp.stack([layer["bias"] for layer in layers]).sum(0)
-        return apply_linear({"weights": weights, "bias": bias}, features)
+        return {"weights": weights, "bias": bias}, features
 
     def _names(self, *stages: Stage) -> list[str]:
         """The probes of these stages, less the hints if those are left out."""

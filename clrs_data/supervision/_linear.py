@@ -18,5 +18,5 @@ def init_linear(key: Array, shape: tuple[int, int], fan_in: int) -> Linear:
 
 def apply_linear(layer: Linear, values: Array) -> Array:
     """`values @ weights + bias`, along the last axis."""
-    product = jnp.matmul(values, layer["weights"])
+    product = values @ jnp.asarray(layer["weights"])
     return product + jnp.expand_dims(layer["bias"], tuple(range(product.ndim - 1)))

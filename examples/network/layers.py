@@ -9,6 +9,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.nn import initializers
 
+from network.products import Factored, product
+
 Params = dict[str, Array]
 
 
@@ -26,14 +28,16 @@ class Layers:
     width: int
     key: Array | None = None
 
-    def linear(self, name: str, values: Array, width: int | None = None, bias: float = 0) -> Array:
+    def linear(
+        self, name: str, values: Array | Factored, width: int | None = None, bias: float = 0
+    ) -> Array:
         """`values @ weights + offset`, along the last axis. The offset starts at `bias`."""
         in_size = values.shape[-1]
         out_size = width or self.width
         offset = self._get(f"{name} bias", initializers.constant(bias), (out_size,))
         weights = self._get(f"{name} weights", initializers.lecun_normal(), (in_size, out_size))
-        product = values @ weights
-        return product + jnp.broadcast_to(offset, product.shape)
+        weighted = product(values, weights)
+        return weighted + jnp.broadcast_to(offset, weighted.shape)
 
     def layer_norm(self, name: str, values: Array) -> Array:
         """`values` `[B, n, W]` standardized along the last axis, then scaled and offset."""

@@ -11,9 +11,10 @@ from jax import Array
 
 import clrs_data as cd
 from clrs_data import supervision
-from clrs_data.supervision import Coders, Latents, View
+from clrs_data.supervision import Coders, View
 from network.layers import Layers
-from network.processors import Processor
+from network.processors import Latents, Processor
+from network.products import Factored
 
 SHARED = "processor"
 
@@ -51,7 +52,7 @@ class Model:
             coders = Coders(task, self.width)
             own_key = jax.random.fold_in(key, number)
             view = supervision.view(task.sample(key, 1, max_steps=1))
-            encoded = coders.encode(coders.init(own_key), view)
+            encoded = _encode(coders, coders.init(own_key), view)
             hidden = self.initial_hidden(task, batch_size=1)
             _, latents = self._process(layers, encoded, hidden, view)
             of_coders[task.name] = coders.init(
@@ -98,7 +99,7 @@ class Model:
     ) -> tuple[Array, dict[str, Array]]:
         """The nodes' next state, and the logits of the next row."""
         coders = Coders(task, self.width)
-        encoded = coders.encode(params[task.name], view)
+        encoded = _encode(coders, params[task.name], view)
         hidden, latents = self._process(Layers(params[SHARED], self.width), encoded, hidden, view)
         return hidden, coders.decode(params[task.name], latents, view)
 
@@ -109,3 +110,8 @@ class Model:
         next_hidden, edges = self.processor(layers, encoded, hidden, view)
         nodes = jnp.concatenate([encoded.nodes, hidden, next_hidden], -1)
         return next_hidden, Latents(nodes, edges, encoded.graph)
+
+
+def _encode(coders: Coders, params: PartParams, view: View) -> Latents:
+    nodes, _, graph = coders.encode(params, view)
+    return Latents(nodes, Factored(*coders.edge_factors(params, view)), graph)

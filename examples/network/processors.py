@@ -4,22 +4,32 @@ To try your own, write a function like `mpnn` and add it to `PROCESSORS`.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from clrs_data.supervision import Latents, View
+from clrs_data.supervision import View
 from network.layers import Layers
+from network.products import Factored
 
 TRIPLET_FEATURES = 8
 
 
-Processor = Callable[[Layers, Latents, Array, View], tuple[Array, Array]]
+class Latents(NamedTuple):
+    """As `supervision.Latents`. The edges' latents are factored, and `Layers.linear` reads them."""
+
+    nodes: Array
+    edges: Factored
+    graph: Array
+
+
+Processor = Callable[[Layers, Latents, Array, View], tuple[Array, Factored]]
 """A function from an encoded row and the nodes' state to their next state and edges' latents."""
 
 
-def mpnn(layers: Layers, encoded: Latents, hidden: Array, view: View) -> tuple[Array, Array]:
+def mpnn(layers: Layers, encoded: Latents, hidden: Array, view: View) -> tuple[Array, Factored]:
     """The network of Gilmer et al. (2017), with the maximum over incoming messages."""
     nodes = jnp.concatenate([encoded.nodes, hidden], -1)
     received = _receive_messages(layers, encoded._replace(nodes=nodes), view)
@@ -28,7 +38,7 @@ def mpnn(layers: Layers, encoded: Latents, hidden: Array, view: View) -> tuple[A
 
 def triplet_gmpnn(
     layers: Layers, encoded: Latents, hidden: Array, view: View
-) -> tuple[Array, Array]:
+) -> tuple[Array, Factored]:
     """The network of Ibarz et al. (2022): gated updates, and edges that see every third node."""
     nodes = jnp.concatenate([encoded.nodes, hidden], -1)
     latents = encoded._replace(nodes=nodes)
@@ -36,7 +46,7 @@ def triplet_gmpnn(
     gate = layers.linear("gate own", nodes) + layers.linear("gate received", received)
     gate = jax.nn.sigmoid(layers.linear("gate", jax.nn.relu(gate), bias=-3))  # Closed at first.
     hidden = gate * _update_nodes(layers, nodes, received) + (1 - gate) * hidden
-    return hidden, jnp.concatenate([encoded.edges, _triplet_latents(layers, latents, view)], -1)
+    return hidden, encoded.edges.joined(_triplet_latents(layers, latents, view))
 
 
 PROCESSORS: dict[str, Processor] = {"mpnn": mpnn, "triplet_gmpnn": triplet_gmpnn}
@@ -63,7 +73,7 @@ def _triplet_latents(layers: Layers, latents: Latents, view: View) -> Array:
     The terms without i are added after the maximum, which keeps them out of the arrays of n³.
     """
 
-    def term(name: str, values: Array) -> Array:
+    def term(name: str, values: Array | Factored) -> Array:
         return layers.linear(f"triplet {name}", values, TRIPLET_FEATURES)
 
     nodes, edges, graph = latents

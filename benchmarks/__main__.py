@@ -79,7 +79,7 @@ def main() -> None:
 def _parse_flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--sections", nargs="+", choices=list(_SECTIONS))
-    parser.add_argument("--quick", action="store_true", help="only the README's figures")
+    parser.add_argument("--quick", action="store_true", help="only the main paths of `generation`")
     parser.add_argument(
         "--algorithms", nargs="+", choices=CLRS_30_ALGS, default=CLRS_30_ALGS, metavar="NAME"
     )

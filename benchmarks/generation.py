@@ -52,7 +52,7 @@ def measure(
       names: The algorithms.
       large_batches: More batch sizes at which to time `Task.sample`.
       other: Another checkout, to time as well.
-      quick: Whether to keep to the README's figures.
+      quick: Whether to keep to `Sampler.next` and `Task.sample` at batch 32.
     """
     checkouts = [None, other] if other else [None]
     group_size = 2 if quick else 1  # Most of the time goes to compiling, which two can do at once.

@@ -81,7 +81,7 @@ from clrs_data.specs import (
     Type,
 )
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "ALGO_IDX_INPUT_NAME",

@@ -1,8 +1,9 @@
 """The benchmark's encoders and decoders, as pure functions of their parameters."""
 
 import dataclasses
+import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import jax
@@ -10,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from clrs_data.samplers.runtime import checks
+from clrs_data.samplers.runtime import checks, memory
 from clrs_data.samplers.sources import Task, require_task
 from clrs_data.specs import EDGE_INPUTS, NODE_MASK, Location, Stage, Type
 from clrs_data.supervision._decoders import Decoder, Latents
@@ -34,6 +35,15 @@ class _Encoder(NamedTuple):
     location: Location
     channels: int
     is_transposed: bool  # Whether the view's channel runs against the benchmark's.
+
+
+class _Layer(NamedTuple):
+    """One of a probe's linear layers, before its weights are drawn."""
+
+    probe: str
+    name: str
+    shape: tuple[int, int]
+    fan_in: int
 
 
 @jax.tree_util.register_static
@@ -97,22 +107,13 @@ class Coders:
             self.width if width is None else checks.integer(name, width, 0)
             for name, width in given.items()
         ]
+        layers = list(self._layers(*widths))
+        num_bytes = 4 * sum(math.prod(layer.shape) for layer in layers)
+        memory.require(num_bytes, f"init at width {self.width}", "Use smaller widths")
         params: dict[str, dict[str, Linear]] = {}
-
-        def add(name: str, layer: str, shape: tuple[int, int], fan_in: int) -> None:
-            own_key = _key_for(key, f"{name}/{layer}")
-            params.setdefault(name, {})[layer] = init_linear(own_key, shape, fan_in)
-
-        for name, encoder in self._encoders().items():
-            stage, _, type_ = self.task.spec[name]
-            is_scalar_hint = stage == Stage.HINT and type_ == Type.SCALAR
-            # An edge pointer's two channels are two layers in the benchmark, of one input each.
-            inputs = 1 if type_ in POINTER_TYPES else encoder.channels
-            fan_in = self.width if is_scalar_hint else inputs
-            add(name, encoder.layer, (encoder.channels, self.width), fan_in)
-        for name, decoder in self._decoders().items():
-            for layer, shape in decoder.layer_shapes(self.width, *widths).items():
-                add(name, layer, shape, fan_in=shape[0])
+        for probe, name, shape, fan_in in layers:
+            own_key = _key_for(key, f"{probe}/{name}")
+            params.setdefault(probe, {})[name] = init_linear(own_key, shape, fan_in)
         return params
 
     def encode(self, params: Params, view: View) -> Latents:
@@ -194,6 +195,19 @@ class Coders:
         weights = jnp.concatenate([layer["weights"] for layer in layers])
         bias = jnp.stack([layer["bias"] for layer in layers]).sum(0)
         return {"weights": weights, "bias": bias}, features
+
+    def _layers(self, *latent_widths: int) -> Iterator[_Layer]:
+        """Every layer that has parameters, for decoding latents of these widths."""
+        for name, encoder in self._encoders().items():
+            stage, _, type_ = self.task.spec[name]
+            is_scalar_hint = stage == Stage.HINT and type_ == Type.SCALAR
+            # An edge pointer's two channels are two layers in the benchmark, of one input each.
+            inputs = 1 if type_ in POINTER_TYPES else encoder.channels
+            fan_in = self.width if is_scalar_hint else inputs
+            yield _Layer(name, encoder.layer, (encoder.channels, self.width), fan_in)
+        for name, decoder in self._decoders().items():
+            for layer, shape in decoder.layer_shapes(self.width, *latent_widths).items():
+                yield _Layer(name, layer, shape, fan_in=shape[0])
 
     def _names(self, *stages: Stage) -> list[str]:
         """The probes of these stages, less the hints if those are left out."""
@@ -277,7 +291,7 @@ def _layer_of(params: Params, name: str, layer: str, shape: tuple[int, int]) -> 
     if found["weights"].shape != shape:
         raise ValueError(
             f"The {layer!r} of {name!r} has weights {list(found['weights'].shape)}, where "
-            f"{list(shape)} are needed. Give init the node_width, edge_width and graph_width of "
-            "the latents that decode gets."
+            f"{list(shape)} are needed. Use init of these coders, and give it the node_width, "
+            "edge_width and graph_width of the latents that decode gets."
         )
     return found

@@ -219,6 +219,11 @@ class RefusalsTest(parameterized.TestCase):
         with self.assertRaisesRegex(ValueError, message):
             jax.eval_shape(lambda: first_logits(coders, params, task.sample(KEY, 1)))
 
+    def test_parameters_over_the_memory_limit(self):
+        coders = supervision.Coders(cd.make("bfs", 5), 10**5)
+        with self.assertRaisesRegex(ValueError, "width 100000 needs .* Use smaller widths"):
+            jax.eval_shape(coders.init, KEY)
+
 
 if __name__ == "__main__":
     absltest.main()

@@ -44,6 +44,15 @@ class _Lanes:
         self.truncate = stream.truncate
         self._answers = answers
 
+    # A method, since `_accepted` calls it back. Hugging Face hashes a user's generator with dill,
+    # which follows two functions that call each other for ever.
+    @classmethod
+    def run(cls, draw: Callable[[Random], Any], stream: SeededRandom, count: int) -> Any:
+        """What `count` calls of `draw(stream)` would give, as arrays `[..., count]`."""
+        dry_run = cls(stream)
+        draw(dry_run)
+        return draw(cls(stream, iter(_answers(dry_run.requests, stream, count))))
+
     def uniform(self, shape: Shape = ()) -> Any:
         return self._answer(_Request("uniform", (shape,)), shape)
 
@@ -76,18 +85,11 @@ class _Lanes:
 def draw_seeded(distribution: Distribution, random: SeededRandom, count: int) -> Any:
     """The stream's next problems, as NumPy arrays `[count, ...]`."""
     if distribution._takes_lanes and count > 1 and distribution.num_nodes <= MOST_NODES_IN_LANES:
-        stacked = jax.tree.map(_lanes_first, _draw_lanes(distribution.draw, random, count))
+        stacked = jax.tree.map(_lanes_first, _Lanes.run(distribution.draw, random, count))
     else:
         draws = [distribution.draw(random) for _ in range(count)]
         stacked = jax.tree.map(lambda *leaves: np.array(leaves), *draws)
     return jax.tree.map(random.truncate, distribution.build(stacked, np))
-
-
-def _draw_lanes(draw: Callable[[Random], Any], stream: SeededRandom, count: int) -> Any:
-    """What `count` calls of `draw(stream)` would give, as arrays `[..., count]`."""
-    dry_run = _Lanes(stream)
-    draw(dry_run)
-    return draw(_Lanes(stream, iter(_answers(dry_run.requests, stream, count))))
 
 
 def _answers(requests: list[_Request], stream: SeededRandom, count: int) -> list[Any]:
@@ -130,7 +132,7 @@ def _accepted(
     missing = count
     while missing:
         # No more are drawn than are missing, so the stream stops just after the last one kept.
-        candidates = _draw_lanes(draw, stream, min(missing, _CANDIDATES_AT_ONCE))
+        candidates = _Lanes.run(draw, stream, min(missing, _CANDIDATES_AT_ONCE))
         verdicts = accept(candidates)
         for is_accepted in verdicts.tolist():
             refusals = 0 if is_accepted else refusals + 1

@@ -1,12 +1,14 @@
 """CLRS-Text in Hugging Face's datasets."""
 
 import functools
+import inspect
 import itertools
 
 import datasets
 import pytest
 from absl.testing import parameterized
 
+import clrs_data as cd
 from clrs_data import _cli
 from clrs_data.clrs_text import clrs_generator, with_prompts
 from tests import temporary
@@ -25,6 +27,14 @@ class HuggingFaceTest(parameterized.TestCase):
             clrs_generator, gen_kwargs=_OPTIONS, cache_dir=cache
         )
         self.assertEqual(dataset.to_list(), list(clrs_generator(**_OPTIONS)))
+
+    @parameterized.parameters(cd, cd.clrs_text, cd.augment, cd.suites)
+    def test_a_generator_that_calls_any_of_our_functions_can_be_hashed(self, module):
+        def hash_of_caller(function):
+            return datasets.fingerprint.Hasher.hash(eval("lambda: callee()", {"callee": function}))
+
+        functions = set(filter(inspect.isfunction, vars(module).values()))
+        self.assertLen(set(map(hash_of_caller, functions)), len(functions))
 
     def test_exclude_is_not_split_into_shards(self):
         test = list(clrs_generator(**_OPTIONS | {"num_samples": 5}))

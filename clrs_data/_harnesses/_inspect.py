@@ -1,5 +1,7 @@
 """The task that Inspect finds by its entry point, as `clrs_data/clrs_text`."""
 
+import copy
+
 import inspect_ai
 from inspect_ai import dataset, model, scorer, solver
 from inspect_ai.model._generate_config import active_generate_config
@@ -45,16 +47,31 @@ def generate_greedily() -> solver.Solver:
         active = model.get_model()
         given = active.config.merge(active_generate_config())
         defaults = model.GenerateConfigArgs()
-        if given.temperature is None and given.top_k is None and given.top_p is None:
-            if _is_local(active):  # That provider samples, and so refuses a temperature of 0.
-                defaults["top_k"] = 1
-            else:
-                defaults["temperature"] = 0
         if given.max_tokens is None:
             defaults["max_tokens"] = _room(active, state)
-        return await generate(state, **defaults)
+        if (given.temperature, given.top_k, given.top_p) != (None, None, None):
+            return await generate(state, **defaults)
+        if not _is_local(active):
+            return await generate(state, temperature=0, **defaults)
+        state.output = await _without_sampling(active).generate(
+            state.messages, config=given.merge(defaults)
+        )
+        state.messages.append(state.output.message)
+        return state
 
     return solve
+
+
+def _without_sampling(local: model.Model) -> model.Model:
+    """A copy of a local model that decodes greedily. Other tasks may be using the original.
+
+    No setting of a call does that. A temperature of 0 is refused, and `top_k=1` samples among tied
+    tokens, which are common in bfloat16.
+    """
+    greedy = copy.copy(local)
+    greedy.api = copy.copy(local.api)
+    greedy.api.do_sample = False
+    return greedy
 
 
 def _is_local(active: model.Model) -> bool:

@@ -201,6 +201,22 @@ class InspectTest(parameterized.TestCase):
         _, configs = self.evaluate(lambda prompt: "1", max_tokens=77, temperature=0.5)
         self.assertEqual({(x.max_tokens, x.temperature) for x in configs}, {(77, 0.5)})
 
+    def test_a_local_model_draws_no_lots_among_tied_tokens(self):
+        local = model.get_model(f"hf/{MODEL}", device="cpu", memoize=False)
+        local.api.model.lm_head.weight.data.zero_()
+        (found,) = inspect_ai.eval(
+            _inspect.clrs_text("minimum", 4, count=3),
+            local,
+            log_dir=str(temporary.folder(self)),
+            display="none",
+            max_tokens=2,
+        )
+        self.assertEqual(found.status, "success", found.error)
+        self.assertLen({sample.output.completion for sample in found.samples}, 1)
+        self.assertEqual([len(sample.messages) for sample in found.samples], [2] * 3)
+        self.assertBetween(found.samples[0].output.usage.output_tokens, 1, 2)
+        self.assertTrue(local.api.do_sample)
+
 
 @pytest.mark.filterwarnings("ignore")
 class ManualTest(absltest.TestCase):

@@ -52,10 +52,9 @@ class Retraced(Generic[Argument, Result]):
             constants = [_movable(constant, self._sharding) for constant in constants]
 
         # Large arrays that stayed in the program are most likely parameters. The program would
-        # then never be used again, and would keep them alive. And while a trace is kept, JAX 0.10
-        # gives later ones its float32 copy of a NumPy array, even if that has since been written.
+        # then never be used again, and would keep them alive.
         evaluate: Callable[..., list[jax.Array]] = functools.partial(_kept_evaluate, trace=trace)
-        if trace.inner_bytes > _MOST_INNER_BYTES or trace.has_inner_numpy_floats:
+        if trace.inner_bytes > _MOST_INNER_BYTES:
             evaluate = jax.jit(functools.partial(_evaluate, trace=trace), keep_unused=True)
 
         def call(argument: Argument) -> Result:

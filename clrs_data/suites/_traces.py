@@ -28,13 +28,11 @@ class Trace:
     Attributes:
       jaxpr: What was traced. Its first inputs are the constants.
       inner_bytes: The size of the constants that are part of the program, and not arguments.
-      has_inner_numpy_floats: Whether a NumPy array of floats is among those.
     """
 
     def __init__(self, jaxpr: core.Jaxpr) -> None:
         self.jaxpr = jaxpr
         self.inner_bytes = 0
-        self.has_inner_numpy_floats = False
         self._key = self._jaxpr_key(jaxpr)
         self._hash = hash(self._key)
 
@@ -85,16 +83,38 @@ class Trace:
         self.inner_bytes += getattr(value, "nbytes", 0)
         if isinstance(value, jax.Array | jax.Ref):
             return id(value)
-        values = np.asarray(value)
-        self.has_inner_numpy_floats |= values.ndim > 0 and values.dtype.kind == "f"
-        return values.tobytes()
+        return np.asarray(value).tobytes()
 
 
 def split_trace(closed: core.ClosedJaxpr, leaves: Sequence[object]) -> tuple[Trace, list[Any]]:
     """The trace and the constants of a function that was traced on `leaves`."""
-    flat = jax.make_jaxpr(functools.partial(_call_inlined, closed))(*leaves)
+    flat = jax.make_jaxpr(functools.partial(_call_inlined, _with_copies(closed)))(*leaves)
     inputs = [*flat.jaxpr.constvars, *flat.jaxpr.invars]
     return Trace(flat.jaxpr.replace(constvars=[], invars=inputs)), list(flat.consts)
+
+
+def _with_copies(value: Any) -> Any:
+    """A jaxpr, or an equation's parameter, with copies of the NumPy constants in it.
+
+    JAX narrows a 64-bit NumPy array once, and while that result lives it gives it to every later
+    trace, even if the array has since been written. So no program may hold on to the result.
+    """
+    if isinstance(value, core.ClosedJaxpr):
+        constants = [x.copy() if isinstance(x, np.ndarray) else x for x in value.consts]
+        return core.ClosedJaxpr(_with_inner_copies(value.jaxpr), constants)
+    if isinstance(value, core.Jaxpr):
+        return _with_inner_copies(value)
+    if type(value) is tuple:
+        return tuple(map(_with_copies, value))
+    return value
+
+
+def _with_inner_copies(jaxpr: core.Jaxpr) -> core.Jaxpr:
+    def copied(equation: core.JaxprEqn) -> core.JaxprEqn:
+        parameters = {name: _with_copies(value) for name, value in equation.params.items()}
+        return equation.replace(params=parameters)
+
+    return jaxpr.replace(eqns=list(map(copied, jaxpr.eqns)))
 
 
 def _call_inlined(closed: core.ClosedJaxpr, *arguments: object) -> list[Any]:

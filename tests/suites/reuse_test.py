@@ -155,8 +155,9 @@ class ReuseTest(parameterized.TestCase):
     def test_a_change_inside_the_program_gives_new_scores(self, build):
         self.assertLen(self.compiled_for_the_second(build), 1)
 
-    def test_doubles_that_are_written_in_place_give_new_scores_from_an_inner_jit(self):
-        weights = np.array(FIRST, np.float64)
+    @parameterized.parameters(np.float64, np.int64)
+    def test_wide_arrays_that_are_written_in_place_give_new_scores_from_an_inner_jit(self, dtype):
+        weights = np.array(FIRST, dtype)
 
         def predict(task, batch):
             return in_a_jit_in_a_loop(weights)(task, batch)

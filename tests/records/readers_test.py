@@ -142,7 +142,9 @@ with records.TFRecordWriter({str(self.path)!r}) as writer:
         writer.write(bytes(100_000))
     resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 """
-        result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+        # Without -B, an import under that limit leaves a truncated .pyc for every later test.
+        command = [sys.executable, "-B", "-c", script]
+        result = subprocess.run(command, capture_output=True, text=True)
         self.assertIn("a write to it failed", result.stderr)
         self.assertEmpty(list(self.folder.iterdir()))
 

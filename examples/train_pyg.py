@@ -79,7 +79,8 @@ def experiment(epochs: int) -> cd.suites.Report:
         pieces = cd.to_edge_list(batch).pyg_graphs(torch.from_numpy)
         with torch.no_grad():
             logits = network(Batch.from_data_list([Data(**piece) for piece in pieces]))
-        return cd.supervision.predictions(batch, cd.from_edge_list(batch, {"pi": logits}))
+        by_sample = cd.from_edge_list(batch, {"pi": logits}, layout="index")
+        return cd.supervision.predictions(batch, by_sample)
 
     suite = cd.suites.sweep(task, length=[16, 32, 64])
     return cd.suites.run(predict, suite, BATCH_SIZE, hints=False, jit=False)

@@ -174,8 +174,8 @@ def from_edge_list(
       feedback: The batch that `to_edge_list` was given.
       values: Arrays or PyTorch tensors by the name of their probe, with a row for each of the
         joined graph's nodes, edges or graphs.
-      layout: The layout that the model works in. By default it is "edge_list", but a hint with
-        two equally long first axes is then refused, and so is a mask of SALSA-CLRS's.
+      layout: The layout that the model works in. Logits on edges need it, and so does a hint with
+        two equally long first axes. Without it, a hint has `T` first.
 
     Returns:
       NumPy arrays `[B, ...]`, or `[T, B, ...]` for hints: predictions for `Scores.of`, or logits

@@ -38,10 +38,11 @@ def in_edge_list_layout(
     if layout == "salsa":
         scores = values.astype(np.float32) if values.dtype == bool else values
         return scores[..., _reverse_edges(probe.name, edge_index)]
-    if layout is None and _is_salsa_mask(values, edge_index):
+    if layout is None:
         raise ValueError(
-            f"{probe.name!r} marks one edge out of each node, as SALSA-CLRS's masks do, and not "
-            'one edge into each. Pass layout="salsa".'
+            f"{probe.name!r} has a logit on each edge (u, v), and either end could be the one that "
+            'points. Pass layout="salsa" if u points to v. If v points to u, pass "index" for a '
+            'model on pyg_graphs, or "edge_list" for one on an EdgeList.'
         )
     return values
 
@@ -57,15 +58,3 @@ def _reverse_edges(name: str, edge_index: np.ndarray) -> np.ndarray:
             "directed. Give the chosen nodes as integers."
         )
     return reverses
-
-
-def _is_salsa_mask(values: np.ndarray, edge_index: np.ndarray) -> bool:
-    """Whether a row of `[..., E]` is a mask of one edge out of each node, and not one into each."""
-    if not ((values == 0) | (values == 1)).all():
-        return False
-    nodes = np.unique(edge_index)
-    for row in np.atleast_2d(values):
-        senders, receivers = np.sort(edge_index[:, row == 1])
-        if np.array_equal(senders, nodes) and not np.array_equal(receivers, nodes):
-            return True
-    return False

@@ -205,7 +205,7 @@ class InverseTest(parameterized.TestCase):
             name: (pointers[..., edges.receivers] == edges.senders) - 2.0
             for name, pointers in (("pi", edges.outputs["pi"]), ("pi_h", edges.hints["pi_h"]))
         }
-        found = from_edge_list(feedback, logits)
+        found = from_edge_list(feedback, logits, layout="edge_list")
         np.testing.assert_array_equal(found["pi"].argmax(-1), dense(feedback, "pi"))
         np.testing.assert_array_equal(found["pi_h"][1].argmax(-1), dense(feedback, "pi_h")[1])
         np.testing.assert_array_equal(found["pi"][:, 6], 0)
@@ -218,8 +218,18 @@ class InverseTest(parameterized.TestCase):
         masks = {name: piece[name].astype(dtype) for name in ("pi", "pi_h")}
         for name, logits in from_edge_list(first, masks, layout="salsa").items():
             np.testing.assert_array_equal(logits.argmax(-1), dense(first, name))
-        with self.assertRaisesRegex(ValueError, 'layout="salsa"'):
-            from_edge_list(first, {"pi": masks["pi"]})
+
+    @parameterized.parameters("pi", "pi_h")
+    def test_logits_on_edges_need_their_layout(self, name):
+        """A trained model's logits are no mask, so nothing in them shows which end points."""
+        edges = to_edge_list(batch("bfs"))
+        pointers = (edges.hints | edges.outputs)[name]
+        is_parent = pointers[..., edges.senders] == edges.receivers  # As SALSA-CLRS has it.
+        logits = is_parent + np.random.default_rng(0).uniform(-0.4, 0.4, is_parent.shape)
+        found = from_edge_list(batch("bfs"), {name: logits.T}, layout="salsa")
+        np.testing.assert_array_equal(found[name].argmax(-1)[1], dense(batch("bfs"), name)[1])
+        with self.assertRaisesRegex(ValueError, 'either end.*layout="salsa"'):
+            from_edge_list(batch("bfs"), {name: logits})
 
     def test_salsas_layout_needs_every_reverse(self):
         feedback = cd.trace("bfs", A=np.triu(np.ones((B, 6, 6)), 1), s=[0] * B)

@@ -108,7 +108,7 @@ class JraphTest(parameterized.TestCase):
         expected = {p.name: p.data for p in (*HINTS, *OUTPUTS)}
         found = cd.from_edge_list(BATCH, edges.hints | edges.outputs)
         cd.compare_trees(found, expected, rtol=0, atol=0)
-        logits = cd.from_edge_list(BATCH, {"pi": np.arange(1.0, 10)})
+        logits = cd.from_edge_list(BATCH, {"pi": np.arange(1.0, 10)}, layout="edge_list")
         self.assertEqual(logits["pi"].tolist(), [[1, 2, 3, 4, 0], [5, 6, 7, 8, 9]])
 
     def test_pointers_too_narrow_for_the_joined_graph_are_refused(self):

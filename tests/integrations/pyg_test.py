@@ -85,7 +85,8 @@ class PygTest(parameterized.TestCase):
         batch = Batch.from_data_list(pieces(to_edge_list(feedback)))
         senders, receivers = batch.edge_index
         is_parent = batch.pi_index[receivers] == senders
-        logits = cd.from_edge_list(feedback, {"pi": is_parent.bfloat16().requires_grad_() - 2})
+        on_edges = is_parent.bfloat16().requires_grad_() - 2
+        logits = cd.from_edge_list(feedback, {"pi": on_edges}, layout="index")
         given = {"pi": batch.pi_index, "pi_h": batch.pi_h_index, "d": batch.d}
         pointers = cd.from_edge_list(feedback, given, layout="index")
         for predictions in (pointers, cd.supervision.predictions(feedback, logits)):
